@@ -1,0 +1,62 @@
+# The papers' own encoders, on samples that a CPU gets through overnight.
+root: ../../
+seeds: [0]
+
+encoders:
+  bert: {model: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594}
+  roberta: {model: FacebookAI/roberta-base, revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b}
+encoder_folders: {}
+
+corpora:
+  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP"}
+  sp: {sources: [scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs"}
+  ft: {sources: [finnum], split: given, entities: escaped}
+  at: {sources: [clickbait, examiner], note: "a stand-in, Clickbait and Examiner headlines"}
+  sms: {sources: [sms], content: labels, split: ordered, positive: spam}
+  enron: {sources: [enron], content: labels, split: ordered, positive: spam}
+  drop: {sources: [drop_sample], content: questions, note: "a sample, a fifth of DROP"}
+files: {}
+
+prediction:
+  encoders: [bert]
+  training: {learning_rate: 5e-5, epochs: 1, batch_size: 32, window: 256}
+  corpora:
+    ft: {epochs: 2}
+    wp: {masks_per_pass: 4, batch_size: 8, sample: {train: 6000, validation: 150, test: 1000}}
+    at: {epochs: 2, sample: {validation: 500}}
+    sp: {masks_per_pass: 4, batch_size: 8, sample: {train: 3500, validation: 150, test: 1000}}
+  untuned: [mwp]
+  methods:
+    cel: {}
+    ln: {}
+    reg: {}
+    hybrid: {}
+  own_methods: {}
+  median_decoding: [cel, hybrid]
+  baselines: [mode, median, copy]
+  train_on_validation: false
+
+masking:
+  encoders: [roberta]
+  token: <NUM>
+  training: {learning_rate: 3e-5, epochs: 1, batch_size: 16, window: 512}
+  corpora:
+    sms: {epochs: 2}
+    enron: {window: 128, sample: {train: 2000, validation: 200, test: 1500}}
+    drop: {sample: {validation: 100, test: 600}}
+  train_arms: {num: {}, mask: {}}
+  test_arms: [num, mask]
+  baselines: [majority, digit_count, tfidf]
+  transfers:
+    sms_to_enron: {source: sms, target: enron, sample: 1500}
+    enron_to_sms: {source: enron, target: sms}
+
+extrapolation:
+  encoders: [roberta]
+  token: <NUM>
+  training: {}
+  corpora: {}
+  train_arms: {num: {}}
+  test_arms: [num, beyond]
+
+outside: {}

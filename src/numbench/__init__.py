@@ -1,0 +1,1 @@
+"""A reproducible benchmark of what language models know about numbers."""

@@ -1,0 +1,1 @@
+"""Internal: predictions that take no language model."""

@@ -1,0 +1,1 @@
+"""Internal: errors, files and parameters, as every stage handles them."""

@@ -1,0 +1,1 @@
+"""Internal: download, read and split the corpora."""

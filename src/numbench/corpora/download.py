@@ -1,0 +1,90 @@
+"""The download stage. A file is used only if it has its checksum, wherever it came from."""
+
+import hashlib
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pooch
+import requests
+
+from numbench.common import layout
+from numbench.common.errors import UserError, say
+from numbench.common.files import atomic_folder, write_json
+from numbench.corpora.hub import download_hub_data
+from numbench.corpora.settings import SourceFile, read_corpus, read_sources
+
+DOWNLOADS = Path("data/downloads")  # DVC does not clear it, so a file is fetched once.
+_RETRIES = 2
+_TIMEOUTS = (3, 15)  # To connect, and between two reads.
+_PATIENCE = 10  # Seconds after which a server that has sent nothing is not tried again.
+
+
+def download_corpus(name: str, catalogue: Path) -> None:
+    corpus, known = read_corpus(name), read_sources(catalogue)
+    with atomic_folder(layout.raw(name)) as folder:
+        if corpus.hub:
+            download_hub_data(corpus.hub, folder)
+        for source in corpus.sources:
+            for file in known[source].files:
+                (folder / source).mkdir(exist_ok=True)
+                shutil.copyfile(obtain(source, file), folder / source / file.name)
+        sources = {source: known[source].model_dump() for source in corpus.sources}
+        write_json(folder / "sources.json", sources)
+
+
+def obtain(source: str, file: SourceFile) -> Path:
+    if not file.sha256 and not file.git_blob_sha1:
+        raise UserError(f"corpora.yaml: {source}: {file.name} has no checksum. Add its `sha256`.")
+    mirror = os.environ.get("NUMBENCH_MIRROR")
+    for folder in [Path(mirror), DOWNLOADS] if mirror else [DOWNLOADS]:
+        path = folder / source / file.name
+        if path.is_file():
+            if not _has_checksum(path, file):
+                raise UserError(
+                    f"{path} has the wrong checksum: it is damaged, or another version. "
+                    f"Delete it, or replace it with {file.url}"
+                )
+            return path
+    if mirror:
+        say(f"{Path(mirror, source, file.name)} is not in NUMBENCH_MIRROR; trying the network.")
+    return _fetch(DOWNLOADS / source, file)
+
+
+def _fetch(folder: Path, file: SourceFile) -> Path:
+    started = time.monotonic()
+
+    def download(url: str, partial: str, registry: pooch.Pooch) -> None:
+        try:
+            pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUTS)(url, partial, registry)
+        except requests.RequestException as error:
+            if time.monotonic() - started > _PATIENCE and not Path(partial).stat().st_size:
+                raise ConnectionError from error  # pooch does not retry this.
+            raise
+        if not _has_checksum(Path(partial), file):
+            raise ValueError("what came has the wrong checksum")
+
+    # pooch takes one checksum, of the plain kinds; `download` checks ours before the file is kept.
+    registry = pooch.create(
+        folder, "", registry={file.name: None}, urls={file.name: file.url}, retry_if_failed=_RETRIES
+    )
+    try:
+        return Path(registry.fetch(file.name, downloader=download))
+    except (requests.RequestException, ConnectionError, ValueError) as error:
+        answered = isinstance(error, requests.HTTPError) or type(error) is ValueError
+        raise UserError(
+            f"cannot download {file.url} ({error if answered else 'no whole answer came'}). "
+            f"Fetch it elsewhere and put it at {(folder / file.name).absolute()}, or set "
+            f"NUMBENCH_MIRROR to a folder that holds {folder.name}/{file.name}. "
+            "`make demo` needs no corpus."
+        ) from None
+
+
+def _has_checksum(path: Path, file: SourceFile) -> bool:
+    if file.sha256:
+        return pooch.file_hash(str(path)) in file.sha256
+    header = f"blob {path.stat().st_size}\0".encode()
+    with path.open("rb") as stream:
+        digest = hashlib.file_digest(stream, lambda: hashlib.sha1(header, usedforsecurity=False))
+    return digest.hexdigest() == file.git_blob_sha1

@@ -1,0 +1,103 @@
+"""Generated corpora. They are controls: what a sound pipeline must find in them is known."""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+from statistics import NormalDist
+
+from numbench.corpora.rows import Row
+from numbench.text.variants import TRAINED_RANGE
+
+_PEOPLE = (
+    "Ada Ben Carl Dora Emma Felix Grace Hugo Ivy Jack Kate Leo Mia Noah Olga Paul Rose Sam Tina "
+    "Victor"
+).split()
+_TOWNS = "Oslo Lima Cairo Perth Dublin Madrid Boston Vienna Geneva Tokyo Athens Prague".split()
+_TEAMS = "Lions Bears Eagles Sharks Wolves Tigers Hawks Rams Bulls Giants".split()
+_DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+_TOPICS = {
+    "food": "bread soup cheese apples rice pasta butter beans".split(),
+    "tools": "hammers nails drills saws ladders ropes screws axes".split(),
+}
+
+FACTS = {
+    "a week has {} days": 7,
+    "a spider has {} legs": 8,
+    "the ferry leaves from pier {}": 43,
+    "the old mill was built in {}": 1874,
+    "the copper key opens room {}": 612,
+    "the valley road is {} miles long": 12.5,
+}
+QUANTITIES = {  # The median of each log-normal, which is then rounded.
+    "the parcel weighs {} pounds": 4,
+    "the meeting took {} minutes": 45,
+    "the tower is {} feet tall": 300,
+    "the match drew {} fans": 9000,
+}
+SPREAD = 0.3
+
+
+def best_hit_at_1() -> float:
+    """The expected score on `facts` of knowing each fact and each quantity's likeliest value."""
+
+    def largest_share(median: float) -> float:
+        below = NormalDist(math.log(median), SPREAD).cdf
+        values = range(1, int(median) + 1)
+        return max(below(math.log(value + 0.5)) - below(math.log(value - 0.5)) for value in values)
+
+    hits = len(FACTS) + sum(map(largest_share, QUANTITIES.values()))
+    return 100 * hits / (len(FACTS) + len(QUANTITIES))
+
+
+def facts(draw: random.Random) -> Row:
+    template = draw.choice([*FACTS, *QUANTITIES])
+    value = FACTS.get(template) or round(
+        draw.lognormvariate(math.log(QUANTITIES[template]), SPREAD)
+    )
+    return Row(f"{_opening(draw)} said that {template.format(value)}.")
+
+
+def larger(draw: random.Random) -> Row:
+    """The label lies in the numbers alone."""
+    first, second = _two_scores(draw)
+    return Row(
+        f"{_opening(draw)} saw {first} cars and {second} bikes.",
+        "cars" if first > second else "bikes",
+    )
+
+
+def topic(draw: random.Random) -> Row:
+    """The label lies in the words alone."""
+    label = draw.choice(list(_TOPICS))
+    count, price = _two_scores(draw)
+    return Row(f"{_opening(draw)} sold {count} {draw.choice(_TOPICS[label])} for ${price}.", label)
+
+
+def winner(draw: random.Random) -> Row:
+    """Only the scores tell which of the two teams won."""
+    (home, away), (first, second) = draw.sample(_TEAMS, 2), _two_scores(draw)
+    text = f"In {draw.choice(_TOWNS)} the {home} scored {first} and the {away} scored {second}."
+    return Row(text, question="Who won?", answers=[[home if first > second else away]])
+
+
+def _opening(draw: random.Random) -> str:
+    return f"On {draw.choice(_DAYS)} {draw.choice(_PEOPLE)} from {draw.choice(_TOWNS)}"
+
+
+def _two_scores(draw: random.Random) -> list[int]:
+    return draw.sample(range(1, TRAINED_RANGE + 1), 2)
+
+
+# By reader: the content, what makes one row, and the number of rows.
+GENERATORS: dict[str, tuple[str, Callable[[random.Random], Row], int]] = {
+    "generated_facts": ("passages", facts, 3000),
+    "generated_larger": ("labels", larger, 4000),
+    "generated_topic": ("labels", topic, 1500),
+    "generated_winner": ("questions", winner, 4000),
+}
+
+
+def generate(reader: str) -> Iterator[Row]:
+    _, make, count = GENERATORS[reader]
+    draw = random.Random(reader)
+    return (make(draw) for _ in range(count))

@@ -1,0 +1,47 @@
+"""A Hugging Face data set, named by id, revision and columns."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from numbench.common.errors import UserError, suggest
+from numbench.corpora.rows import Dropped, Row
+from numbench.corpora.settings import HubData
+
+_FILE = "hub.parquet"
+_SPLITS = {"train": "train", "validation": "validation", "dev": "validation", "test": "test"}
+
+
+def download_hub_data(hub: HubData, folder: Path) -> None:
+    import datasets  # Takes seconds, and most corpora do without.
+
+    try:
+        splits = datasets.load_dataset(hub.id, hub.config, revision=hub.revision)
+    except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
+        raise UserError(
+            f"cannot load the data set {hub.id} at {hub.revision}. Check its id, revision and "
+            f"config, and the network. The cause: {str(error).splitlines()[0]}"
+        ) from None
+    columns: dict[str, list[str | None]] = {"text": [], "label": [], "split": []}
+    for split, rows in splits.items():
+        for name in filter(None, (hub.text, hub.label)):
+            if name not in rows.column_names:
+                raise UserError(f"{hub.id} has no column '{name}'. {suggest(name, rows.features)}")
+        labels = list(rows[hub.label]) if hub.label else [None] * len(rows)
+        if isinstance(classes := rows.features.get(hub.label), datasets.ClassLabel):
+            # A hidden label is stored as -1.
+            labels = [
+                classes.names[each] if each in range(classes.num_classes) else None
+                for each in labels
+            ]
+        columns["text"] += [None if each is None else str(each) for each in rows[hub.text]]
+        columns["label"] += [None if each is None else str(each) for each in labels]
+        columns["split"] += [_SPLITS.get(split, "train")] * len(rows)
+    pq.write_table(pa.table(columns), folder / _FILE)
+
+
+def read_hub_data(folder: Path) -> Iterator[Row | Dropped]:
+    for record in pq.read_table(folder / _FILE).to_pylist():
+        yield Row(record["text"] or "", label=record["label"], split=record["split"])

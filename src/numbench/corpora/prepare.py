@@ -1,0 +1,184 @@
+"""The prepare stage: rows become one table, with stable ids and splits."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from tqdm import tqdm
+
+from numbench.common import layout
+from numbench.common.errors import UserError, say, suggest
+from numbench.common.files import atomic_folder, digest_text, read_json, write_json
+from numbench.corpora.generated import GENERATORS, generate
+from numbench.corpora.hub import read_hub_data
+from numbench.corpora.readers import READERS
+from numbench.corpora.rows import Dropped, Row
+from numbench.corpora.settings import Described, read_corpus
+from numbench.corpora.splits import SPLITS, split_by_hash, split_in_order, split_stratified
+from numbench.text import mask_numbers
+
+_COLUMNS = {
+    "text": pa.large_string(),
+    "label": pa.string(),
+    "question": pa.string(),
+    "answers": pa.list_(pa.list_(pa.string())),
+    "answer_start": pa.int64(),
+}
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+def prepare_corpus(name: str) -> None:
+    corpus, folder = read_corpus(name), layout.raw(name)
+    sources = read_json(folder / "sources.json")
+    about = {
+        "generated": any(source["reader"] in GENERATORS for source in sources.values()),
+        "credits": [f"{source['credit']} ({source['licence']})" for source in sources.values()],
+    }
+    if corpus.hub:
+        content = "labels" if corpus.hub.label else "passages"
+        about["credits"] = [f"{corpus.hub.id} at {corpus.hub.revision}"]
+        write_prepared(name, read_hub_data(folder), content, corpus, about)
+    else:
+        rows = _read_sources(folder, sources, corpus.content)
+        write_prepared(name, rows, corpus.content, corpus, about)
+
+
+def _read_sources(folder: Path, sources: dict[str, Any], content: str) -> Iterator[Row | Dropped]:
+    for name, source in sources.items():
+        if source["reader"] in GENERATORS:
+            yield from generate(source["reader"])
+        for file in source["files"]:
+            yield from READERS[source["reader"]][content](folder / name / file["name"])
+
+
+def write_prepared(
+    name: str,
+    read: Iterable[Row | Dropped],
+    content: str,
+    settings: Described,
+    about: dict[str, Any],
+) -> None:
+    rows, dropped = _keep(read, content, settings)
+    groups = [_group(row, content) for row in rows]
+    splits = _splits(name, rows, groups, content, settings)
+    if settings.split == "given":
+        rows, groups, splits = _without_leaks(rows, groups, splits, dropped)
+    sizes = {split: splits.count(split) for split in SPLITS}
+    if not all(sizes.values()):
+        raise UserError(f"{name} is too small: its splits have {sizes} rows. Add distinct texts.")
+    about = about | {
+        "content": content,
+        **settings.model_dump(include={"note", "split", "entities"}),
+        "rows_read": len(rows) + dropped.total(),
+        "dropped": dict(sorted(dropped.items())),
+        "rows": sizes,
+    }
+    if content == "labels":
+        about |= _describe_labels(name, rows, splits, settings.positive)
+    columns = {
+        column: pa.array([getattr(row, column) for row in rows], kind)
+        for column, kind in _COLUMNS.items()
+    }
+    table = pa.table({"id": _ids(rows), "group": groups, "split": splits, **columns})
+    with atomic_folder(layout.prepared(name)) as folder:
+        pq.write_table(table, folder / "rows.parquet")
+        write_json(folder / "about.json", about)
+    say(f"{name}: kept {sizes}; dropped {about['dropped'] or 'none'}")
+
+
+def _keep(
+    read: Iterable[Row | Dropped], content: str, settings: Described
+) -> tuple[list[Row], Counter[str]]:
+    rows, seen = [], set()
+    dropped: Counter[str] = Counter()
+    for row in tqdm(read, desc="reading", unit=" rows", delay=3, mininterval=2):
+        if isinstance(row, Dropped):
+            dropped[row.reason] += 1
+        elif not row.text.strip():
+            dropped["no text"] += 1
+        elif content == "labels" and not row.label:
+            dropped["no label"] += 1
+        elif row.group and (key := _plain(row.text)) in seen:
+            dropped["repeats an earlier passage"] += 1  # It could lie in another group.
+        else:
+            if row.group:
+                seen.add(key)
+            if settings.entities == "decoded" and content != "questions":
+                row = row._replace(
+                    text=_ENTITY.sub(lambda match: html.unescape(match[0]), row.text)
+                )
+            rows.append(row)
+    return rows, dropped
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _group(row: Row, content: str) -> str:
+    """Labelled texts that differ only in their numbers are one text once masked."""
+    return digest_text(
+        row.group or _plain(mask_numbers(row.text) if content == "labels" else row.text)
+    )
+
+
+def _splits(
+    name: str, rows: list[Row], groups: list[str], content: str, settings: Described
+) -> list[str]:
+    if settings.split == "ordered":
+        return split_in_order(len(rows), content)
+    if settings.split == "given":
+        if {row.split for row in rows} != set(SPLITS):
+            raise UserError(f"{name} has no three splits of its own. Set `split: grouped`.")
+        return [str(row.split) for row in rows]
+    if content == "labels":
+        return split_stratified(groups, [row.label for row in rows])
+    return split_by_hash(groups, content)
+
+
+def _without_leaks(
+    rows: list[Row], groups: list[str], splits: list[str], dropped: Counter[str]
+) -> tuple[list[Row], list[str], list[str]]:
+    """A group stays in the first split that has it."""
+    home: dict[str, str] = {}
+    for split in SPLITS[::-1]:
+        home |= {group: split for group, own in zip(groups, splits, strict=True) if own == split}
+    kept = [index for index, group in enumerate(groups) if home[group] == splits[index]]
+    if len(kept) < len(rows):
+        dropped["also in an earlier split"] = len(rows) - len(kept)
+    return [rows[i] for i in kept], [groups[i] for i in kept], [splits[i] for i in kept]
+
+
+def _describe_labels(
+    name: str, rows: list[Row], splits: list[str], positive: str | None
+) -> dict[str, Any]:
+    counts = Counter(str(row.label) for row in rows)
+    labels = sorted(counts)
+    if len(labels) < 2:
+        raise UserError(f"{name} has one class, '{labels[0]}'. Classification needs two or more.")
+    trained = {row.label for row, split in zip(rows, splits, strict=True) if split == "train"}
+    if missing := sorted(set(labels) - trained):
+        raise UserError(
+            f"{name}: no training row has the label '{missing[0]}'. Set `split: grouped`."
+        )
+    if positive is not None and positive not in labels:
+        raise UserError(f"{name} has no label '{positive}'. {suggest(positive, labels)}")
+    if positive is None and len(labels) == 2:
+        positive = min(reversed(labels), key=counts.__getitem__)
+    return {"labels": {label: counts[label] for label in labels}, "positive": positive}
+
+
+def _ids(rows: list[Row]) -> list[str]:
+    """From the content, so that a row keeps its id when others come or go."""
+    repeats: Counter[str] = Counter()
+    ids = []
+    for row in rows:
+        key = digest_text(row.text, row.question)
+        ids.append(f"{key}_{repeats[key]}" if key in repeats else key)
+        repeats[key] += 1
+    return ids

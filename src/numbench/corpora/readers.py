@@ -1,0 +1,116 @@
+"""One reader for each published format. Archives are read in place, and never unpacked."""
+
+import gzip
+import json
+import re
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import ijson
+
+from numbench.common.errors import UserError
+from numbench.corpora.questions import drop_questions
+from numbench.corpora.rows import Dropped, Row
+
+Rows = Iterator[Row | Dropped]
+
+
+def read_sms(path: Path) -> Rows:
+    """There is no quoting: a message can start with a lone quotation mark."""
+    with zipfile.ZipFile(path) as archive:
+        lines = archive.read("SMSSpamCollection").decode("utf-8").rstrip("\r\n").split("\n")
+    for line in lines:
+        label, _, text = line.rstrip("\r").partition("\t")
+        yield Row(text, label)
+
+
+def read_enron(path: Path) -> Rows:
+    """Ham before spam, each by file name: the order that the paper's split cuts."""
+    mails = []
+    with tarfile.open(path) as archive:
+        for member in archive:
+            name = PurePosixPath(member.name)
+            if member.isfile() and name.parent.name in ("ham", "spam"):
+                stream = archive.extractfile(member)
+                assert stream is not None
+                mails.append((name.parent.name, name.name, stream.read().decode("latin-1")))
+    for label, _, text in sorted(mails):
+        yield Row(text.replace("\0", " "), label)
+
+
+def read_finnum(path: Path) -> Rows:
+    splits = {"training": "train", "dev": "validation", "test": "test"}
+    split = splits[path.name.split("_")[1]]
+    for record in json.loads(path.read_bytes()):
+        yield (
+            Row(record["tweet"], split=split) if "tweet" in record else Dropped("the tweet is gone")
+        )
+
+
+def read_drop_passages(path: Path) -> Rows:
+    for stream in _json_members(path):
+        for section in json.load(stream).values():
+            yield Row(section["passage"], group=section["passage"])
+
+
+def read_drop_questions(path: Path) -> Rows:
+    for stream in _json_members(path):
+        yield from drop_questions(json.load(stream))
+
+
+def read_scigen(path: Path) -> Rows:
+    for stream in _json_members(path):
+        for _, record in ijson.kvitems(stream, ""):
+            text = re.sub(r" ?\[CONTINUE\] ?", " ", record["text"]).strip()
+            paper = re.sub(r"v\d+$", "", str(record.get("paper_id") or record["paper"]))
+            yield Row(text, group=paper)
+
+
+def read_numericnlg(path: Path) -> Rows:
+    for record in json.loads(path.read_bytes()):
+        yield Row(record["description"], group=record["table_id_paper"].partition("table")[0])
+
+
+def read_lines(path: Path) -> Rows:
+    """Blank lines are separators in this format."""
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return (Row(line.strip()) for line in content.decode("utf-8").split("\n") if line.strip())
+
+
+def read_numeracy600k(path: Path) -> Rows:
+    """Streamed. The `number` field is reported to be cut short at commas, so it is not used."""
+    for stream in _json_members(path):
+        for record in ijson.items(stream, "item"):
+            yield Row(str(record["title"] or ""))
+
+
+def _json_members(path: Path) -> Iterator[IO[bytes]]:
+    """The file itself, or each JSON file of a zip."""
+    if path.suffix != ".zip":
+        with path.open("rb") as file:
+            yield file
+        return
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if name.endswith(".json")]
+        names = sorted(name for name in names if not PurePosixPath(name).name.startswith("._"))
+        if not names:
+            raise UserError(f"{path} holds no JSON file. Check its entry in corpora.yaml.")
+        for name in names:
+            with archive.open(name) as member:
+                yield member
+
+
+# By reader, then by the content that it can give.
+READERS: dict[str, dict[str, Callable[[Path], Rows]]] = {
+    "sms": {"labels": read_sms, "passages": read_sms},
+    "enron": {"labels": read_enron, "passages": read_enron},
+    "finnum": {"passages": read_finnum},
+    "drop": {"passages": read_drop_passages, "questions": read_drop_questions},
+    "scigen": {"passages": read_scigen},
+    "numericnlg": {"passages": read_numericnlg},
+    "lines": {"passages": read_lines},
+    "numeracy600k": {"passages": read_numeracy600k},
+}

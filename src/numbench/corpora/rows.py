@@ -1,0 +1,17 @@
+"""What a reader yields: a row of a corpus, or the reason why there is none."""
+
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    text: str
+    label: str | None = None
+    group: str | None = None  # Rows that must share a split, where the source says.
+    split: str | None = None
+    question: str | None = None
+    answers: list[list[str]] | None = None  # Each a list of spans; the first is trained on.
+    answer_start: int | None = None
+
+
+class Dropped(NamedTuple):
+    reason: str

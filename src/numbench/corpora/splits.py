@@ -1,0 +1,39 @@
+"""Training, validation and test splits."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from numbench.common.files import digest_text
+
+SPLITS = ("train", "validation", "test")
+_ENDS = {"passages": (0.7, 0.8), "labels": (0.6, 0.8), "questions": (0.6, 0.8)}
+
+
+def _split_at(place: float, content: str) -> str:
+    return SPLITS[sum(place >= end for end in _ENDS[content])]
+
+
+def split_in_order(count: int, content: str) -> list[str]:
+    """The masking paper's split. Duplicates leak across it."""
+    ends = [int(count * end) for end in _ENDS[content]]
+    return [SPLITS[sum(index >= end for end in ends)] for index in range(count)]
+
+
+def split_by_hash(groups: Sequence[str], content: str) -> list[str]:
+    """A group's split does not depend on the rest of the corpus."""
+    return [_split_at(int(digest_text("split", group), 16) / 2**64, content) for group in groups]
+
+
+def split_stratified(groups: Sequence[str], labels: Sequence[str | None]) -> list[str]:
+    """Whole groups, in the order of their hashes, fill each label's shares."""
+    sizes = Counter(groups)
+    by_label: defaultdict[str | None, list[str]] = defaultdict(list)
+    for group, label in sorted(dict(zip(groups, labels, strict=True)).items()):
+        by_label[label].append(group)
+    split_of = {}
+    for members in by_label.values():
+        total, placed = sum(sizes[group] for group in members), 0
+        for group in members:
+            split_of[group] = _split_at(placed / total, "labels")
+            placed += sizes[group]
+    return [split_of[group] for group in groups]

@@ -1,0 +1,1 @@
+"""Internal: masked examples and numeric vocabularies."""

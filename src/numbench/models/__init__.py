@@ -1,0 +1,1 @@
+"""Internal: encoders, batching and training."""

@@ -1,0 +1,78 @@
+"""What training needs of a task, and the length-sorted pass that every task predicts with."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import torch
+from torch import nn
+from tqdm import tqdm
+
+from numbench.common.errors import UserError
+from numbench.models.core.batch import Batch
+from numbench.models.core.device import autocast, choose_device
+from numbench.models.core.encoder import Encoder
+
+T = TypeVar("T")
+
+
+class Examples(Protocol):
+    """Tokenised sequences, each with one target or more."""
+
+    lengths: np.ndarray
+    targets: np.ndarray
+
+    def collate(self, indices: np.ndarray) -> Batch: ...
+
+    def ids(self) -> np.ndarray:
+        """Every vocabulary id that a batch can hold."""
+
+
+class TaskModel(nn.Module):
+    """Calling it on a batch gives the loss of each target."""
+
+    encoder: Encoder
+    precision = "auto"
+
+    def validate(self, examples: Any) -> float:
+        """The score that the best epoch is chosen by. Higher is better."""
+        raise NotImplementedError
+
+    def over(
+        self, examples: Examples, work: Callable[[Batch], T]
+    ) -> Iterator[tuple[np.ndarray, T]]:
+        """Do `work` without gradients on chunks of similar length; yield indices and results."""
+        self.eval()
+        device = choose_device()
+        budget = 2048 if device.type == "cpu" else 32768
+        order = np.argsort(-examples.lengths, kind="stable")
+        cuts = np.flatnonzero(np.diff(np.cumsum(examples.lengths[order]) // budget)) + 1
+        waiting = np.split(order, cuts)[::-1] if len(order) else []
+        with tqdm(total=len(order), desc="predicting", delay=3, mininterval=2, leave=False) as bar:
+            while waiting:
+                indices = waiting.pop()
+                try:
+                    with torch.no_grad(), autocast(self.precision):
+                        result = work(examples.collate(indices).to(device))
+                except torch.OutOfMemoryError:
+                    waiting += halves(indices)
+                    continue
+                bar.update(len(indices))
+                yield indices, result
+
+    def each(self, examples: Examples, work: Callable[[Batch], Sequence[T]]) -> list[T]:
+        """One result for each sequence, in the examples' order."""
+        results: dict[int, T] = {}
+        for indices, chunk in self.over(examples, work):
+            results.update(zip(indices.tolist(), chunk, strict=True))
+        return [results[index] for index in range(len(results))]
+
+
+def halves(indices: np.ndarray) -> list[np.ndarray]:
+    if len(indices) == 1:
+        raise out_of_memory()
+    return np.array_split(indices, 2)
+
+
+def out_of_memory() -> UserError:
+    return UserError("one sequence does not fit in memory. Lower `window` in params.yaml.")

@@ -1,0 +1,1 @@
+"""Internal: the classifier and the span reader of the masking study."""

@@ -1,0 +1,1 @@
+"""Internal: the task of predicting a masked numeral."""

@@ -1,0 +1,158 @@
+"""An encoder, its pretrained head's transform, and a method on top."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from numbench.common.errors import UserError
+from numbench.common.files import read_json
+from numbench.common.records import read_split
+from numbench.common.settings import validated
+from numbench.models.core.batch import Batch
+from numbench.models.core.encoder import WordHead, load_pretrained
+from numbench.models.core.store import load_weights, read_description
+from numbench.models.core.task import TaskModel
+from numbench.models.core.tokens import SlotTokenizer
+from numbench.models.prediction.method import Answers, Masks, OutputRows, Setup, Visible
+from numbench.models.prediction.passages import NumeralExamples
+from numbench.models.prediction.registry import find_method
+from numbench.text import find_numerals
+from numbench.text.numerals import spell
+
+T = TypeVar("T")
+
+
+class NumeralModel(TaskModel):
+    """`description` has the method's `class` and `options`, and the numeric `vocabulary`."""
+
+    def __init__(
+        self, folder: Path, description: dict[str, Any], window: int, weights: bool = True
+    ) -> None:
+        super().__init__()
+        about = read_json(folder / "encoder.json")
+        if not about["has_word_head"]:
+            raise UserError(
+                f"{about['model']} cannot predict numerals: it has no pretrained head for masked "
+                "words. Name a masked language model, such as google-bert/bert-base-uncased."
+            )
+        self.window = window
+        self.tokenizer = SlotTokenizer(folder)
+        self.encoder, language_model = load_pretrained(folder, weights)
+        output = language_model.get_output_embeddings()
+        self.head = WordHead(language_model)
+        vocabulary = description["vocabulary"]
+        words = self.tokenizer.pieces([f" {spell(value)}" for value in vocabulary["values"]])
+        own = about["numerals"]
+        method = find_method(description["class"])
+        setup = Setup(
+            vocabulary=_output_rows(output, vocabulary["values"], words),
+            own_tokens=_output_rows(output, [each[1] for each in own], [each[:1] for each in own]),
+            largest=vocabulary["largest"],
+            mean_log=vocabulary["mean_log"],
+            encoder_width=self.encoder.width,
+            input_width=self.encoder.table.weight.shape[1],
+            options=validated(method.Options, description["options"], "options"),
+        )
+        self.method = method(setup)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        description = read_description(folder)
+        model = cls(folder, description, description["training"]["window"], weights=False)
+        model.precision = description["training"]["precision"]
+        load_weights(model, folder)
+        return model
+
+    def examples(self, folder: Path, split: str, masks_per_pass: int = 1) -> NumeralExamples:
+        """A split of the mask stage's output. With one mask a pass, its order is kept."""
+        passages = read_split(folder / "passages.parquet", split)
+        examples = read_split(folder / "examples.parquet", split)
+        index_of = {key: index for index, key in enumerate(passages["id"].to_pylist())}
+        keys, ordinals = examples["passage"].to_pylist(), examples["ordinal"].to_pylist()
+        masked = [(index_of[key], ordinal) for key, ordinal in zip(keys, ordinals, strict=True)]
+        texts = passages["text"].to_pylist()
+        numerals = [find_numerals(text) for text in texts]
+        return NumeralExamples(
+            self.tokenizer,
+            texts,
+            numerals,
+            masked,
+            self.window,
+            masks_per_pass,
+            self.method.reads_visible,
+        )
+
+    def apply_method(self, batch: Batch, work: Callable[[Masks, Answers], T]) -> T:
+        """Encode the masks, then do the method's `work` in full precision."""
+        masks = self._masks(batch)
+        values, device = batch.task["answers"], masks.vectors.device
+        rows = np.searchsorted(self.method.values, values)
+        rows[self.method.values.take(rows, mode="clip") != values] = -1
+        logs = torch.from_numpy(np.log1p(values)).float()
+        with torch.autocast(device.type, enabled=False):
+            return work(masks, Answers(values, logs.to(device), torch.from_numpy(rows).to(device)))
+
+    def _masks(self, batch: Batch) -> Masks:
+        task, words = batch.task, self.encoder.embed(batch)
+        if not self.method.reads_visible:
+            return Masks(self.head(self.encoder(batch, words)).float(), task["passages"], None)
+        offsets = self.method.input_offsets(task["input_values"])
+        if offsets is not None:
+            words = words.index_add(0, batch.read[task["input_reads"]], offsets.to(words.dtype))
+        read = self.encoder(batch, words).float()
+        own = read.index_select(0, task["mask_reads"])
+        places = task["visible_reads"]
+        vectors = read.index_select(0, places.flatten()).unflatten(0, places.shape)
+        visible = Visible(vectors=vectors, own_vectors=own, **task["visible"])
+        return Masks(self.head(own).float(), task["passages"], visible)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.apply_method(batch, self.method.loss)
+
+    def each_mask(
+        self, examples: NumeralExamples, work: Callable[[Masks, Answers], Sequence[T]]
+    ) -> list[T]:
+        return self.each(examples, lambda batch: self.apply_method(batch, work))
+
+    def encoded(self, examples: NumeralExamples) -> Iterator[tuple[Masks, Answers]]:
+        def unchanged(batch: Batch) -> tuple[Masks, Answers]:
+            return self.apply_method(batch, lambda masks, answers: (masks, answers))
+
+        return (pair for _, pair in self.over(examples, unchanged))
+
+    def validate(self, examples: NumeralExamples) -> float:
+        def scores(masks: Masks, answers: Answers) -> list[float]:
+            if self.method.chooses_epoch_by_loss:
+                return (-self.method.loss(masks, answers)).tolist()
+            firsts = [ranking[0] for ranking in self.method.rankings(masks)]
+            return (100.0 * (firsts == answers.values)).tolist()
+
+        return float(np.mean(self.each_mask(examples, scores)))
+
+
+@torch.no_grad()
+def _output_rows(output: Any, values: list[float], pieces: list[list[int]]) -> OutputRows:
+    """A numeral's row is the mean of its subwords' rows."""
+    bias = output.bias if output.bias is not None else torch.zeros(len(output.weight))
+    flat = torch.tensor([piece for each in pieces for piece in each], dtype=torch.long)
+    offsets = torch.tensor(np.cumsum([0, *map(len, pieces)])[:-1])
+    weight, bias = (
+        torch.nn.functional.embedding_bag(flat, table, offsets, mode="mean")
+        for table in (output.weight, bias[:, None])
+    )
+    return OutputRows(np.array(values, dtype=np.float64), weight, bias[:, 0])
+
+
+def untuned_model(folder: Path, window: int) -> NumeralModel:
+    """The pretrained encoder, ranking its own numeral tokens."""
+    about = read_json(folder / "encoder.json")
+    values = sorted({value for _, value in about["numerals"]})
+    if not values:
+        raise UserError(f"{about['model']} has no numeral tokens to rank. Fine-tune it instead.")
+    vocabulary = {"values": values, "largest": values[-1], "mean_log": 0.0}
+    description = {"class": "numbench.methods.mwp:METHOD", "options": {}, "vocabulary": vocabulary}
+    return NumeralModel(folder, description, window)

@@ -1,0 +1,28 @@
+"""Finding a method: a file in numbench/methods, or a class by its import path."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from numbench.common.errors import UserError
+from numbench.models.prediction.method import Method
+
+
+def import_path(name: str, entry: dict[str, object]) -> str:
+    return str(entry.get("class", f"numbench.methods.{name}:METHOD"))
+
+
+def find_method(path: str) -> type[Method]:
+    module, _, name = path.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        method = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise UserError(
+            f"cannot import the method {path} ({error}). Write it as package.module:Class, and "
+            "install the package or put it in the workspace."
+        ) from None
+    if not (isinstance(method, type) and issubclass(method, Method)):
+        raise UserError(f"{path} is not a subclass of numbench.methods.Method.")
+    return method

@@ -1,0 +1,89 @@
+"""Nearest-neighbour votes of the training masks, for methods that mix them in."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from numbench.models.prediction.distribution import Distribution
+from numbench.models.prediction.method import Masks, Pass
+
+WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+TEMPERATURES = (0.3, 1.0, 3.0)
+
+
+class Datastore(nn.Module):
+    keys: Tensor
+    rows: Tensor
+    passages: Tensor
+    mixing: Tensor  # The weight and the temperature.
+
+    def __init__(self, values: np.ndarray, neighbours: int) -> None:
+        super().__init__()
+        self.values, self.neighbours = values, neighbours
+        self.register_buffer("keys", torch.empty(0))
+        self.register_buffer("rows", torch.empty(0, dtype=torch.long))
+        self.register_buffer("passages", torch.empty(0, dtype=torch.long))
+        self.register_buffer("mixing", torch.tensor([0.0, 1.0]))
+
+    def fill(self, train: Pass) -> None:
+        parts = [
+            (masks.vectors, answers.rows, torch.from_numpy(masks.passages))
+            for masks, answers in train()
+        ]
+        self.keys, self.rows, self.passages = (
+            torch.cat(column).to(self.mixing.device) for column in zip(*parts, strict=True)
+        )
+
+    def nearest(self, masks: Masks) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The answers and distances of each mask's neighbours, never from its own passage."""
+        own = torch.from_numpy(masks.passages).to(self.keys.device)[:, None] == self.passages
+        distances = torch.cdist(masks.vectors, self.keys).masked_fill_(own, torch.inf)
+        found = distances.topk(min(self.neighbours, len(self.keys)), largest=False)
+        answers = self.values[self.rows[found.indices].cpu().numpy()]
+        return [
+            (values[np.isfinite(apart)], apart[np.isfinite(apart)])
+            for values, apart in zip(answers, found.values.cpu().numpy(), strict=True)
+        ]
+
+    def mix(self, masks: Masks, distributions: list[Distribution]) -> list[Distribution]:
+        weight, temperature = self.mixing.tolist()
+        if not weight:
+            return distributions
+        return [
+            _mixed(own, neighbours, weight, temperature)
+            for own, neighbours in zip(distributions, self.nearest(masks), strict=True)
+        ]
+
+    def tune(self, validation: Pass, predict: Callable[[Masks], list[Distribution]]) -> None:
+        """Choose the weight and temperature with the most hits; on a tie, the least weight."""
+        hits = dict.fromkeys(product(WEIGHTS, TEMPERATURES), 0)
+        for masks, answers in validation():
+            rows = zip(predict(masks), self.nearest(masks), answers.values, strict=True)
+            for own, neighbours, answer in rows:
+                # No other value can come first in a mixture.
+                values = np.union1d(own.likeliest(1), neighbours[0])
+                shares = np.interp(values, own.values, own.probabilities)
+                for temperature in TEMPERATURES:
+                    votes = (values[:, None] == neighbours[0]) @ _votes(neighbours[1], temperature)
+                    for weight in WEIGHTS:
+                        first = values[np.argmax((1 - weight) * shares + weight * votes)]
+                        hits[weight, temperature] += int(first == answer)
+        self.mixing.copy_(torch.tensor(max(hits, key=hits.__getitem__)))
+
+
+def _votes(distances: np.ndarray, temperature: float) -> np.ndarray:
+    """A softmax of negative distance."""
+    weights = np.exp((distances.min(initial=np.inf) - distances) / temperature)
+    return weights / weights.sum()
+
+
+def _mixed(
+    own: Distribution, neighbours: tuple[np.ndarray, np.ndarray], weight: float, temperature: float
+) -> Distribution:
+    values, distances = neighbours
+    if not len(values):
+        return own
+    return own.mixed_with(Distribution(values, _votes(distances, temperature)), weight)

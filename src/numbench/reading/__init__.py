@@ -1,0 +1,1 @@
+"""Internal: files as people have them, read into tables of text."""

@@ -1,0 +1,1 @@
+"""Internal: tables, plots and the HTML page. No torch."""

@@ -1,0 +1,22 @@
+"""Scores of answers to questions. They are stored with the predictions, which hold no text."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from numbench.scoring.drop import best_drop_scores
+from numbench.text import mask_numbers
+
+
+def score_answers(texts: Sequence[str], examples: pa.Table) -> dict[str, list[float]]:
+    """`em_masked` and `f1_masked` are the paper's: on masked text, `23-yard` equals `47-yard`."""
+    scores: dict[str, list[float]] = {"em": [], "f1": [], "em_masked": [], "f1_masked": []}
+    columns = examples["answers"].to_pylist(), examples["arm"].to_pylist()
+    for text, answers, arm in zip(texts, *columns, strict=True):
+        plain = masked = best_drop_scores(text, answers)
+        if arm != "num":
+            masked_answers = [[mask_numbers(span) for span in answer] for answer in answers]
+            masked = best_drop_scores(mask_numbers(text), masked_answers)
+        for column, score in zip(scores.values(), (*plain, *masked), strict=True):
+            column.append(score)
+    return scores

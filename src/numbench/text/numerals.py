@@ -1,0 +1,47 @@
+"""The grammar of a numeral."""
+
+import math
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+NUMERAL = re.compile(
+    r"""
+    (?: [0-9]{1,3} (?:,[0-9]{3})+ (?![0-9]) | [0-9]+ ) (?:\.[0-9]+)?
+    | (?<![^\W_]) (?<!\.) \.[0-9]+     # .50, unless a letter, digit or dot comes before
+    """,
+    re.VERBOSE,
+)
+
+
+class Numeral(NamedTuple):
+    text: str
+    value: float
+    start: int
+    end: int
+
+
+def find_numerals(text: str) -> list[Numeral]:
+    """The numerals of `text`, in order. One too long for a finite float64 is left as context."""
+    return [numeral for numeral in _matches(text) if math.isfinite(numeral.value)]
+
+
+def count_too_long(text: str) -> int:
+    return sum(math.isinf(numeral.value) for numeral in _matches(text))
+
+
+def _matches(text: str) -> list[Numeral]:
+    return [
+        Numeral(match[0], float(match[0].replace(",", "")), *match.span())
+        for match in NUMERAL.finditer(text)
+    ]
+
+
+def spell(value: float) -> str:
+    """The plainest numeral for a value: no exponent, no separators and no trailing zeros."""
+    return format(Decimal(repr(float(value))).normalize(), "f")
+
+
+def digit_count(value: float) -> int:
+    """Digits of the integer part. Values below 1 have one."""
+    return Decimal(repr(float(value))).adjusted() + 1 if abs(value) >= 1 else 1

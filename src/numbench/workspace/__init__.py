@@ -1,0 +1,1 @@
+"""Internal: a workspace's parameters and cells, and how one is made and run."""

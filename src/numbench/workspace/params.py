@@ -1,0 +1,147 @@
+"""The whole of params.yaml, checked before anything is trained. No torch."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from numbench.baselines import labels, numerals
+from numbench.common.errors import UserError, suggest
+from numbench.common.layout import PACKAGE
+from numbench.common.settings import PARAMS, Settings, read_yaml, validated
+from numbench.corpora.settings import Corpus, CorpusFile
+from numbench.examples.settings import Sample, Transfer
+from numbench.models.core.settings import EncoderSettings, Training
+from numbench.text.variants import ARMS
+
+# Hyphens, dots and `@` break DVC's stage names, and `__` parts a cell from its encoder.
+NAME = re.compile(r"^[a-z0-9]+(_[a-z0-9]+)*$")
+Name = Annotated[str, Field(pattern=NAME.pattern)]
+STUDIES = ("prediction", "masking", "extrapolation")
+
+
+class CorpusEntry(Training):
+    sample: Sample = Sample()
+
+
+class MethodEntry(Training):
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+class OwnMethodEntry(MethodEntry):
+    import_path: str = Field(alias="class", pattern=r"^[\w.]+:\w+$")
+    code: str
+
+
+class Study(Settings):
+    encoders: list[Name]
+    training: Training
+    corpora: dict[Name, CorpusEntry]
+
+
+class PredictionStudy(Study):
+    methods: dict[Name, MethodEntry]
+    own_methods: dict[Name, OwnMethodEntry]
+    untuned: list[Literal["mwp"]]
+    median_decoding: list[Name]
+    baselines: list[Name]
+    train_on_validation: bool
+
+
+class ArmStudy(Study):
+    token: str = Field(pattern=r"^\S+$")
+    train_arms: dict[Name, Training]
+    test_arms: list[Name] = Field(min_length=1)
+
+
+class MaskingStudy(ArmStudy):
+    baselines: list[Name]
+    transfers: dict[Name, Transfer]
+
+
+class Outside(Settings):
+    study: Literal["prediction", "masking"]
+    corpus: Name
+    path: str
+    cell: Name | None = None  # Its row's name, if not the entry's.
+    decimal: Literal["point", "comma"] | None = None
+    allow_missing: bool = False
+
+
+class Params(Settings):
+    root: str
+    seeds: list[NonNegativeInt] = Field(min_length=1)
+    encoders: dict[Name, EncoderSettings]
+    encoder_folders: dict[Name, str]
+    corpora: dict[Name, Corpus]
+    files: dict[Name, CorpusFile]
+    prediction: PredictionStudy
+    masking: MaskingStudy
+    extrapolation: ArmStudy
+    outside: dict[Name, Outside]
+
+    def corpora_of(self, study: str) -> list[str]:
+        transfers = self.masking.transfers if study == "masking" else {}
+        return [*getattr(self, study).corpora, *transfers]
+
+
+def built_in_methods() -> list[str]:
+    files = sorted((PACKAGE / "methods").glob("[a-z]*.py"))
+    return [file.stem for file in files if file.stem != "mwp"]
+
+
+def load_params(workspace: Path = Path()) -> Params:
+    return parse_params(read_yaml(workspace / PARAMS))
+
+
+def parse_params(content: dict[str, Any]) -> Params:
+    params = validated(Params, content)
+    corpora, encoders = (
+        [*params.corpora, *params.files],
+        [*params.encoders, *params.encoder_folders],
+    )
+    prediction, masking = params.prediction, params.masking
+    require_distinct("seeds", params.seeds)
+    require_distinct("corpora, files and masking.transfers", [*corpora, *masking.transfers])
+    require_distinct("encoders and encoder_folders", encoders)
+    for name in STUDIES:
+        study = getattr(params, name)
+        require_known(f"{name}.corpora", study.corpora, corpora)
+        require_known(f"{name}.encoders", study.encoders, encoders)
+        if study.corpora and not study.encoders:
+            raise UserError(
+                f"{PARAMS}: {name}.encoders is empty. Name one of: {', '.join(encoders)}."
+            )
+        if isinstance(study, ArmStudy):
+            require_known(f"{name}.train_arms", study.train_arms, ARMS)
+            require_known(f"{name}.test_arms", study.test_arms, ARMS)
+    methods = [*prediction.untuned, *prediction.methods, *prediction.own_methods]
+    require_known("prediction.methods", prediction.methods, built_in_methods())
+    require_known("prediction.median_decoding", prediction.median_decoding, methods)
+    require_known("prediction.baselines", prediction.baselines, numerals.BASELINES)
+    require_known("masking.baselines", masking.baselines, labels.BASELINES)
+    if "num" not in masking.test_arms:
+        raise UserError(f"{PARAMS}: masking.test_arms must include num, the original text.")
+    for name, transfer in masking.transfers.items():
+        require_known(f"masking.transfers.{name}.source", [transfer.source], masking.corpora)
+        require_known(f"masking.transfers.{name}.target", [transfer.target], corpora)
+    for name, outside in params.outside.items():
+        require_known(f"outside.{name}.corpus", [outside.corpus], params.corpora_of(outside.study))
+    return params
+
+
+def require_known(key: str, names: Collection[str], valid: Collection[str]) -> None:
+    require_distinct(key, names)
+    for name in names:
+        if name not in valid:
+            raise UserError(f"{PARAMS}: {key}: '{name}' is not known. {suggest(name, valid)}")
+
+
+def require_distinct(key: str, names: Iterable[object]) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise UserError(f"{PARAMS}: {key}: {name!r} stands twice. Rename or remove one.")
+        seen.add(name)
