@@ -140,6 +140,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/prediction
+      - ${root}src/numbench/methods/__init__.py
       - ${root}src/numbench/methods/${item.method}.py
     params: [prediction.training, "prediction.corpora.${item.corpus}", prediction.median_decoding]
     outs: &predict_outs
@@ -161,6 +162,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/prediction
+      - ${root}src/numbench/methods/__init__.py
       - ${root}src/numbench/methods/${item.method}.py
     params:
       - prediction.training
@@ -184,6 +186,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/prediction
+      - ${root}src/numbench/methods/__init__.py
       - ${root}src/numbench/methods/${item.method}.py
     params: [seeds, prediction.median_decoding]
     outs: *predict_outs
@@ -218,6 +221,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/prediction
+      - ${root}src/numbench/methods/__init__.py
     params:
       - prediction.training
       - prediction.train_on_validation
@@ -240,6 +244,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/prediction
+      - ${root}src/numbench/methods/__init__.py
     params: [seeds, prediction.median_decoding]
     outs: *predict_outs
 
@@ -290,6 +295,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/masking
+      - ${root}src/numbench/scoring/__init__.py
       - ${root}src/numbench/scoring/answers.py
       - ${root}src/numbench/scoring/drop.py
     params: ["${study}.training", "${study}.token", "${study}.corpora.${item.corpus}", "${study}.train_arms.${item.arm}"]
@@ -311,6 +317,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/masking
+      - ${root}src/numbench/scoring/__init__.py
       - ${root}src/numbench/scoring/answers.py
       - ${root}src/numbench/scoring/drop.py
     params: [seeds, "${study}.test_arms"]
@@ -363,6 +370,7 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/models/core
       - ${root}src/numbench/models/masking
+      - ${root}src/numbench/scoring/__init__.py
       - ${root}src/numbench/scoring/answers.py
       - ${root}src/numbench/scoring/drop.py
     params: [seeds, masking.test_arms, "masking.transfers.${item.transfer}"]
@@ -406,7 +414,11 @@ stages:
         - ${root}src/numbench/text
         - ${root}src/numbench/reading
         - ${root}src/numbench/scoring
+        - ${root}src/numbench/baselines
+        - ${root}src/numbench/corpora/settings.py
+        - ${root}src/numbench/examples
         - ${root}src/numbench/workspace/outside.py
+        - ${root}src/numbench/workspace/params.py
       params: ["outside.${key}"]
       outs:
         - predictions/${item.study}/${item.corpus}/outside-${key}: {cache: false}
@@ -421,6 +433,9 @@ stages:
       - ${root}src/numbench/common
       - ${root}src/numbench/text
       - ${root}src/numbench/scoring
+      - ${root}src/numbench/baselines
+      - ${root}src/numbench/corpora/settings.py
+      - ${root}src/numbench/examples
       - ${root}src/numbench/workspace/cells.py
       - ${root}src/numbench/workspace/params.py
     params: [{params.yaml: }]
@@ -437,6 +452,9 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/scoring
       - ${root}src/numbench/report
+      - ${root}src/numbench/baselines
+      - ${root}src/numbench/corpora/settings.py
+      - ${root}src/numbench/examples
       - ${root}src/numbench/workspace/cells.py
       - ${root}src/numbench/workspace/params.py
     params: [{params.yaml: }]
@@ -453,6 +471,9 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/scoring
       - ${root}src/numbench/report
+      - ${root}src/numbench/baselines
+      - ${root}src/numbench/corpora/settings.py
+      - ${root}src/numbench/examples
       - ${root}src/numbench/workspace/cells.py
       - ${root}src/numbench/workspace/params.py
     params: [{params.yaml: }]
@@ -469,6 +490,9 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/scoring
       - ${root}src/numbench/report
+      - ${root}src/numbench/baselines
+      - ${root}src/numbench/corpora/settings.py
+      - ${root}src/numbench/examples
       - ${root}src/numbench/workspace/cells.py
       - ${root}src/numbench/workspace/params.py
     params: [{params.yaml: }]
@@ -486,6 +510,9 @@ stages:
       - ${root}src/numbench/text
       - ${root}src/numbench/scoring
       - ${root}src/numbench/report
+      - ${root}src/numbench/baselines
+      - ${root}src/numbench/corpora/settings.py
+      - ${root}src/numbench/examples
       - ${root}src/numbench/workspace/cells.py
       - ${root}src/numbench/workspace/params.py
     params: [{params.yaml: }]

@@ -15,9 +15,9 @@ from numbench.common import layout
 from numbench.common.files import read_json
 from numbench.common.records import read_split
 from numbench.common.settings import read_yaml
+from numbench.common.training import Training
 from numbench.models.core.device import autocast, choose_device, configure, uses_bfloat16
 from numbench.models.core.encoder import quieten_transformers
-from numbench.models.core.settings import Training
 from numbench.models.core.trainer import PackedTrainer, make_optimizer
 from numbench.models.masking.classifier import Classifier
 from numbench.models.prediction.model import NumeralModel

@@ -16,9 +16,9 @@ from numbench.common import layout
 from numbench.common.errors import plain_errors
 from numbench.common.records import read_split
 from numbench.common.settings import read_yaml
+from numbench.common.training import training_for
 from numbench.models.core.checkpoints import Checkpoints
 from numbench.models.core.device import configure, seed_generators
-from numbench.models.core.settings import training_for
 from numbench.models.core.stage import Job
 from numbench.models.prediction.model import NumeralModel
 from numbench.models.prediction.predict import rank_split

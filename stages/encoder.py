@@ -5,8 +5,8 @@ import sys
 from numbench.common import layout
 from numbench.common.errors import plain_errors
 from numbench.common.settings import read_yaml
+from numbench.common.training import EncoderSettings
 from numbench.models.core.fetch import fetch_encoder
-from numbench.models.core.settings import EncoderSettings
 
 
 def main(alias: str) -> None:

@@ -1,5 +1,5 @@
-# The root profile: every mirrored corpus with a small encoder. docs/parameters.md has every key.
-root: ""
+# Generated corpora with known answers: a first run that downloads no corpus.
+root: ../../
 seeds: [0]
 
 encoders:
@@ -7,23 +7,17 @@ encoders:
 encoder_folders: {}
 
 corpora:
-  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP"}
-  sp: {sources: [scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs"}
-  ft: {sources: [finnum], split: given, entities: decoded}
-  at: {sources: [clickbait, examiner], note: "a stand-in, Clickbait and Examiner headlines"}
-  sms: {sources: [sms], content: labels, split: ordered, positive: spam}
-  enron: {sources: [enron], content: labels, split: ordered, positive: spam}
-  drop: {sources: [drop_sample], content: questions, note: "a sample, a fifth of DROP"}
+  facts: {sources: [facts], note: "fixed facts and log-normal quantities"}
+  larger: {sources: [larger], content: labels, note: "the label lies in the numbers"}
+  topic: {sources: [topic], content: labels, note: "the label lies in the words"}
+  winner: {sources: [winner], content: questions, note: "who won, from two scores"}
 files: {}
 
 prediction:
   encoders: [tiny]
-  training: {learning_rate: 1e-3, epochs: 4, batch_size: 32, window: 128, threads: 1}
+  training: {learning_rate: 1e-3, epochs: 3, batch_size: 32, window: 64, threads: 1}
   corpora:
-    wp: {}
-    sp: {}
-    ft: {}
-    at: {}
+    facts: {}
   untuned: [mwp]
   methods:
     cel: {}
@@ -38,17 +32,15 @@ prediction:
 masking:
   encoders: [tiny]
   token: <NUM>
-  training: {learning_rate: 3e-4, epochs: 3, batch_size: 32, window: 128, threads: 1}
+  training: {learning_rate: 3e-4, epochs: 4, batch_size: 32, window: 64, threads: 1}
   corpora:
-    sms: {}
-    enron: {epochs: 2}
-    drop: {window: 384, batch_size: 16}
+    larger: {}
+    topic: {epochs: 2}
+    winner: {}
   train_arms: {num: {}, mask: {}}
   test_arms: [num, mask]
   baselines: [majority, digit_count, tfidf]
-  transfers:
-    sms_to_enron: {source: sms, target: enron, sample: 6000}
-    enron_to_sms: {source: enron, target: sms}
+  transfers: {}
 
 extrapolation:
   encoders: [tiny]

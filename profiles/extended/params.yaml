@@ -1,6 +1,6 @@
-# The root profile: every mirrored corpus with a small encoder. docs/parameters.md has every key.
-root: ""
-seeds: [0]
+# Every rival method and every masking control, with a small encoder and three seeds.
+root: ../../
+seeds: [0, 1, 2]
 
 encoders:
   tiny: {model: google/bert_uncased_L-2_H-128_A-2, revision: 30b0a37ccaaa32f332884b96992754e246e48c5f}
@@ -8,30 +8,29 @@ encoder_folders: {}
 
 corpora:
   wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP"}
-  sp: {sources: [scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs"}
   ft: {sources: [finnum], split: given, entities: decoded}
-  at: {sources: [clickbait, examiner], note: "a stand-in, Clickbait and Examiner headlines"}
   sms: {sources: [sms], content: labels, split: ordered, positive: spam}
-  enron: {sources: [enron], content: labels, split: ordered, positive: spam}
-  drop: {sources: [drop_sample], content: questions, note: "a sample, a fifth of DROP"}
+  larger: {sources: [larger], content: labels, note: "the label lies in the numbers"}
+  winner: {sources: [winner], content: questions, note: "who won, from two scores"}
 files: {}
 
 prediction:
   encoders: [tiny]
-  training: {learning_rate: 1e-3, epochs: 4, batch_size: 32, window: 128, threads: 1}
+  training: {learning_rate: 1e-3, epochs: 3, batch_size: 32, window: 128, threads: 1}
   corpora:
-    wp: {}
-    sp: {}
+    wp: {masks_per_pass: 8, batch_size: 8}
     ft: {}
-    at: {}
   untuned: [mwp]
   methods:
     cel: {}
     ln: {}
     reg: {}
+    ntl: {}
+    dexp: {}
+    knn: {}
     hybrid: {}
   own_methods: {}
-  median_decoding: [cel, hybrid]
+  median_decoding: [cel, ntl, dexp, knn, hybrid]
   baselines: [mode, median, copy]
   train_on_validation: false
 
@@ -41,20 +40,18 @@ masking:
   training: {learning_rate: 3e-4, epochs: 3, batch_size: 32, window: 128, threads: 1}
   corpora:
     sms: {}
-    enron: {epochs: 2}
-    drop: {window: 384, batch_size: 16}
-  train_arms: {num: {}, mask: {}}
-  test_arms: [num, mask]
+  train_arms: {num: {}, mask: {}, whole: {}, delete: {}, shape: {}, magnitude: {}, shuffle: {}, words: {}}
+  test_arms: [num, mask, whole, delete, shape, magnitude, shuffle, words]
   baselines: [majority, digit_count, tfidf]
-  transfers:
-    sms_to_enron: {source: sms, target: enron, sample: 6000}
-    enron_to_sms: {source: enron, target: sms}
+  transfers: {}
 
 extrapolation:
   encoders: [tiny]
   token: <NUM>
-  training: {}
-  corpora: {}
+  training: {learning_rate: 3e-4, epochs: 4, batch_size: 32, window: 64, threads: 1}
+  corpora:
+    larger: {}
+    winner: {}
   train_arms: {num: {}}
   test_arms: [num, beyond]
 

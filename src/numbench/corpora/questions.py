@@ -12,7 +12,7 @@ def drop_questions(sections: dict[str, Any]) -> Iterator[Row | Dropped]:
         for pair in section["qa_pairs"]:
             answer = pair["answer"]
             if len(answer.get("spans") or []) != 1 or not answer["spans"][0].strip():
-                yield Dropped("the answer is not one span")
+                yield Dropped("the answer is not one span", section["passage"])
                 continue
             validated = map(_drop_answer, pair.get("validated_answers") or [])
             answers = [answer["spans"], *(spans for spans in validated if spans[0].strip())]
@@ -40,7 +40,7 @@ def squad_questions(content: dict[str, Any], name: str) -> Iterator[Row | Droppe
                     )
                 answers = [answer for answer in pair["answers"] if answer["text"].strip()]
                 if not answers:
-                    yield Dropped("the question has no answer")
+                    yield Dropped("the question has no answer", context)
                     continue
                 yield Row(
                     context,
@@ -56,5 +56,5 @@ def _check_offset(context: str, answer: dict[str, Any], place: str) -> None:
         found = context[start : start + len(answer["text"])]
         raise UserError(
             f"{place}: the context has {found!r} at answer_start {start}, not {answer['text']!r}. "
-            "Was the context stripped? Mend the offset, or leave it out to have the answer searched for."
+            "Was the context stripped? Mend the offset, or leave it out to have it searched for."
         )

@@ -15,3 +15,4 @@ class Row(NamedTuple):
 
 class Dropped(NamedTuple):
     reason: str
+    passage: str = ""  # Of a question. It is still a passage of the corpus.

@@ -27,6 +27,10 @@ class Cell:
         return f"{self.study}/{self.corpus}/{self.name}"
 
     @property
+    def is_baseline(self) -> bool:
+        return self.folder.name == "baselines"
+
+    @property
     def files(self) -> list[Path]:
         return [layout.predictions_file(self.folder, self.method, seed) for seed in self.seeds]
 

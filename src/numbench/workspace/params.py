@@ -11,9 +11,9 @@ from numbench.baselines import labels, numerals
 from numbench.common.errors import UserError, suggest
 from numbench.common.layout import PACKAGE
 from numbench.common.settings import PARAMS, Settings, read_yaml, validated
+from numbench.common.training import EncoderSettings, Training
 from numbench.corpora.settings import Corpus, CorpusFile
 from numbench.examples.settings import Sample, Transfer
-from numbench.models.core.settings import EncoderSettings, Training
 from numbench.text.variants import ARMS
 
 # Hyphens, dots and `@` break DVC's stage names, and `__` parts a cell from its encoder.
@@ -65,6 +65,7 @@ class Outside(Settings):
     study: Literal["prediction", "masking"]
     corpus: Name
     path: str
+    arm: Name = "num"  # The masking study's text that was exported.
     cell: Name | None = None  # Its row's name, if not the entry's.
     decimal: Literal["point", "comma"] | None = None
     allow_missing: bool = False
@@ -129,6 +130,7 @@ def parse_params(content: dict[str, Any]) -> Params:
         require_known(f"masking.transfers.{name}.target", [transfer.target], corpora)
     for name, outside in params.outside.items():
         require_known(f"outside.{name}.corpus", [outside.corpus], params.corpora_of(outside.study))
+        require_known(f"outside.{name}.arm", [outside.arm], masking.test_arms)
     return params
 
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 
 import torch
 
-from numbench.models.core.settings import Training
+from numbench.common.training import Training
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 

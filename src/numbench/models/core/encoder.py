@@ -71,8 +71,8 @@ class Encoder(nn.Module):
         means = F.embedding_bag(each_piece, pieces, batch.compound_offsets, mode="mean")
         return words.index_copy(0, batch.compound_positions, means)
 
-    def forward(self, batch: Batch, words: Tensor | None = None) -> Tensor:
-        words = self.embed(batch) if words is None else words
+    def forward(self, batch: Batch) -> Tensor:
+        words = self.embed(batch)
         if self.packs:
             return packed_forward(self.body, words, batch)
         return self._in_padded_chunks(words, batch)

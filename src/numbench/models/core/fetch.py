@@ -10,10 +10,10 @@ import transformers
 
 from numbench.common.errors import UserError
 from numbench.common.files import atomic_folder, digest_files, write_json
+from numbench.common.training import EncoderSettings
 from numbench.models.core.batch import Item, pack
 from numbench.models.core.encoder import Encoder, WordHead, quieten_transformers
 from numbench.models.core.packed import FAMILIES
-from numbench.models.core.settings import EncoderSettings
 from numbench.text import find_numerals
 
 _PROBES = ("The bridge, built in 1932, is 503 metres long.", "It has 8 lanes.")

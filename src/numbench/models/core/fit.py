@@ -15,9 +15,9 @@ from tqdm import tqdm
 from transformers import TrainerCallback
 
 from numbench.common.errors import UserError, say
+from numbench.common.training import Training
 from numbench.models.core.checkpoints import Checkpoints, is_first_process
 from numbench.models.core.device import choose_device
-from numbench.models.core.settings import Training
 from numbench.models.core.task import Examples, TaskModel
 from numbench.models.core.trainer import PackedTrainer, make_optimizer
 

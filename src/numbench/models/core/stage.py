@@ -13,10 +13,10 @@ from numbench.common.errors import UserError
 from numbench.common.files import atomic_folder, digest_files, digest_text, write_json, write_text
 from numbench.common.layout import PACKAGE
 from numbench.common.provenance import versions
+from numbench.common.training import Training
 from numbench.models.core.checkpoints import Checkpoints, checkpoints_for, is_first_process
 from numbench.models.core.device import configure, describe_device, seed_generators
 from numbench.models.core.fit import History
-from numbench.models.core.settings import Training
 from numbench.models.core.store import LIBRARIES, model_provenance, save_model
 from numbench.models.core.task import TaskModel
 

@@ -54,7 +54,9 @@ class TaskModel(nn.Module):
                 try:
                     with torch.no_grad(), autocast(self.precision):
                         result = work(examples.collate(indices).to(device))
-                except torch.OutOfMemoryError:
+                except RuntimeError as error:
+                    if not is_out_of_memory(error):
+                        raise
                     waiting += halves(indices)
                     continue
                 bar.update(len(indices))
@@ -72,6 +74,12 @@ def halves(indices: np.ndarray) -> list[np.ndarray]:
     if len(indices) == 1:
         raise out_of_memory()
     return np.array_split(indices, 2)
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Only CUDA has an exception for it. The CPU and MPS say it in words."""
+    words = ("out of memory", "can't allocate memory")
+    return isinstance(error, torch.OutOfMemoryError) or any(each in str(error) for each in words)
 
 
 def out_of_memory() -> UserError:

@@ -13,9 +13,9 @@ from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
 from numbench.common.errors import UserError, say
+from numbench.common.training import Training
 from numbench.models.core.device import choose_device, seed_generators, uses_bfloat16
-from numbench.models.core.settings import Training
-from numbench.models.core.task import Examples, TaskModel, out_of_memory
+from numbench.models.core.task import Examples, TaskModel, is_out_of_memory, out_of_memory
 
 
 def make_optimizer(model: TaskModel, training: Training) -> torch.optim.Optimizer:
@@ -45,7 +45,6 @@ class PackedTrainer(Trainer):
         self.steps, self.first_step, self.run_seed = steps, first_step, seed
         self.parts = 1
         self.last_loss = 0.0
-        self.largest_norm = training.max_grad_norm
         device = choose_device()
         arguments = TrainingArguments(
             output_dir=tempfile.gettempdir(),  # Nothing is written there.
@@ -74,7 +73,8 @@ class PackedTrainer(Trainer):
     def get_train_dataloader(self) -> DataLoader[Any]:
         numbers: Any = range(self.first_step, len(self.steps))
         pinned = self.args.device.type == "cuda"
-        return DataLoader(numbers, batch_size=None, collate_fn=self._inputs, pin_memory=pinned)
+        inputs: Any = self._inputs  # With no batch size, it is given one number and not a list.
+        return DataLoader(numbers, batch_size=None, collate_fn=inputs, pin_memory=pinned)
 
     def _inputs(self, step: int) -> dict[str, Any]:
         """This process's share of a step, in parts, each with its weight in the mean loss."""
@@ -114,6 +114,8 @@ class PackedTrainer(Trainer):
                     loss = model(batch.to(self.args.device)).sum() * inputs["weight"]
                     self.accelerator.backward(loss)
                 total += loss.detach()
-        except torch.OutOfMemoryError:
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
             return None
         return total

@@ -4,8 +4,8 @@ from numbench.common import layout
 from numbench.common.files import atomic_folder
 from numbench.common.records import read_split, write_predictions
 from numbench.common.settings import read_yaml
+from numbench.common.training import Training
 from numbench.models.core.device import configure
-from numbench.models.core.settings import Training
 from numbench.models.core.store import copy_records, load_weights, read_description
 from numbench.models.masking.build import build_model
 

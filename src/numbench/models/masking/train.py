@@ -3,9 +3,9 @@
 from numbench.common import layout
 from numbench.common.records import read_split
 from numbench.common.settings import read_yaml
+from numbench.common.training import training_for
 from numbench.models.core.checkpoints import Checkpoints
 from numbench.models.core.fit import fit
-from numbench.models.core.settings import training_for
 from numbench.models.core.stage import Job, Trained, run_training
 from numbench.models.masking.build import build_model
 

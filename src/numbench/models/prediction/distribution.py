@@ -36,7 +36,7 @@ class Distribution:
 
     def quantile(self, share: float) -> float:
         """The least value at which the cumulative probability reaches `share`."""
-        index = np.searchsorted(np.cumsum(self.probabilities), share)
+        index = int(np.searchsorted(np.cumsum(self.probabilities), share))
         return float(self.values[min(index, len(self.values) - 1)])
 
     def probability(self, value: float) -> float:

@@ -33,7 +33,6 @@ class Setup:
     largest: float  # The largest training numeral.
     mean_log: float  # The mean of log(1 + x) over the training numerals.
     encoder_width: int
-    input_width: int
     options: Any
 
     @property
@@ -93,10 +92,6 @@ class Method(nn.Module):
     def rankings(self, masks: Masks) -> list[np.ndarray]:
         """Up to ten values for each mask, the best first."""
         return [distribution.likeliest() for distribution in self.distributions(masks)]
-
-    def input_offsets(self, values: np.ndarray) -> Tensor | None:
-        """Vectors to add to the visible numerals in the input."""
-        return None
 
     def after_training(self, train: Pass, validation: Pass) -> None:
         """Called once, with the final weights. Keep what is learnt here in buffers."""

@@ -54,7 +54,6 @@ class NumeralModel(TaskModel):
             largest=vocabulary["largest"],
             mean_log=vocabulary["mean_log"],
             encoder_width=self.encoder.width,
-            input_width=self.encoder.table.weight.shape[1],
             options=validated(method.Options, description["options"], "options"),
         )
         self.method = method(setup)
@@ -97,13 +96,9 @@ class NumeralModel(TaskModel):
             return work(masks, Answers(values, logs.to(device), torch.from_numpy(rows).to(device)))
 
     def _masks(self, batch: Batch) -> Masks:
-        task, words = batch.task, self.encoder.embed(batch)
+        task, read = batch.task, self.encoder(batch).float()
         if not self.method.reads_visible:
-            return Masks(self.head(self.encoder(batch, words)).float(), task["passages"], None)
-        offsets = self.method.input_offsets(task["input_values"])
-        if offsets is not None:
-            words = words.index_add(0, batch.read[task["input_reads"]], offsets.to(words.dtype))
-        read = self.encoder(batch, words).float()
+            return Masks(self.head(read).float(), task["passages"], None)
         own = read.index_select(0, task["mask_reads"])
         places = task["visible_reads"]
         vectors = read.index_select(0, places.flatten()).unflatten(0, places.shape)
@@ -128,7 +123,7 @@ class NumeralModel(TaskModel):
         def scores(masks: Masks, answers: Answers) -> list[float]:
             if self.method.chooses_epoch_by_loss:
                 return (-self.method.loss(masks, answers)).tolist()
-            firsts = [ranking[0] for ranking in self.method.rankings(masks)]
+            firsts = np.array([ranking[0] for ranking in self.method.rankings(masks)])
             return (100.0 * (firsts == answers.values)).tolist()
 
         return float(np.mean(self.each_mask(examples, scores)))

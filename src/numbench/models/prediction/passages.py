@@ -91,7 +91,8 @@ class NumeralExamples:
         return np.unique(ids[ids >= 0])
 
     def collate(self, indices: np.ndarray) -> Batch:
-        items, answers, keys, mask_reads, views = [], [], [], [], []
+        items, answers, keys, views = [], [], [], []
+        mask_reads: list[int] = []
         reads = 0
         for index, ordinals in (self.passes[each] for each in indices):
             passage = self.passages[index]
@@ -134,7 +135,6 @@ def _visible(
     values, present = np.zeros(shape), np.zeros(shape, dtype=bool)
     reads, steps, distances = np.zeros((3, *shape), dtype=np.int64)
     same = np.zeros((*shape, len(_NEIGHBOURS)), dtype=np.float32)
-    input_reads: list[int] = []
     row = 0
     for item, shown_values, ordinals, shown, first_read in views:
         count = len(ordinals)
@@ -145,12 +145,9 @@ def _visible(
         steps[block] = shown - ordinals[:, None]
         distances[block] = item.read[count:] - item.read[:count, None]
         same[block] = around[:count, None] == around[count:]
-        input_reads += range(first_read + count, first_read + len(item.read))
         row += count
     tensors = {"present": present, "steps": steps, "distances": distances, "same_neighbours": same}
     return {
         "visible": {"values": values} | {key: torch.from_numpy(v) for key, v in tensors.items()},
         "visible_reads": torch.from_numpy(reads),
-        "input_reads": torch.tensor(input_reads, dtype=torch.long),
-        "input_values": np.concatenate([view[1] for view in views]),
     }

@@ -9,8 +9,8 @@ from numbench.common import layout
 from numbench.common.files import atomic_folder, write_json
 from numbench.common.records import RANKS, ranking_columns, read_split, write_predictions
 from numbench.common.settings import read_yaml
+from numbench.common.training import Training, training_for
 from numbench.models.core.device import choose_device, configure
-from numbench.models.core.settings import Training, training_for
 from numbench.models.core.store import copy_records, model_provenance, read_description
 from numbench.models.prediction.method import Answers, Masks
 from numbench.models.prediction.model import NumeralModel, untuned_model

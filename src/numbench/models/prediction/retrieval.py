@@ -1,7 +1,6 @@
 """Nearest-neighbour votes of the training masks, for methods that mix them in."""
 
 from collections.abc import Callable
-from itertools import product
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from numbench.models.prediction.method import Masks, Pass
 
 WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 TEMPERATURES = (0.3, 1.0, 3.0)
+_DISTANCES_AT_ONCE = 2**26
 
 
 class Datastore(nn.Module):
@@ -39,14 +39,18 @@ class Datastore(nn.Module):
 
     def nearest(self, masks: Masks) -> list[tuple[np.ndarray, np.ndarray]]:
         """The answers and distances of each mask's neighbours, never from its own passage."""
-        own = torch.from_numpy(masks.passages).to(self.keys.device)[:, None] == self.passages
-        distances = torch.cdist(masks.vectors, self.keys).masked_fill_(own, torch.inf)
-        found = distances.topk(min(self.neighbours, len(self.keys)), largest=False)
-        answers = self.values[self.rows[found.indices].cpu().numpy()]
-        return [
-            (values[np.isfinite(apart)], apart[np.isfinite(apart)])
-            for values, apart in zip(answers, found.values.cpu().numpy(), strict=True)
-        ]
+        passages = torch.from_numpy(masks.passages).to(self.keys.device)
+        step, neighbours = max(1, _DISTANCES_AT_ONCE // len(self.keys)), []
+        for vectors, own in zip(masks.vectors.split(step), passages.split(step), strict=True):
+            distances = torch.cdist(vectors, self.keys)
+            distances.masked_fill_(own[:, None] == self.passages, torch.inf)
+            found = distances.topk(min(self.neighbours, len(self.keys)), largest=False)
+            answers = self.values[self.rows[found.indices].cpu().numpy()]
+            neighbours += [
+                (values[np.isfinite(apart)], apart[np.isfinite(apart)])
+                for values, apart in zip(answers, found.values.cpu().numpy(), strict=True)
+            ]
+        return neighbours
 
     def mix(self, masks: Masks, distributions: list[Distribution]) -> list[Distribution]:
         weight, temperature = self.mixing.tolist()
@@ -59,19 +63,19 @@ class Datastore(nn.Module):
 
     def tune(self, validation: Pass, predict: Callable[[Masks], list[Distribution]]) -> None:
         """Choose the weight and temperature with the most hits; on a tie, the least weight."""
-        hits = dict.fromkeys(product(WEIGHTS, TEMPERATURES), 0)
+        hits, weights = np.zeros((len(WEIGHTS), len(TEMPERATURES))), np.array(WEIGHTS)[:, None]
         for masks, answers in validation():
             rows = zip(predict(masks), self.nearest(masks), answers.values, strict=True)
             for own, neighbours, answer in rows:
                 # No other value can come first in a mixture.
                 values = np.union1d(own.likeliest(1), neighbours[0])
-                shares = np.interp(values, own.values, own.probabilities)
-                for temperature in TEMPERATURES:
-                    votes = (values[:, None] == neighbours[0]) @ _votes(neighbours[1], temperature)
-                    for weight in WEIGHTS:
-                        first = values[np.argmax((1 - weight) * shares + weight * votes)]
-                        hits[weight, temperature] += int(first == answer)
-        self.mixing.copy_(torch.tensor(max(hits, key=hits.__getitem__)))
+                shares = (1 - weights) * np.interp(values, own.values, own.probabilities)
+                voters = values[:, None] == neighbours[0]
+                for column, temperature in enumerate(TEMPERATURES):
+                    mixed = shares + weights * (voters @ _votes(neighbours[1], temperature))
+                    hits[:, column] += values[mixed.argmax(axis=1)] == answer
+        row, column = divmod(int(hits.argmax()), len(TEMPERATURES))
+        self.mixing.copy_(torch.tensor([WEIGHTS[row], TEMPERATURES[column]]))
 
 
 def _votes(distances: np.ndarray, temperature: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The train stage of the prediction study: one corpus, method, encoder and seed."""
 
-from functools import cache
+import time
 from pathlib import Path
 
 import torch
@@ -8,12 +8,11 @@ import torch
 from numbench.common import layout
 from numbench.common.files import read_json
 from numbench.common.settings import read_yaml
+from numbench.common.training import training_for
 from numbench.models.core.checkpoints import Checkpoints
 from numbench.models.core.fit import fit
-from numbench.models.core.settings import training_for
 from numbench.models.core.stage import Job, Trained, run_training
 from numbench.models.prediction.model import NumeralModel
-from numbench.models.prediction.passages import NumeralExamples
 from numbench.models.prediction.registry import import_path
 
 
@@ -43,16 +42,12 @@ def train_job(job: Job, checkpoints: Checkpoints) -> Trained:
     folder, vocabulary = job.inputs[:2]
     description = {"task": "numerals", **job.choices, "vocabulary": read_json(vocabulary)}
     model = NumeralModel(job.encoder, description, job.training.window)
-
-    @cache
-    def examples(split: str, masks_per_pass: int) -> NumeralExamples:
-        return model.examples(folder, split, masks_per_pass)
-
-    train, validation = examples("train", job.training.masks_per_pass), examples("validation", 1)
+    train = model.examples(folder, "train", job.training.masks_per_pass)
+    validation = model.examples(folder, "validation")
     further = job.choices["train_on_validation"]
     history = fit(model, train, validation, job.training, job.seed, checkpoints, further)
+    started = time.monotonic()
     with torch.no_grad():
-        model.method.after_training(
-            lambda: model.encoded(examples("train", 1)), lambda: model.encoded(validation)
-        )
+        model.method.after_training(lambda: model.encoded(train), lambda: model.encoded(validation))
+    history.seconds += time.monotonic() - started
     return model, description, history

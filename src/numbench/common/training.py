@@ -1,4 +1,4 @@
-"""The parameters of a fine-tuning run. No torch."""
+"""The parameters of a fine-tuning run."""
 
 from collections.abc import Mapping
 from typing import Any, Literal

@@ -1,0 +1,48 @@
+# SETUP=no installs nothing, and uses the tools on PATH.
+SETUP ?= yes
+PYTHON ?= python3
+JOBS ?= 2
+
+ifeq ($(SETUP),no)
+READY :=
+else
+READY := .venv/.ready
+BIN := $(CURDIR)/.venv/bin/
+export PATH := $(BIN):$(PATH)
+export NUMBENCH_PYTHON := $(BIN)python
+endif
+
+# The real-data profiles that have been run.
+SCORED := $(filter-out profiles/demo/,$(dir $(wildcard predictions profiles/*/predictions)))
+
+.PHONY: setup demo test test-slurm lint tables
+
+setup: $(READY)
+
+.venv/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: $(READY)
+	$(BIN)numbench run profiles/demo --jobs $(JOBS)
+	@cd profiles/demo/tables && for table in prediction_table3.md masking_*.md claims.md; do \
+		echo; cat $$table; done
+	@echo
+	@echo "All of this is generated data. Plots: profiles/demo/plots/png"
+	@echo "One page with everything: profiles/demo/report.html"
+
+test: $(READY)
+	$(BIN)pytest --numprocesses $(JOBS) --dist loadfile
+
+test-slurm: $(READY)
+	sh tests/slurm.sh $(BIN)pytest -m slurm tests/test_slurm.py
+
+lint: $(READY)
+	$(BIN)ruff check
+	$(BIN)ruff format --check
+	$(BIN)mypy
+
+tables: $(READY)
+	for workspace in $(SCORED); do for stage in score plot tables report; do \
+		(cd $$workspace && $(BIN)dvc repro --single-item --force $$stage) || exit 1; done; done

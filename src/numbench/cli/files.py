@@ -1,0 +1,88 @@
+"""The commands that read one file and need no workspace."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from numbench.cli.options import (
+    AsJson,
+    DecimalMark,
+    Encoding,
+    Label,
+    Separator,
+    SheetName,
+    Text,
+    print_json,
+    print_table,
+)
+from numbench.common.errors import UserError, say
+
+_BINS = ("below 1", "1 to 10", "10 to 100", "100 to 1,000", "1,000 to 10,000", "10,000 to 100,000")
+
+
+def stats(
+    file: Annotated[Path, Argument(help="A table, a text file, QA JSON, or a folder per label.")],
+    text: Text = None,
+    label: Label = None,
+    plot: Annotated[Path | None, Option(help="Save the digit plot as .png, .pdf or .svg.")] = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: SheetName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Describe a corpus: its numerals, duplicates and labels."""
+    from numbench.corpora.settings import CorpusFile
+    from numbench.reading.corpus import read_user_corpus
+    from numbench.reading.describe import describe_corpus
+
+    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise UserError(f"--plot: {plot} must end in .png, .pdf or .svg.")
+    dialect = {"encoding": encoding, "separator": separator, "sheet": sheet}
+    source = CorpusFile.model_validate({"path": str(file), "text": text, "label": label, **dialect})
+    described = describe_corpus(read_user_corpus(source), str(file))
+    if plot:
+        from numbench.report import figures
+
+        if not described["numerals"]:
+            raise UserError(f"{file} has no numeral to plot. Check the text column.")
+        figures.save(figures.digit_distribution({file.name: described["distribution"]}, ""), plot)
+        say(f"Wrote {plot}.")
+    (print_json if as_json else _print_statistics)(described)
+
+
+def score(
+    file: Annotated[Path, Argument(help="Columns gold, pred_1 up to pred_10; optional id, group.")],
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: SheetName = None,
+    as_json: Annotated[bool, Option("--json", help="The output is always JSON.")] = True,
+) -> None:
+    """Score anyone's predictions of numerals, and print one JSON object."""
+    from numbench.reading.formats import Dialect
+    from numbench.reading.predictions import positive_beside, read_predictions
+    from numbench.scoring.summary import summarise
+
+    run = read_predictions(file, Dialect(encoding, separator, sheet), decimal)
+    print_json(summarise({"file": [run]}, positive_beside(file))["file"])
+
+
+def _print_statistics(described: dict[str, Any]) -> None:
+    counts = described.pop("distribution")
+    rows = []
+    for key, value in described.items():
+        parts = value.items() if isinstance(value, dict) else [("", value)]
+        rows += [
+            (key + f": {part}" * bool(part), "n/a" if each is None else f"{each:,.12g}")
+            for part, each in parts
+        ]
+    print_table(["statistic", "value"], rows)
+    print()
+    print_table(
+        ["value", "numerals", ""],
+        [
+            (name, f"{count:,}", "#" * round(40 * count / max(*counts, 1)))
+            for name, count in zip([*_BINS, "100,000 and above"], counts, strict=True)
+        ],
+    )

@@ -1,0 +1,105 @@
+"""The commands that run a model on a user's text."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from numbench.cli.options import AsJson, Encoding, print_json, print_table
+from numbench.common.errors import UserError, say, suggest
+from numbench.text.numerals import spell
+
+DEFAULT_ENCODER = "google-bert/bert-base-uncased"
+Model = Annotated[
+    str,
+    Option(
+        "--model",
+        "-m",
+        help="A trained cell of this workspace such as wp/hybrid, a trained model's folder, or an "
+        "untuned encoder's Hub name or folder.",
+    ),
+]
+
+
+def predict(
+    text: Annotated[str, Argument(help='Such as "John is [MASK] cm tall."')],
+    model: Model = DEFAULT_ENCODER,
+    top: Annotated[int, Option(min=1, help="How many numerals to print.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Print the likeliest numerals for a [MASK], with their probabilities."""
+    from numbench.inference import NumeralPredictor
+    from numbench.inference.predictor import require_one_mask
+
+    require_one_mask(text)
+    guesses = NumeralPredictor.load(_source(model)).predict(text, top)
+    if as_json:
+        print_json([guess._asdict() for guess in guesses])
+    else:
+        rows = ((spell(value), "n/a" if p is None else f"{p:.3f}") for value, p in guesses)
+        print_table(["numeral", "probability"], rows)
+
+
+def check(
+    file: Annotated[Path, Argument(help="A text document.")],
+    model: Model = DEFAULT_ENCODER,
+    top: Annotated[int | None, Option(min=1, help="Print only so many.")] = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank a document's numerals by how implausible a model finds them. A hint, not a proof."""
+    from numbench.reading.content import decode, read_bytes
+
+    text = decode(read_bytes(file), str(file), encoding)
+
+    from numbench.inference.check import check_text
+    from numbench.inference.predictor import load_model
+
+    findings = check_text(load_model(_source(model)), text)[:top]
+    if not findings:
+        say(f"{file} has no numeral.")
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    elif findings:
+        rows = (
+            (
+                f"{line}:{column}",
+                numeral,
+                f"{bits:.1f}",
+                f"{spell(low)} to {spell(high)}",
+                spell(best),
+            )
+            for line, column, numeral, bits, low, high, best in findings
+        )
+        print_table(
+            ["line:column", "numeral", "surprise, bits", "expected (90%)", "likeliest"], rows
+        )
+
+
+def _source(name: str) -> str:
+    """The folder of a cell's first seed. Any other name is left as it is."""
+    from numbench.common import layout
+    from numbench.common.settings import PARAMS
+    from numbench.workspace.cells import cells_of
+    from numbench.workspace.params import load_params
+
+    corpus, _, method = name.removeprefix("prediction/").partition("/")
+    if Path(name).exists() or not PARAMS.exists() or not Path("dvc.yaml").exists():
+        return name
+    cells = {
+        cell.name: cell
+        for cell in cells_of(load_params())
+        if (cell.study, cell.corpus) == ("prediction", corpus) and cell.encoder
+        if not cell.method.endswith("_median")
+    }
+    if not cells:
+        return name
+    if method not in cells:
+        raise UserError(f"{corpus} has no model '{method}'. {suggest(method, cells)}")
+    cell = cells[method]
+    alias = str(cell.encoder)
+    folder = layout.model(cell.study, corpus, cell.method, alias, cell.seeds[0])
+    folder = layout.encoder(alias) if cell.method == "mwp" else folder
+    if not folder.is_dir():
+        raise UserError(f"{folder} has not been made. Run `dvc repro`, or `dvc pull`.")
+    return str(folder)

@@ -1,0 +1,34 @@
+"""Options that several commands have, and how results are printed."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+Text = Annotated[str | None, Option(help="The text column, if it is not obvious.")]
+Label = Annotated[str | None, Option(help="The label column, or `none` to use no labels.")]
+Encoding = Annotated[str | None, Option(help="The file's encoding, if it is not found rightly.")]
+Separator = Annotated[str | None, Option(help="One character, or `tab`.")]
+SheetName = Annotated[str | None, Option(help="The sheet of an xlsx workbook.")]
+DecimalMark = Annotated[
+    Literal["point", "comma"] | None,
+    Option(help="The decimal mark. By default a point, unless the file shows otherwise."),
+]
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(content, indent=1, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    # Wide, since a figure that is cut short misleads.
+    Console(markup=False, emoji=False, highlight=False, width=200).print(table)

@@ -1,0 +1,67 @@
+"""Rank the numerals of a document by how implausible a model finds them."""
+
+import math
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+import numpy as np
+
+from numbench.common.errors import UserError
+from numbench.inference.predictor import examples_of
+from numbench.models.prediction.distribution import Distribution
+from numbench.models.prediction.method import Answers, Masks
+from numbench.models.prediction.model import NumeralModel
+from numbench.text import find_numerals
+
+_PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*+\S.*\n?)+")
+_WIDTHS = np.array([0.003, 0.05, 0.5])  # Of the kernels, in log(1 + x).
+
+
+class Finding(NamedTuple):
+    line: int
+    column: int
+    text: str
+    surprise: float
+    low: float  # The middle 90% of what the model expects.
+    high: float
+    likeliest: float
+
+
+def surprise(expected: Distribution, value: float) -> float:
+    """Bits. Probability near the value counts too, so a value outside the vocabulary can pass."""
+    apart = np.abs(np.log1p(expected.values) - math.log1p(value))
+    near = np.exp(-apart / _WIDTHS[:, None]) @ expected.probabilities
+    return -math.log2(float(near @ (1 / _WIDTHS) / (1 / _WIDTHS).sum()) + 1e-30)
+
+
+def check_text(model: NumeralModel, text: str) -> list[Finding]:
+    """The most surprising first. Each numeral is judged within its paragraph."""
+    if not model.method.gives_distribution():
+        raise UserError("this model gives no distribution to check against. Use hybrid or cel.")
+    paragraphs = [match for match in _PARAGRAPH.finditer(text) if find_numerals(match[0])]
+    numerals = [find_numerals(match[0]) for match in paragraphs]
+    masked = [(at, ordinal) for at, found in enumerate(numerals) for ordinal in range(len(found))]
+    if not masked:
+        return []
+
+    def judge(masks: Masks, answers: Answers) -> list[tuple[float, float, float, float]]:
+        return [
+            (
+                surprise(each, value),
+                each.quantile(0.05),
+                each.quantile(0.95),
+                each.likeliest(1).item(),
+            )
+            for each, value in zip(model.method.distributions(masks), answers.values, strict=True)
+        ]
+
+    examples = examples_of(model, [match[0] for match in paragraphs], numerals, masked)
+    line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+    findings = []
+    for (at, ordinal), judged in zip(masked, model.each_mask(examples, judge), strict=True):
+        numeral = numerals[at][ordinal]
+        offset = paragraphs[at].start() + numeral.start
+        line = bisect_right(line_starts, offset)
+        findings.append(Finding(line, offset - line_starts[line - 1] + 1, numeral.text, *judged))
+    return sorted(findings, key=lambda finding: -finding.surprise)

@@ -1,0 +1,82 @@
+"""The tables that describe the corpora."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from numbench.report.published import published
+from numbench.report.results import Results
+from numbench.report.table import Entry, Figure, Table
+from numbench.scoring.stored import read_about
+from numbench.workspace.params import STUDIES
+
+# Each key of `describe_texts` that Table 2 has: its heading and its decimals.
+STATISTICS = {
+    "passages": ("passages", 0),
+    "mean_tokens": ("tokens a passage", 1),
+    "numerals": ("numerals", 0),
+    "integers_pct": ("integers, %", 1),
+    "one_time_pct": ("one-time values, %", 2),
+    "variety": ("distinct values", 0),
+    "duplication": ("repeated in a passage", 0),
+    "mean": ("mean", None),
+    "median": ("median", None),
+}
+
+
+def corpus_tables(results: Results) -> Iterator[Table]:
+    if results.corpora("prediction"):
+        yield _statistics(results)
+    if any(map(results.corpora, STUDIES)):
+        yield _splits(results)
+
+
+def _statistics(results: Results) -> Table:
+    corpora = results.corpora("prediction")
+    columns: list[tuple[str, dict[str, Any]]] = []
+    for corpus in corpora:
+        ours = read_about("prediction", corpus).get("train", {})
+        columns.append((results.marked_title("prediction", corpus), ours))
+        if results.is_the_papers(corpus) and (theirs := published("table2", corpus)):
+            columns.append(("paper", theirs))
+    rows: list[list[Entry]] = [
+        [
+            heading,
+            *(Figure(each[key], decimals=decimals) if each else "not run" for _, each in columns),
+        ]
+        for key, (heading, decimals) in STATISTICS.items()
+    ]
+    return Table(
+        "prediction_table2",
+        "The training splits (Sakamoto and Aizawa, Table 2)",
+        " ".join(results.describe_corpus("prediction", corpus) for corpus in corpora),
+        ["statistic", *(heading for heading, _ in columns)],
+        rows,
+        ["Only passages with a numeral count. Our tokens are words, numerals and punctuation."],
+    )
+
+
+def _splits(results: Results) -> Table:
+    rows = []
+    credits: dict[str, None] = {}
+    for study in STUDIES:
+        for corpus in results.corpora(study):
+            about = read_about(study, corpus)
+            row: list[Entry] = [study, results.marked_title(study, corpus)]
+            if not about:
+                rows.append([*row, *["not run"] * 6])
+                continue
+            credits |= dict.fromkeys(about["credits"])
+            counts = [about["examples"].get(split) for split in ("train", "validation", "test")]
+            counts.append(None if "source" in about else about.get("leaked"))
+            dropped = about["dropped"] | {"no numeral": about.get("without_a_numeral")}
+            row.append("transfer" if "source" in about else about["split"])
+            row += ["" if count is None else Figure(count, decimals=0) for count in counts]
+            row.append("; ".join(f"{why}: {count:,}" for why, count in dropped.items() if count))
+            rows.append(row)
+    caption = (
+        "Examples in each split. A leaked test text equals a training text once its numbers are "
+        "masked. Grouped and given splits keep each group on one side."
+    )
+    header = ["study", "corpus", "split", "train", "validation", "test", "leaked", "rows left out"]
+    notes = [f"Source: {credit}." for credit in credits]
+    return Table("corpora", "Splits and leakage", caption, header, rows, notes)

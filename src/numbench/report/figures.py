@@ -1,0 +1,110 @@
+"""How each kind of figure is drawn. Nothing here reads a workspace."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from numbench.common.files import atomic
+
+STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # A user's label can hold dollar signs.
+}
+_BINS = ("<1", "1–10", "10–100", "100–1k", "1k–10k", "10k–100k", "100k+")
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255")
+_ANNOTATED = 12  # A matrix with more classes is too fine for numbers.
+
+
+def save(figure: Figure, path: Path) -> None:
+    """Without a date or a version, so that the same figure is the same file."""
+    kind = path.suffix[1:].lower()
+    unsigned = {
+        "pdf": dict.fromkeys(["CreationDate", "Creator", "Producer"]),
+        "png": {"Software": None},
+    }
+    with atomic(path) as partial, matplotlib.rc_context(STYLE):
+        figure.savefig(partial, format=kind, dpi=140, metadata=unsigned.get(kind))
+
+
+@matplotlib.rc_context(STYLE)
+def digit_distribution(counts: Mapping[str, Sequence[int]], caption: str) -> Figure:
+    figure, panels = _grid(len(counts), 2, (3.5, 1.9), caption)
+    for panel, (title, bins) in zip(panels, counts.items(), strict=True):
+        bars = panel.bar(_BINS, 100 * np.array(bins) / sum(bins), color=_COLOURS[0])
+        panel.bar_label(bars, fmt="%.1f", fontsize=7)
+        panel.set(title=f"{title}: {sum(bins):,} numerals", ylabel="% of numerals", xlabel="value")
+        panel.tick_params("x", labelsize=6)
+        panel.margins(y=0.15)
+    return figure
+
+
+@matplotlib.rc_context(STYLE)
+def confusions(
+    matrices: Mapping[str, np.ndarray], classes: Sequence[str], what: str, across: int, caption: str
+) -> Figure:
+    """Shaded by the share of each row. Two classes show counts, and more show percentages."""
+    side = min(1.5 + 0.14 * len(classes), 4)
+    figure, panels = _grid(len(matrices), across, (side, side), caption)
+    for at, (panel, (title, counts)) in enumerate(zip(panels, matrices.items(), strict=True)):
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
+        panel.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        names = [textwrap.shorten(name, 14, placeholder="…") or name[:13] + "…" for name in classes]
+        panel.set_xticks(range(len(names)), names, rotation=90 * (len("".join(names)) > 20))
+        panel.set_yticks(range(len(names)), names)
+        panel.set(
+            title=title, xlabel=f"predicted {what}", ylabel="" if at % across else f"true {what}"
+        )
+        panel.spines[:].set_visible(False)
+        panel.tick_params(length=0)
+        for (row, column), share in np.ndenumerate(shares if len(classes) <= _ANNOTATED else []):
+            shown = f"{counts[row, column]:,.0f}" if len(classes) == 2 else f"{100 * share:.0f}"
+            colour = "white" if share > 0.55 else "black"
+            panel.text(column, row, shown, ha="center", va="center", color=colour, fontsize=7)
+    return figure
+
+
+@matplotlib.rc_context(STYLE)
+def tradeoff(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: str) -> Figure:
+    """The metrics of each cell of each corpus. A median is its method's mark, hollow."""
+    figure, panels = _grid(len(corpora), 2, (3.3, 2.6), caption, margin=1.3)
+    names = dict.fromkeys(name for cells in corpora.values() for name in cells)
+    families = list(dict.fromkeys(name.replace("_median", "") for name in names))
+    marks = {}
+    for panel, (title, cells) in zip(panels, corpora.items(), strict=True):
+        for name, metrics in cells.items():
+            family = families.index(name.replace("_median", ""))
+            colour, (x, y) = _COLOURS[family % len(_COLOURS)], (metrics["lmae"], metrics["hit@1"])
+            panel.hlines(y, metrics["lmae_low"], metrics["lmae_high"], colour, lw=0.6, alpha=0.5)
+            panel.vlines(x, metrics["hit@1_low"], metrics["hit@1_high"], colour, lw=0.6, alpha=0.5)
+            fill = "white" if "_median" in name else colour
+            shape = "vP*X^sDohp<"[family % 11]
+            (marks[name],) = panel.plot(x, y, shape, color=colour, mfc=fill, ms=5.5)
+        panel.set(
+            title=title, xlabel="lmae (lower is better)", ylabel="hit@1, % (higher is better)"
+        )
+        panel.set_ylim(bottom=0)
+        panel.grid(alpha=0.2)
+    figure.legend(marks.values(), marks, loc="outside right upper", frameon=False)
+    return figure
+
+
+def _grid(
+    count: int, across: int, size: tuple[float, float], caption: str, margin: float = 0
+) -> tuple[Figure, list[Axes]]:
+    across = min(across, count)
+    down, width = math.ceil(count / across), max(size[0] * across + margin, 4)
+    lines = textwrap.wrap(caption, int(width * 17))
+    figure = Figure((width, size[1] * down + 0.13 * len(lines) + 0.1), layout="constrained")
+    figure.supxlabel("\n".join(lines), fontsize=7, color="#444444")
+    return figure, [figure.add_subplot(down, across, at + 1) for at in range(count)]

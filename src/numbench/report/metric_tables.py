@@ -1,0 +1,180 @@
+"""The tables of metrics: the papers' own, with their figures beside ours, and further ones."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from numbench.report.published import ERRATA, MASKING_TABLES, published
+from numbench.report.results import Results
+from numbench.report.table import Entry, Figure, Table
+from numbench.scoring.metrics import LARGE
+from numbench.scoring.stored import read_about
+
+_RANKING = ("hit@1", "hit@3", "hit@10", "mdae", "mdape")
+_GROSS = ("off_by_2", "off_by_3", "off_by_4")
+_SLICES = ("year", "not_year", "visible", "not_visible", "seen", "not_seen")
+_APOSTROPHE = ("hit@1_from_apostrophe", "hit@1_not_apostrophe")
+_HEADINGS = {
+    **{"mdae": "MdAE", "mdape": "MdAPE", "f1": "F1", "em": "EM"},
+    **{"em_masked": "EM masked", "f1_masked": "F1 masked", "f1_not_leaked": "F1 unleaked"},
+    **{"lmae_large": "lmae large", "out_of_vocabulary": "out of vocab."},
+    **{"magnitude_accuracy": "magn. accuracy", "magnitude_f1": "magn. F1"},
+}
+_INTERVALS = "Intervals are 95%."
+
+
+def prediction_tables(results: Results) -> Iterator[Table]:
+    corpora = results.corpora("prediction")
+    if not corpora:
+        return
+
+    def table(number: str, title: str, keys: Sequence[str], **choices: Any) -> Table:
+        return _table(
+            results, "prediction", corpora, f"prediction_{number}", title, keys, **choices
+        )
+
+    first = "Sakamoto and Aizawa, Table"
+    yield table("table3", f"Predicting a masked numeral ({first} 3)", _RANKING, paper="table3")
+    if "reg" in results.params.prediction.methods:
+        pair = {"methods": ("cel", "reg")}
+        yield table("table5", f"Regression ({first} 5)", _RANKING, paper="table5", **pair)
+        gross = f"Percent of answers wrong by so many digits or more ({first} 6)"
+        yield table("table6", gross, _GROSS, paper="table6", **pair)
+    keys = ("lmae", "lmae_large", "magnitude_accuracy", "magnitude_f1", "out_of_vocabulary")
+    sizes = table("magnitude", "Errors of magnitude", keys)
+    sizes.notes.append(
+        "lmae is the mean absolute difference of log10(1 + x); large is an answer of "
+        f"{LARGE:,} or more. Magnitude is the bin of the digit distribution, and its F1 is macro."
+    )
+    yield sizes
+    is_escaped = any(
+        read_about("prediction", name).get("entities") == "escaped" for name in corpora
+    )
+    kinds = [*(f"hit@1_{name}" for name in _SLICES), *(_APOSTROPHE if is_escaped else ())]
+    slices = table("slices", "hit@1 by the kind of answer", kinds)
+    slices.notes.append(
+        "Visible: the answer stands elsewhere in its passage. Seen: it is an answer in training."
+        + " From apostrophe: the points of hit@1 that the 39 of &#39; gives." * is_escaped
+    )
+    yield slices
+
+
+def masking_tables(results: Results) -> Iterator[Table]:
+    for study in ("masking", "extrapolation"):
+        for corpus in results.corpora(study):
+            yield _masking_table(results, study, corpus)
+            if len(getattr(results.params, study).train_arms) > 2:
+                yield _arms_table(results, study, corpus)
+
+
+def summary_table(results: Results) -> Table:
+    """The README's table."""
+    corpora = results.corpora("prediction")
+    columns = [{cell.name: cell for cell in results.cells("prediction", name)} for name in corpora]
+    rows: list[list[Entry]] = [
+        [name, *(_pair(results.metrics(column[name])) for column in columns)]
+        for name in columns[0]
+        if all(name in column for column in columns)
+    ]
+    header = ["method", *(results.marked_title("prediction", name) for name in corpora)]
+    title = "hit@1 in percent (higher is better) / lmae (lower is better)"
+    return Table("summary", title, _setting(results, "prediction", corpora), header, rows)
+
+
+def _pair(metrics: dict[str, Any]) -> str:
+    return f"{metrics['hit@1']:.1f} / {metrics['lmae']:.3f}" if metrics else "not run"
+
+
+def _masking_table(results: Results, study: str, corpus: str) -> Table:
+    about, title = read_about(study, corpus), results.title(corpus)
+    keys = ["accuracy", "f1", "precision", "recall", *["f1_not_leaked"] * bool(about.get("leaked"))]
+    if about.get("content") == "questions" or (not about and corpus == "drop"):
+        keys = ["em", "f1", *["em_masked", "f1_masked"] * (study == "masking")]
+    name, heading = f"{study}_{corpus}", f"Training and testing with numbers masked: {title}"
+    if study == "extrapolation":
+        heading = f"Trained on numbers up to 200 and tested beyond them: {title}"
+    elif corpus in MASKING_TABLES and results.is_the_papers(corpus):
+        name = f"masking_table{MASKING_TABLES[corpus]}_{corpus}"
+        heading += f" (Pei, Shi and Yang, Table {MASKING_TABLES[corpus]})"
+    paper = "masking" if study == "masking" else None
+    table = _table(results, study, [corpus], name, heading, keys, paper)
+    if "labels" in about:
+        positive = about["positive"]
+        table.caption += f" The positive class is {positive}." if positive else " Macro averages."
+    if about.get("leaked"):
+        table.notes.append(
+            f"{about['leaked']:,} test texts are in the training split once masked. "
+            "F1 unleaked is on the others."
+        )
+    if "em_masked" in keys and about:
+        table.notes.append(
+            "Masked scores are against masked answers wherever the test text is masked, so that "
+            f"23-yard equals 47-yard. {about['not_in_passage']['test']:,} test answers are not in "
+            "their passage, and stay in the scores."
+        )
+    return table
+
+
+def _arms_table(results: Results, study: str, corpus: str) -> Table:
+    settings = getattr(results.params, study)
+    scores = {cell.name: results.metrics(cell) for cell in results.cells(study, corpus)}
+    rows: list[list[Entry]] = [
+        [arm, *(_figure(scores[f"{arm}_on_{test}"], "f1", False) for test in settings.test_arms)]
+        for arm in settings.train_arms
+    ]
+    title = f"F1 by training arm (rows) and test arm (columns): {results.title(corpus)}"
+    header = ["trained on", *settings.test_arms]
+    return Table(f"{study}_arms_{corpus}", title, _setting(results, study, [corpus]), header, rows)
+
+
+def _table(
+    results: Results,
+    study: str,
+    corpora: list[str],
+    name: str,
+    title: str,
+    keys: Sequence[str],
+    paper: str | None = None,
+    methods: Sequence[str] = (),
+) -> Table:
+    """With `methods`, only those and the baselines. A published key has two columns."""
+    theirs = {
+        corpus: published(paper, corpus) if paper and results.is_the_papers(corpus) else {}
+        for corpus in corpora
+    }
+    printed = {key for cells in theirs.values() for figures in cells.values() for key in figures}
+    is_joint = study == "prediction"
+    header = ["corpus"] * is_joint + ["model"]
+    for key in keys:
+        heading = _HEADINGS.get(key, key.removeprefix("hit@1_").replace("_", " "))
+        header += [heading, "paper"] if key in printed else [heading]
+    rows = []
+    for corpus in corpora:
+        for cell in results.cells(study, corpus):
+            if methods and not cell.is_baseline and cell.method not in methods:
+                continue
+            metrics, figures = results.metrics(cell), theirs[corpus].get(cell.method, {})
+            row: list[Entry] = [results.marked_title(study, corpus)] if is_joint else []
+            row.append(cell.name)
+            for key in keys:
+                row.append(_figure(metrics, key))
+                if key in printed:
+                    row.append(Figure(figures[key], decimals=None) if key in figures else "")
+            rows.append(row)
+    caption = _setting(results, study, corpora)
+    if any(isinstance(entry, Figure) and entry.interval for row in rows for entry in row):
+        caption += f" {_INTERVALS}"
+    if printed:
+        caption += f" The paper used {'BERT-base' if is_joint else 'RoBERTa'} and whole corpora."
+    return Table(name, title, caption, header, rows, list(ERRATA.get(name, [])) if printed else [])
+
+
+def _setting(results: Results, study: str, corpora: list[str]) -> str:
+    described = (results.describe_corpus(study, corpus) for corpus in corpora)
+    return " ".join([results.describe_encoders(study), *described])
+
+
+def _figure(metrics: dict[str, Any], key: str, with_interval: bool = True) -> Entry:
+    if key not in metrics:
+        return "" if metrics else "not run"
+    ends = (metrics.get(f"{key}_{end}") if with_interval else None for end in ("low", "high"))
+    return Figure(metrics[key], next(ends), next(ends), 3 if key.startswith("lmae") else 1)

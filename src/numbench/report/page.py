@@ -1,0 +1,72 @@
+"""The report stage: one HTML page that needs nothing else."""
+
+import base64
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from numbench.common.files import read_json, write_text
+from numbench.report.corpus_tables import corpus_tables
+from numbench.report.metric_tables import masking_tables, prediction_tables
+from numbench.report.published import ERRATA
+from numbench.report.results import Results
+from numbench.report.table import Entry, Figure, Table
+from numbench.report.tables import TABLES, claims_table
+
+_PLOT_ORDER = ("hits", "digit_distribution", "digit_confusion", "confusion")
+
+
+def write_page() -> None:
+    results, claims = Results(), read_json(TABLES / "claims.json")
+    tables = [*prediction_tables(results), *masking_tables(results)]
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    page = environment.get_template("page.html").render(
+        verdicts=claims_table(results, claims) if claims else None,
+        tally=Counter(claim["verdict"] for claim in claims),
+        tables=tables,
+        plots=_plots(),
+        corpora=list(corpus_tables(results)),
+        errata={
+            table.title: notes
+            for table in tables
+            if (notes := [note for note in ERRATA.get(table.name, []) if note in table.notes])
+        },
+        provenance=_provenance(results.provenance()),
+    )
+    write_text(Path("report.html"), page + "\n")
+
+
+def _plots() -> dict[str, str]:
+    files = [
+        file for kind in _PLOT_ORDER for file in sorted(Path("plots/png").glob(f"{kind}*.png"))
+    ]
+    return {file.stem: base64.b64encode(file.read_bytes()).decode() for file in files}
+
+
+def _provenance(records: list[dict[str, Any]]) -> Table:
+    setups = [
+        f"{record['model']} at {record['revision']}, on {record['device']}, with "
+        + ", ".join(f"{name} {version}" for name, version in record["versions"].items())
+        for record in records
+    ]
+    numbers = {setup: str(at) for at, setup in enumerate(dict.fromkeys(setups), 1)}
+    rows: list[list[Entry]] = [
+        [
+            record["name"],
+            str(record["seed"]),
+            record["commit"] or "none",
+            record["date"],
+            numbers[setup],
+            Figure(record["seconds"], decimals=0),
+        ]
+        for record, setup in zip(records, setups, strict=True)
+    ]
+    caption = "Seconds are those of training; for an untuned model, of predicting."
+    header = ["model", "seed", "commit", "finished", "setup", "seconds"]
+    notes = [f"Setup {number}: {setup}." for setup, number in numbers.items()]
+    return Table("provenance", "Each model", caption, header, rows, notes)

@@ -1,0 +1,108 @@
+"""The plot stage: each figure as PNG and PDF, and the training curves as CSV."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from sklearn.metrics import confusion_matrix
+from tqdm import tqdm
+
+from numbench.common import layout
+from numbench.common.files import atomic_folder
+from numbench.report import figures
+from numbench.report.results import Results
+from numbench.scoring.metrics import digits
+from numbench.scoring.stored import read_about, read_runs
+from numbench.workspace.params import STUDIES
+
+PLOTS = Path("plots")
+_MOST_DIGITS = 6
+
+
+def write_plots() -> None:
+    results = Results()
+    with atomic_folder(PLOTS) as folder:
+        for name, figure in tqdm(_figures(results), "drawing", delay=3):
+            for kind in ("png", "pdf"):
+                figures.save(figure, folder / kind / f"{name}.{kind}")
+        _copy_curves(results, folder / "curves")
+
+
+def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
+    corpora = [name for name in results.corpora("prediction") if read_about("prediction", name)]
+    titles = {corpus: results.marked_title("prediction", corpus) for corpus in corpora}
+    scores = {
+        title: {cell.name: found for cell in cells if (found := results.metrics(cell))}
+        for corpus, title in titles.items()
+        if any(map(results.metrics, cells := results.cells("prediction", corpus)))
+    }
+    if scores:
+        caption = f"Lines are 95% intervals. {results.describe_encoders('prediction')}"
+        yield "hits_against_errors", figures.tradeoff(scores, caption)
+    if corpora:
+        counts = {
+            title: read_about("prediction", corpus)["train"]["distribution"]
+            for corpus, title in titles.items()
+        }
+        yield "digit_distribution", figures.digit_distribution(counts, "The training splits.")
+    for study in STUDIES:
+        for corpus in results.corpora(study):
+            yield from _confusion(results, study, corpus)
+
+
+def _confusion(results: Results, study: str, corpus: str) -> Iterator[tuple[str, Figure]]:
+    about = read_about(study, corpus)
+    if study != "prediction" and "labels" not in about:
+        return
+    # Models first, so that each training arm fills a row.
+    cells = sorted(results.cells(study, corpus), key=lambda cell: cell.encoder is None)
+    cells = [cell for cell in cells if not (study == "prediction" and cell.is_baseline)]
+    count = _digit_matrix if study == "prediction" else _label_matrix
+    classes = [*map(str, range(1, _MOST_DIGITS)), f"{_MOST_DIGITS}+"]
+    classes = classes if study == "prediction" else list(about["labels"])
+    matrices = {
+        cell.name: np.mean([count(run, classes) for run in runs], axis=0)
+        for cell in cells
+        if (runs := read_runs(cell))
+    }
+    if not matrices:
+        return
+    shown = "Counts, shaded by row." if len(classes) == 2 else "Percent of each row."
+    caption = f"{shown} {results.describe_corpus(study, corpus)} {results.describe_encoders(study)}"
+    if study == "prediction":
+        yield (
+            f"digit_confusion_{corpus}",
+            figures.confusions(matrices, classes, "digits", 4, caption),
+        )
+    else:
+        across = max(4, len(getattr(results.params, study).test_arms))
+        yield (
+            f"confusion_{study}_{corpus}",
+            figures.confusions(matrices, classes, "label", across, caption),
+        )
+
+
+def _digit_matrix(run: pd.DataFrame, classes: list[str]) -> np.ndarray:
+    """No answer counts with the longest."""
+    gold, predicted = (
+        np.minimum(digits(run[name].to_numpy(float)), len(classes)) for name in ("gold", "pred_1")
+    )
+    return confusion_matrix(gold, predicted, labels=np.arange(len(classes)) + 1)
+
+
+def _label_matrix(run: pd.DataFrame, classes: list[str]) -> np.ndarray:
+    return confusion_matrix(run["gold"], run["pred"].fillna(""), labels=classes)
+
+
+def _copy_curves(results: Results, target: Path) -> None:
+    target.mkdir()
+    for study in STUDIES:
+        for corpus in getattr(results.params, study).corpora:
+            for cell in results.cells(study, corpus):
+                for seed in cell.seeds:
+                    if (curve := layout.curve_file(cell.folder, seed)).is_file():
+                        name = f"{study}_{corpus}_{cell.folder.name}_seed{seed}.csv"
+                        shutil.copyfile(curve, target / name)

@@ -1,0 +1,96 @@
+"""A workspace's results, as the tables, the plots and the page read and describe them."""
+
+from typing import Any
+
+from numbench.common import layout
+from numbench.common.files import read_json
+from numbench.scoring.stored import cells_by_corpus, metrics_file, read_about
+from numbench.workspace.cells import Cell
+from numbench.workspace.params import load_params
+
+_TITLES = {"enron": "Enron"} | {name: name.upper() for name in "wp sp ft at sms drop".split()}
+
+
+class Results:
+    def __init__(self) -> None:
+        self.params = load_params()
+        self._cells = cells_by_corpus(self.params)
+
+    def corpora(self, study: str) -> list[str]:
+        return self.params.corpora_of(study)
+
+    def cells(self, study: str, corpus: str) -> list[Cell]:
+        return self._cells.get((study, corpus), [])
+
+    def metrics(self, cell: Cell) -> dict[str, Any]:
+        """Empty for a cell that has not been run."""
+        return read_json(metrics_file(cell)) if metrics_file(cell).is_file() else {}
+
+    def is_the_papers(self, corpus: str) -> bool:
+        """A user's file can have the name of a paper's corpus, but not its figures."""
+        if transfer := self.params.masking.transfers.get(corpus):
+            return self.is_the_papers(transfer.source) and self.is_the_papers(transfer.target)
+        return corpus in _TITLES and corpus in self.params.corpora
+
+    def title(self, corpus: str) -> str:
+        if transfer := self.params.masking.transfers.get(corpus):
+            return f"{self.title(transfer.source)} to {self.title(transfer.target)}"
+        return _TITLES[corpus] if self.is_the_papers(corpus) else corpus
+
+    def marked_title(self, study: str, corpus: str) -> str:
+        """For a row or a panel that has no room for the whole note."""
+        about = read_about(study, corpus)
+        marks = ["generated"] if about.get("generated") else []
+        marks += [mark for mark in ("stand-in", "sample") if mark in about.get("note", "")]
+        if "sample" not in marks and about.get("examples") != about.get("available"):
+            marks.append("sample")
+        return self.title(corpus) + (f" ({', '.join(marks)})" if marks else "")
+
+    def describe_corpus(self, study: str, corpus: str) -> str:
+        about = read_about(study, corpus)
+        if not about:
+            return f"{self.title(corpus)}: not run."
+        unit = {"labels": "texts", "questions": "questions"}.get(about["content"])
+        sizes = [
+            f"{count:,}" + (f" (sampled from {whole:,})" if count < whole else "") + f" {name}"
+            for split, name in (("train", "training"), ("test", "test"))
+            if (count := about["examples"].get(split))
+            for whole in [about["available"][split]]
+        ]
+        parts = [
+            "generated" * about["generated"],
+            about["note"],
+            f"HTML entities {about['entities']}" if about["entities"] else "",
+            "split in file order" if about["split"] == "ordered" and "source" not in about else "",
+            f"{' and '.join(sizes)} {'numerals' if study == 'prediction' else unit}",
+        ]
+        return f"{self.title(corpus)}: {'; '.join(filter(None, parts))}."
+
+    def describe_encoders(self, study: str) -> str:
+        aliases = getattr(self.params, study).encoders
+        names = [
+            self.encoder_name(alias) + (f" (rows ending in __{alias})" if index else "")
+            for index, alias in enumerate(aliases)
+        ]
+        seeds = len(self.params.seeds)
+        runs = "one seed" if seeds == 1 else f"the mean of {seeds} seeds"
+        return f"Encoder{'s' * (len(names) > 1)}: {', '.join(names)}; {runs}."
+
+    def encoder_name(self, alias: str) -> str:
+        settings = self.params.encoders.get(alias)
+        return settings.model if settings else f"{alias} (a local folder)"
+
+    def provenance(self) -> list[dict[str, Any]]:
+        """One record for each model that has been run."""
+        files = {
+            layout.provenance_file(cell.folder, seed): seed
+            for cells in self._cells.values()
+            for cell in cells
+            if cell.encoder
+            for seed in cell.seeds
+        }
+        return [
+            {"name": "/".join(file.parts[1:-1]), "seed": seed, **read_json(file)}
+            for file, seed in files.items()
+            if file.is_file()
+        ]

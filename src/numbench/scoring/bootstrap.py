@@ -1,0 +1,95 @@
+"""Intervals and paired differences, from resampling whole groups and from the spread of seeds."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+
+from numbench.scoring.statistics import Statistic
+
+DRAWS = 2000
+ALPHA = 0.05
+_WEIGHTS_AT_ONCE = 500_000
+
+K = TypeVar("K", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    seeds: np.ndarray  # The statistic on the whole test set, at each seed.
+    resampled: np.ndarray  # Its mean over the seeds, at each draw.
+
+    @property
+    def value(self) -> float:
+        return float(self.seeds.mean())
+
+    @property
+    def spread(self) -> float | None:
+        if len(self.seeds) == 1 or not np.isfinite(self.seeds).all():
+            return None
+        return float(self.seeds.std(ddof=1))
+
+    def draws(self, stream: int = 1) -> np.ndarray:
+        """Resampling a few seeds would understate their spread, so it enters as Student's t."""
+        if not self.spread:
+            return self.resampled
+        count = len(self.seeds)
+        noise = np.random.RandomState(stream).standard_t(count - 1, len(self.resampled))
+        return self.resampled + noise * self.spread / np.sqrt(count)
+
+    def interval(self) -> tuple[float, float]:
+        draws = self._defined_draws()
+        if not len(draws):
+            return np.nan, np.nan
+        low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2], method="nearest")
+        return float(low), float(high)
+
+    def p_value(self) -> float:
+        """Two-sided, of the statistic being zero."""
+        draws = self._defined_draws()
+        beyond = min(int((draws <= 0).sum()), int((draws >= 0).sum()))
+        return min(1.0, 2 * (beyond + 1) / (len(draws) + 1))
+
+    def _defined_draws(self) -> np.ndarray:
+        """A draw can hold no row of a slice."""
+        draws = self.draws()
+        return draws[~np.isnan(draws)]
+
+    def __sub__(self, other: Self) -> Self:
+        """Of two estimates from one call of `bootstrap`. Seeds pair up if there are as many."""
+        if len(self.seeds) == len(other.seeds) or 1 in (len(self.seeds), len(other.seeds)):
+            seeds, resampled = other.seeds, other.resampled
+        else:
+            seeds, resampled = np.array([other.value]), other.draws(stream=2)
+        return type(self)(_minus(self.seeds, seeds), _minus(self.resampled, resampled))
+
+
+def bootstrap(
+    groups: np.ndarray, statistics: Mapping[K, Sequence[Statistic]], draws: int = DRAWS
+) -> dict[K, Estimate]:
+    """Each key has a statistic for each seed. All see the same draws, which pairs them."""
+    names, group_of_row = np.unique(groups, return_inverse=True)
+    generator = np.random.RandomState(0)  # The one whose stream NumPy promises never to change.
+    resampled: dict[K, list[np.ndarray]] = {key: [] for key in statistics}
+    step = max(1, _WEIGHTS_AT_ONCE // len(groups))
+    for done in range(0, draws, step):
+        picks = generator.randint(len(names), size=(min(step, draws - done), len(names)))
+        counts = np.array([np.bincount(each, minlength=len(names)) for each in picks], dtype=float)
+        weights = counts.take(group_of_row, axis=1)
+        for key, seeds in statistics.items():
+            resampled[key].append(np.mean([seed(weights) for seed in seeds], axis=0))
+    return {
+        key: Estimate(on_all_rows(seeds, len(groups)), np.concatenate(resampled[key]))
+        for key, seeds in statistics.items()
+    }
+
+
+def on_all_rows(seeds: Sequence[Statistic], rows: int) -> np.ndarray:
+    return np.concatenate([seed(np.ones((1, rows))) for seed in seeds])
+
+
+def _minus(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Two infinite errors are equally bad."""
+    with np.errstate(invalid="ignore"):
+        return np.where(first == second, 0.0, first - second)

@@ -1,0 +1,123 @@
+"""What is measured on one seed's predictions, for each kind of task. Rates are in percent."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from numbench.examples.statistics import BIN_EDGES
+from numbench.scoring.statistics import (
+    Measure,
+    Statistic,
+    class_score,
+    mean_of,
+    median_of,
+    rate_of,
+)
+
+# These get intervals, and the first is the one that a comparison is about unless told otherwise.
+HEADLINES = {
+    "numerals": (
+        *("hit@1", "hit@3", "hit@10", "mdae", "mdape", "lmae"),
+        *("off_by_2", "off_by_3", "off_by_4", "magnitude_accuracy", "magnitude_f1"),
+    ),
+    "labels": ("accuracy", "f1", "precision", "recall"),
+    "questions": ("f1", "em", "f1_masked", "em_masked"),
+}
+LARGE = 10_000
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(1, 309)])
+
+
+def task_of(run: pd.DataFrame) -> str:
+    return "numerals" if "pred_1" in run else "labels" if "pred" in run else "questions"
+
+
+def is_error(metric: str) -> bool:
+    """Whether lower is better."""
+    return metric.startswith(("mdae", "mdape", "lmae", "off_by"))
+
+
+def statistics_of(run: pd.DataFrame, positive: str | None = None) -> dict[str, Statistic]:
+    """Labels are scored on the `positive` class, or by macro averages where there is none."""
+    if task_of(run) == "numerals":
+        return _numerals(run)
+    if task_of(run) == "labels":
+        return _labels(run, positive)
+    return {name: rate_of(run[name].to_numpy()) for name in HEADLINES["questions"]}
+
+
+def counts_of(run: pd.DataFrame) -> dict[str, int]:
+    counts = {"n": len(run)} | {f"n_{name}": int(rows.sum()) for name, rows in _slices(run)}
+    if "in_passage" in run:
+        counts["n_not_in_passage"] = int((~run["in_passage"]).sum())
+    return counts
+
+
+def digits(values: np.ndarray) -> np.ndarray:
+    """Of the integer part. Values below 1 have one, and no answer has infinitely many."""
+    counts = np.searchsorted(_POWERS_OF_TEN, np.abs(values), side="right") + 1
+    return np.where(np.isnan(values), np.inf, counts)
+
+
+def log_errors(gold: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """No answer costs as much as the farthest of the test set's answers would have."""
+    truth, guess = (np.sign(each) * np.log10(1 + np.abs(each)) for each in (gold, first))
+    worst = np.maximum(truth - min(truth.min(), 0), truth.max() - truth)
+    return np.where(np.isnan(first), worst, np.abs(truth - guess))
+
+
+def _slices(run: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    for flag in ("year", "visible", "seen"):
+        if flag in run:
+            yield flag, run[flag].to_numpy(bool)
+            yield f"not_{flag}", ~run[flag].to_numpy(bool)
+    if "apostrophe" in run and run["apostrophe"].any():
+        yield "not_apostrophe", ~run["apostrophe"].to_numpy(bool)
+    if "leaked" in run:
+        yield "not_leaked", ~run["leaked"].to_numpy(bool)
+
+
+def _numerals(run: pd.DataFrame) -> dict[str, Statistic]:
+    gold, first = run["gold"].to_numpy(float), run["pred_1"].to_numpy(float)
+    ranked = run.reindex(columns=[f"pred_{rank}" for rank in range(1, 11)]).to_numpy(float)
+    hits = (ranked == gold[:, None]).cumsum(axis=1) > 0
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        errors = np.where(np.isnan(first), np.inf, np.abs(first - gold))
+        percentages = np.where(errors == 0, 0.0, 100 * (errors / np.abs(gold)))
+    digits_off, logs = np.abs(digits(first) - digits(gold)), log_errors(gold, first)
+    true_bin, its_bin = (
+        np.searchsorted(BIN_EDGES, np.abs(each), "right") for each in (gold, first)
+    )
+    its_bin[np.isnan(first)] = -1
+    bins = sorted({*true_bin, *its_bin} - {-1})
+    statistics = {
+        **{f"hit@{rank}": rate_of(hits[:, rank - 1]) for rank in (1, 3, 10)},
+        "mdae": median_of(errors),
+        "mdape": median_of(percentages),
+        "lmae": mean_of(logs),
+        **{f"off_by_{count}": rate_of(digits_off >= count) for count in (2, 3, 4)},
+        "magnitude_accuracy": rate_of(true_bin == its_bin),
+        "magnitude_f1": class_score("f1", true_bin, its_bin, bins),
+        "lmae_large": mean_of(logs, np.abs(gold) >= LARGE),
+        "unanswered": rate_of(np.isnan(first)),
+        **{f"hit@1_{name}": rate_of(hits[:, 0], rows) for name, rows in _slices(run)},
+    }
+    if "hit@1_not_apostrophe" in statistics:
+        statistics["hit@1_from_apostrophe"] = rate_of(hits[:, 0] & run["apostrophe"].to_numpy(bool))
+    return statistics
+
+
+def _labels(run: pd.DataFrame, positive: str | None) -> dict[str, Statistic]:
+    gold, predicted = (run[name].to_numpy(object, na_value="") for name in ("gold", "pred"))
+    classes: list[object] = [positive] if positive else sorted({*gold, *predicted} - {""})
+    statistics = {"accuracy": rate_of(gold == predicted)} | {
+        measure: class_score(measure, gold, predicted, classes)
+        for measure in reversed(get_args(Measure))
+    }
+    for name, rows in _slices(run):
+        statistics[f"accuracy_{name}"] = rate_of(gold == predicted, rows)
+        if rows.any():
+            truth, guess = (np.where(rows, labels, "") for labels in (gold, predicted))
+            statistics[f"f1_{name}"] = class_score("f1", truth, guess, classes)
+    return statistics

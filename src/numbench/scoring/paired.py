@@ -1,0 +1,77 @@
+"""Whether two models differ on one test set by more than noise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from numbench.scoring.bootstrap import DRAWS, bootstrap
+from numbench.scoring.metrics import is_error, statistics_of
+from numbench.scoring.summary import aligned
+
+
+class Contrast(NamedTuple):
+    model: str
+    reference: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    contrast: Contrast
+    value: float
+    reference_value: float
+    effect: float  # The model's figure minus the reference's.
+    low: float
+    high: float
+    p: float
+    mcnemar_p: float | None
+
+    @property
+    def is_gain(self) -> bool:
+        return (self.effect < 0) if is_error(self.contrast.metric) else (self.effect > 0)
+
+
+def differences(
+    models: Mapping[str, list[pd.DataFrame]],
+    contrasts: Sequence[Contrast],
+    positive: str | None = None,
+    draws: int = DRAWS,
+) -> list[Difference]:
+    """Where McNemar's test applies, `p` is the larger of its p-value and the bootstrap's.
+
+    The bootstrap is too bold with a handful of errors, and McNemar's test knows nothing of groups.
+    """
+    models = aligned(models)
+    needed = {(name, each.metric) for each in contrasts for name in each[:2]}
+    seeds = {name: [statistics_of(run, positive) for run in models[name]] for name, _ in needed}
+    statistics = {(name, metric): [seed[metric] for seed in seeds[name]] for name, metric in needed}
+    groups = next(iter(models.values()))[0]["group"].to_numpy(str)
+    estimates = bootstrap(groups, statistics, draws)
+    found = []
+    for contrast in contrasts:
+        model, reference = (estimates[name, contrast.metric] for name in contrast[:2])
+        change, runs = model - reference, models[contrast.model] + models[contrast.reference]
+        exact = mcnemar(*runs) if contrast.metric == "accuracy" and len(runs) == 2 else None
+        values = model.value, reference.value, change.value, *change.interval()
+        found.append(Difference(contrast, *values, max(change.p_value(), exact or 0), exact))
+    return found
+
+
+def mcnemar(first: pd.DataFrame, second: pd.DataFrame) -> float:
+    """The exact two-sided test on the rows that one classifier alone gets right."""
+    from scipy.stats import binomtest
+
+    one, other = ((run["gold"] == run["pred"]).to_numpy(bool) for run in (first, second))
+    disputed = int((one != other).sum())
+    return float(binomtest(int((one & ~other).sum()), disputed).pvalue) if disputed else 1.0
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that the chance of any false finding among them is what one p-value states."""
+    adjusted, floor = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        floor = max(floor, (len(p_values) - rank) * p_values[index])
+        adjusted[index] = min(1.0, floor)
+    return adjusted

@@ -1,0 +1,59 @@
+"""Statistics that take a weight for each row, so that one definition serves the bootstrap too."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+# From weights shaped [draws, rows] to one value for each draw.
+Statistic = Callable[[np.ndarray], np.ndarray]
+Measure = Literal["precision", "recall", "f1"]
+
+
+def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
+    """NaN for a draw that holds no row of the slice `within`."""
+    counted = np.ones(len(values)) if within is None else within.astype(float)
+    columns = np.stack([values * counted, counted], axis=1)
+
+    def mean(weights: np.ndarray) -> np.ndarray:
+        total, count = (weights @ columns).T
+        return _ratio(total, count, np.nan)
+
+    return mean
+
+
+def rate_of(flags: np.ndarray, within: np.ndarray | None = None) -> Statistic:
+    return mean_of(100.0 * flags, within)
+
+
+def median_of(values: np.ndarray) -> Statistic:
+    order = np.argsort(values, kind="stable")
+    halves = values[order] / 2  # The sum of two halves cannot overflow.
+
+    def median(weights: np.ndarray) -> np.ndarray:
+        cumulative = weights.take(order, axis=1).cumsum(axis=1)
+        middle = cumulative[:, -1:] / 2
+        return halves[(cumulative < middle).sum(1)] + halves[(cumulative <= middle).sum(1)]
+
+    return median
+
+
+def class_score(
+    measure: Measure, gold: np.ndarray, predicted: np.ndarray, classes: list[object]
+) -> Statistic:
+    """The mean over `classes`, in percent. As in scikit-learn, 0 / 0 counts as 0."""
+    is_gold, is_predicted = (
+        np.stack([labels == each for each in classes], axis=1) for labels in (gold, predicted)
+    )
+    columns = np.concatenate([is_gold & is_predicted, is_gold, is_predicted], axis=1).astype(float)
+
+    def score(weights: np.ndarray) -> np.ndarray:
+        right, actual, claimed = np.split(weights @ columns, 3, axis=1)
+        total = {"precision": claimed, "recall": actual, "f1": (actual + claimed) / 2}[measure]
+        return 100 * _ratio(right, total, 0.0).mean(axis=1)
+
+    return score
+
+
+def _ratio(above: np.ndarray, below: np.ndarray, empty: float) -> np.ndarray:
+    return np.divide(above, below, out=np.full(above.shape, empty), where=below > 0)

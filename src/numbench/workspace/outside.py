@@ -1,0 +1,74 @@
+"""The outside stage: the predictions of a model that was run elsewhere become a cell."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from numbench.common import layout
+from numbench.common.errors import UserError, say
+from numbench.common.files import atomic_folder
+from numbench.common.records import read_split, write_predictions
+from numbench.common.settings import read_yaml, validated
+from numbench.reading.formats import Dialect
+from numbench.reading.predictions import distinct_ids, listed, open_predictions, ranked_numbers
+from numbench.reading.sheet import Sheet
+from numbench.scoring.answers import score_answers
+from numbench.workspace.params import Outside
+
+
+def import_predictions(name: str) -> None:
+    entry = validated(Outside, read_yaml()["outside"][name], f"outside.{name}")
+    examples = read_test_examples(entry.study, entry.corpus, entry.arm)
+    sheet = open_predictions(Path(entry.path), Dialect())
+    rows = _row_of_each(examples["id"].to_pylist(), sheet, entry.allow_missing)
+    columns: dict[str, Any]
+    if entry.study == "prediction":
+        ranks = ranked_numbers(sheet, entry.decimal)
+        columns = {rank: np.append(values, np.nan)[rows] for rank, values in ranks.items()}
+    else:
+        answers = [*map(str.strip, sheet.texts(sheet.require("pred"))), ""]
+        given = [answers[row] for row in rows]
+        has_labels = "gold" in examples.column_names
+        columns = _labels(given, examples, sheet) if has_labels else score_answers(given, examples)
+    with atomic_folder(layout.results(entry.study, entry.corpus) / f"outside-{name}") as folder:
+        write_predictions(layout.predictions_file(folder, entry.cell or name), examples, columns)
+
+
+def read_test_examples(study: str, corpus: str, arm: str) -> pa.Table:
+    file = "examples" if study == "prediction" else arm
+    path = layout.examples(study, corpus) / f"{file}.parquet"
+    if not path.is_file():
+        raise UserError(f"{path} has not been made. Run `dvc repro mask mask_arms mask_transfer`.")
+    return read_split(path, "test")
+
+
+def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[int]:
+    """-1 for an example that has no row."""
+    row_of = {key: row for row, key in enumerate(distinct_ids(sheet))}
+    known = set(wanted)
+    unknown = [key for key in row_of if key not in known]
+    missing = [key for key in wanted if key not in row_of]
+    lacking = f"{len(missing)} of {len(wanted)} test ids are missing ({listed(missing)})"
+    if unknown:
+        raise UserError(
+            f"{sheet.place(row_of[unknown[0]])}: {len(unknown)} ids are unknown ({listed(unknown)})"
+            f"{f', and {lacking}' if missing else ''}. Use the ids that `numbench export` writes."
+        )
+    if missing and not allow_missing:
+        raise UserError(
+            f"{sheet.name}: {lacking}. Add them, or set `allow_missing: true` to score them 0."
+        )
+    if missing:
+        say(f"{sheet.name}: {lacking}, and count as wrong.")
+    return [row_of.get(key, -1) for key in wanted]
+
+
+def _labels(given: list[str], examples: pa.Table, sheet: Sheet) -> dict[str, pa.Array]:
+    """Any other answer is stored as none: it could hold corpus text."""
+    labels = {label.casefold(): label for label in examples["gold"].unique().to_pylist()}
+    found = [labels.get(answer.casefold()) for answer in given]
+    if None in found:
+        say(f"{sheet.name}: {found.count(None)} answers are no label, and count as wrong.")
+    return {"pred": pa.array(found, pa.string())}

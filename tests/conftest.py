@@ -1,0 +1,125 @@
+import json
+import os
+import shutil
+import sys
+from contextlib import chdir
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+from support import (
+    SMALL,
+    animal_questions,
+    animal_rows,
+    editing_params,
+    make_encoder,
+    ready_to_train,
+    run_stage,
+    write_csv,
+)
+
+os.environ |= {"HF_HUB_OFFLINE": "1", "NUMBENCH_DEVICE": "cpu", "OMP_NUM_THREADS": "1"}
+os.environ["DVC_NO_ANALYTICS"] = "1"
+os.environ.pop("NUMBENCH_MIRROR", None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+METHODS = ("cel", "ln", "reg", "ntl", "dexp", "knn", "hybrid")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Other people's files: corpora/, expected/ and messy/."""
+    if not os.environ.get("NUMBENCH_REFERENCE"):
+        pytest.skip("NUMBENCH_REFERENCE does not name the folder of reference files")
+    return Path(os.environ["NUMBENCH_REFERENCE"])
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def refuses(self, *words):
+        assert self.status == 2 and not self.out and self.err.count("error: ") == 1, self
+        assert all(word in self.err for word in words), self.err
+        return True
+
+
+@pytest.fixture
+def numbench(capsys, monkeypatch):
+    from numbench.cli.main import main
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["numbench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def finished_once(tmp_path_factory, encoder):
+    """A workspace in which every method, task and report has been run."""
+    folder = ready_to_train(tmp_path_factory.mktemp("finished"), encoder, METHODS)
+    (folder / "dvc.yaml").touch()
+    (folder / "who.json").write_text(json.dumps(animal_questions()))
+    write_csv(folder / "zoo.csv", [("text", "label"), *animal_rows(500)[400:]])
+    with chdir(folder):
+        with editing_params() as params:
+            params["files"] |= {"who": {"path": "who.json"}, "zoo": {"path": "zoo.csv"}}
+            params["prediction"] |= {
+                "untuned": ["mwp"],
+                "median_decoding": ["cel", "dexp", "hybrid"],
+            }
+            params["masking"]["corpora"] = {
+                "animals": {},
+                "who": SMALL | {"window": 20, "epochs": 4},
+            }
+            params["masking"]["transfers"] = {"to_zoo": {"source": "animals", "target": "zoo"}}
+        run_stage("baselines", "prediction", "animals")
+        for method in METHODS:
+            run_stage("train", "prediction", "animals", method, "small", "0")
+        for method in ("mwp", *METHODS):
+            run_stage("predict", "prediction", "animals", method, "small")
+        for corpus in ("who", "zoo"):
+            run_stage("prepare_file", corpus)
+        run_stage("mask", "transfer", "to_zoo")
+        for corpus in ("animals", "who"):
+            run_stage("mask", "masking", corpus)
+            run_stage("baselines", "masking", corpus)
+            for arm in ("num", "mask"):
+                run_stage("train", "masking", corpus, arm, "small", "0")
+                run_stage("predict", "masking", corpus, arm, "small")
+        run_stage("baselines", "masking", "to_zoo", "animals")
+        for arm in ("num", "mask"):
+            run_stage("predict", "masking", "to_zoo", arm, "small")
+        for verb in ("score", "plot", "tables", "samples", "report"):
+            run_stage(verb)
+    return folder
+
+
+@pytest.fixture
+def finished(finished_once, here):
+    """A copy of it, as the current folder."""
+    shutil.copytree(finished_once, here, dirs_exist_ok=True)
+    return here

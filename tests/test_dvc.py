@@ -1,0 +1,135 @@
+"""The real `dvc`, in a workspace made by the wheel, outside the checkout. The tests go in order."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from support import (
+    ROOT,
+    animal_rows,
+    call,
+    commit,
+    editing_params,
+    load,
+    shrink,
+    write_csv,
+)
+
+REPORTS = {"score", "plot", "tables", "samples", "report"}
+CEL = {"train@animals-cel-small-0", "predict@animals-cel-small"}
+OWN = {"method_code@smooth", "train_own@animals-smooth-small-0", "predict_own@animals-smooth-small"}
+
+
+def from_the_docs(language, containing):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/methods.md").read_text(), re.S)
+    return next(block for block in blocks if containing in block)
+
+
+class Workspace:
+    def __init__(self, folder, installed):
+        self.folder, self.installed = folder, installed
+
+    def call(self, *command, **options):
+        return call(*command, cwd=self.folder, PYTHONPATH=str(self.installed), **options)
+
+    def repro(self, *targets):
+        """The stages whose commands ran."""
+        return set(re.findall("Running stage '(.*)'", self.call("dvc", "repro", *targets).stdout))
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory, encoder):
+    from ruamel.yaml import YAML
+
+    home = tmp_path_factory.mktemp("user")
+    pip = sys.executable, "-m", "pip"
+    call(*pip, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "-w", home, ROOT)
+    call(*pip, "install", "--no-deps", "--no-index", "--target", home / "site", *home.glob("*.whl"))
+    data = write_csv(home / "animals.csv", [("text", "label"), *animal_rows()])
+    made = Workspace(home / "my work", home / "site")
+    made.folder.mkdir()
+    assert str(home) in made.call(sys.executable, "-c", "import numbench;print(numbench)").stdout
+    made.call(home / "site/bin/numbench", "init", ".", "--data", data)
+    shrink(made.folder, encoder)
+    (made.folder / "smooth.py").write_text(from_the_docs("python", "class Smooth"))
+    with editing_params(made.folder) as params:
+        params["prediction"] |= YAML(typ="safe").load(from_the_docs("yaml", "own_methods"))[
+            "prediction"
+        ]
+    return made
+
+
+def test_a_failed_cell_is_named_and_does_not_stop_the_others(workspace):
+    with editing_params(workspace.folder) as params:
+        params["prediction"]["methods"]["cel"] = {"learning_rate": 1e30}
+    done = workspace.call("numbench", "run", "--jobs", "2", check=False)
+    assert done.returncode == 2 and "train@animals-cel-small-0: the loss became nan" in done.stderr
+    assert (workspace.folder / "predictions/prediction/animals/smooth__small").is_dir()
+    with editing_params(workspace.folder) as params:
+        params["prediction"]["methods"]["cel"] = {}
+    workspace.call("numbench", "run", "--jobs", "2")
+    assert load(workspace.folder / "metrics/prediction/animals/smooth.json")["hit@1"] == 100
+
+
+def test_a_second_repro_runs_nothing_and_leaves_the_lock(workspace):
+    lock = (workspace.folder / "dvc.lock").read_text()
+    assert workspace.repro() == set()
+    assert (workspace.folder / "dvc.lock").read_text() == lock
+    commit(workspace.folder)
+    assert not re.search(
+        "^(data|models)/|animals.csv", workspace.call("git", "ls-files").stdout, re.M
+    )
+
+
+def test_one_learning_rate_reruns_one_method_and_changing_it_back_trains_nothing(workspace):
+    weights = workspace.folder / "models/prediction/animals/cel__small/seed0/weights.safetensors"
+    before = weights.read_bytes()
+    with editing_params(workspace.folder) as params:
+        params["prediction"]["methods"]["cel"] = {"learning_rate": 1e-6}
+    assert workspace.repro() == {"validate", *CEL, *REPORTS}
+    changed = json.loads(workspace.call("dvc", "metrics", "diff", "--json").stdout)
+    assert list(changed) == ["metrics/prediction/animals/cel.json"]
+    assert changed["metrics/prediction/animals/cel.json"]["hit@1"]["diff"] < -50
+    workspace.call("dvc", "plots", "diff")
+    page = (workspace.folder / "dvc_plots/index.html").read_text()
+    assert "digit_distribution" in page and "prediction_animals_cel__small_seed0.csv" in page
+    workspace.call("git", "checkout", "params.yaml")
+    assert workspace.repro() <= {"validate", "predict@animals-cel-small", *REPORTS}
+    assert weights.read_bytes() == before
+    assert json.loads(workspace.call("dvc", "metrics", "diff", "--json").stdout) == {}
+
+
+def test_editing_a_plot_retrains_nothing(workspace):
+    drawing = workspace.folder / ".numbench/src/numbench/report/figures.py"
+    plot = workspace.folder / "plots/png/digit_distribution.png"
+    before = plot.read_bytes()
+    drawing.write_text(drawing.read_text().replace("% of numerals", "share"))
+    assert workspace.repro() <= REPORTS and plot.read_bytes() != before
+
+
+def test_a_second_clone_pulls_the_models_and_trains_nothing(workspace, tmp_path):
+    workspace.call("dvc", "remote", "add", "--default", "folder", tmp_path / "remote")
+    workspace.call("dvc", "push")
+    commit(workspace.folder)
+    call("git", "clone", workspace.folder, tmp_path / "clone")
+    clone = Workspace(tmp_path / "clone", workspace.installed)
+    write_csv(clone.folder / "animals.csv", [("text", "label"), *animal_rows()])
+    clone.call("dvc", "pull")
+    assert list(Path(clone.folder).glob("models/**/weights.safetensors"))
+    assert clone.repro() == set()
+
+
+def test_editing_ones_own_method_reruns_its_cells_alone(workspace):
+    with (workspace.folder / "smooth.py").open("a") as source:
+        source.write("# edited\n")
+    assert workspace.repro("predict", "predict_own") == OWN
+
+
+def test_a_mistake_in_the_parameters_stops_repro_before_training(workspace):
+    with editing_params(workspace.folder) as params:
+        params["prediction"]["methods"]["cell"] = {}
+    done = workspace.call("dvc", "repro", check=False)
+    assert done.returncode and "Did you mean 'cel'" in done.stderr
+    assert "Running stage 'train" not in done.stdout

@@ -1,0 +1,134 @@
+"""Training in this process. test_interruptions.py has real ones."""
+
+import shutil
+from contextlib import nullcontext
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from support import editing_params, load, ready_to_train, run_stage
+
+from numbench.common.errors import UserError
+from numbench.models.core.encoder import Encoder
+from numbench.models.core.packed import Noise
+from numbench.models.prediction.model import NumeralModel
+
+MODEL = Path("models/prediction/animals/cel__small")
+
+
+@pytest.fixture
+def train(here, encoder):
+    ready_to_train(here, encoder)
+
+    def run(seed=0, **settings):
+        with editing_params() as params:
+            params["prediction"]["methods"]["cel"] = {"epochs": 1} | settings
+        run_stage("train", "prediction", "animals", "cel", "small", str(seed))
+        return load_file(MODEL / f"seed{seed}/weights.safetensors")
+
+    return run
+
+
+def spy_on_forward(monkeypatch, watch):
+    forward = NumeralModel.forward
+
+    def watched(self, batch):
+        watch(self, batch)
+        return forward(self, batch)
+
+    monkeypatch.setattr(NumeralModel, "forward", watched)
+
+
+def test_the_seed_decides_the_weights(train):
+    first, again, other = train(), train(), train(seed=1)
+    torch.testing.assert_close(first, again, atol=0, rtol=0)
+    assert not torch.equal(first["method.output.weight"], other["method.output.weight"])
+
+
+def test_dropout_is_on_in_every_step(train, monkeypatch):
+    modes = []
+    spy_on_forward(monkeypatch, lambda model, _: modes.append(model.encoder.body.training))
+    train(epochs=2)
+    assert modes and all(modes)
+
+
+def test_training_only_the_rows_in_use_changes_nothing(train, monkeypatch):
+    trimmed = train(learning_rate=1e-3)
+    monkeypatch.setattr(Encoder, "only_rows", lambda *_: nullcontext())
+    torch.testing.assert_close(trimmed, train(learning_rate=1e-3), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [torch.OutOfMemoryError("CUDA"), RuntimeError("DefaultCPUAllocator: can't allocate memory")],
+)
+def test_running_out_of_memory_splits_the_step_and_keeps_it(train, monkeypatch, capsys, error):
+    def limit(_, batch):
+        if len(batch.read) > 5:
+            raise error
+
+    monkeypatch.setattr(Noise, "drop", lambda self, values, rate: values)
+    whole = train(learning_rate=1e-3)
+    spy_on_forward(monkeypatch, limit)
+    torch.testing.assert_close(train(learning_rate=1e-3), whole, atol=1e-4, rtol=0)
+    assert "taken in 4 parts" in capsys.readouterr().err
+
+
+def test_mixed_precision_learns_and_keeps_values_exact(train, monkeypatch):
+    kinds = set()
+
+    def note(model, batch):
+        model.encoder.body.encoder.layer[0].intermediate.register_forward_hook(
+            lambda *passed: kinds.add(str(passed[2].dtype))
+        )
+        kinds.add(str(batch.task["answers"].dtype))
+
+    spy_on_forward(monkeypatch, note)
+    train(precision="bfloat16", epochs=7)
+    assert kinds == {"torch.bfloat16", "float64"}
+    # 750 is not a bfloat16, and is a fifth of the answers.
+    assert max(load(MODEL / "seed0/provenance.json")["validation"]) == 100
+
+
+def test_an_edit_during_training_writes_no_model(train, monkeypatch):
+    def edit(*_):
+        with editing_params() as params:
+            params["prediction"]["training"]["warmup"] = 0.5
+
+    spy_on_forward(monkeypatch, edit)
+    with pytest.raises(UserError, match="changed during training"):
+        train(batch_size=200)
+    assert not MODEL.exists()
+
+
+def test_training_on_validation_takes_further_steps(train):
+    train()
+    steps = load(MODEL / "seed0/provenance.json")["steps"]
+    with editing_params() as params:
+        params["prediction"]["train_on_validation"] = True
+    run_stage("vocab", "animals", "small")
+    train()
+    validation = load("predictions/prediction/animals/corpus.json")["examples"]["validation"]
+    assert load(MODEL / "seed0/provenance.json")["steps"] == steps - (-validation // 16)
+
+
+@pytest.mark.parametrize("change", ["parameter", "data", "code"])
+def test_a_change_never_resumes_an_old_checkpoint(train, monkeypatch, capsys, here, change):
+    from numbench.models.core import stage
+
+    code = shutil.copytree(stage.PACKAGE / "models/core", here / "core")
+    monkeypatch.setattr(stage, "_SHARED_CODE", [code])
+    monkeypatch.setenv("NUMBENCH_CHECKPOINT_SECONDS", "0")
+    with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
+        broken.setattr(NumeralModel, "validate", lambda *_: 1 / 0)
+        train()
+    assert list(Path(".scratch").rglob("*.pt"))
+    if change != "parameter":
+        edited = (
+            code / "fit.py" if change == "code" else Path("data/vocabularies/animals__small.json")
+        )
+        edited.write_text(edited.read_text() + "\n")
+    train(**{"warmup": 0.1} if change == "parameter" else {})
+    said = capsys.readouterr().err
+    assert "old checkpoint is discarded" in said and "Resuming" not in said

@@ -1,0 +1,180 @@
+"""Parameters, the graph, and making a workspace."""
+
+import ast
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from dvc.repo import Repo
+from support import ROOT, animal_rows, call, editing_params, read_params, run_stage, write_csv
+
+from numbench.common.errors import UserError
+from numbench.workspace.cells import cells_of
+from numbench.workspace.create import PROFILES
+from numbench.workspace.params import load_params
+from numbench.workspace.run import assign_gpus
+
+SOURCE = ROOT / "src"
+
+
+def folder_of(profile):
+    return ROOT if profile == "root" else ROOT / "profiles" / profile
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numbench):
+    assert (folder_of(profile) / "dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
+    assert numbench("init", ".", "--profile", profile).status == 0
+    run_stage("validate", str(ROOT / "corpora.yaml"))
+    with Repo() as repo:
+        stages = list(repo.index.graph)
+        made = {Path(out.fs_path) for stage in stages for out in stage.outs}
+        for dependency in (each for stage in stages for each in stage.deps):
+            path = Path(dependency.fs_path)
+            assert path.exists() or any(
+                path.is_relative_to(x) or x.is_relative_to(path) for x in made
+            ), path
+    assert {cell.folder.absolute() for cell in cells_of(load_params())} <= made
+
+
+def imported_by(file, seen):
+    """`file`, and every file of ours that importing it can run."""
+    if file not in seen:
+        seen.add(file)
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("numbench"):
+                for parts in (f"{node.module}.{alias.name}".split(".") for alias in node.names):
+                    for path in (SOURCE.joinpath(*parts[: at + 1]) for at in range(len(parts))):
+                        for each in filter(
+                            Path.exists, [path.with_suffix(".py"), path / "__init__.py"]
+                        ):
+                            imported_by(each, seen)
+    return seen
+
+
+def test_each_stage_depends_on_the_code_that_it_imports(here, numbench):
+    numbench("init", ".", "--profile", "extended")
+    with editing_params() as params:
+        params["files"] = {"own": {"path": "x"}}
+        params["encoder_folders"] = {"own": "y"}
+        params["outside"] = {"own": {"study": "prediction", "corpus": "ft", "path": "z"}}
+        params["masking"]["transfers"] = {"over": {"source": "sms", "target": "own"}}
+        params["prediction"]["own_methods"] = {"own": {"class": "a:B", "code": "a.py"}}
+    with Repo() as repo:
+        stages = {stage.name.partition("@")[0]: stage for stage in repo.index.stages}
+    missing = {}
+    for name, stage in stages.items():
+        declared = [ROOT / each.def_path.removeprefix(".numbench/") for each in stage.deps]
+        _, _, verb, *arguments = stage.cmd.split()
+        seen = set()
+        if verb in ("train", "predict"):  # These scripts import only their study's code.
+            task = "prediction" if arguments[0] == "prediction" else "masking"
+            declared.append(script := SOURCE / f"numbench/models/{task}/{verb}.py")
+            for file in [
+                script,
+                *(each for each in declared if each.parent.name == "methods" and each.suffix),
+            ]:
+                imported_by(file, seen)
+        else:
+            imported_by(ROOT / f"stages/{verb}.py", seen)
+        with_code = [file for file in seen if len(ast.parse(file.read_text()).body) > 1]
+        missing[name] = {
+            str(x.relative_to(ROOT)) for x in with_code if not any(map(x.is_relative_to, declared))
+        }
+    del missing["validate"]  # Its output never changes, so it needs no more than its own rules.
+    assert not {name: files for name, files in missing.items() if files}
+
+
+def test_only_the_model_stages_import_torch():
+    modules = (
+        "report.page report.plots report.samples scoring.stage reading.describe workspace.validate"
+    )
+    script = "".join(f"import numbench.{name};" for name in modules.split())
+    loaded = call(sys.executable, "-c", f"{script}import sys;print(*sys.modules)").stdout.split()
+    assert "numbench.scoring.claims" in loaded and not {"torch", "numbench.models"} & {*loaded}
+
+
+def test_help_imports_nothing_slow():
+    done = call(
+        sys.executable,
+        "-X",
+        "importtime",
+        shutil.which("numbench", path=Path(sys.executable).parent),
+        "--help",
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported and not {"numpy", "pandas", "pydantic", "dvc", "torch"} & imported
+    assert all(
+        name in done.stdout for name in "init run export compare stats score predict check".split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        (
+            "    ln: {}",
+            "    ln: {learning_rte: 1}",
+            "methods.ln.learning_rte: unknown key. Did you mean 'learning_rate'",
+        ),
+        ("    ln: {}", "    lm: {}", "'lm' is not known. Did you mean 'ln'"),
+        ("    ft: {}", "    ftt: {}", "'ftt' is not known. Did you mean 'ft'"),
+        ("    ln: {}", "    ln: {epochs: many}", "epochs: Input should be a valid integer"),
+        ("    ln: {}", "    ntl: {options: {wieght: 1}}", "Did you mean 'weight'"),
+        ("[finnum]", "[finum]", "Did you mean 'finnum'"),
+        ("split: given", "split: givn", "Did you mean 'given'"),
+        ("[cel, hybrid]", "[reg]", "reg gives no distribution"),
+        ("test_arms: [num, mask]", "test_arms: [num, masc]", "Did you mean 'mask'"),
+        ("seeds: [0]", "seeds: [0, 0]", "stands twice"),
+    ],
+)
+def test_a_mistake_in_the_parameters_is_refused(here, right, wrong, message):
+    Path("params.yaml").write_text((ROOT / "params.yaml").read_text().replace(right, wrong))
+    with pytest.raises(UserError, match=message):
+        run_stage("validate", str(ROOT / "corpora.yaml"))
+
+
+@pytest.mark.parametrize("name", ["params.yaml", "plots/mine.png", "data/raw/mine.csv"])
+def test_init_overwrites_nothing(here, numbench, name):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text("mine")
+    assert numbench("init", ".").refuses("would be overwritten")
+    assert Path(name).read_text() == "mine" and len(list(here.iterdir())) == 1
+
+
+def test_init_chooses_the_studies_from_the_data(here, numbench):
+    write_csv("My Tickets.csv", [("note", "team"), *animal_rows()])
+    Path("notes.txt").write_text("\n".join(text for text, _ in animal_rows()))
+    Path("a").mkdir()
+    Path("a/.gitignore").write_text("mine")
+    assert numbench("init", "a", "--data", "My Tickets.csv").status == 0
+    assert read_params("a")["files"] == {
+        "my_tickets": {"path": "My Tickets.csv", "text": "note", "label": "team"}
+    }
+    assert list(read_params("a")["masking"]["corpora"]) == ["my_tickets"]
+    assert Path("a/.gitignore").read_text().startswith("mine\n")
+    assert call("git", "check-ignore", "My Tickets.csv", cwd="a").stdout
+    assert numbench("init", "b", "--data", "notes.txt").status == 0
+    assert not read_params("b")["masking"]["corpora"] and read_params("b")["prediction"]["corpora"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ([(text, "same") for text, _ in animal_rows()], "one class"),
+        ([(text.partition(" has")[0], label) for text, label in animal_rows()], "too few numerals"),
+        (animal_rows(3), "too small"),
+    ],
+)
+def test_init_refuses_data_that_would_give_nan(here, numbench, rows, words):
+    assert numbench("init", "a", "--data", write_csv("t.csv", [("text", "label"), *rows])).refuses(
+        words
+    )
+    assert not Path("a").exists()
+
+
+def test_each_job_gets_its_own_gpus(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7")
+    assert assign_gpus(5, 1) == ["4", "5", "6", "7", "4"]
+    assert assign_gpus(2, 2) == ["4,5", "6,7"]
