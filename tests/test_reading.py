@@ -4,6 +4,7 @@ import gzip
 import json
 import math
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 import pytest
@@ -39,6 +40,10 @@ FORMS = {
     "UPPER.CSV": lambda path: write_csv(path, [(" TEXT", "Label "), *ROWS]),
     "titled.csv": lambda path: write_csv(path, [("Export, May",), (), ("Messages", ""), *TABLE]),
     "gaps.csv": lambda path: write_csv(path, [*TABLE[:3], (), ("", ""), *TABLE[3:], ()]),
+    "fenced.csv": lambda path: path.write_text(f"```csv\n{FRAME.to_csv(index=False)}```\n"),
+    "decomposed.csv": lambda path: path.write_text(normalize("NFD", FRAME.to_csv(index=False))),
+    "padded.csv": lambda path: path.write_text(FRAME.to_csv(index=False).replace("007", "007\0")),
+    "labels.csv": lambda path: write_csv(path, [*TABLE[:3], ("007", "Ham."), *TABLE[4:]]),
     "cr.csv": lambda path: write_csv(path, TABLE, lineterminator="\r"),
     **{
         f"{encoding}.csv": lambda path, encoding=encoding: write_csv(path, TABLE, encoding=encoding)
@@ -210,6 +215,7 @@ def test_a_comma_is_thousands_unless_the_file_or_an_option_says_otherwise(here, 
     ("rows", "words"),
     [
         ([("gold", "pred_1"), (1, 1), ("many", 2)], "line 3: gold is 'many'"),
+        ([("id", "gold", "pred_1"), ("a", 1, 1), ("Total", 1, 1)], "row of totals"),
         ([("gold", "guess"), (1, 1)], "no column 'pred_1'"),
         ([("gold", "pred_1", "pred_3"), (1, 1, 1)], "no gap"),
         ([("id", "gold", "pred_1"), ("a", 1, 1), ("a", 2, 2)], "repeated"),

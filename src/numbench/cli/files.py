@@ -59,7 +59,7 @@ def score(
     sheet: SheetName = None,
     as_json: Annotated[bool, Option("--json", help="The output is always JSON.")] = True,
 ) -> None:
-    """Score anyone's predictions of numerals, and print one JSON object."""
+    """Score anyone's predictions, as one JSON object."""
     from numbench.reading.formats import Dialect
     from numbench.reading.predictions import positive_beside, read_predictions
     from numbench.scoring.summary import summarise

@@ -27,7 +27,7 @@ def predict(
     top: Annotated[int, Option(min=1, help="How many numerals to print.")] = 5,
     as_json: AsJson = False,
 ) -> None:
-    """Print the likeliest numerals for a [MASK], with their probabilities."""
+    """Print the likeliest numerals for a [MASK]."""
     from numbench.inference import NumeralPredictor
     from numbench.inference.predictor import require_one_mask
 

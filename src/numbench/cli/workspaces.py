@@ -67,7 +67,10 @@ def run(
     memory: Annotated[str | None, Option(help=_SLURM + "memory a job, such as 16G.")] = None,
     time: Annotated[int, Option(min=3, help=_SLURM + "minutes, then the job is requeued.")] = 240,
 ) -> None:
-    """Run the stages side by side, leaving dvc.lock as `dvc repro` would."""
+    """Run independent stages side by side.
+
+    It leaves dvc.lock as `dvc repro` would. A failed stage does not stop the others.
+    """
     from numbench.workspace.run import assign_gpus, run_workspace
 
     if not (workspace / "dvc.yaml").is_file():
@@ -95,7 +98,10 @@ def export(
     ] = None,
     arm: Annotated[str, Option(help="The masking study's text: num, mask, ...")] = "num",
 ) -> None:
-    """Write a corpus's test examples with ids and without answers, as JSON Lines by default."""
+    """Write test examples for a model that runs elsewhere.
+
+    They have ids and no answers. Without --output, they are printed as JSON Lines.
+    """
     from numbench.workspace.export import export_examples, write_examples
     from numbench.workspace.params import load_params
 

@@ -16,6 +16,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
 _NOT_DATA = {
     r"(<\?xml[^>]*>\s*)?<(!doctype html|html|head|error)\b": "a web page, probably an error page",
     r"(40[0-4]|50[0-3]):? (not found|forbidden|bad \w+|\w+ server error)\s*\Z": "an error message",
@@ -57,7 +58,7 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
         raise UserError(
             f"{name}, line {line}: this is not {error.encoding}. Mend it, or set `encoding`."
         ) from None
-    if "\0" in text[:1000]:
+    if len(_CONTROL.findall(start := text[:1000])) > max(2, len(start) / 50):
         raise UserError(f"{name} is not text. Save it as CSV, JSON, Parquet or xlsx.")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 

@@ -11,7 +11,7 @@ from numbench.corpora.rows import Dropped, Row
 from numbench.corpora.settings import CorpusFile
 from numbench.reading.columns import LABEL_NAMES, TEXT_NAMES, label_column, text_column
 from numbench.reading.formats import Dialect, Document, as_sheet, open_file
-from numbench.reading.sheet import Sheet, key_of
+from numbench.reading.sheet import Sheet, key_of, label_key
 
 _SPLITS = {"dev": "validation", "val": "validation", "valid": "validation"}
 
@@ -56,13 +56,13 @@ def _from_sheet(sheet: Sheet, file: CorpusFile) -> UserCorpus:
 
 
 def _one_spelling(name: str, labels: list[str]) -> list[str]:
-    """`Spam` and `spam` are one class, under its commonest spelling."""
+    """Each class under its commonest spelling."""
     labels = [label.strip() for label in labels]
     spelling: dict[str, str] = {}
     for label, _ in Counter(labels).most_common():
-        if (usual := spelling.setdefault(label.casefold(), label)) != label:
+        if (usual := spelling.setdefault(label_key(label), label)) != label:
             say(f"{name}: the label '{label}' is read as '{usual}'.")
-    return [spelling[label.casefold()] for label in labels]
+    return [spelling[label_key(label)] for label in labels]
 
 
 def _questions(document: Document) -> list[Row | Dropped] | None:

@@ -15,6 +15,7 @@ from numbench.reading.structured import json_sheet, parquet_sheet, parse_json, x
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _TABLES = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+_FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
 _OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
 
 
@@ -47,6 +48,8 @@ def open_file(
         return xlsx_sheet(content, name, known, dialect.sheet)
     text = decode(content, name, dialect.encoding)
     refuse_broken_download(text, name)
+    if fenced := _FENCED.fullmatch(text):  # As a chat model returns a file.
+        text = fenced[1]
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".parquet", ".xlsx"):
         raise UserError(f"{name} holds text, not what its name says. Download or rename it.")

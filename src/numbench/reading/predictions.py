@@ -12,15 +12,18 @@ from numbench.common.files import read_json
 from numbench.common.records import FORMAT_VERSION, RANKS
 from numbench.reading.formats import Dialect, as_sheet, open_file
 from numbench.reading.numbers import decimal_marks, parse_number
-from numbench.reading.sheet import Sheet, key_of
+from numbench.reading.sheet import Sheet, as_text, key_of
 
 _KNOWN = {"gold", "pred1", "pred", "id"}
+_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 _FLAGS = ("year", "visible", "seen", "apostrophe")
 
 
 def open_predictions(path: Path, dialect: Dialect) -> Sheet:
     sheet = as_sheet(open_file(path, _KNOWN, dialect))
     sheet.refuse_spill()
+    if any(key_of(as_text(cell)) in _TOTALS for cell in sheet.records[-1][1][:1]):
+        raise UserError(f"{sheet.place(-1)} is a row of totals, not an example. Delete it.")
     return sheet
 
 

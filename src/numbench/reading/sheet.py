@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -64,7 +65,13 @@ def as_text(cell: Any) -> str:
         return "" if math.isnan(cell) else str(cell).removesuffix(".0")
     if isinstance(cell, bytes):
         return cell.decode("utf-8", "replace")
-    return "" if cell is None else str(cell).encode("utf-8", "replace").decode()
+    text = "" if cell is None else str(cell).encode("utf-8", "replace").decode()
+    return unicodedata.normalize("NFC", text).replace("\0", "")
+
+
+def label_key(label: str) -> str:
+    """`Spam`, `spam.` and `ｓｐａｍ` are one label."""
+    return unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
 
 
 def filled(cells: Sequence[Any]) -> int:

@@ -13,7 +13,7 @@ from numbench.common.records import read_split, write_predictions
 from numbench.common.settings import read_yaml, validated
 from numbench.reading.formats import Dialect
 from numbench.reading.predictions import distinct_ids, listed, open_predictions, ranked_numbers
-from numbench.reading.sheet import Sheet
+from numbench.reading.sheet import Sheet, label_key
 from numbench.scoring.answers import score_answers
 from numbench.workspace.params import Outside
 
@@ -67,8 +67,8 @@ def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[i
 
 def _labels(given: list[str], examples: pa.Table, sheet: Sheet) -> dict[str, pa.Array]:
     """Any other answer is stored as none: it could hold corpus text."""
-    labels = {label.casefold(): label for label in examples["gold"].unique().to_pylist()}
-    found = [labels.get(answer.casefold()) for answer in given]
+    labels = {label_key(label): label for label in examples["gold"].unique().to_pylist()}
+    found = [labels.get(label_key(answer)) for answer in given]
     if None in found:
         say(f"{sheet.name}: {found.count(None)} answers are no label, and count as wrong.")
     return {"pred": pa.array(found, pa.string())}

@@ -1,0 +1,87 @@
+"""How well `numbench check` finds wrong numerals: the area under the ROC curve on a test split.
+
+Each test numeral is scored as it stands and once corrupted, with the rest of its passage intact.
+Run it in a workspace, after `dvc repro`:
+    python benchmarks/check_auc.py --corpora wp sp ft at
+"""
+
+import argparse
+import json
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from numbench.common import layout
+from numbench.common.errors import plain_errors
+from numbench.common.records import read_split
+from numbench.inference.check import surprise
+from numbench.methods import Distribution
+from numbench.models.prediction.model import NumeralModel
+from numbench.text.numerals import spell
+from numbench.workspace.params import load_params
+
+
+def by_ten(value: float, others: list[float], draw: random.Random) -> float:
+    """Down as well as up, where that does not turn an integer into a telltale fraction."""
+    can_divide = value % 10 == 0 or value % 1 != 0
+    return float(f"{spell(value)}e{draw.choice([-1, 1]) if can_divide else 1}")
+
+
+def swapped_digit(value: float, others: list[float], draw: random.Random) -> float:
+    text = spell(value)
+    at = draw.choice([at for at, each in enumerate(text) if each.isdigit()])
+    digits = "123456789" if at == 0 and len(text) > 1 else "0123456789"
+    return float(text[:at] + draw.choice(digits.replace(text[at], "")) + text[at + 1 :])
+
+
+def other_numeral(value: float, others: list[float], draw: random.Random) -> float:
+    return draw.choice(others)
+
+
+CORRUPTIONS: list[Callable[[float, list[float], random.Random], float]] = [
+    by_ten,
+    swapped_digit,
+    other_numeral,
+]
+
+
+def measure(corpus: str, method: str) -> dict[str, Any]:
+    params, folder = load_params(), layout.examples("prediction", corpus)
+    alias, seed = params.prediction.encoders[0], params.seeds[0]
+    model = NumeralModel.load(layout.model("prediction", corpus, method, alias, seed))
+    expected = model.each_mask(
+        model.examples(folder, "test"), lambda masks, _: model.method.distributions(masks)
+    )
+    train, gold = (read_split(folder / "examples.parquet", x)["gold"] for x in ("train", "test"))
+    no_context = Distribution(train.to_numpy(), np.ones(len(train)))
+    right, draw = gold.to_pylist(), random.Random(0)
+    result = {"corpus": corpus, "method": method, "n": len(right)}
+    for corrupt in CORRUPTIONS:
+        wrong = [corrupt(value, right, draw) for value in right]
+        changed = [row for row in range(len(right)) if wrong[row] != right[row]]
+        for suffix, judges in (("", expected), ("_no_context", [no_context] * len(right))):
+            scores = [
+                surprise(judges[row], each[row]) for each in (right, wrong) for row in changed
+            ]
+            is_wrong = np.repeat([False, True], len(changed))
+            result[corrupt.__name__ + suffix] = round(roc_auc_score(is_wrong, scores), 3)
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--corpora", nargs="+", required=True)
+    parser.add_argument("--method", default="hybrid")
+    arguments = parser.parse_args()
+    for corpus in arguments.corpora:
+        print(json.dumps(measure(corpus, arguments.method)), flush=True)
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()
