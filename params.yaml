@@ -18,10 +18,10 @@ files: {}
 
 prediction:
   encoders: [tiny]
-  training: {learning_rate: 1e-3, epochs: 4, batch_size: 32, window: 128, threads: 1}
+  training: {learning_rate: 5e-4, epochs: 3, batch_size: 32, window: 128, threads: 1}
   corpora:
-    wp: {}
-    sp: {}
+    wp: {masks_per_pass: 8, batch_size: 8}
+    sp: {masks_per_pass: 8, batch_size: 8}
     ft: {}
     at: {}
   untuned: [mwp]
@@ -41,8 +41,8 @@ masking:
   training: {learning_rate: 3e-4, epochs: 3, batch_size: 32, window: 128, threads: 1}
   corpora:
     sms: {}
-    enron: {epochs: 2}
-    drop: {window: 384, batch_size: 16}
+    enron: {epochs: 1}
+    drop: {epochs: 2, window: 384, batch_size: 16}
   train_arms: {num: {}, mask: {}}
   test_arms: [num, mask]
   baselines: [majority, digit_count, tfidf]

@@ -34,7 +34,6 @@ def test_a_preempted_job_resumes_and_ends_as_an_unbroken_one(here, encoder):
         job = call("squeue", "--noheader", "--format=%i").stdout.strip()
         call("sbatch", "--wait", "--partition=urgent", "-c2", "-o/dev/null", "--wrap=true")
         assert "Restarts=1" in call("scontrol", "show", "job", job).stdout
-        call("scontrol", "update", f"JobId={job}", "StartTime=now", check=False)
         said = run.communicate(timeout=600)[1]
     finally:
         run.terminate()

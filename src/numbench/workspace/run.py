@@ -176,5 +176,5 @@ def _last_line(name: str) -> str:
 
 
 def _reason(name: str) -> str:
-    ours = [line.partition("error: ")[2] for line in _lines(name) if "error: " in line]
+    ours = [line.removeprefix("error: ") for line in _lines(name) if line.startswith("error: ")]
     return ours[0] if ours else _lines(name)[-1]
