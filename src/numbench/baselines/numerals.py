@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from numbench.common.records import RANKS
 
+_REACH = 200  # Numerals on each side, so that a book is not quadratic work.
+
 
 def mode(train: np.ndarray, test: pa.Table) -> list[list[float]]:
     """The commonest training numerals, the lower first on a tie."""
@@ -23,21 +25,20 @@ def median(train: np.ndarray, test: pa.Table) -> list[list[float]]:
 
 def copy(train: np.ndarray, test: pa.Table) -> list[list[float]]:
     """The passage's other numerals, commonest then nearest first; then those of `mode`."""
-    rows = test.select(["passage", "start", "gold"]).to_pylist()
+    starts, values = test["start"].to_numpy(), test["gold"].to_numpy()
     passages = defaultdict(list)
-    for row in rows:
-        passages[row["passage"]].append(row)
+    for row, passage in enumerate(test["passage"].to_pylist()):
+        passages[passage].append(row)
     fallback = _commonest(train)
-    rankings = []
-    for row in rows:
-        others = [other for other in passages[row["passage"]] if other is not row]
-        others.sort(key=lambda other, start=row["start"]: abs(other["start"] - start))  # type: ignore[misc]
-        # most_common keeps the order of first sight on a tie, which is nearest first.
-        ranked = [
-            value for value, _ in Counter(other["gold"] for other in others).most_common(RANKS)
-        ]
-        rankings.append(list(dict.fromkeys(ranked + fallback))[:RANKS])
-    return rankings
+    rankings = {}
+    for rows in passages.values():
+        for at, row in enumerate(rows):
+            others = rows[max(at - _REACH, 0) : at] + rows[at + 1 : at + 1 + _REACH]
+            nearest_first = np.argsort(np.abs(starts[others] - starts[row]), kind="stable")
+            # On a tie, most_common keeps the order of first sight.
+            counts = Counter(values[others][nearest_first].tolist()).most_common(RANKS)
+            rankings[row] = list(dict.fromkeys([value for value, _ in counts] + fallback))[:RANKS]
+    return [rankings[row] for row in range(len(test))]
 
 
 def _commonest(train: np.ndarray) -> list[float]:

@@ -30,11 +30,11 @@ def open_predictions(path: Path, dialect: Dialect) -> Sheet:
 def read_predictions(path: Path, dialect: Dialect, decimal: str | None = None) -> pd.DataFrame:
     """A file that has its own answers: ranked numerals, or one that the pipeline stored."""
     sheet = open_predictions(path, dialect)
-    if "format_version" in sheet.columns:
-        versions = [parse_number(cell) for cell in sheet.cells(sheet.require("format_version"))]
-        if max(versions) > FORMAT_VERSION:
+    if {"id", "group", "format_version"} <= {*sheet.columns}:
+        version = sheet.cells(sheet.require("format_version"))[0]
+        if parse_number(version) > FORMAT_VERSION:
             raise UserError(f"{path} was written by a newer numbench. Upgrade to read it.")
-        if "pred_1" not in sheet.columns:
+        if "pred_1" not in sheet.columns and isinstance(version, int):  # Its types are intact.
             return pd.DataFrame([cells for _, cells in sheet.records], columns=sheet.columns)
     answers = sheet.cells(sheet.require("gold"))
     decimal = decimal or _decimal_mark(sheet)

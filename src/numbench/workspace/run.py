@@ -26,7 +26,7 @@ def run_workspace(jobs: int, environment: Mapping[str, str], gpus: list[str]) ->
     load_params()
     graph, stale = _read_graph()
     shared = {"NUMBENCH_PYTHON": sys.executable, **os.environ, **environment}
-    if "NUMBENCH_SLURM" not in shared:
+    if jobs > 1 and "NUMBENCH_SLURM" not in shared:
         shared.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // jobs)))
     slots = [shared | ({"CUDA_VISIBLE_DEVICES": gpus[n]} if gpus else {}) for n in range(jobs)]
     runner = _Runner(slots)

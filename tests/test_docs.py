@@ -1,0 +1,80 @@
+"""The docs' examples work, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+from support import ROOT, animal_rows, read_params, write_csv
+
+from numbench import inference, methods, scoring, text
+from numbench.text.variants import apply_arm
+from numbench.workspace.params import parse_params
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GUIDE = (ROOT / "docs/your-own.md").read_text()
+
+
+def blocks(language, page=GUIDE):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+
+
+def test_the_guides_commands_and_program(finished, numbench, capsys):
+    """In a finished workspace whose corpus is `animals`. test_dvc.py runs `dvc repro` after init."""
+    write_csv("animals.csv", [("text", "label"), *animal_rows()])
+    write_csv("scored.csv", [("gold", "pred_1"), (1, 2)])
+    Path("letter.txt").write_text("The dog has 750 legs.")
+    lines = "".join(blocks("sh")).replace("tickets", "animals").splitlines()
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("numbench")]
+    assert [command[0] for command in commands] == "stats init export score predict check".split()
+    for command in commands:
+        assert numbench(*command).status == 0, command
+    assert all(Path(name).is_file() for name in ("digits.png", "study/dvc.yaml", "test.jsonl"))
+    shutil.copytree(
+        "models/prediction/animals/hybrid__small", "models/prediction/tickets/hybrid__tiny"
+    )
+    exec(*blocks("python"), {})
+    assert len(capsys.readouterr().out.splitlines()) == 3
+
+
+def test_the_guides_parameters():
+    def merged(old, new):
+        if not isinstance(old, dict):
+            return new
+        return old | {key: merged(old.get(key), value) for key, value in new.items()}
+
+    params = read_params()
+    for block in blocks("yaml"):
+        params = merged(params, YAML(typ="safe").load(block))
+    assert parse_params(params).outside["my_llm"].corpus == "tickets"
+
+
+def test_the_arms_do_what_the_protocol_shows():
+    page = (ROOT / "docs/protocol.md").read_text()
+    shown = re.findall(r"^\| `(\w+)` \| `\w+` \| `(.*)` \|$", page, re.MULTILINE)
+    assert len(shown) == 5
+    for arm, expected in shown:
+        assert apply_arm(arm, ["two M32XL for 100.23"])[0].text == expected
+
+
+def test_the_public_api_is_documented():
+    everything = "".join(page.read_text() for page in PAGES)
+    for module in (inference, methods, scoring, text):
+        assert [name for name in module.__all__ if f"`{name}`" not in everything] == []
+
+
+def test_the_readmes_table_is_the_pipelines():
+    grid = (ROOT / "tables/summary.md").read_text().split("\n\n")[1].strip()
+    assert grid in (ROOT / "README.md").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [each.lower().replace(" ", "-") for each in headings]
