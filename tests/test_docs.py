@@ -22,7 +22,7 @@ def blocks(language, page=GUIDE):
 
 
 def test_the_guides_commands_and_program(finished, numbench, capsys):
-    """In a finished workspace whose corpus is `animals`. test_dvc.py runs `dvc repro` after init."""
+    """In a finished workspace of `animals`. test_dvc.py runs `dvc repro` after init."""
     write_csv("animals.csv", [("text", "label"), *animal_rows()])
     write_csv("scored.csv", [("gold", "pred_1"), (1, 2)])
     Path("letter.txt").write_text("The dog has 750 legs.")

@@ -16,7 +16,7 @@ files: {}
 
 prediction:
   encoders: [tiny]
-  training: {learning_rate: 5e-4, epochs: 3, batch_size: 32, window: 128, threads: 1}
+  training: {learning_rate: 5e-4, epochs: 2, batch_size: 32, window: 128, threads: 1}
   corpora:
     wp: {masks_per_pass: 8, batch_size: 8}
     ft: {}
