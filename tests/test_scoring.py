@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -164,8 +166,9 @@ def test_holm():
     ],
 )
 def test_the_verdict_on_a_rise(metric, p, expects_gain, expected):
-    rise = Difference(Contrast("a", "b", metric), 3, 1, 2, 1, 3, p, None)
+    rise = Difference(Contrast("a", "b", metric), 3, 1, 2, 1, 3, p, None, 20)
     assert verdict(rise, p, expects_gain) == expected
+    assert verdict(replace(rise, groups=19), p, expects_gain) == "inconclusive"
 
 
 def test_baselines_of_numerals():

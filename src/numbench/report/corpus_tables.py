@@ -74,8 +74,9 @@ def _splits(results: Results) -> Table:
             row.append("; ".join(f"{why}: {count:,}" for why, count in dropped.items() if count))
             rows.append(row)
     caption = (
-        "Examples in each split. A leaked test text equals a training text once its numbers are "
-        "masked. Grouped and given splits keep each group on one side."
+        "Examples in each split: numerals, texts or questions. A leaked test text equals a "
+        "training text once its numbers are masked. Grouped and given splits keep each group on "
+        "one side."
     )
     header = ["study", "corpus", "split", "train", "validation", "test", "leaked", "rows left out"]
     notes = [f"Source: {credit}." for credit in credits]

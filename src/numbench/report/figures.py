@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 from numbench.common.files import atomic
 
@@ -21,7 +22,7 @@ STYLE: Any = {
     "pdf.fonttype": 42,
     "text.parse_math": False,  # A user's label can hold dollar signs.
 }
-_BINS = ("<1", "1–10", "10–100", "100–1k", "1k–10k", "10k–100k", "100k+")
+_BINS = ("below\n1", "1–\n10", "10–\n100", "100–\n1k", "1k–\n10k", "10k–\n100k", "100k\nup")
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255")
 _ANNOTATED = 12  # A matrix with more classes is too fine for numbers.
 
@@ -29,22 +30,22 @@ _ANNOTATED = 12  # A matrix with more classes is too fine for numbers.
 def save(figure: Figure, path: Path) -> None:
     """Without a date or a version, so that the same figure is the same file."""
     kind = path.suffix[1:].lower()
-    unsigned = {
-        "pdf": dict.fromkeys(["CreationDate", "Creator", "Producer"]),
-        "png": {"Software": None},
-    }
+    unsigned = dict.fromkeys(["CreationDate", "Creator", "Producer"]) if kind == "pdf" else None
     with atomic(path) as partial, matplotlib.rc_context(STYLE):
-        figure.savefig(partial, format=kind, dpi=140, metadata=unsigned.get(kind))
+        figure.savefig(partial, format=kind, dpi=140, metadata=unsigned)
+        if kind == "png":  # A palette makes it a third of the size, for git and for the report.
+            with Image.open(partial) as drawn:
+                few_colours = drawn.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+            few_colours.save(partial, "png", optimize=True)
 
 
 @matplotlib.rc_context(STYLE)
 def digit_distribution(counts: Mapping[str, Sequence[int]], caption: str) -> Figure:
-    figure, panels = _grid(len(counts), 2, (3.5, 1.9), caption)
+    figure, panels = _grid(len(counts), 2, (3.5, 2.0), caption)
     for panel, (title, bins) in zip(panels, counts.items(), strict=True):
         bars = panel.bar(_BINS, 100 * np.array(bins) / sum(bins), color=_COLOURS[0])
         panel.bar_label(bars, fmt="%.1f", fontsize=7)
         panel.set(title=f"{title}: {sum(bins):,} numerals", ylabel="% of numerals", xlabel="value")
-        panel.tick_params("x", labelsize=6)
         panel.margins(y=0.15)
     return figure
 
@@ -55,7 +56,7 @@ def confusions(
 ) -> Figure:
     """Shaded by the share of each row. Two classes show counts, and more show percentages."""
     side = min(1.5 + 0.14 * len(classes), 4)
-    figure, panels = _grid(len(matrices), across, (side, side), caption)
+    figure, panels = _grid(len(matrices), across, (side, side + 0.3), caption)
     for at, (panel, (title, counts)) in enumerate(zip(panels, matrices.items(), strict=True)):
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
         panel.imshow(shares, cmap="Blues", vmin=0, vmax=1)

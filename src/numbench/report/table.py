@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-_ROWS_ON_A_PAGE = 44
+_LINES_ON_A_PAGE = 44
 _LATEX = {
     **{each: f"\\{each}" for each in "&%$#_{}"},
     **{each: f"{{{each}}}" for each in "[]*"},  # After `\\\\` these would be its arguments.
@@ -85,7 +85,8 @@ def to_latex(table: Table) -> str:
     """It needs booktabs alone. A long table goes on in further floats."""
     columns = "".join(_latex_column(table, at) for at in range(len(table.header)))
     rows, lines = table.shown_rows(), []
-    for first in range(0, len(rows), _ROWS_ON_A_PAGE):
+    per_page = _LINES_ON_A_PAGE // (2 if "p{" in columns else 1)
+    for first in range(0, len(rows), per_page):
         caption = f"{table.title}, continued." if first else f"{table.title}. {table.caption}"
         lines += [
             r"\begin{table*}[tp]",
@@ -95,11 +96,11 @@ def to_latex(table: Table) -> str:
             r"\toprule",
             " & ".join(map(_latex, table.header)) + r" \\",
         ]
-        for at, (begins_block, row) in enumerate(rows[first : first + _ROWS_ON_A_PAGE]):
+        for at, (begins_block, row) in enumerate(rows[first : first + per_page]):
             lines += [r"\midrule"] * (begins_block or not at)
             lines.append(" & ".join(map(_latex_entry, row)) + r" \\")
         lines += [r"\bottomrule", r"\end{tabular}"]
-        if first + _ROWS_ON_A_PAGE >= len(rows):
+        if first + per_page >= len(rows):
             lines += [rf"\par\smallskip\raggedright {_latex(note)}" for note in table.notes]
         lines.append(r"\end{table*}")
     return "\n".join(lines) + "\n"
@@ -166,7 +167,7 @@ def _latex_entry(entry: Entry) -> str:
 def _latex_column(table: Table, column: int) -> str:
     if table.holds_figures(column):
         return "r"
-    return r"p{0.25\linewidth}" if max(len(row[column]) for row in table.rows) > 36 else "l"
+    return r"p{0.22\linewidth}" if max(len(row[column]) for row in table.rows) > 36 else "l"
 
 
 def inert(text: str) -> str:

@@ -8,7 +8,7 @@ from numbench.report.corpus_tables import corpus_tables
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, to_csv, to_latex, to_markdown
-from numbench.scoring.claims import judge_claims
+from numbench.scoring.claims import FEWEST_GROUPS, judge_claims
 from numbench.workspace.params import STUDIES
 
 TABLES = Path("tables")
@@ -35,7 +35,8 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
             claim["claim"],
             results.marked_title(claim["setting"]["study"], claim["setting"]["corpus"]),
             claim["verdict"],
-            f"{claim['metric']}: {claim['model']} vs {claim['reference']}",
+            f"{claim['metric']}: {claim['model']} vs {claim['reference']}"
+            + f"; only {claim['groups']} passages" * (claim["groups"] < FEWEST_GROUPS),
             Figure(
                 claim["effect"], claim["low"], claim["high"], 3 if "lmae" in claim["metric"] else 1
             ),

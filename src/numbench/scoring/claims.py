@@ -2,7 +2,7 @@
 
 A claim names two cells and a metric. It is supported if the paired difference lies in its direction
 with p below 0.05 after Holm's correction over all of a workspace's claims, contradicted if it lies
-as clearly in the other, and inconclusive otherwise.
+as clearly in the other, and inconclusive otherwise or if it rests on too few passages.
 """
 
 import math
@@ -21,6 +21,7 @@ from numbench.workspace.cells import Cell
 from numbench.workspace.params import Params
 
 _DRAWS = 10_000  # The least p-value must survive the correction.
+FEWEST_GROUPS = 20  # With fewer, the bootstrap is too sure of itself.
 SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
 
 
@@ -43,14 +44,17 @@ def _masked_training(task: str, kind: str, metric: str) -> Claim:
     return Claim(text, PEI, kind, Contrast("mask_on_num", "num_on_num", metric))
 
 
-_BY_CORPUS = "Loss_NUM lowers the errors on SP and FT, but not on WP and AT"
+_ON_SOME = "Loss_NUM lowers the errors on SP and FT"
+_NOT_ON_OTHERS = "Loss_NUM does not lower the errors on WP and AT"
 _LEANS = "The model leans on numbers: it does worse when they are masked throughout"
 _BEYOND = "The model does worse on numbers above those it was trained on"
 CLAIMS = [
     _numerals("Fine-tuning helps", SAKAMOTO, "cel", "mwp", "hit@1"),
     _numerals("Loss_NUM lowers the errors", SAKAMOTO, "ln", "cel", "mdae"),
-    _numerals(_BY_CORPUS, SAKAMOTO, "ln", "cel", "mdape", corpora=("sp", "ft")),
-    _numerals(_BY_CORPUS, SAKAMOTO, "ln", "cel", "mdape", corpora=("wp", "at"), expects_gain=False),
+    _numerals(_ON_SOME, SAKAMOTO, "ln", "cel", "mdape", corpora=("sp", "ft")),
+    _numerals(
+        _NOT_ON_OTHERS, SAKAMOTO, "ln", "cel", "mdape", corpora=("wp", "at"), expects_gain=False
+    ),
     _numerals("REG makes fewer gross errors", SAKAMOTO, "reg", "cel", "off_by_2"),
     _numerals(
         f"REG is better on large numerals ({LARGE:,} up)", SAKAMOTO, "reg", "cel", "lmae_large"
@@ -62,10 +66,14 @@ CLAIMS = [
     Claim(_LEANS, OURS, "questions", Contrast("num_on_num", "mask_on_mask", "f1")),
     Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "accuracy")),
     Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "em")),
-    _numerals("The hybrid has more exact hits than cel", OURS, "hybrid", "cel", "hit@1"),
-    _numerals("Its median has smaller errors than reg", OURS, "hybrid_median", "reg", "lmae"),
+    _numerals("hybrid has more exact hits than cel", OURS, "hybrid", "cel", "hit@1"),
+    _numerals("hybrid_median has smaller errors than reg", OURS, "hybrid_median", "reg", "lmae"),
     _numerals(
-        "Its median has smaller errors than cel's", OURS, "hybrid_median", "cel_median", "lmae"
+        "hybrid_median has smaller errors than cel_median",
+        OURS,
+        "hybrid_median",
+        "cel_median",
+        "lmae",
     ),
 ]
 
@@ -83,7 +91,7 @@ def judge_claims(params: Params) -> list[dict[str, Any]]:
 
 
 def verdict(difference: Difference, adjusted_p: float, expects_gain: bool) -> str:
-    if adjusted_p >= ALPHA or difference.effect == 0:
+    if adjusted_p >= ALPHA or difference.effect == 0 or difference.groups < FEWEST_GROUPS:
         return "inconclusive"
     return "supported" if difference.is_gain == expects_gain else "contradicted"
 
@@ -133,6 +141,7 @@ def _record(claim: Claim, cell: Cell, difference: Difference, adjusted_p: float)
         "source": claim.source,
         **difference.contrast._asdict(),
         **{name: None if value is None else plain(value) for name, value in figures.items()},
+        "groups": difference.groups,
         "p_adjusted": plain(adjusted_p),
         "setting": {
             "study": cell.study,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from numbench.scoring.bootstrap import DRAWS, bootstrap
-from numbench.scoring.metrics import is_error, statistics_of
+from numbench.scoring.metrics import LARGE, is_error, statistics_of
 from numbench.scoring.summary import aligned
 
 
@@ -27,6 +27,7 @@ class Difference:
     high: float
     p: float
     mcnemar_p: float | None
+    groups: int  # How many the metric rests on.
 
     @property
     def is_gain(self) -> bool:
@@ -47,15 +48,17 @@ def differences(
     needed = {(name, each.metric) for each in contrasts for name in each[:2]}
     seeds = {name: [statistics_of(run, positive) for run in models[name]] for name, _ in needed}
     statistics = {(name, metric): [seed[metric] for seed in seeds[name]] for name, metric in needed}
-    groups = next(iter(models.values()))[0]["group"].to_numpy(str)
-    estimates = bootstrap(groups, statistics, draws)
+    rows = next(iter(models.values()))[0]
+    estimates = bootstrap(rows["group"].to_numpy(str), statistics, draws)
     found = []
     for contrast in contrasts:
         model, reference = (estimates[name, contrast.metric] for name in contrast[:2])
         change, runs = model - reference, models[contrast.model] + models[contrast.reference]
         exact = mcnemar(*runs) if contrast.metric == "accuracy" and len(runs) == 2 else None
         values = model.value, reference.value, change.value, *change.interval()
-        found.append(Difference(contrast, *values, max(change.p_value(), exact or 0), exact))
+        counted = rows[rows["gold"].abs() >= LARGE] if contrast.metric == "lmae_large" else rows
+        p = max(change.p_value(), exact or 0)
+        found.append(Difference(contrast, *values, p, exact, counted["group"].nunique()))
     return found
 
 
