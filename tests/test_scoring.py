@@ -62,6 +62,11 @@ def test_labels_worked_by_hand():
     assert found.items() >= expected.items()
 
 
+def test_more_than_two_classes_get_macro_averages():
+    found = summarise({"a": [run_of(gold=list("aabc"), pred=list("abbb"))]})["a"]
+    assert (found["precision"], found["recall"], found["f1"]) == (44.4444, 50, 38.8889)
+
+
 @given(
     st.lists(
         st.tuples(st.sampled_from("abc"), st.sampled_from("abc"), st.integers(1, 4)), min_size=1
