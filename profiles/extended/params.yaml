@@ -48,7 +48,7 @@ masking:
 extrapolation:
   encoders: [tiny]
   token: <NUM>
-  training: {learning_rate: 3e-4, epochs: 4, batch_size: 32, window: 64, threads: 1}
+  training: {learning_rate: 3e-4, epochs: 8, batch_size: 32, window: 64, threads: 1}
   corpora:
     larger: {}
     winner: {}
