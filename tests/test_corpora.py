@@ -161,7 +161,7 @@ def test_an_archive_writes_nothing_outside_its_folder(server, here):
             archive.addfile(member, io.BytesIO(text.encode()))
     answers.append(gzip.compress(stream.getvalue()))
     assert len(fetch(url, answers[0], "enron", "t.tar.gz", content="labels")) == 40
-    assert not list(here.parent.glob("**/ham/[0-9]*.txt"))
+    assert not list(here.rglob("ham")) and not any((x / "ham").exists() for x in here.parents[:3])
 
 
 def test_texts_that_differ_only_in_numbers_share_a_split(here):
