@@ -41,7 +41,7 @@ masking:
   token: <NUM>
   training: {learning_rate: 3e-5, epochs: 1, batch_size: 16, window: 512}
   corpora:
-    sms: {epochs: 2}
+    sms: {epochs: 2, window: 128}
     enron: {window: 128, sample: {train: 2000, validation: 200, test: 1500}}
     drop: {sample: {validation: 100, test: 600}}
   train_arms: {num: {}, mask: {}}
