@@ -29,8 +29,11 @@ prediction:
   methods:
     cel: {}
     ln: {}
-    reg: {}
-    hybrid: {}
+  further:
+    corpora: {wp: {}}
+    methods:
+      reg: {}
+      hybrid: {}
   own_methods: {}
   median_decoding: [cel, hybrid]
   baselines: [mode, median, copy]

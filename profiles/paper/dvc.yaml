@@ -1,5 +1,8 @@
 # The same file serves every workspace: params.yaml decides which stages there are.
 # docs/pipeline.md describes them. A matrix over a mapping takes its keys.
+vars:
+  - prediction: {further: {corpora: {}, methods: {}}}  # So that params.yaml can leave it out.
+
 stages:
   validate:
     cmd: sh ${root}stages/run.sh validate ${root}corpora.yaml
@@ -146,7 +149,8 @@ stages:
     outs: &predict_outs
       - predictions/prediction/${item.corpus}/${item.method}__${item.encoder}: {cache: false}
 
-  train:
+  train: &train
+    vars: [{methods: prediction.methods}]
     matrix:
       corpus: ${prediction.corpora}
       method: ${prediction.methods}
@@ -168,11 +172,11 @@ stages:
       - prediction.training
       - prediction.train_on_validation
       - prediction.corpora.${item.corpus}
-      - prediction.methods.${item.method}
+      - ${methods}.${item.method}
     outs: &train_outs
       - models/prediction/${item.corpus}/${item.method}__${item.encoder}/seed${item.seed}
 
-  predict:
+  predict: &predict
     matrix:
       corpus: ${prediction.corpora}
       method: ${prediction.methods}
@@ -190,6 +194,24 @@ stages:
       - ${root}src/numbench/methods/${item.method}.py
     params: [seeds, prediction.median_decoding]
     outs: *predict_outs
+
+  # Further methods: the same, on some of the corpora only
+
+  train_further:
+    <<: *train
+    vars: [{methods: prediction.further.methods}]
+    matrix:
+      corpus: ${prediction.further.corpora}
+      method: ${prediction.further.methods}
+      encoder: ${prediction.encoders}
+      seed: ${seeds}
+
+  predict_further:
+    <<: *predict
+    matrix:
+      corpus: ${prediction.further.corpora}
+      method: ${prediction.further.methods}
+      encoder: ${prediction.encoders}
 
   # A user's own methods: as above, with a hash of their code in place of our method's file
 
@@ -356,6 +378,16 @@ stages:
       outs:
         - predictions/masking/${key}/baselines: {cache: false}
 
+  source_models:  # A matrix cannot look up a transfer's source, so this stands between them.
+    foreach: ${masking.transfers}
+    do:
+      cmd: sh ${root}stages/run.sh source_models ${key} models/masking/${item.source}
+      deps:
+        - models/masking/${item.source}
+        - ${root}stages/source_models.py
+        - ${root}src/numbench/common
+      outs: ["data/transfers/${key}"]
+
   predict_transfer:
     matrix:
       transfer: ${masking.transfers}
@@ -364,7 +396,7 @@ stages:
     cmd: sh ${root}stages/run.sh predict masking ${item.transfer} ${item.arm} ${item.encoder}
     deps:
       - data/examples/masking/${item.transfer}
-      - models/masking  # A matrix cannot look up the transfer's source.
+      - data/transfers/${item.transfer}
       - ${root}stages/predict.py
       - ${root}src/numbench/common
       - ${root}src/numbench/text

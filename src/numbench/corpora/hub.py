@@ -6,12 +6,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from numbench.common.errors import UserError, suggest
+from numbench.common.errors import UserError, say, suggest
 from numbench.corpora.rows import Dropped, Row
 from numbench.corpora.settings import HubData
+from numbench.corpora.splits import SPLITS, split_named
 
 _FILE = "hub.parquet"
-_SPLITS = {"train": "train", "validation": "validation", "dev": "validation", "test": "test"}
 
 
 def download_hub_data(hub: HubData, folder: Path) -> None:
@@ -38,7 +38,9 @@ def download_hub_data(hub: HubData, folder: Path) -> None:
             ]
         columns["text"] += [None if each is None else str(each) for each in rows[hub.text]]
         columns["label"] += [None if each is None else str(each) for each in labels]
-        columns["split"] += [_SPLITS.get(split, "train")] * len(rows)
+        if (ours := split_named(split)) not in SPLITS:
+            say(f"{hub.id}: with `split: given`, its split '{split}' counts as training data.")
+        columns["split"] += [ours if ours in SPLITS else "train"] * len(rows)
     pq.write_table(pa.table(columns), folder / _FILE)
 
 

@@ -17,7 +17,7 @@ from numbench.common.files import atomic_folder, digest_text, read_json, write_j
 from numbench.corpora.generated import GENERATORS, generate
 from numbench.corpora.hub import read_hub_data
 from numbench.corpora.readers import READERS
-from numbench.corpora.rows import Dropped, Row
+from numbench.corpora.rows import Dropped, Row, plain_text
 from numbench.corpora.settings import Described, read_corpus
 from numbench.corpora.splits import SPLITS, split_by_hash, split_in_order, split_stratified
 from numbench.text import mask_numbers
@@ -103,7 +103,7 @@ def _keep(
             dropped["no text"] += 1
         elif content == "labels" and not row.label:
             dropped["no label"] += 1
-        elif row.group and (key := _plain(row.text)) in seen:
+        elif row.group and (key := plain_text(row.text)) in seen:
             dropped["repeats an earlier passage"] += 1  # It could lie in another group.
         else:
             if row.group:
@@ -116,14 +116,10 @@ def _keep(
     return rows, dropped
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.lower().split())
-
-
 def _group(row: Row, content: str) -> str:
     """Labelled texts that differ only in their numbers are one text once masked."""
     return digest_text(
-        row.group or _plain(mask_numbers(row.text) if content == "labels" else row.text)
+        row.group or plain_text(mask_numbers(row.text) if content == "labels" else row.text)
     )
 
 

@@ -14,6 +14,7 @@ import ijson
 from numbench.common.errors import UserError
 from numbench.corpora.questions import drop_questions
 from numbench.corpora.rows import Dropped, Row
+from numbench.corpora.splits import split_named
 
 Rows = Iterator[Row | Dropped]
 
@@ -42,8 +43,7 @@ def read_enron(path: Path) -> Rows:
 
 
 def read_finnum(path: Path) -> Rows:
-    splits = {"training": "train", "dev": "validation", "test": "test"}
-    split = splits[path.name.split("_")[1]]
+    split = split_named(path.name.split("_")[1])
     for record in json.loads(path.read_bytes()):
         yield (
             Row(record["tweet"], split=split) if "tweet" in record else Dropped("the tweet is gone")

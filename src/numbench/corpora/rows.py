@@ -16,3 +16,8 @@ class Row(NamedTuple):
 class Dropped(NamedTuple):
     reason: str
     passage: str = ""  # Of a question. It is still a passage of the corpus.
+
+
+def plain_text(text: str) -> str:
+    """Texts that differ only in letter case and spacing are duplicates."""
+    return " ".join(text.lower().split())

@@ -7,6 +7,16 @@ from numbench.common.files import digest_text
 
 SPLITS = ("train", "validation", "test")
 _ENDS = {"passages": (0.7, 0.8), "labels": (0.6, 0.8), "questions": (0.6, 0.8)}
+_OTHER_NAMES = {
+    "training": "train",
+    **dict.fromkeys(["dev", "val", "valid"], "validation"),
+    "testing": "test",
+}
+
+
+def split_named(name: str) -> str:
+    """Our name for a source's split. A name that is not known comes back in lower case."""
+    return _OTHER_NAMES.get(name.lower(), name.lower())
 
 
 def _split_at(place: float, content: str) -> str:

@@ -17,6 +17,7 @@ from numbench.examples.settings import Sample
 from numbench.examples.statistics import describe_texts
 from numbench.text import Numeral, find_numerals
 
+MASK = "[MASK]"  # How users see and write a masked numeral, whatever the encoder.
 _YEARS = range(1000, 2101)
 _FIELDS = (
     "id",

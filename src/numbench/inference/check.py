@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from numbench.common.errors import UserError
-from numbench.inference.predictor import examples_of
 from numbench.models.prediction.distribution import Distribution
 from numbench.models.prediction.method import Answers, Masks
 from numbench.models.prediction.model import NumeralModel
@@ -56,7 +55,7 @@ def check_text(model: NumeralModel, text: str) -> list[Finding]:
             for each, value in zip(model.method.distributions(masks), answers.values, strict=True)
         ]
 
-    examples = examples_of(model, [match[0] for match in paragraphs], numerals, masked)
+    examples = model.examples_of([match[0] for match in paragraphs], numerals, masked)
     line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
     findings = []
     for (at, ordinal), judged in zip(masked, model.each_mask(examples, judge), strict=True):

@@ -2,20 +2,18 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from numbench.common.errors import UserError
 from numbench.common.training import EncoderSettings
+from numbench.examples.numerals import MASK
 from numbench.models.core.device import choose_device
 from numbench.models.core.fetch import fetch_encoder
 from numbench.models.core.store import is_trained_model, read_description
 from numbench.models.prediction.model import NumeralModel, untuned_model
-from numbench.models.prediction.passages import NumeralExamples
 from numbench.text import Numeral, find_numerals
 
-MASK = "[MASK]"
 _WINDOW = 512
 
 
@@ -46,7 +44,7 @@ class NumeralPredictor:
         later = [x._replace(start=x.start + shift, end=x.end + shift) for x in find_numerals(after)]
         numerals = [*earlier, Numeral("0", 0.0, len(before), shift), *later]
         model, method = self._model, self._model.method
-        examples = examples_of(model, [text], [numerals], [(0, len(earlier))])
+        examples = model.examples_of([text], [numerals], [(0, len(earlier))])
         if not method.gives_distribution():
             (ranking,) = model.each_mask(examples, lambda masks, _: method.rankings(masks))
             return [Guess(float(value), None) for value in ranking[:top]]
@@ -70,13 +68,3 @@ def load_model(source: str) -> NumeralModel:
     with tempfile.TemporaryDirectory() as scratch:
         fetch_encoder(EncoderSettings(model=source), Path(scratch, "encoder"))
         return untuned_model(Path(scratch, "encoder"), _WINDOW).to(choose_device())
-
-
-def examples_of(
-    model: NumeralModel,
-    texts: Sequence[str],
-    numerals: Sequence[Sequence[Numeral]],
-    masked: Sequence[tuple[int, int]],
-) -> NumeralExamples:
-    visible = model.method.reads_visible
-    return NumeralExamples(model.tokenizer, texts, numerals, masked, model.window, 1, visible)

@@ -9,11 +9,10 @@ from numbench.common.errors import UserError, say
 from numbench.corpora.questions import drop_questions, squad_questions
 from numbench.corpora.rows import Dropped, Row
 from numbench.corpora.settings import CorpusFile
+from numbench.corpora.splits import split_named
 from numbench.reading.columns import LABEL_NAMES, TEXT_NAMES, label_column, text_column
 from numbench.reading.formats import Dialect, Document, as_sheet, open_file
 from numbench.reading.sheet import Sheet, key_of, label_key
-
-_SPLITS = {"dev": "validation", "val": "validation", "valid": "validation"}
 
 
 @dataclass
@@ -47,7 +46,7 @@ def _from_sheet(sheet: Sheet, file: CorpusFile) -> UserCorpus:
     nothing = [""] * len(sheet.records)
     labels = nothing if label is None else _one_spelling(sheet.name, sheet.texts(label))
     splits = sheet.texts(sheet.require("split")) if file.split == "given" else nothing
-    splits = [_SPLITS.get(key_of(split), key_of(split)) for split in splits]
+    splits = [split_named(key_of(split)) for split in splits]
     rows: list[Row | Dropped] = [
         Row(passage.strip(), its_label or None, split=split or None)
         for passage, its_label, split in zip(sheet.texts(text), labels, splits, strict=True)

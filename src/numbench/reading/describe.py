@@ -6,7 +6,7 @@ from typing import Any
 from tqdm import tqdm
 
 from numbench.common.errors import UserError, say
-from numbench.corpora.rows import Dropped, Row
+from numbench.corpora.rows import Dropped, Row, plain_text
 from numbench.examples.statistics import describe_texts
 from numbench.reading.corpus import UserCorpus
 from numbench.text import mask_numbers
@@ -21,9 +21,9 @@ def describe_corpus(corpus: UserCorpus, name: str) -> dict[str, Any]:
     if not texts:
         raise UserError(f"{name} has no text. Name the column that holds it with --text.")
     described = describe_texts(tqdm(texts, "reading", delay=3))
-    plain = {" ".join(text.lower().split()) for text in texts}
+    plain = set(map(plain_text, texts))
     described["duplicates"] = len(texts) - len(plain)
-    masked = {" ".join(mask_numbers(text).split()) for text in plain}
+    masked = {plain_text(mask_numbers(text)) for text in plain}
     described["duplicates_once_masked"] = len(texts) - len(masked)
     if not described["numerals"]:
         say(f"{name} has no numeral, so there is nothing to predict or to mask.")

@@ -14,6 +14,7 @@ import pandas as pd
 from numbench.common import layout
 from numbench.common.files import atomic_folder, write_text
 from numbench.common.records import read_split
+from numbench.examples.numerals import MASK
 from numbench.report.results import Results
 from numbench.report.table import Entry, Table, to_csv, to_latex, to_markdown
 from numbench.scoring.metrics import log_errors
@@ -64,7 +65,7 @@ def _table(results: Results, corpus: str) -> Table | None:
     for reason, key in pick(errors):
         passage, start, end, answer = examples.loc[key, ["passage", "start", "end", "gold"]]
         text = passages.loc[passage, "text"]
-        shown = f"{text[max(start - _CONTEXT, 0) : start]}[MASK]{text[end : end + _CONTEXT]}"
+        shown = text[max(start - _CONTEXT, 0) : start] + MASK + text[end : end + _CONTEXT]
         rows.append([reason, shown, *map(spell, [answer, *firsts.loc[key]])])
     return Table(
         f"prediction_table4_{corpus}",

@@ -34,6 +34,11 @@ class Cell:
     def files(self) -> list[Path]:
         return [layout.predictions_file(self.folder, self.method, seed) for seed in self.seeds]
 
+    @property
+    def has_been_run(self) -> bool:
+        """At every seed."""
+        return all(file.is_file() for file in self.files)
+
 
 def cells_of(params: Params) -> list[Cell]:
     """In the order of the tables' rows. Baselines of a corpus of questions are never run."""
@@ -54,20 +59,20 @@ def _baselines(params: Params, study: str, corpus: str) -> Iterator[Cell]:
 def _models(params: Params, study: str, corpus: str) -> Iterator[Cell]:
     settings = getattr(params, study)
     for index, alias in enumerate(settings.encoders):
-        for trained, method in _methods(params, study):
+        for trained, method in _methods(params, study, corpus):
             folder = layout.model_results(study, corpus, trained, alias)
             seeds = (0,) if trained == "mwp" else tuple(params.seeds)
             yield Cell(study, corpus, method, folder, seeds, alias, f"__{alias}" if index else "")
 
 
-def _methods(params: Params, study: str) -> Iterator[tuple[str, str]]:
+def _methods(params: Params, study: str, corpus: str) -> Iterator[tuple[str, str]]:
     """What is trained, and each cell that it gives."""
     settings = getattr(params, study)
     if study != "prediction":
         for arm in settings.train_arms:
             yield from ((arm, f"{arm}_on_{tested}") for tested in settings.test_arms)
         return
-    for method in [*settings.untuned, *settings.methods, *settings.own_methods]:
+    for method in settings.methods_on(corpus):
         yield method, method
         if method in settings.median_decoding:
             yield method, f"{method}_median"

@@ -22,7 +22,9 @@ _IGNORED = ["/data/", "/models/", "/.scratch/", "/dvc_plots/", f"/{CODE}/.venv",
 _DVC_CONFIG = '[core]\n    analytics = false\n[cache]\n    type = "reflink,hardlink,copy"\n'
 _WRITTEN = ("dvc.yaml", "dvc.lock", "params.yaml", CODE, "report.html")
 _OUTPUTS = ("metrics", "plots", "tables", "predictions", "models")
-_DATA_OUTPUTS = "validated raw prepared encoders examples vocabularies methods samples".split()
+_DATA_OUTPUTS = (
+    "validated raw prepared encoders examples vocabularies methods transfers samples".split()
+)
 
 
 def create_workspace(folder: Path, profile: str, data: CorpusFile | None = None) -> None:
@@ -86,6 +88,9 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path) -> Path | None:
     name = name if re.match("[a-z]", name) else f"corpus_{name}".strip("_")
     entry, studies = describe_own_data(data)
     params["corpora"], params["masking"]["transfers"] = {}, {}
+    if further := params["prediction"].get("further"):
+        params["prediction"]["methods"].update(further["methods"])
+        del params["prediction"]["further"]
     params["files"] = {name: {**entry, "path": path}}
     for study in ("prediction", "masking", "extrapolation"):
         params[study]["corpora"] = {name: studies[study]} if study in studies else {}

@@ -7,10 +7,9 @@ from pathlib import Path
 from numbench.common import layout
 from numbench.common.files import atomic
 from numbench.common.records import read_split
+from numbench.examples.numerals import MASK
 from numbench.report.table import inert
 from numbench.workspace.outside import read_test_examples
-
-MASK = "[MASK]"
 
 
 def export_examples(study: str, corpus: str, arm: str) -> list[dict[str, str]]:

@@ -41,13 +41,25 @@ class Study(Settings):
     corpora: dict[Name, CorpusEntry]
 
 
+class Further(Settings):
+    """Methods that are run on some of the corpora only."""
+
+    corpora: dict[Name, Settings] = Field(default_factory=dict)
+    methods: dict[Name, MethodEntry] = Field(default_factory=dict)
+
+
 class PredictionStudy(Study):
     methods: dict[Name, MethodEntry]
+    further: Further = Further()
     own_methods: dict[Name, OwnMethodEntry]
     untuned: list[Literal["mwp"]]
     median_decoding: list[Name]
     baselines: list[Name]
     train_on_validation: bool
+
+    def methods_on(self, corpus: str) -> list[str]:
+        further = self.further.methods if corpus in self.further.corpora else {}
+        return [*self.untuned, *self.methods, *further, *self.own_methods]
 
 
 class ArmStudy(Study):
@@ -103,7 +115,7 @@ def parse_params(content: dict[str, Any]) -> Params:
         [*params.corpora, *params.files],
         [*params.encoders, *params.encoder_folders],
     )
-    prediction, masking = params.prediction, params.masking
+    masking = params.masking
     require_distinct("seeds", params.seeds)
     require_distinct("corpora, files and masking.transfers", [*corpora, *masking.transfers])
     require_distinct("encoders and encoder_folders", encoders)
@@ -118,10 +130,7 @@ def parse_params(content: dict[str, Any]) -> Params:
         if isinstance(study, ArmStudy):
             require_known(f"{name}.train_arms", study.train_arms, ARMS)
             require_known(f"{name}.test_arms", study.test_arms, ARMS)
-    methods = [*prediction.untuned, *prediction.methods, *prediction.own_methods]
-    require_known("prediction.methods", prediction.methods, built_in_methods())
-    require_known("prediction.median_decoding", prediction.median_decoding, methods)
-    require_known("prediction.baselines", prediction.baselines, numerals.BASELINES)
+    _check_prediction(params.prediction)
     require_known("masking.baselines", masking.baselines, labels.BASELINES)
     if "num" not in masking.test_arms:
         raise UserError(f"{PARAMS}: masking.test_arms must include num, the original text.")
@@ -132,6 +141,21 @@ def parse_params(content: dict[str, Any]) -> Params:
         require_known(f"outside.{name}.corpus", [outside.corpus], params.corpora_of(outside.study))
         require_known(f"outside.{name}.arm", [outside.arm], masking.test_arms)
     return params
+
+
+def _check_prediction(study: PredictionStudy) -> None:
+    further = study.further
+    methods = [*study.untuned, *study.methods, *further.methods, *study.own_methods]
+    require_known("prediction.methods", study.methods, built_in_methods())
+    require_known("prediction.further.methods", further.methods, built_in_methods())
+    require_known("prediction.further.corpora", further.corpora, study.corpora)
+    require_distinct("prediction.methods, further.methods and own_methods", methods)
+    if further.methods and not further.corpora:
+        raise UserError(
+            f"{PARAMS}: prediction.further has methods and no corpus. Name one under `corpora`."
+        )
+    require_known("prediction.median_decoding", study.median_decoding, methods)
+    require_known("prediction.baselines", study.baselines, numerals.BASELINES)
 
 
 def require_known(key: str, names: Collection[str], valid: Collection[str]) -> None:

@@ -65,13 +65,18 @@ def _check_methods(params: Params) -> None:
     """Importing a method imports torch, so it is done only where there is something to check."""
     study = params.prediction
     doubtful = set(study.own_methods) | set(study.median_decoding) - _MEDIAN_IS_KNOWN_TO_WORK
-    for name, entry in {**study.methods, **study.own_methods}.items():
+    sections = {
+        "methods": study.methods,
+        "further.methods": study.further.methods,
+        "own_methods": study.own_methods,
+    }
+    entries = [(key, *each) for key, section in sections.items() for each in section.items()]
+    for section, name, entry in entries:
         if not entry.options and name not in doubtful:
             continue
         from numbench.models.prediction.registry import find_method, import_path
 
         method = find_method(import_path(name, entry.model_dump(by_alias=True)))
-        section = "own_methods" if name in study.own_methods else "methods"
         validated(method.Options, entry.options, f"prediction.{section}.{name}.options")
         if name in study.median_decoding and not method.gives_distribution():
             raise UserError(

@@ -20,7 +20,7 @@ from numbench.models.core.tokens import SlotTokenizer
 from numbench.models.prediction.method import Answers, Masks, OutputRows, Setup, Visible
 from numbench.models.prediction.passages import NumeralExamples
 from numbench.models.prediction.registry import find_method
-from numbench.text import find_numerals
+from numbench.text import Numeral, find_numerals
 from numbench.text.numerals import spell
 
 T = TypeVar("T")
@@ -74,15 +74,19 @@ class NumeralModel(TaskModel):
         keys, ordinals = examples["passage"].to_pylist(), examples["ordinal"].to_pylist()
         masked = [(index_of[key], ordinal) for key, ordinal in zip(keys, ordinals, strict=True)]
         texts = passages["text"].to_pylist()
-        numerals = [find_numerals(text) for text in texts]
+        return self.examples_of(texts, list(map(find_numerals, texts)), masked, masks_per_pass)
+
+    def examples_of(
+        self,
+        texts: Sequence[str],
+        numerals: Sequence[Sequence[Numeral]],
+        masked: Sequence[tuple[int, int]],
+        masks_per_pass: int = 1,
+    ) -> NumeralExamples:
+        """Each of `masked` is a text's index and the ordinal of one of its numerals."""
+        visible = self.method.reads_visible
         return NumeralExamples(
-            self.tokenizer,
-            texts,
-            numerals,
-            masked,
-            self.window,
-            masks_per_pass,
-            self.method.reads_visible,
+            self.tokenizer, texts, numerals, masked, self.window, masks_per_pass, visible
         )
 
     def apply_method(self, batch: Batch, work: Callable[[Masks, Answers], T]) -> T:

@@ -19,7 +19,8 @@ from numbench.models.prediction.registry import import_path
 def train_method(corpus: str, method: str, alias: str, seed: int) -> None:
     def read_job() -> Job:
         study = read_yaml()["prediction"]
-        entry = {**study["methods"], **study["own_methods"]}[method]
+        further = study.get("further", {}).get("methods", {})
+        entry = {**study["methods"], **further, **study["own_methods"]}[method]
         code = Path(entry.get("code", layout.PACKAGE / "methods" / f"{method}.py"))
         data = [layout.examples("prediction", corpus), layout.vocabulary(corpus, alias)]
         return Job(
