@@ -46,3 +46,4 @@ lint: $(READY)
 tables: $(READY)
 	for workspace in $(SCORED); do for stage in score plot tables report; do \
 		(cd $$workspace && $(BIN)dvc repro --single-item --force $$stage) || exit 1; done; done
+	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py

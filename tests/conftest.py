@@ -90,6 +90,10 @@ def finished_once(tmp_path_factory, encoder):
             params["prediction"] |= {
                 "untuned": ["mwp"],
                 "median_decoding": ["cel", "dexp", "hybrid"],
+                "further": {
+                    "corpora": {"animals": {}},
+                    "methods": {"reg": params["prediction"]["methods"].pop("reg")},
+                },
             }
             params["masking"]["corpora"] = {
                 "animals": {},

@@ -187,6 +187,20 @@ def test_a_hub_data_set_is_read_by_its_columns(here):
     assert list(zip(rows["text"], rows["label"], strict=True)) == animal_rows(50)
 
 
+def test_a_hub_data_set_keeps_its_splits_under_their_other_names(here, monkeypatch, capsys):
+    import datasets
+
+    names = {"train": "train", "val": "validation", "testing": "test", "extra": "train"}
+    splits = {name: datasets.Dataset.from_dict({"body": [f"{name} 1"]}) for name in names}
+    monkeypatch.setattr(datasets, "load_dataset", lambda *_, **__: splits)
+    corpus = {"hub": {"id": "any", "revision": "main", "text": "body"}, "split": "given"}
+    Path("params.yaml").write_text(json.dumps({"corpora": {"own": corpus}}))
+    run_stage("download", "own", str(ROOT / "corpora.yaml"))
+    assert "'extra' counts as training data" in capsys.readouterr().err
+    run_stage("prepare", "own")
+    assert list(pd.read_parquet("data/prepared/own/rows.parquet")["split"]) == [*names.values()]
+
+
 def test_table_2s_statistics():
     found = describe_texts(["1,000 and 1000.0 and 2.5", "0 or 2.5", "none"])
     expected = {"passages": 3, "with_a_numeral": 2, "numerals": 5, "integers_pct": 60, "variety": 3}

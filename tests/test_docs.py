@@ -1,8 +1,10 @@
 """The docs' examples work, and their links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -10,11 +12,13 @@ from ruamel.yaml import YAML
 from support import ROOT, animal_rows, read_params, write_csv
 
 from numbench import inference, methods, scoring, text
+from numbench.common.errors import UserError
 from numbench.text.variants import apply_arm
 from numbench.workspace.params import parse_params
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 GUIDE = (ROOT / "docs/your-own.md").read_text()
+filled = runpy.run_path(str(ROOT / "docs/fill_readme.py"))["filled"]
 
 
 def blocks(language, page=GUIDE):
@@ -65,9 +69,23 @@ def test_the_public_api_is_documented():
         assert [name for name in module.__all__ if f"`{name}`" not in everything] == []
 
 
-def test_the_readmes_table_is_the_pipelines():
-    grid = (ROOT / "tables/summary.md").read_text().split("\n\n")[1].strip()
-    assert grid in (ROOT / "README.md").read_text()
+def test_the_readmes_figures_are_the_pipelines():
+    readme = ROOT / "README.md"
+    assert "<!-- from " in readme.read_text() and filled(readme) == readme.read_text()
+
+
+def test_a_quotation_is_replaced_whole_or_by_its_lines(here):
+    Path("t.md").write_text("one \\1\ntwo\n")
+    page = "a\n<!-- from t.md -->\n{}<!-- end -->\nb\n<!-- from t.md: two -->\n{}<!-- end -->\n"
+    Path("page.md").write_text(page.format("drifted\n", ""))
+    assert filled(Path("page.md")) == page.format("one \\1\ntwo\n\n", "two\n\n")
+    Path("t.md").write_text("one\n")
+    with pytest.raises(UserError, match="no such line"):
+        filled(Path("page.md"))
+
+
+def test_the_citation_names_this_version():
+    assert YAML(typ="safe").load(ROOT / "CITATION.cff")["version"] == version("numbench")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

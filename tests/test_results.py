@@ -78,6 +78,39 @@ def test_cells_come_from_the_parameters_and_one_not_run_says_so(finished):
     assert "ntl" not in table and "| knn | not run |" in table and "paper" not in table
     assert not Path("metrics/prediction/animals/ntl.json").exists()
     assert "who: not run" in Path("tables/masking_who.md").read_text()
+    assert "**Not run.** animals: knn. who: every model." in Path("tables/findings.md").read_text()
+
+
+def test_an_untuned_model_is_scored_before_there_is_a_vocabulary(finished):
+    before = metrics("prediction/animals/mwp")
+    Path("predictions/prediction/animals/vocabulary__small.json").unlink()
+    run_stage("score")
+    del before["out_of_vocabulary"]
+    assert metrics("prediction/animals/mwp") == before
+
+
+def test_a_caption_says_how_much_was_trained(finished):
+    with editing_params() as params:
+        params["prediction"]["corpora"]["animals"] = {"masks_per_pass": 2}
+        params["prediction"]["further"]["methods"]["reg"] = {"epochs": 1, "masks_per_pass": 1}
+    run_stage("tables")
+    assert (
+        "7 epochs, windows of up to 32 tokens, up to 2 masks a training pass "
+        "(reg: 1 epoch, windows of up to 32 tokens)."
+    ) in Path("tables/prediction_table5.md").read_text()
+    assert "up to 32 tokens, on animals." in Path("tables/masking_to_zoo.md").read_text()
+
+
+def test_a_transfer_follows_its_sources_models(finished):
+    def digest():
+        run_stage("source_models", "to_zoo", "models/masking/animals")
+        return Path("data/transfers/to_zoo").read_text()
+
+    before = digest()
+    shutil.rmtree("models/masking/who")
+    assert digest() == before
+    Path("models/masking/animals/num__small/seed0/weights.safetensors").write_bytes(b"other")
+    assert digest() != before
 
 
 def test_the_planted_effect_is_found_and_the_absent_one_is_not(finished):

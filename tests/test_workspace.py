@@ -38,6 +38,30 @@ def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numben
     assert {cell.folder.absolute() for cell in cells_of(load_params())} <= made
 
 
+def test_base_trains_reg_and_hybrid_on_wp_alone(here, numbench):
+    numbench("init", ".", "--profile", "base")
+    with Repo() as repo:
+        stages = {stage.name: stage for stage in repo.index.stages}
+    assert [name for name in stages if "train" in name and ("reg" in name or "hybrid" in name)] == [
+        "train_further@wp-reg-bert-0",
+        "train_further@wp-hybrid-bert-0",
+    ]
+    (tracked,) = stages["train_further@wp-reg-bert-0"].params
+    assert "prediction.further.methods.reg" in tracked.params
+    assert [cell.corpus for cell in cells_of(load_params()) if cell.method == "reg"] == ["wp"]
+
+
+def test_a_transfer_waits_for_its_sources_models_alone(here, numbench):
+    import networkx
+
+    numbench("init", ".")
+    with Repo() as repo:
+        graph = repo.index.graph
+        (stage,) = (x for x in graph if x.name == "predict_transfer@sms_to_enron-num-tiny")
+        needed = {each.name for each in networkx.descendants(graph, stage) if "train" in each.name}
+    assert needed == {"train_arm@sms-num-tiny-0", "train_arm@sms-mask-tiny-0"}
+
+
 def imported_by(file, seen):
     """`file`, and every file of ours that importing it can run."""
     if file not in seen:
@@ -60,6 +84,8 @@ def test_each_stage_depends_on_the_code_that_it_imports(here, numbench):
         params["encoder_folders"] = {"own": "y"}
         params["outside"] = {"own": {"study": "prediction", "corpus": "ft", "path": "z"}}
         params["masking"]["transfers"] = {"over": {"source": "sms", "target": "own"}}
+        further = {"ntl": params["prediction"]["methods"].pop("ntl")}
+        params["prediction"]["further"] = {"corpora": {"ft": {}}, "methods": further}
         params["prediction"]["own_methods"] = {"own": {"class": "a:B", "code": "a.py"}}
     with Repo() as repo:
         stages = {stage.name.partition("@")[0]: stage for stage in repo.index.stages}
@@ -122,6 +148,9 @@ def test_help_imports_nothing_slow():
         ("    ft: {}", "    ftt: {}", "'ftt' is not known. Did you mean 'ft'"),
         ("    ln: {}", "    ln: {epochs: many}", "epochs: Input should be a valid integer"),
         ("    ln: {}", "    ntl: {options: {wieght: 1}}", "Did you mean 'weight'"),
+        ("  untuned:", "  further: {methods: {ntl: {}}}\n  untuned:", "methods and no corpus"),
+        ("  untuned:", "  further: {corpora: {wpp: {}}}\n  untuned:", "Did you mean 'wp'"),
+        ("  untuned:", "  further: {methods: {ln: {}}}\n  untuned:", "'ln' stands twice"),
         ("[finnum]", "[finum]", "Did you mean 'finnum'"),
         ("split: given", "split: givn", "Did you mean 'given'"),
         ("[cel, hybrid]", "[reg]", "reg gives no distribution"),
@@ -155,7 +184,8 @@ def test_init_chooses_the_studies_from_the_data(here, numbench):
     assert list(read_params("a")["masking"]["corpora"]) == ["my_tickets"]
     assert Path("a/.gitignore").read_text().startswith("mine\n")
     assert call("git", "check-ignore", "My Tickets.csv", cwd="a").stdout
-    assert numbench("init", "b", "--data", "notes.txt").status == 0
+    assert numbench("init", "b", "--data", "notes.txt", "--profile", "base").status == 0
+    assert load_params(Path("b")).prediction.methods_on("notes") == "mwp cel ln reg hybrid".split()
     assert not read_params("b")["masking"]["corpora"] and read_params("b")["prediction"]["corpora"]
 
 

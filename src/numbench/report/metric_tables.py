@@ -27,15 +27,15 @@ def prediction_tables(results: Results) -> Iterator[Table]:
     if not corpora:
         return
 
-    def table(number: str, title: str, keys: Sequence[str], **choices: Any) -> Table:
-        return _table(
-            results, "prediction", corpora, f"prediction_{number}", title, keys, **choices
-        )
+    def table(
+        number: str, title: str, keys: Sequence[str], of: list[str] = corpora, **choices: Any
+    ) -> Table:
+        return _table(results, "prediction", of, f"prediction_{number}", title, keys, **choices)
 
     first = "Sakamoto and Aizawa, Table"
     yield table("table3", f"Predicting a masked numeral ({first} 3)", _RANKING, paper="table3")
-    if "reg" in results.params.prediction.methods:
-        pair = {"methods": ("cel", "reg")}
+    if regressed := [x for x in corpora if "reg" in results.params.prediction.methods_on(x)]:
+        pair: dict[str, Any] = {"of": regressed, "methods": ("cel", "reg")}
         yield table("table5", f"Regression ({first} 5)", _RANKING, paper="table5", **pair)
         gross = f"Percent of answers wrong by so many digits or more ({first} 6)"
         yield table("table6", gross, _GROSS, paper="table6", **pair)
@@ -67,17 +67,20 @@ def masking_tables(results: Results) -> Iterator[Table]:
 
 
 def summary_table(results: Results) -> Table:
-    """The README's table."""
+    """Every method on every corpus, at a glance."""
     corpora = results.corpora("prediction")
     columns = [{cell.name: cell for cell in results.cells("prediction", name)} for name in corpora]
     rows: list[list[Entry]] = [
-        [name, *(_pair(results.metrics(column[name])) for column in columns)]
-        for name in columns[0]
-        if all(name in column for column in columns)
+        [name, *(_pair(results.metrics(each[name])) if name in each else "" for each in columns)]
+        for name in dict.fromkeys(name for column in columns for name in column)
     ]
     header = ["method", *(results.marked_title("prediction", name) for name in corpora)]
     title = "hit@1 in percent (higher is better) / lmae (lower is better)"
     return Table("summary", title, _setting(results, "prediction", corpora), header, rows)
+
+
+def heading_of(metric: str) -> str:
+    return _HEADINGS.get(metric, metric.removeprefix("hit@1_").replace("_", " "))
 
 
 def _pair(metrics: dict[str, Any]) -> str:
@@ -145,8 +148,7 @@ def _table(
     is_joint = study == "prediction"
     header = ["corpus"] * is_joint + ["model"]
     for key in keys:
-        heading = _HEADINGS.get(key, key.removeprefix("hit@1_").replace("_", " "))
-        header += [heading, "paper"] if key in printed else [heading]
+        header += [heading_of(key), "paper"] if key in printed else [heading_of(key)]
     rows = []
     for corpus in corpora:
         for cell in results.cells(study, corpus):
@@ -169,7 +171,7 @@ def _table(
 
 
 def _setting(results: Results, study: str, corpora: list[str]) -> str:
-    described = (results.describe_corpus(study, corpus) for corpus in corpora)
+    described = (results.describe_corpus(study, corpus, with_training=True) for corpus in corpora)
     return " ".join([results.describe_encoders(study), *described])
 
 

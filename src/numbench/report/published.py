@@ -8,6 +8,14 @@ from numbench.common.settings import read_yaml
 
 MASKING_TABLES = {"sms": 1, "enron": 2, "sms_to_enron": 3, "enron_to_sms": 4, "drop": 5}
 
+# The metric by which a corpus's figures are said to reproduce or not.
+MAIN_METRICS = {
+    **{("prediction", corpus): "hit@1" for corpus in ("wp", "sp", "ft", "at")},
+    ("masking", "sms"): "accuracy",
+    **{("masking", corpus): "f1" for corpus in ("enron", "sms_to_enron", "enron_to_sms")},
+    ("masking", "drop"): "em_masked",
+}
+
 # By the name of the table that they are a footnote to.
 ERRATA = {
     "prediction_table3": [

@@ -4,6 +4,7 @@ from typing import Any
 
 from numbench.common import layout
 from numbench.common.files import read_json
+from numbench.common.training import Training, training_for
 from numbench.scoring.stored import cells_by_corpus, metrics_file, read_about
 from numbench.workspace.cells import Cell
 from numbench.workspace.params import load_params
@@ -39,14 +40,18 @@ class Results:
 
     def marked_title(self, study: str, corpus: str) -> str:
         """For a row or a panel that has no room for the whole note."""
+        marks = self.marks(study, corpus)
+        return self.title(corpus) + (f" ({', '.join(marks)})" if marks else "")
+
+    def marks(self, study: str, corpus: str) -> list[str]:
         about = read_about(study, corpus)
         marks = ["generated"] if about.get("generated") else []
         marks += [mark for mark in ("stand-in", "sample") if mark in about.get("note", "")]
         if "sample" not in marks and about.get("examples") != about.get("available"):
             marks.append("sample")
-        return self.title(corpus) + (f" ({', '.join(marks)})" if marks else "")
+        return marks
 
-    def describe_corpus(self, study: str, corpus: str) -> str:
+    def describe_corpus(self, study: str, corpus: str, with_training: bool = False) -> str:
         about = read_about(study, corpus)
         if not about:
             return f"{self.title(corpus)}: not run."
@@ -63,8 +68,28 @@ class Results:
             f"HTML entities {about['entities']}" if about["entities"] else "",
             "split in file order" if about["split"] == "ordered" and "source" not in about else "",
             f"{' and '.join(sizes)} {'numerals' if study == 'prediction' else unit}",
+            self._describe_training(study, corpus) if with_training else "",
         ]
         return f"{self.title(corpus)}: {'; '.join(filter(None, parts))}."
+
+    def _describe_training(self, study: str, corpus: str) -> str:
+        """The corpus's settings, and then those of each method or arm that has others."""
+        settings = getattr(self.params, study).model_dump(exclude_unset=True)
+        trained = settings.get("train_arms")
+        if study == "prediction":
+            further = settings.get("further", {}).get("methods", {})
+            entries = {**settings["methods"], **further, **settings["own_methods"]}
+            methods = self.params.prediction.methods_on(corpus)
+            trained = {name: entry for name, entry in entries.items() if name in methods}
+        transfer = self.params.masking.transfers.get(corpus)
+        source = transfer.source if transfer else corpus
+        usual = _amount(training_for(settings, source, {}), study)
+        amounts = {
+            name: _amount(training_for(settings, source, entry), study)
+            for name, entry in trained.items()
+        }
+        others = "".join(f" ({name}: {own})" for name, own in amounts.items() if own != usual)
+        return usual + f", on {self.title(source)}" * bool(transfer) + others
 
     def describe_encoders(self, study: str) -> str:
         aliases = getattr(self.params, study).encoders
@@ -94,3 +119,10 @@ class Results:
             for file, seed in files.items()
             if file.is_file()
         ]
+
+
+def _amount(training: Training, study: str) -> str:
+    epochs = f"{training.epochs} epoch{'s' * (training.epochs > 1)}"
+    has_several_masks = study == "prediction" and training.masks_per_pass > 1
+    masks = f", up to {training.masks_per_pass} masks a training pass" * has_several_masks
+    return f"{epochs}, windows of up to {training.window} tokens{masks}"

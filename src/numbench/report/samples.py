@@ -16,7 +16,7 @@ from numbench.common.files import atomic_folder, write_text
 from numbench.common.records import read_split
 from numbench.examples.numerals import MASK
 from numbench.report.results import Results
-from numbench.report.table import Entry, Table, to_csv, to_latex, to_markdown
+from numbench.report.table import Entry, Table, write_table
 from numbench.scoring.metrics import log_errors
 from numbench.scoring.stored import read_runs
 from numbench.text.numerals import spell
@@ -31,8 +31,7 @@ def write_samples() -> None:
         write_text(folder / "README.md", "These tables quote the corpora. Do not commit them.\n")
         for corpus in results.corpora("prediction"):
             if table := _table(results, corpus):
-                for suffix, render in (("md", to_markdown), ("tex", to_latex), ("csv", to_csv)):
-                    write_text(folder / f"{table.name}.{suffix}", render(table))
+                write_table(table, folder)
 
 
 def pick(errors: pd.DataFrame) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,10 @@ import io
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
+
+from numbench.common.files import write_text
 
 _LINES_ON_A_PAGE = 44
 _LATEX = {
@@ -69,15 +72,24 @@ class Table:
         ]
 
 
+def write_table(table: Table, folder: Path) -> None:
+    for suffix, render in (("md", to_markdown), ("tex", to_latex), ("csv", to_csv)):
+        write_text(folder / f"{table.name}.{suffix}", render(table))
+
+
 def to_markdown(table: Table) -> str:
     def line(entries: list[Entry] | list[str]) -> str:
-        shown = (str(each) if isinstance(each, Figure) else _markdown(each) for each in entries)
+        shown = (str(each) if isinstance(each, Figure) else markdown_text(each) for each in entries)
         return f"| {' | '.join(shown)} |"
 
     rules = ("--:" if table.holds_figures(at) else ":--" for at in range(len(table.header)))
     grid = [line(table.header), f"|{'|'.join(rules)}|", *(line(r) for _, r in table.shown_rows())]
-    notes = "\n".join(f"- {_markdown(note)}" for note in table.notes)
-    parts = [f"**{_markdown(table.title)}.** {_markdown(table.caption)}", "\n".join(grid), notes]
+    notes = "\n".join(f"- {markdown_text(note)}" for note in table.notes)
+    parts = [
+        f"**{markdown_text(table.title)}.** {markdown_text(table.caption)}",
+        "\n".join(grid),
+        notes,
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -136,7 +148,7 @@ def to_csv(table: Table) -> str:
     return stream.getvalue()
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
     escaped = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])(?<!_)_+(?=\w)|_+(?!\w)", _backslashed, text)
     return " ".join(escaped.replace("&", "&amp;").replace("<", "&lt;").split())
 

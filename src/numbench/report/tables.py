@@ -1,13 +1,15 @@
-"""The tables stage: every table in three formats, and the verdicts."""
+"""The tables stage: every table in three formats, the verdicts and the findings."""
 
 from pathlib import Path
 from typing import Any
 
 from numbench.common.files import atomic_folder, write_json, write_text
+from numbench.report.agreement import agreement_table
 from numbench.report.corpus_tables import corpus_tables
+from numbench.report.findings import findings
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
 from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Table, to_csv, to_latex, to_markdown
+from numbench.report.table import Entry, Figure, Table, write_table
 from numbench.scoring.claims import FEWEST_GROUPS, judge_claims
 from numbench.workspace.params import STUDIES
 
@@ -18,15 +20,16 @@ def write_tables() -> None:
     results = Results()
     claims = judge_claims(results.params)
     tables = [*prediction_tables(results), *masking_tables(results), *corpus_tables(results)]
+    tables.append(agreement_table(results))
     if claims:
         tables.append(claims_table(results, claims))
     if results.corpora("prediction"):
         tables.append(summary_table(results))
     with atomic_folder(TABLES) as folder:
         write_json(folder / "claims.json", claims)
+        write_text(folder / "findings.md", findings(results, claims))
         for table in filter(lambda table: table.rows, tables):
-            for suffix, render in (("md", to_markdown), ("tex", to_latex), ("csv", to_csv)):
-                write_text(folder / f"{table.name}.{suffix}", render(table))
+            write_table(table, folder)
 
 
 def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:

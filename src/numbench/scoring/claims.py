@@ -99,7 +99,7 @@ def verdict(difference: Difference, adjusted_p: float, expects_gain: bool) -> st
 def _test_corpus(params: Params, cells: list[Cell]) -> Iterator[tuple[Claim, Cell, Difference]]:
     study, corpus = cells[0].study, cells[0].corpus
     about, by_name = read_about(study, corpus), {cell.name: cell for cell in cells}
-    run = {name for name, cell in by_name.items() if all(file.exists() for file in cell.files)}
+    run = {name for name, cell in by_name.items() if cell.has_been_run}
     wanted = [
         (claim, Contrast(model + suffix, reference + suffix, metric))
         for claim in CLAIMS

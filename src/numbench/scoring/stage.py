@@ -26,10 +26,10 @@ def write_metrics() -> None:
 
 
 def _coverage(cell: Cell) -> Metrics:
-    if cell.study != "prediction" or cell.encoder is None:
+    """Empty without a vocabulary: an untuned model can be run before there is one."""
+    path = layout.results(cell.study, cell.corpus) / f"vocabulary__{cell.encoder}.json"
+    if cell.encoder is None or not path.is_file():
         return {}
-    vocabulary = read_json(
-        layout.results(cell.study, cell.corpus) / f"vocabulary__{cell.encoder}.json"
-    )
+    vocabulary = read_json(path)
     key = "encoder_coverage" if cell.method.startswith("mwp") else "coverage"
     return {"out_of_vocabulary": plain(100 - vocabulary[key])}

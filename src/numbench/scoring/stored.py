@@ -30,7 +30,7 @@ def parse_run(content: bytes, name: str) -> pd.DataFrame:
 
 def read_runs(cell: Cell) -> Runs:
     """Empty unless every seed has been run."""
-    if not all(file.is_file() for file in cell.files):
+    if not cell.has_been_run:
         return []
     return [parse_run(file.read_bytes(), str(file)) for file in cell.files]
 
@@ -44,10 +44,11 @@ def read_about(study: str, corpus: str) -> dict[str, Any]:
 def cells_by_corpus(params: Params) -> dict[tuple[str, str], list[Cell]]:
     cells: dict[tuple[str, str], list[Cell]] = {}
     for cell in cells_of(params):
-        has_questions = read_about(cell.study, cell.corpus).get("content") == "questions"
-        if not (has_questions and cell.is_baseline):
-            cells.setdefault((cell.study, cell.corpus), []).append(cell)
-    return cells
+        cells.setdefault((cell.study, cell.corpus), []).append(cell)
+    for key, its_cells in cells.items():
+        if read_about(*key).get("content") == "questions":
+            cells[key] = [cell for cell in its_cells if not cell.is_baseline]
+    return {key: its_cells for key, its_cells in cells.items() if its_cells}
 
 
 def metrics_file(cell: Cell) -> Path:

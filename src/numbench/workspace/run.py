@@ -81,8 +81,9 @@ def _schedule(
 ) -> tuple[list[str], list[str]]:
     order = TopologicalSorter(graph)
     order.prepare()
-    for name, needs in graph.items():  # DVC decides whether these have changed after all.
-        stale |= {name} if stale.intersection(needs) else set()
+    # DVC decides whether these have changed after all. The output of `validate` never changes.
+    for name, needs in graph.items():
+        stale |= {name} if stale.intersection(needs) - {"validate"} else set()
     running: dict[Future[bool], str] = {}
     ready: list[str] = []
     failed: list[str] = []
@@ -142,6 +143,7 @@ class _Runner:
         try:
             yield
         except KeyboardInterrupt:
+            say("Stopping. Training saves a checkpoint, and the next run resumes from it.")
             for process in [each for each in self.processes.values() if each.poll() is None]:
                 with suppress(psutil.Error):
                     for each in psutil.Process(process.pid).children(True) or [process]:

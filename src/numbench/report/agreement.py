@@ -1,0 +1,77 @@
+"""Whether the papers' figures reproduce, on one metric for each corpus."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from numbench.report.metric_tables import heading_of
+from numbench.report.published import MAIN_METRICS, published
+from numbench.report.results import Results
+from numbench.report.table import Entry, Table
+
+LEVEL, HIGHER, LOWER = "level", "higher", "lower"
+NOT_RUN, STAND_IN = "not run", "another corpus"
+
+
+class Agreement(NamedTuple):
+    corpus: str  # Its marked title.
+    metric: str
+    cell: str
+    ours: float | None
+    theirs: float
+    reading: str
+
+
+def agreements(results: Results) -> Iterator[Agreement]:
+    """One for each cell of the first encoder that the papers print."""
+    for study in ("prediction", "masking"):
+        for corpus in filter(results.is_the_papers, results.corpora(study)):
+            if (metric := MAIN_METRICS.get((study, corpus))) is None:
+                continue
+            theirs = published("masking", corpus)
+            if study == "prediction":
+                theirs = published("table5", corpus) | published("table3", corpus)
+            title = results.marked_title(study, corpus)
+            for cell in results.cells(study, corpus):
+                if cell.name in theirs and cell.encoder:
+                    metrics, figure = results.metrics(cell), theirs[cell.name][metric]
+                    is_stand_in = "stand-in" in results.marks(study, corpus)
+                    reading = STAND_IN if is_stand_in else read_against(metrics, metric, figure)
+                    yield Agreement(title, metric, cell.name, metrics.get(metric), figure, reading)
+
+
+def read_against(metrics: dict[str, Any], metric: str, figure: float) -> str:
+    """Where ours lies. The published figure's own noise is unknown, and is not allowed for."""
+    if not metrics:
+        return NOT_RUN
+    if figure < metrics[f"{metric}_low"]:
+        return HIGHER
+    return LOWER if figure > metrics[f"{metric}_high"] else LEVEL
+
+
+def agreement_table(results: Results) -> Table:
+    by_corpus: dict[str, list[Agreement]] = {}
+    for each in agreements(results):
+        by_corpus.setdefault(each.corpus, []).append(each)
+    rows: list[list[Entry]] = [
+        [
+            corpus,
+            heading_of(cells[0].metric),
+            " / ".join(each.cell for each in cells),
+            _joined([NOT_RUN if each.ours is None else f"{each.ours:.1f}" for each in cells]),
+            " / ".join(f"{each.theirs:.1f}" for each in cells),
+            _joined([each.reading for each in cells]),
+        ]
+        for corpus, cells in by_corpus.items()
+    ]
+    studies = [study for study in ("prediction", "masking") if results.corpora(study)]
+    caption = [
+        "In percent. Ours is level where its 95% interval holds the paper's figure. The papers "
+        "used whole corpora.",
+        *dict.fromkeys(map(results.describe_encoders, studies)),
+    ]
+    header = ["corpus", "metric", "cells", "ours", "the paper's", "ours is"]
+    return Table("agreement", "Against the papers", " ".join(caption), header, rows)
+
+
+def _joined(entries: list[str]) -> str:
+    return entries[0] if set(entries) in ({NOT_RUN}, {STAND_IN}) else " / ".join(entries)

@@ -1,0 +1,84 @@
+"""A workspace's findings, as a few lines of Markdown. The README quotes them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numbench.report.agreement import HIGHER, LEVEL, LOWER, agreements
+from numbench.report.results import Results
+from numbench.report.table import markdown_text
+from numbench.scoring.claims import OURS
+from numbench.workspace.params import STUDIES
+
+Claims = list[dict[str, Any]]
+
+_READINGS = {
+    LEVEL: "Figures that we reproduce",
+    HIGHER: "Ours are higher",
+    LOWER: "Ours are lower",
+}
+_VERDICTS = {
+    "supported": "Claims that hold",
+    "contradicted": "Claims that do not",
+    "inconclusive": "Claims not shown either way",
+}
+
+
+def findings(results: Results, claims: Claims) -> str:
+    """A line with nothing to report is left out."""
+    compared = list(agreements(results))
+    theirs = [claim for claim in claims if claim["source"] != OURS]
+    lines = {
+        **{
+            lead: _grouped((each.corpus, each.cell) for each in compared if each.reading == reading)
+            for reading, lead in _READINGS.items()
+        },
+        **{
+            lead: _grouped(
+                (claim["claim"], _setting(results, claim))
+                for claim in theirs
+                if claim["verdict"] == verdict
+            )
+            for verdict, lead in _VERDICTS.items()
+        },
+        "What our hybrid gains": _hybrid_gains(results, claims),
+        "Not run": _not_run(results),
+    }
+    return "".join(f"- **{lead}.** {markdown_text(text)}\n" for lead, text in lines.items() if text)
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> str:
+    groups: dict[str, list[str]] = {}
+    for head, member in pairs:
+        groups.setdefault(head, []).append(member)
+    return " ".join(f"{head}: {', '.join(members)}." for head, members in groups.items())
+
+
+def _setting(results: Results, claim: dict[str, Any]) -> str:
+    study, corpus, encoder = (claim["setting"][key] for key in ("study", "corpus", "encoder"))
+    has_several = len(getattr(results.params, study).encoders) > 1
+    return results.marked_title(study, corpus) + f" with {encoder}" * has_several
+
+
+def _hybrid_gains(results: Results, claims: Claims) -> str:
+    gains = [
+        f"{claim['effect']:+.1f} [{claim['low']:.1f}, {claim['high']:.1f}] on "
+        + _setting(results, claim)
+        + f", which is {claim['verdict']}" * (claim["verdict"] == "inconclusive")
+        for claim in claims
+        if (claim["model"], claim["reference"], claim["metric"]) == ("hybrid", "cel", "hit@1")
+    ]
+    if not gains:
+        return ""
+    encoder = results.encoder_name(results.params.prediction.encoders[0])
+    return f"Points of hit@1 over cel, with {encoder} and 95% intervals: {'; '.join(gains)}."
+
+
+def _not_run(results: Results) -> str:
+    missing = []
+    for study in STUDIES:
+        for corpus in results.corpora(study):
+            models = [cell for cell in results.cells(study, corpus) if not cell.is_baseline]
+            names = [cell.name for cell in models if not cell.has_been_run]
+            names = ["every model"] if names and len(names) == len(models) else names
+            missing += [(results.title(corpus), name) for name in names if "_median" not in name]
+    return _grouped(missing)

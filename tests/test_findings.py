@@ -1,0 +1,76 @@
+"""The comparison with the papers, and the findings, from metrics that the test makes up."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from numbench.common.files import write_json
+from numbench.report.agreement import agreement_table, read_against
+from numbench.report.findings import findings
+from numbench.report.results import Results
+
+
+@pytest.fixture
+def results(here):
+    """The base profile, with the paper's 19.9 inside one interval and its 40.5 above another."""
+    shutil.copy(ROOT / "profiles/base/params.yaml", here)
+    for cell, (low, value, high) in {
+        "ft/mwp": (18, 19, 20),
+        "ft/cel": (30, 32, 34),
+        "sp/mwp": (39, 40, 41),
+    }.items():
+        metrics = {"hit@1": value, "hit@1_low": low, "hit@1_high": high}
+        write_json(Path(f"metrics/prediction/{cell}.json"), metrics)
+    write_json(Path("predictions/prediction/sp/corpus.json"), {"note": "a stand-in"})
+    return Results()
+
+
+@pytest.mark.parametrize(
+    ("figure", "reading"), [(0.9, "higher"), (1, "level"), (3, "level"), (3.1, "lower")]
+)
+def test_a_published_figure_is_read_against_our_interval(figure, reading):
+    assert read_against({"f1": 2, "f1_low": 1, "f1_high": 3}, "f1", figure) == reading
+
+
+def test_the_table_against_the_papers(results):
+    rows = {row[0]: row[1:] for row in agreement_table(results).rows}
+    assert rows["FT"] == [
+        "hit@1",
+        "mwp / cel / ln",
+        "19.0 / 32.0 / not run",
+        "19.9 / 40.5 / 40.0",
+        "level / lower / not run",
+    ]
+    assert rows["WP"][1:] == [
+        "mwp / cel / ln / reg",
+        "not run",
+        "23.8 / 28.5 / 28.5 / 4.2",
+        "not run",
+    ]
+    assert rows["SP (stand-in)"][-1] == "another corpus" and len(rows) == 9
+
+
+def test_the_findings_say_what_the_verdicts_do(results):
+    def claim(text, corpus, verdict, source="a paper", model="cel", reference="mwp"):
+        return {
+            **{"claim": text, "verdict": verdict, "source": source, "metric": "hit@1"},
+            **{"model": model, "reference": reference, "effect": 1.26, "low": -1, "high": 3},
+            "setting": {"study": "prediction", "corpus": corpus, "encoder": "bert"},
+        }
+
+    claims = [
+        claim("It helps", "ft", "supported"),
+        claim("It helps", "sp", "supported"),
+        claim("It helps", "wp", "contradicted"),
+        claim("Ours wins", "wp", "inconclusive", "numbench", "hybrid", "cel"),
+    ]
+    assert findings(results, claims).splitlines()[:5] == [
+        "- **Figures that we reproduce.** FT: mwp.",
+        "- **Ours are lower.** FT: cel.",
+        "- **Claims that hold.** It helps: FT, SP (stand-in).",
+        "- **Claims that do not.** It helps: WP.",
+        "- **What our hybrid gains.** Points of hit@1 over cel, with google-bert/bert-base-uncased "
+        "and 95% intervals: +1.3 \\[-1.0, 3.0\\] on WP, which is inconclusive.",
+    ]
