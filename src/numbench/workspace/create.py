@@ -18,7 +18,10 @@ from numbench.workspace.own_data import describe_own_data
 
 PROFILES = ("root", "demo", "extended", "base", "paper")
 CODE = ".numbench"
-_IGNORED = ["/data/", "/models/", "/.scratch/", "/dvc_plots/", f"/{CODE}/.venv", "__pycache__/"]
+_IGNORED = [
+    *("/data/", "/models/", "/.scratch/", "/dvc_plots/", f"/{CODE}/.venv"),
+    *("__pycache__/", ".*.partial"),
+]
 _DVC_CONFIG = '[core]\n    analytics = false\n[cache]\n    type = "reflink,hardlink,copy"\n'
 _WRITTEN = ("dvc.yaml", "dvc.lock", "params.yaml", CODE, "report.html")
 _OUTPUTS = ("metrics", "plots", "tables", "predictions", "models")
