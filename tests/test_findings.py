@@ -38,17 +38,12 @@ def test_the_table_against_the_papers(results):
     rows = {row[0]: row[1:] for row in agreement_table(results).rows}
     assert rows["FT"] == [
         "hit@1",
-        "mwp / cel / ln",
         "19.0 / 32.0 / not run",
-        "19.9 / 40.5 / 40.0",
+        "19.9 / 40.5 / 40",
         "level / lower / not run",
     ]
-    assert rows["WP"][1:] == [
-        "mwp / cel / ln / reg",
-        "not run",
-        "23.8 / 28.5 / 28.5 / 4.2",
-        "not run",
-    ]
+    assert rows["WP"][1:] == ["not run", "23.8 / 28.5 / 28.5 / 4.19", "not run"]
+    assert "reg on WP; mwp / cel / ln on SP, FT, AT;" in agreement_table(results).caption
     assert rows["SP (stand-in)"][-1] == "another corpus" and len(rows) == 9
 
 

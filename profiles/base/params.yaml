@@ -21,10 +21,10 @@ prediction:
   encoders: [bert]
   training: {learning_rate: 5e-5, epochs: 1, batch_size: 32, window: 256}
   corpora:
-    ft: {epochs: 2}
     wp: {masks_per_pass: 4, batch_size: 8, sample: {train: 6000, validation: 300, test: 1000}}
-    at: {epochs: 3, sample: {validation: 500}}
     sp: {masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
+    ft: {epochs: 2}
+    at: {epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
   methods:
     cel: {}

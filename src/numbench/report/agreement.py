@@ -56,20 +56,23 @@ def agreement_table(results: Results) -> Table:
         [
             corpus,
             heading_of(cells[0].metric),
-            " / ".join(each.cell for each in cells),
             _joined([NOT_RUN if each.ours is None else f"{each.ours:.1f}" for each in cells]),
-            " / ".join(f"{each.theirs:.1f}" for each in cells),
+            " / ".join(f"{each.theirs:g}" for each in cells),
             _joined([each.reading for each in cells]),
         ]
         for corpus, cells in by_corpus.items()
     ]
     studies = [study for study in ("prediction", "masking") if results.corpora(study)]
+    by_order: dict[str, list[str]] = {}
+    for corpus, cells in by_corpus.items():
+        order = " / ".join(each.cell for each in cells)
+        by_order.setdefault(order, []).append(corpus.partition(" (")[0])
+    orders = "; ".join(f"{order} on {', '.join(corpora)}" for order, corpora in by_order.items())
     caption = [
-        "In percent. Ours is level where its 95% interval holds the paper's figure. The papers "
-        "used whole corpora.",
+        f"In percent, for {orders}. Ours is level where its 95% interval holds the paper's figure.",
         *dict.fromkeys(map(results.describe_encoders, studies)),
     ]
-    header = ["corpus", "metric", "cells", "ours", "the paper's", "ours is"]
+    header = ["corpus", "metric", "ours", "the paper's", "ours is"]
     return Table("agreement", "Against the papers", " ".join(caption), header, rows)
 
 

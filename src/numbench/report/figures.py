@@ -90,11 +90,12 @@ def tradeoff(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: st
             panel.vlines(x, metrics["hit@1_low"], metrics["hit@1_high"], colour, lw=0.6, alpha=0.5)
             fill = "white" if "_median" in name else colour
             shape = "vP*X^sDohp<"[family % 11]
-            (marks[name],) = panel.plot(x, y, shape, color=colour, mfc=fill, ms=5.5)
+            (marks[name],) = panel.plot(x, y, shape, color=colour, mfc=fill, ms=5.5, clip_on=False)
         panel.set(
             title=title, xlabel="lmae (lower is better)", ylabel="hit@1, % (higher is better)"
         )
         panel.set_ylim(bottom=0)
+        panel.locator_params(nbins=6)
         panel.grid(alpha=0.2)
     figure.legend(marks.values(), marks, loc="outside right upper", frameon=False)
     return figure

@@ -47,7 +47,8 @@ class Results:
         about = read_about(study, corpus)
         marks = ["generated"] if about.get("generated") else []
         marks += [mark for mark in ("stand-in", "sample") if mark in about.get("note", "")]
-        if "sample" not in marks and about.get("examples") != about.get("available"):
+        used, whole = (about.get(key, {}) for key in ("examples", "available"))
+        if "sample" not in marks and any(used.get(x) != whole.get(x) for x in ("train", "test")):
             marks.append("sample")
         return marks
 
