@@ -1,5 +1,6 @@
 """The validate stage, which every other waits for. Its output never changes, so it reruns none."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from numbench.common.errors import UserError
@@ -9,7 +10,13 @@ from numbench.corpora.generated import GENERATORS
 from numbench.corpora.readers import READERS
 from numbench.corpora.settings import read_sources
 from numbench.workspace.cells import cells_of
-from numbench.workspace.params import Params, load_params, require_distinct, require_known
+from numbench.workspace.params import (
+    MethodEntry,
+    Params,
+    load_params,
+    require_distinct,
+    require_known,
+)
 
 _MEDIAN_IS_KNOWN_TO_WORK = {"mwp", "cel", "hybrid"}
 
@@ -65,7 +72,7 @@ def _check_methods(params: Params) -> None:
     """Importing a method imports torch, so it is done only where there is something to check."""
     study = params.prediction
     doubtful = set(study.own_methods) | set(study.median_decoding) - _MEDIAN_IS_KNOWN_TO_WORK
-    sections = {
+    sections: dict[str, Mapping[str, MethodEntry]] = {
         "methods": study.methods,
         "further.methods": study.further.methods,
         "own_methods": study.own_methods,
