@@ -44,6 +44,6 @@ lint: $(READY)
 	$(BIN)mypy
 
 tables: $(READY)
-	for workspace in $(SCORED); do for stage in score plot tables report; do \
-		(cd $$workspace && $(BIN)dvc repro --single-item --force $$stage) || exit 1; done; done
+	echo $(SCORED) | xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; for stage in score plot tables report; \
+		do $(BIN)dvc --wait-for-lock repro --single-item --force $$stage; done'
 	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py
