@@ -28,6 +28,14 @@ settings.load_profile("seeded")
 METHODS = ("cel", "ln", "reg", "ntl", "dexp", "knn", "hybrid")
 
 
+@pytest.fixture(autouse=True)
+def denormals_again():
+    """A stage that runs in this process flushes them, and Hypothesis then refuses floats."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
+
+
 @pytest.fixture(scope="session")
 def reference():
     """Other people's files: corpora/, expected/ and messy/."""
