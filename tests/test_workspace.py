@@ -3,7 +3,9 @@
 import ast
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from dvc.repo import Repo
@@ -13,7 +15,7 @@ from numbench.common.errors import UserError
 from numbench.workspace.cells import cells_of
 from numbench.workspace.create import PROFILES
 from numbench.workspace.params import load_params
-from numbench.workspace.run import assign_gpus
+from numbench.workspace.run import _schedule, assign_gpus
 
 SOURCE = ROOT / "src"
 
@@ -202,6 +204,15 @@ def test_init_refuses_data_that_would_give_nan(here, numbench, rows, words):
         words
     )
     assert not Path("a").exists()
+
+
+def test_run_asks_dvc_only_about_what_an_edit_can_have_changed():
+    graph = {"validate": [], "a": ["validate"], "b": ["validate"], "score": ["a", "b"]}
+    runner = Mock(seconds=dict.fromkeys(graph, 0))
+    with ThreadPoolExecutor(1) as pool:
+        failed, finished = _schedule(graph, {"validate", "b"}, runner, pool, 1)
+    assert [each.args[0] for each in runner.run.call_args_list] == ["validate", "b", "score"]
+    assert not failed and set(finished) == set(graph)
 
 
 def test_each_job_gets_its_own_gpus(monkeypatch):
