@@ -21,7 +21,9 @@ setup: $(READY)
 
 .venv/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	.venv/bin/python -m pip install --no-compile --constraint constraints.txt --editable '.[dev]'
+	@# Faster than pip's own. It fails on the few files that are meant for other Pythons.
+	.venv/bin/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $@
 
 demo: $(READY)
@@ -32,8 +34,9 @@ demo: $(READY)
 	@echo "All of this is generated data. Plots: profiles/demo/plots/png"
 	@echo "One page with everything: profiles/demo/report.html"
 
+# In the order of the files: by default the slowest, which has few tests, would start last.
 test: $(READY)
-	$(BIN)pytest --numprocesses $(JOBS) --dist loadfile
+	$(BIN)pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder
 
 test-slurm: $(READY)
 	sh tests/slurm.sh $(BIN)pytest -m slurm tests/test_slurm.py
