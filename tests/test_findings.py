@@ -4,12 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, editing_params
 
 from numbench.common.files import write_json
 from numbench.report.agreement import agreement_table, read_against
 from numbench.report.findings import findings
 from numbench.report.results import Results
+from numbench.scoring.claims import HYBRID_GAINS
 
 
 @pytest.fixture
@@ -48,10 +49,10 @@ def test_the_table_against_the_papers(results):
 
 
 def test_the_findings_say_what_the_verdicts_do(results):
-    def claim(text, corpus, verdict, source="a paper", model="cel", reference="mwp"):
+    def claim(text, corpus, verdict, source="a paper"):
         return {
-            **{"claim": text, "verdict": verdict, "source": source, "metric": "hit@1"},
-            **{"model": model, "reference": reference, "effect": 1.26, "low": -1, "high": 3},
+            **{"claim": text, "verdict": verdict, "source": source},
+            **{"effect": 1.26, "low": -1, "high": 3},
             "setting": {"study": "prediction", "corpus": corpus, "encoder": "bert"},
         }
 
@@ -59,7 +60,7 @@ def test_the_findings_say_what_the_verdicts_do(results):
         claim("It helps", "ft", "supported"),
         claim("It helps", "sp", "supported"),
         claim("It helps", "wp", "contradicted"),
-        claim("Ours wins", "wp", "inconclusive", "numbench", "hybrid", "cel"),
+        claim(HYBRID_GAINS, "wp", "inconclusive", "numbench"),
     ]
     assert findings(results, claims).splitlines()[:5] == [
         "- **Figures that we reproduce.** FT: mwp.",
@@ -69,3 +70,12 @@ def test_the_findings_say_what_the_verdicts_do(results):
         "- **What our hybrid gains.** Points of hit@1 over cel, with google-bert/bert-base-uncased "
         "and 95% intervals: +1.3 \\[-1.0, 3.0\\] on WP, which is inconclusive.",
     ]
+
+
+def test_a_method_not_run_is_named_and_its_median_decoding_is_not(results, here):
+    with editing_params(here) as params:
+        params["prediction"]["own_methods"] = {"my_median": {"class": "a:B", "code": "a.py"}}
+    (untuned,) = next(c for c in results.cells("prediction", "ft") if c.name == "mwp").files
+    untuned.parent.mkdir(parents=True)
+    untuned.touch()
+    assert "FT: cel, ln, my_median." in findings(Results(), []).replace("\\_", "_")

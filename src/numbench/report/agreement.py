@@ -13,7 +13,8 @@ NOT_RUN, STAND_IN = "not run", "another corpus"
 
 
 class Agreement(NamedTuple):
-    corpus: str  # Its marked title.
+    corpus: str
+    title: str  # With its marks.
     metric: str
     cell: str
     ours: float | None
@@ -31,12 +32,13 @@ def agreements(results: Results) -> Iterator[Agreement]:
             if study == "prediction":
                 theirs = published("table5", corpus) | published("table3", corpus)
             title = results.marked_title(study, corpus)
+            is_stand_in = "stand-in" in results.marks(study, corpus)
             for cell in results.cells(study, corpus):
                 if cell.name in theirs and cell.encoder:
                     metrics, figure = results.metrics(cell), theirs[cell.name][metric]
-                    is_stand_in = "stand-in" in results.marks(study, corpus)
                     reading = STAND_IN if is_stand_in else read_against(metrics, metric, figure)
-                    yield Agreement(title, metric, cell.name, metrics.get(metric), figure, reading)
+                    ours = metrics.get(metric)
+                    yield Agreement(corpus, title, metric, cell.name, ours, figure, reading)
 
 
 def read_against(metrics: dict[str, Any], metric: str, figure: float) -> str:
@@ -54,19 +56,19 @@ def agreement_table(results: Results) -> Table:
         by_corpus.setdefault(each.corpus, []).append(each)
     rows: list[list[Entry]] = [
         [
-            corpus,
+            cells[0].title,
             heading_of(cells[0].metric),
             _joined([NOT_RUN if each.ours is None else f"{each.ours:.1f}" for each in cells]),
             " / ".join(f"{each.theirs:g}" for each in cells),
             _joined([each.reading for each in cells]),
         ]
-        for corpus, cells in by_corpus.items()
+        for cells in by_corpus.values()
     ]
     studies = [study for study in ("prediction", "masking") if results.corpora(study)]
     by_order: dict[str, list[str]] = {}
     for corpus, cells in by_corpus.items():
         order = " / ".join(each.cell for each in cells)
-        by_order.setdefault(order, []).append(corpus.partition(" (")[0])
+        by_order.setdefault(order, []).append(results.title(corpus))
     orders = "; ".join(f"{order} on {', '.join(corpora)}" for order, corpora in by_order.items())
     caption = [
         f"In percent, for {orders}. Ours is level where its 95% interval holds the paper's figure.",

@@ -6,7 +6,7 @@ from typing import Any
 from numbench.report.agreement import HIGHER, LEVEL, LOWER, agreements
 from numbench.report.results import Results
 from numbench.report.table import markdown_text
-from numbench.scoring.claims import OURS
+from numbench.scoring.claims import HYBRID_GAINS, OURS
 from numbench.workspace.params import STUDIES
 
 Claims = list[dict[str, Any]]
@@ -29,7 +29,7 @@ def findings(results: Results, claims: Claims) -> str:
     theirs = [claim for claim in claims if claim["source"] != OURS]
     lines = {
         **{
-            lead: _grouped((each.corpus, each.cell) for each in compared if each.reading == reading)
+            lead: _grouped((each.title, each.cell) for each in compared if each.reading == reading)
             for reading, lead in _READINGS.items()
         },
         **{
@@ -65,12 +65,12 @@ def _hybrid_gains(results: Results, claims: Claims) -> str:
         + _setting(results, claim)
         + f", which is {claim['verdict']}" * (claim["verdict"] == "inconclusive")
         for claim in claims
-        if (claim["model"], claim["reference"], claim["metric"]) == ("hybrid", "cel", "hit@1")
+        if claim["claim"] == HYBRID_GAINS
     ]
     if not gains:
         return ""
-    encoder = results.encoder_name(results.params.prediction.encoders[0])
-    return f"Points of hit@1 over cel, with {encoder} and 95% intervals: {'; '.join(gains)}."
+    encoders = ", ".join(map(results.encoder_name, results.params.prediction.encoders))
+    return f"Points of hit@1 over cel, with {encoders} and 95% intervals: {'; '.join(gains)}."
 
 
 def _not_run(results: Results) -> str:
@@ -78,7 +78,10 @@ def _not_run(results: Results) -> str:
     for study in STUDIES:
         for corpus in results.corpora(study):
             models = [cell for cell in results.cells(study, corpus) if not cell.is_baseline]
+            # A method's median decoding is run with it, so it need not be named.
+            medians = {f"{name}_median" for name in results.params.prediction.median_decoding}
+            models = [cell for cell in models if cell.method not in medians]
             names = [cell.name for cell in models if not cell.has_been_run]
             names = ["every model"] if names and len(names) == len(models) else names
-            missing += [(results.title(corpus), name) for name in names if "_median" not in name]
+            missing += [(results.title(corpus), name) for name in names]
     return _grouped(missing)

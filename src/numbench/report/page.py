@@ -8,21 +8,18 @@ from typing import Any
 import jinja2
 
 from numbench.common.files import read_json, write_text
-from numbench.report.agreement import agreement_table
 from numbench.report.corpus_tables import corpus_tables
-from numbench.report.metric_tables import masking_tables, prediction_tables
 from numbench.report.published import ERRATA
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
-from numbench.report.tables import TABLES, claims_table
+from numbench.report.tables import TABLES, claims_table, result_tables
 
 _PLOT_ORDER = ("hits", "digit_distribution", "digit_confusion", "confusion")
 
 
 def write_page() -> None:
     results, claims = Results(), read_json(TABLES / "claims.json")
-    tables = [agreement_table(results), *prediction_tables(results), *masking_tables(results)]
-    tables = [table for table in tables if table.rows]
+    tables = result_tables(results)
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True

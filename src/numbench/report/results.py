@@ -78,10 +78,8 @@ class Results:
         settings = getattr(self.params, study).model_dump(exclude_unset=True)
         trained = settings.get("train_arms")
         if study == "prediction":
-            further = settings.get("further", {}).get("methods", {})
-            entries = {**settings["methods"], **further, **settings["own_methods"]}
-            methods = self.params.prediction.methods_on(corpus)
-            trained = {name: entry for name, entry in entries.items() if name in methods}
+            entries = self.params.prediction.trained(corpus)
+            trained = {name: entry.model_dump(exclude_unset=True) for _, name, entry in entries}
         transfer = self.params.masking.transfers.get(corpus)
         source = transfer.source if transfer else corpus
         usual = _amount(training_for(settings, source, {}), study)

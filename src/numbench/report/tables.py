@@ -19,8 +19,7 @@ TABLES = Path("tables")
 def write_tables() -> None:
     results = Results()
     claims = judge_claims(results.params)
-    tables = [*prediction_tables(results), *masking_tables(results), *corpus_tables(results)]
-    tables.append(agreement_table(results))
+    tables = [*result_tables(results), *corpus_tables(results)]
     if claims:
         tables.append(claims_table(results, claims))
     if results.corpora("prediction"):
@@ -30,6 +29,11 @@ def write_tables() -> None:
         write_text(folder / "findings.md", findings(results, claims))
         for table in filter(lambda table: table.rows, tables):
             write_table(table, folder)
+
+
+def result_tables(results: Results) -> list[Table]:
+    tables = [agreement_table(results), *prediction_tables(results), *masking_tables(results)]
+    return [table for table in tables if table.rows]
 
 
 def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:

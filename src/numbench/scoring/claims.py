@@ -44,6 +44,7 @@ def _masked_training(task: str, kind: str, metric: str) -> Claim:
     return Claim(text, PEI, kind, Contrast("mask_on_num", "num_on_num", metric))
 
 
+HYBRID_GAINS = "hybrid has more exact hits than cel"
 _ON_SOME = "Loss_NUM lowers the errors on SP and FT"
 _NOT_ON_OTHERS = "Loss_NUM does not lower the errors on WP and AT"
 _LEANS = "The model leans on numbers: it does worse when they are masked throughout"
@@ -66,7 +67,7 @@ CLAIMS = [
     Claim(_LEANS, OURS, "questions", Contrast("num_on_num", "mask_on_mask", "f1")),
     Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "accuracy")),
     Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "em")),
-    _numerals("hybrid has more exact hits than cel", OURS, "hybrid", "cel", "hit@1"),
+    _numerals(HYBRID_GAINS, OURS, "hybrid", "cel", "hit@1"),
     _numerals("hybrid_median has smaller errors than reg", OURS, "hybrid_median", "reg", "lmae"),
     _numerals(
         "hybrid_median has smaller errors than cel_median",

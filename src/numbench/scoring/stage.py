@@ -26,10 +26,11 @@ def write_metrics() -> None:
 
 
 def _coverage(cell: Cell) -> Metrics:
-    """Empty without a vocabulary: an untuned model can be run before there is one."""
-    path = layout.results(cell.study, cell.corpus) / f"vocabulary__{cell.encoder}.json"
-    if cell.encoder is None or not path.is_file():
+    if cell.study != "prediction" or cell.encoder is None:
         return {}
-    vocabulary = read_json(path)
-    key = "encoder_coverage" if cell.method.startswith("mwp") else "coverage"
-    return {"out_of_vocabulary": plain(100 - vocabulary[key])}
+    path = layout.results(cell.study, cell.corpus) / f"vocabulary__{cell.encoder}.json"
+    is_untuned = cell.method in ("mwp", "mwp_median")
+    if is_untuned and not path.is_file():  # It can be run before there is a vocabulary.
+        return {}
+    coverage = read_json(path)["encoder_coverage" if is_untuned else "coverage"]
+    return {"out_of_vocabulary": plain(100 - coverage)}

@@ -1,7 +1,7 @@
 """The whole of params.yaml, checked before anything is trained. No torch."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -57,9 +57,18 @@ class PredictionStudy(Study):
     baselines: list[Name]
     train_on_validation: bool
 
-    def methods_on(self, corpus: str) -> list[str]:
-        further = self.further.methods if corpus in self.further.corpora else {}
-        return [*self.untuned, *self.methods, *further, *self.own_methods]
+    def trained(self, corpus: str | None = None) -> Iterator[tuple[str, str, MethodEntry]]:
+        """The section, name and entry of each method trained on the corpus, or on any."""
+        has_further = corpus is None or corpus in self.further.corpora
+        for section, entries in (
+            ("methods", self.methods),
+            ("further.methods", self.further.methods if has_further else {}),
+            ("own_methods", self.own_methods),
+        ):
+            yield from ((section, name, entry) for name, entry in entries.items())
+
+    def methods_on(self, corpus: str | None = None) -> list[str]:
+        return [*self.untuned, *(name for _, name, _ in self.trained(corpus))]
 
 
 class ArmStudy(Study):
@@ -144,8 +153,7 @@ def parse_params(content: dict[str, Any]) -> Params:
 
 
 def _check_prediction(study: PredictionStudy) -> None:
-    further = study.further
-    methods = [*study.untuned, *study.methods, *further.methods, *study.own_methods]
+    further, methods = study.further, study.methods_on()
     require_known("prediction.methods", study.methods, built_in_methods())
     require_known("prediction.further.methods", further.methods, built_in_methods())
     require_known("prediction.further.corpora", further.corpora, study.corpora)

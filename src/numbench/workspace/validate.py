@@ -1,6 +1,5 @@
 """The validate stage, which every other waits for. Its output never changes, so it reruns none."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from numbench.common.errors import UserError
@@ -10,13 +9,7 @@ from numbench.corpora.generated import GENERATORS
 from numbench.corpora.readers import READERS
 from numbench.corpora.settings import read_sources
 from numbench.workspace.cells import cells_of
-from numbench.workspace.params import (
-    MethodEntry,
-    Params,
-    load_params,
-    require_distinct,
-    require_known,
-)
+from numbench.workspace.params import Params, load_params, require_distinct, require_known
 
 _MEDIAN_IS_KNOWN_TO_WORK = {"mwp", "cel", "hybrid"}
 
@@ -72,13 +65,7 @@ def _check_methods(params: Params) -> None:
     """Importing a method imports torch, so it is done only where there is something to check."""
     study = params.prediction
     doubtful = set(study.own_methods) | set(study.median_decoding) - _MEDIAN_IS_KNOWN_TO_WORK
-    sections: dict[str, Mapping[str, MethodEntry]] = {
-        "methods": study.methods,
-        "further.methods": study.further.methods,
-        "own_methods": study.own_methods,
-    }
-    entries = [(key, *each) for key, section in sections.items() for each in section.items()]
-    for section, name, entry in entries:
+    for section, name, entry in study.trained():
         if not entry.options and name not in doubtful:
             continue
         from numbench.models.prediction.registry import find_method, import_path
