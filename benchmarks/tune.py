@@ -1,7 +1,7 @@
 """Train with the pipeline's code and other settings, and score on validation. Never on test.
 
 Run it in a workspace, after `dvc repro vocab`:
-    python benchmarks/tune.py hybrid --corpora ft wp --set '{"options": {"copying": false}}'
+    python benchmarks/tune.py hybrid --corpora ft wp --set '{"options": {"pointing": false}}'
 """
 
 import argparse

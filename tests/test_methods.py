@@ -129,6 +129,13 @@ def test_the_hybrid_reaches_a_visible_numeral_and_the_integers_next_to_it():
 
 
 @torch.no_grad()
+def test_the_pointers_gain_multiplies_what_it_has_learnt():
+    method = made(hybrid, pointer_gain=10)
+    method.pointer.score[-1].bias.fill_(0.3)  # Ten times this cancels the start of -3.
+    assert method.distributions(seeing(2.5))[0].probability(2.5) == pytest.approx(0.5)
+
+
+@torch.no_grad()
 def test_the_hybrid_favours_values_near_a_visible_one_and_trains_on_that_distribution():
     (found,) = made(hybrid, pointing=False).distributions(seeing(99.0))
     boosts = [sum(math.exp(-1 - k * 2.3 / width) for width in (0.05, 0.2, 0.7)) for k in (2, 1, 0)]

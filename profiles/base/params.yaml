@@ -33,7 +33,7 @@ prediction:
     corpora: {wp: {}}
     methods:
       reg: {}
-      hybrid: {}
+      hybrid: {options: {pointer_gain: 300}}
   own_methods: {}
   median_decoding: [cel, hybrid]
   baselines: [mode, median, copy]

@@ -8,6 +8,7 @@ After training, the votes of the nearest training masks are mixed in.
 
 import numpy as np
 import torch
+from pydantic import PositiveFloat
 from torch import Tensor, nn
 
 from numbench import methods
@@ -29,8 +30,9 @@ NEVER, LARGEST_LOGIT = -1e4, 15.0
 class Pointer(nn.Module):
     """Scores each visible numeral once for each head, from both vectors and where it stands."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, gain: float) -> None:
         super().__init__()
+        self.gain = gain
         self.query = nn.Linear(width, POINTER_WIDTH)
         self.key = nn.Linear(width, POINTER_WIDTH)
         self.step = nn.Embedding(2 * FARTHEST_STEP + 1, POINTER_WIDTH)
@@ -53,7 +55,7 @@ class Pointer(nn.Module):
         clues = torch.stack([repeats.log(), gaps.log() - 3, 2 / gaps, 2 * likeness], dim=-1)
         steps = visible.steps.clamp(-FARTHEST_STEP, FARTHEST_STEP) + FARTHEST_STEP
         place = self.step(steps) + self.clues(torch.cat([clues, visible.same_neighbours], dim=-1))
-        scores = self.score(torch.cat([query * key, query + key + place], dim=-1))
+        scores = self.gain * self.score(torch.cat([query * key, query + key + place], dim=-1))
         return scores.masked_fill(~visible.present[..., None], NEVER)
 
 
@@ -72,11 +74,14 @@ class Hybrid(VocabularyMethod):
         pointing: bool = True
         nearness: bool = True
         retrieval: bool = True
+        # The pointer starts from zero, and would hardly move at a large encoder's learning rate.
+        pointer_gain: PositiveFloat = 1.0
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.offsets = np.arange(-LARGEST_OFFSET, LARGEST_OFFSET + 1)
-        self.pointer = Pointer(setup.encoder_width, len(self.offsets) + len(KERNEL_WIDTHS))
+        heads = len(self.offsets) + len(KERNEL_WIDTHS)
+        self.pointer = Pointer(setup.encoder_width, heads, self.options.pointer_gain)
         self.datastore = Datastore(self.values, NEIGHBOURS)
         grid = GRID_STEP * torch.arange(GRID_CELLS)
         widths = torch.tensor(KERNEL_WIDTHS)[:, None]
