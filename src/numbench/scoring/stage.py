@@ -26,11 +26,10 @@ def write_metrics() -> None:
 
 
 def _coverage(cell: Cell) -> Metrics:
-    if cell.study != "prediction" or cell.encoder is None:
-        return {}
+    """Empty without a vocabulary: an untuned model can be run before there is one."""
     path = layout.results(cell.study, cell.corpus) / f"vocabulary__{cell.encoder}.json"
-    is_untuned = cell.method in ("mwp", "mwp_median")
-    if is_untuned and not path.is_file():  # It can be run before there is a vocabulary.
+    if cell.encoder is None or not path.is_file():
         return {}
-    coverage = read_json(path)["encoder_coverage" if is_untuned else "coverage"]
-    return {"out_of_vocabulary": plain(100 - coverage)}
+    vocabulary = read_json(path)
+    key = "encoder_coverage" if cell.method.startswith("mwp") else "coverage"
+    return {"out_of_vocabulary": plain(100 - vocabulary[key])}
