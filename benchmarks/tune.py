@@ -28,7 +28,7 @@ from numbench.models.prediction.train import train_job
 
 def trial(corpus: str, method: str, changes: dict[str, Any], seed: int) -> dict[str, Any]:
     study = read_yaml()["prediction"]
-    methods = study["methods"] | study.get("further", {}).get("methods", {})
+    methods = study["methods"] | study.get("further", {}).get("methods", {}) | study["own_methods"]
     entry, alias = methods.get(method, {}) | changes, study["encoders"][0]
     folder = layout.examples("prediction", corpus)
     choices = {"class": import_path(method, entry), "options": entry.get("options", {})}

@@ -240,6 +240,13 @@ def test_predict_takes_a_cell_or_an_untuned_encoder(finished, numbench, encoder)
     assert numbench("predict", text, "-m", "animals/cell").refuses("Did you mean 'cel'")
 
 
+def test_a_model_may_be_named_like_a_median_decoding(finished, numbench):
+    with editing_params(Path()) as params:
+        params["prediction"]["own_methods"] = {"my_median": {"class": "a:B", "code": "a.py"}}
+    assert numbench("predict", "[MASK]", "-m", "animals/my_median").refuses("has not been made")
+    assert numbench("predict", "[MASK]", "-m", "animals/cel_median").refuses("has no model")
+
+
 def test_check_puts_the_wrong_numeral_first(finished, numbench):
     lines = [
         f"In olda newb the {x} has {n} legs." for x, n in (("dog", 4), ("bird", 750), ("crab", 10))

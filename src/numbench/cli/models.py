@@ -90,7 +90,7 @@ def _source(name: str) -> str:
         cell.name: cell
         for cell in cells_of(load_params())
         if (cell.study, cell.corpus) == ("prediction", corpus) and cell.encoder
-        if not cell.method.endswith("_median")
+        if not cell.is_median
     }
     if not cells:
         return name

@@ -77,10 +77,8 @@ def _not_run(results: Results) -> str:
     missing = []
     for study in STUDIES:
         for corpus in results.corpora(study):
-            models = [cell for cell in results.cells(study, corpus) if not cell.is_baseline]
-            # A method's median decoding is run with it, so it need not be named.
-            medians = {f"{name}_median" for name in results.params.prediction.median_decoding}
-            models = [cell for cell in models if cell.method not in medians]
+            cells = results.cells(study, corpus)
+            models = [cell for cell in cells if not (cell.is_baseline or cell.is_median)]
             names = [cell.name for cell in models if not cell.has_been_run]
             names = ["every model"] if names and len(names) == len(models) else names
             missing += [(results.title(corpus), name) for name in names]

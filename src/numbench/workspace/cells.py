@@ -17,6 +17,7 @@ class Cell:
     seeds: tuple[int, ...] = (0,)
     encoder: str | None = None
     suffix: str = ""  # `__<alias>` for any encoder but the study's first.
+    is_median: bool = False  # Another decoding of a method's model, and no model of its own.
 
     @property
     def name(self) -> str:
@@ -62,7 +63,9 @@ def _models(params: Params, study: str, corpus: str) -> Iterator[Cell]:
         for trained, method in _methods(params, study, corpus):
             folder = layout.model_results(study, corpus, trained, alias)
             seeds = (0,) if trained == "mwp" else tuple(params.seeds)
-            yield Cell(study, corpus, method, folder, seeds, alias, f"__{alias}" if index else "")
+            suffix = f"__{alias}" if index else ""
+            is_median = study == "prediction" and method != trained
+            yield Cell(study, corpus, method, folder, seeds, alias, suffix, is_median)
 
 
 def _methods(params: Params, study: str, corpus: str) -> Iterator[tuple[str, str]]:
