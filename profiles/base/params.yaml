@@ -23,7 +23,7 @@ prediction:
   corpora:
     wp: {masks_per_pass: 4, batch_size: 8, sample: {train: 6000, validation: 300, test: 1000}}
     sp: {masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
-    ft: {epochs: 2}
+    ft: {precision: bfloat16, epochs: 2, batch_size: 16}
     at: {epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
   methods:
@@ -45,7 +45,7 @@ masking:
   training: {learning_rate: 3e-5, epochs: 1, batch_size: 16, window: 512}
   corpora:
     sms: {epochs: 2, window: 128}
-    enron: {window: 128, sample: {train: 2000, validation: 200, test: 1500}}
+    enron: {precision: bfloat16, window: 128, sample: {train: 2000, validation: 200, test: 1500}}
     drop: {sample: {validation: 100, test: 600}}
   train_arms: {num: {}, mask: {}}
   test_arms: [num, mask]
