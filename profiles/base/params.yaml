@@ -47,7 +47,7 @@ masking:
   corpora:
     sms: {epochs: 2, window: 128}
     enron: {precision: bfloat16, window: 128, sample: {train: 2000, validation: 200, test: 1500}}
-    drop: {precision: bfloat16, sample: {validation: 100, test: 600}}
+    drop: {sample: {validation: 100, test: 600}}
   train_arms: {num: {}, mask: {}}
   test_arms: [num, mask]
   baselines: [majority, digit_count, tfidf]
