@@ -48,6 +48,16 @@ def test_the_table_against_the_papers(results):
     assert rows["SP (stand-in)"][-1] == "another corpus" and len(rows) == 9
 
 
+def test_a_caption_names_each_encoder_once(results):
+    assert results.describe_encoders("masking", "extrapolation") == (
+        "Encoder: FacebookAI/roberta-base; one seed."
+    )
+    assert agreement_table(results).caption.endswith(
+        "figure. Encoders: google-bert/bert-base-uncased for prediction, "
+        "and FacebookAI/roberta-base for masking; one seed."
+    )
+
+
 def test_the_findings_say_what_the_verdicts_do(results):
     def claim(text, corpus, verdict, source="a paper"):
         return {

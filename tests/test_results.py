@@ -92,11 +92,15 @@ def test_an_untuned_model_is_scored_before_there_is_a_vocabulary(finished):
 def test_a_caption_says_how_much_was_trained(finished):
     with editing_params() as params:
         params["prediction"]["corpora"]["animals"] = {"masks_per_pass": 2}
-        params["prediction"]["further"]["methods"]["reg"] = {"epochs": 1, "masks_per_pass": 1}
+        params["prediction"]["further"]["methods"]["reg"] = {
+            "epochs": 1,
+            "masks_per_pass": 1,
+            "precision": "bfloat16",
+        }
     run_stage("tables")
     assert (
         "7 epochs, windows of up to 32 tokens, up to 2 masks a training pass "
-        "(reg: 1 epoch, windows of up to 32 tokens)."
+        "(reg: 1 epoch, windows of up to 32 tokens, mixed precision)."
     ) in Path("tables/prediction_table5.md").read_text()
     assert "up to 32 tokens, on animals." in Path("tables/masking_to_zoo.md").read_text()
 

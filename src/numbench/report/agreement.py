@@ -72,7 +72,7 @@ def agreement_table(results: Results) -> Table:
     orders = "; ".join(f"{order} on {', '.join(corpora)}" for order, corpora in by_order.items())
     caption = [
         f"In percent, for {orders}. Ours is level where its 95% interval holds the paper's figure.",
-        *dict.fromkeys(map(results.describe_encoders, studies)),
+        results.describe_encoders(*studies),
     ]
     header = ["corpus", "metric", "ours", "the paper's", "ours is"]
     return Table("agreement", "Against the papers", " ".join(caption), header, rows)

@@ -90,15 +90,21 @@ class Results:
         others = "".join(f" ({name}: {own})" for name, own in amounts.items() if own != usual)
         return usual + f", on {self.title(source)}" * bool(transfer) + others
 
-    def describe_encoders(self, study: str) -> str:
-        aliases = getattr(self.params, study).encoders
-        names = [
-            self.encoder_name(alias) + (f" (rows ending in __{alias})" if index else "")
-            for index, alias in enumerate(aliases)
-        ]
+    def describe_encoders(self, *studies: str) -> str:
+        by_study = {
+            study: ", ".join(
+                self.encoder_name(alias) + (f" (rows ending in __{alias})" if index else "")
+                for index, alias in enumerate(getattr(self.params, study).encoders)
+            )
+            for study in studies
+        }
+        if len(distinct := set(by_study.values())) > 1:
+            names = ", and ".join(f"{names} for {study}" for study, names in by_study.items())
+        else:
+            names = "".join(distinct) or "none"
         seeds = len(self.params.seeds)
         runs = "one seed" if seeds == 1 else f"the mean of {seeds} seeds"
-        return f"Encoder{'s' * (len(names) > 1)}: {', '.join(names)}; {runs}."
+        return f"Encoder{'s' * (', ' in names)}: {names}; {runs}."
 
     def encoder_name(self, alias: str) -> str:
         settings = self.params.encoders.get(alias)
@@ -124,4 +130,5 @@ def _amount(training: Training, study: str) -> str:
     epochs = f"{training.epochs} epoch{'s' * (training.epochs > 1)}"
     has_several_masks = study == "prediction" and training.masks_per_pass > 1
     masks = f", up to {training.masks_per_pass} masks a training pass" * has_several_masks
-    return f"{epochs}, windows of up to {training.window} tokens{masks}"
+    precision = ", mixed precision" * (training.precision == "bfloat16")
+    return f"{epochs}, windows of up to {training.window} tokens{masks}{precision}"

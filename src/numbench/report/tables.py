@@ -56,7 +56,7 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
         "The effect is the first cell's figure minus the second's, with its paired 95% interval. "
         f"A verdict needs p below 0.05 after Holm's correction for {len(claims)} comparisons, and "
         "holds only for the encoder and the data that were run. Inconclusive does not mean equal.",
-        *dict.fromkeys(map(results.describe_encoders, studies)),
+        results.describe_encoders(*studies),
     ]
     header = ["claim", "corpus", "verdict", "comparison", "effect", "corrected p"]
     return Table("claims", "Verdicts", " ".join(caption), header, rows)
