@@ -24,7 +24,7 @@ prediction:
   corpora:
     wp: {masks_per_pass: 4, batch_size: 8, sample: {train: 6000, validation: 300, test: 1000}}
     sp: {precision: bfloat16, masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
-    ft: {precision: bfloat16, epochs: 2, batch_size: 16}
+    ft: {epochs: 2}
     at: {precision: bfloat16, epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
   methods:
