@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import chdir
 from pathlib import Path
@@ -12,6 +13,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from support import ROOT, call, editing_params, environ, load, ready_to_train, run_stage
+
+from numbench.workspace.run import _Runner
 
 ARGUMENTS = ("train", "prediction", "animals", "cel", "small", "0")
 TRAIN = ("sh", ROOT / "stages/run.sh", *ARGUMENTS)
@@ -104,3 +107,26 @@ def test_two_processes_take_the_same_steps_as_one(workspace):
     loopback = {"GLOO_SOCKET_IFNAME": "lo"} if os.uname().sysname == "Linux" else {}
     call(*TRAIN, NUMBENCH_PROCESSES="2", **loopback)
     torch.testing.assert_close(load_file(MODEL / "weights.safetensors"), alone, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("inherited", "start"),
+    [
+        (signal.SIG_IGN, "pass"),  # As in a script's background job.
+        (signal.default_int_handler, "subprocess.Popen(['sleep', '20'])"),  # As when DVC asks git.
+    ],
+)
+def test_a_stage_that_is_only_starting_stops_with_the_run(inherited, start):
+    program = f"import subprocess, time; {start}; print(flush=True); time.sleep(20)"
+    runner, before = _Runner([]), signal.signal(signal.SIGINT, inherited)
+    try:
+        with pytest.raises(KeyboardInterrupt), runner.stopping_with_us():
+            stage = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE)
+            runner.processes["stage"] = stage
+            stage.stdout.readline()
+            signal.raise_signal(signal.SIGTERM)
+        assert signal.getsignal(signal.SIGINT) == inherited
+    finally:
+        signal.signal(signal.SIGINT, before)
+    with stage:
+        assert stage.wait() == -signal.SIGINT

@@ -139,18 +139,22 @@ class _Runner:
         """If we alone are told to stop, the stages are too, so that each saves its checkpoint."""
         import psutil
 
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A background job ignores SIGINT, and without a handler here its stages would too.
+        stops = (signal.SIGINT, signal.SIGTERM)
+        before = {number: signal.signal(number, signal.default_int_handler) for number in stops}
         try:
             yield
         except KeyboardInterrupt:
             say("Stopping. Training saves a checkpoint, and the next run resumes from it.")
             for process in [each for each in self.processes.values() if each.poll() is None]:
                 with suppress(psutil.Error):
-                    for each in psutil.Process(process.pid).children(True) or [process]:
-                        each.send_signal(signal.SIGINT)
+                    for each in [process, *psutil.Process(process.pid).children(True)]:
+                        with suppress(psutil.NoSuchProcess):
+                            each.send_signal(signal.SIGINT)
             raise
         finally:
-            signal.signal(signal.SIGTERM, before)
+            for number, handler in before.items():
+                signal.signal(number, handler)
 
 
 def _order_lock(names: list[str]) -> None:
