@@ -50,7 +50,9 @@ def trial(corpus: str, method: str, changes: dict[str, Any], seed: int) -> dict[
     rankings = rank_split(model, folder, "validation", model.method.gives_distribution())
     for suffix, ranking in rankings.items():
         errors = np.abs(np.log10(1 + ranking[:, 0]) - np.log10(1 + gold))
-        result[f"hit@1{suffix}"] = round(100 * float(np.mean(ranking[:, 0] == gold)), 1)
+        for rank in (1, 10):
+            hits = (ranking[:, :rank] == gold[:, None]).any(axis=1)
+            result[f"hit@{rank}{suffix}"] = round(100 * float(hits.mean()), 1)
         result[f"lmae{suffix}"] = round(float(errors.mean()), 3)
     return result
 

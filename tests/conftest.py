@@ -19,8 +19,8 @@ from support import (
     write_csv,
 )
 
-os.environ |= {"HF_HUB_OFFLINE": "1", "NUMBENCH_DEVICE": "cpu", "OMP_NUM_THREADS": "1"}
-os.environ["DVC_NO_ANALYTICS"] = "1"
+os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "DVC_NO_ANALYTICS": "1"}
+os.environ.setdefault("NUMBENCH_DEVICE", "cpu")
 os.environ.pop("NUMBENCH_MIRROR", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
