@@ -2,6 +2,7 @@
 SETUP ?= yes
 PYTHON ?= python3
 JOBS ?= 2
+STAGES ?= score plot tables report
 
 ifeq ($(SETUP),no)
 READY :=
@@ -47,6 +48,6 @@ lint: $(READY)
 	$(BIN)mypy
 
 tables: $(READY)
-	echo $(SCORED) | xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; for stage in score plot tables report; \
+	echo $(SCORED) | xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; for stage in $(STAGES); \
 		do $(BIN)dvc --wait-for-lock repro --single-item --force $$stage; done'
 	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py

@@ -3,6 +3,7 @@
 import argparse
 import json
 import multiprocessing
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -81,6 +82,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2, help="alternations (default: 2)")
     parser.add_argument("--steps", type=int, default=4, help="timed steps a round (default: 4)")
     arguments = parser.parse_args()
+    os.environ["USE_HUB_KERNELS"] = "NO"  # As in stages/run.sh.
     with tempfile.TemporaryDirectory() as workspace, chdir(workspace):
         prepare_workspace()
         figures = measure_speed(arguments.rounds, arguments.steps)

@@ -6,6 +6,7 @@ Run it in a workspace, after `dvc repro vocab`:
 
 import argparse
 import json
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,7 @@ def main() -> None:
     parser.add_argument("--set", nargs="+", type=json.loads, default=[{}], help="a trial for each")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    os.environ["USE_HUB_KERNELS"] = "NO"  # As in stages/run.sh.
     for changes in arguments.set:
         for corpus in arguments.corpora:
             for method in arguments.methods:

@@ -11,8 +11,10 @@ elif [ -z "${VIRTUAL_ENV:-}" ] && [ -x "$root/.venv/bin/python" ]; then python=$
 else python=python3
 fi
 export PYTHONPATH="$root/src${PYTHONPATH:+:$PYTHONPATH}"
+# Left to itself, transformers fetches code from the Hub and runs it, once a model trains on a GPU.
+export USE_HUB_KERNELS=NO
 
-set -- "$root/stages/$verb.py" "$@"
+set -- "$root/stages/start.py" "$root/stages/$verb.py" "$@"
 if [ "$verb" = train ] && [ "${NUMBENCH_PROCESSES:-1}" -gt 1 ]; then
     set -- -m torch.distributed.run --standalone --local-addr 127.0.0.1 \
         --nproc-per-node "$NUMBENCH_PROCESSES" "$@"

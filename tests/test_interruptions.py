@@ -95,7 +95,24 @@ def test_a_loss_that_turns_nan_leaves_the_earlier_model_whole(workspace):
     assert (MODEL / "weights.safetensors").read_bytes() == workspace
 
 
-def test_two_processes_take_the_same_steps_as_one(workspace):
+def test_a_stage_never_looks_for_kernels_on_the_hub(workspace):
+    """Only a GPU has any to fetch, so a method of our own reports whether they are in use."""
+    Path("spy.py").write_text(
+        "import gc, transformers\n"
+        "from numbench.methods.cel import CrossEntropy\n"
+        "class Spy(CrossEntropy):\n"
+        "    def loss(self, *_):\n"
+        "        found = [x for x in gc.get_objects() if type(x) is transformers.BertForMaskedLM]\n"
+        "        raise SystemExit(f'kernels: {[x.use_kernels for x in found]}')\n"
+    )
+    with editing_params() as params:
+        params["prediction"]["own_methods"] = {"spy": {"class": "spy:Spy", "code": "spy.py"}}
+    command = ["spy" if each == "cel" else each for each in TRAIN]
+    assert "kernels: [False]" in call(*command, check=False, USE_HUB_KERNELS="YES").stderr
+
+
+def test_two_processes_take_the_same_steps_as_one(workspace, monkeypatch):
+    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")  # It would take two GPUs.
     config = Path("data/encoders/small/config.json")  # Each process draws its own dropout.
     config.write_text(config.read_text().replace('dropout_prob": 0.1', 'dropout_prob": 0.0'))
     count = load("predictions/prediction/animals/corpus.json")["examples"]["train"]

@@ -15,6 +15,7 @@ from numbench.models.core.packed import Noise
 from numbench.models.prediction.model import NumeralModel
 
 MODEL = Path("models/prediction/animals/cel__small")
+EXACT = {"learning_rate": 1e-3, "precision": "float32"}  # For comparing weights to four places.
 
 
 @pytest.fixture
@@ -54,9 +55,9 @@ def test_dropout_is_on_in_every_step(train, monkeypatch):
 
 
 def test_training_only_the_rows_in_use_changes_nothing(train, monkeypatch):
-    trimmed = train(learning_rate=1e-3)
+    trimmed = train(**EXACT)
     monkeypatch.setattr(Encoder, "only_rows", lambda *_: nullcontext())
-    torch.testing.assert_close(trimmed, train(learning_rate=1e-3), atol=1e-4, rtol=0)
+    torch.testing.assert_close(trimmed, train(**EXACT), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -69,9 +70,9 @@ def test_running_out_of_memory_splits_the_step_and_keeps_it(train, monkeypatch, 
             raise error
 
     monkeypatch.setattr(Noise, "drop", lambda self, values, rate: values)
-    whole = train(learning_rate=1e-3)
+    whole = train(**EXACT)
     spy_on_forward(monkeypatch, limit)
-    torch.testing.assert_close(train(learning_rate=1e-3), whole, atol=1e-4, rtol=0)
+    torch.testing.assert_close(train(**EXACT), whole, atol=1e-4, rtol=0)
     assert "taken in 4 parts" in capsys.readouterr().err
 
 

@@ -63,6 +63,7 @@ def load_model(source: str) -> NumeralModel:
         if read_description(folder)["task"] != "numerals":
             raise UserError(f"{source} does not predict numerals. Name one in models/prediction.")
         return NumeralModel.load(folder)
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")  # As in stages/run.sh.
     if (folder / "encoder.json").is_file():
         return untuned_model(folder, _WINDOW).to(choose_device())
     with tempfile.TemporaryDirectory() as scratch:
