@@ -69,7 +69,8 @@ def test_running_out_of_memory_splits_the_step_and_keeps_it(train, monkeypatch, 
         if len(batch.read) > 5:
             raise error
 
-    monkeypatch.setattr(Noise, "drop", lambda self, values, rate: values)
+    # Not `Noise.drop`: on a GPU, the fused attention has a dropout of its own.
+    monkeypatch.setattr("numbench.models.core.packed.Noise", lambda _: Noise(active=False))
     whole = train(**EXACT)
     spy_on_forward(monkeypatch, limit)
     torch.testing.assert_close(train(**EXACT), whole, atol=1e-4, rtol=0)
