@@ -25,7 +25,7 @@ prediction:
     wp: {masks_per_pass: 4, batch_size: 8, sample: {train: 6000, validation: 300, test: 1000}}
     sp: {precision: bfloat16, masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
     ft: {epochs: 2}
-    at: {precision: bfloat16, epochs: 3, sample: {validation: 500}}
+    at: {epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
   methods:
     cel: {}
