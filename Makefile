@@ -16,7 +16,7 @@ endif
 # The real-data profiles that have been run.
 SCORED := $(filter-out profiles/demo/,$(dir $(wildcard predictions profiles/*/predictions)))
 
-.PHONY: setup demo test test-slurm lint tables
+.PHONY: setup demo test test-slurm lint tables same-results
 
 setup: $(READY)
 
@@ -51,3 +51,7 @@ tables: $(READY)
 	echo $(SCORED) | xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; for stage in $(STAGES); \
 		do $(BIN)dvc --wait-for-lock repro --single-item --force $$stage; done'
 	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py
+
+same-results: $(READY)
+	@test -n '$(AGAINST)' || { echo 'Name a commit: make same-results AGAINST=main' >&2; exit 2; }
+	$(BIN)python3 tools/same_results.py '$(AGAINST)'

@@ -1,0 +1,128 @@
+"""Show whether the working tree gives the same results as a commit, bit for bit.
+
+Both versions run one small workspace side by side, each through its own dvc.yaml and stages. So
+this script knows only what is released: parameters, stage names and stored formats.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tqdm import tqdm
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+_CODE = ("src", "stages", "dvc.yaml", "corpora.yaml")
+_EVERYTHING = ("prepare", "tables")  # `tables` needs every model.
+_RESULTS = {
+    "prepared corpora": ["data/prepared/**/*.parquet"],
+    "examples and vocabularies": ["data/examples/**/*.parquet", "data/vocabularies/*.json"],
+    "weights and training curves": ["models/**/*.safetensors", "models/**/curve.csv"],
+    "predictions": ["predictions/**/*.parquet"],
+    "metrics and verdicts": ["metrics/**/*.json", "tables/claims.json"],
+}
+
+
+def export_commit(commit: str, target: Path) -> None:
+    """Write the code of `commit` into `target`."""
+    command = ["git", "archive", "--end-of-options", commit, *_CODE]
+    archive = subprocess.run(command, cwd=CHECKOUT, capture_output=True)
+    if archive.returncode:
+        raise SystemExit(f"error: git cannot export {commit}: {archive.stderr.decode().strip()}")
+    subprocess.run(["tar", "-x"], cwd=target, input=archive.stdout, check=True)
+
+
+def export_working_tree(target: Path) -> None:
+    """Copy the code as it is now into `target`, so that it can be edited while this runs."""
+    for name in _CODE:
+        copy = shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copyfile
+        copy(CHECKOUT / name, target / name)
+
+
+def run_stages(workspace: Path, stages: Sequence[str], position: int = 0) -> None:
+    """Run `dvc repro` on the CPU, with the code that lies in the workspace."""
+    (workspace / ".dvc").mkdir(exist_ok=True)
+    (workspace / ".dvc/config").write_text("[core]\nno_scm = true\nanalytics = false\n")
+    (workspace / ".dvcignore").write_text("__pycache__\n")
+    environment = {"NUMBENCH_PYTHON": sys.executable, "NUMBENCH_DEVICE": "cpu"}
+    environment["OMP_NUM_THREADS"] = "1"
+    output = []
+    with (
+        subprocess.Popen(
+            [sys.executable, "-u", "-m", "dvc", "repro", *stages],
+            cwd=workspace,
+            env=os.environ | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ) as dvc,
+        tqdm(desc=workspace.name, unit=" stages", position=position, mininterval=10) as progress,
+    ):
+        for line in dvc.stdout or []:
+            output.append(line)
+            progress.update(line.startswith("Running stage"))
+    if dvc.returncode:
+        raise SystemExit(f"error: the run of the {workspace.name} failed:\n{''.join(output[-25:])}")
+
+
+def compare_results(before: Path, after: Path) -> list[str]:
+    """Print how many files of each kind agree, and return those that do not.
+
+    A JSON object can gain keys: a new metric moves no result.
+    """
+    differing, compared = [], 0
+    for kind, patterns in _RESULTS.items():
+        files = [file.relative_to(before) for each in patterns for file in before.glob(each)]
+        changed = [str(file) for file in sorted(files) if not _agree(before / file, after / file)]
+        print(f"{kind}: {len(files) - len(changed)} of {len(files)} files are the same")
+        differing += changed
+        compared += len(files)
+    if not compared:
+        raise SystemExit("error: these stages wrote no result to compare.")
+    return differing
+
+
+def _agree(before: Path, after: Path) -> bool:
+    if not after.is_file():
+        return False
+    if before.parent.name != "tables" and before.suffix == ".json":
+        return json.loads(before.read_bytes()).items() <= json.loads(after.read_bytes()).items()
+    return before.read_bytes() == after.read_bytes()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("commit", help="what to compare the working tree with")
+    parser.add_argument("--stages", nargs="+", default=_EVERYTHING, help="these DVC targets only")
+    parser.add_argument("--keep", type=Path, help="a new folder to leave both runs in")
+    arguments = parser.parse_args()
+    has_mirror = bool(os.environ.get("NUMBENCH_MIRROR"))
+    if not has_mirror:
+        print("NUMBENCH_MIRROR is not set, so the readers of published corpora are not compared.")
+
+    from trial_workspace import write_trial_workspace  # Takes seconds.
+
+    with tempfile.TemporaryDirectory() as scratch:
+        home = arguments.keep or Path(scratch)
+        home.mkdir(parents=True, exist_ok=True)
+        before, after = home / "commit", home / "working tree"
+        write_trial_workspace(before, has_mirror)
+        shutil.copytree(before, after)
+        export_commit(arguments.commit, before)
+        export_working_tree(after)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(run_stages, [before, after], [arguments.stages] * 2, range(2)))
+        differing = compare_results(before, after)
+    if differing:
+        raise SystemExit("\n  ".join([f"These differ from {arguments.commit}:", *differing]))
+    print(f"The working tree gives the same results as {arguments.commit}.")
+
+
+if __name__ == "__main__":
+    main()
