@@ -27,13 +27,16 @@ setup: $(READY)
 	.venv/bin/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $@
 
+# In a workspace of its own, which git ignores: profiles/demo holds the committed results.
 demo: $(READY)
-	$(BIN)numbench run profiles/demo --jobs $(JOBS)
-	@cd profiles/demo/tables && for table in prediction_table3.md masking_*.md claims.md; do \
+	if [ -f demo/params.yaml ]; then $(BIN)numbench upgrade demo; \
+		else rm -rf demo/.numbench demo/dvc.yaml; $(BIN)numbench init demo --profile demo; fi
+	$(BIN)numbench run demo --jobs $(JOBS)
+	@cd demo/tables && for table in prediction_table3.md masking_*.md claims.md; do \
 		echo; cat $$table; done
 	@echo
-	@echo "All of this is generated data. Plots: profiles/demo/plots/png"
-	@echo "One page with everything: profiles/demo/report.html"
+	@echo "All of this is generated data. Plots: demo/plots/png"
+	@echo "One page with everything: demo/report.html"
 
 # In the order of the files: by default the slowest, which has few tests, would start last.
 test: $(READY)
@@ -45,10 +48,11 @@ test-slurm: $(READY)
 lint: $(READY)
 	$(BIN)ruff check
 	$(BIN)ruff format --check
+	$(BIN)lint-imports --no-logo
 	$(BIN)mypy
 
 tables: $(READY)
-	echo $(SCORED) | xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; for stage in $(STAGES); \
+	echo $(SCORED) | xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; for stage in code $(STAGES); \
 		do $(BIN)dvc --wait-for-lock repro --single-item --force $$stage; done'
 	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py
 

@@ -14,24 +14,24 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from numbench.common import layout
-from numbench.common.errors import plain_errors
-from numbench.common.records import read_split
+from numbench.config.params import load_params
 from numbench.inference.check import surprise
+from numbench.io import paths
+from numbench.io.errors import errors_as_messages
+from numbench.io.examples import read_split
 from numbench.methods import Distribution
-from numbench.models.prediction.model import NumeralModel
-from numbench.text.numerals import spell
-from numbench.workspace.params import load_params
+from numbench.text.numerals import format_numeral
+from numbench.training.models.numerals import NumeralModel
 
 
 def by_ten(value: float, others: list[float], draw: random.Random) -> float:
     """Down as well as up, where that does not turn an integer into a telltale fraction."""
     can_divide = value % 10 == 0 or value % 1 != 0
-    return float(f"{spell(value)}e{draw.choice([-1, 1]) if can_divide else 1}")
+    return float(f"{format_numeral(value)}e{draw.choice([-1, 1]) if can_divide else 1}")
 
 
 def swapped_digit(value: float, others: list[float], draw: random.Random) -> float:
-    text = spell(value)
+    text = format_numeral(value)
     at = draw.choice([at for at, each in enumerate(text) if each.isdigit()])
     digits = "123456789" if at == 0 and len(text) > 1 else "0123456789"
     return float(text[:at] + draw.choice(digits.replace(text[at], "")) + text[at + 1 :])
@@ -49,10 +49,10 @@ CORRUPTIONS: list[Callable[[float, list[float], random.Random], float]] = [
 
 
 def measure(corpus: str, method: str) -> dict[str, Any]:
-    params, folder = load_params(), layout.examples("prediction", corpus)
+    params, folder = load_params(), paths.examples("prediction", corpus)
     alias, seed = params.prediction.encoders[0], params.seeds[0]
-    model = NumeralModel.load(layout.model("prediction", corpus, method, alias, seed))
-    expected = model.each_mask(
+    model = NumeralModel.load(paths.model("prediction", corpus, method, alias, seed))
+    expected = model.map_masks(
         model.examples(folder, "test"), lambda masks, _: model.method.distributions(masks)
     )
     train, gold = (read_split(folder / "examples.parquet", x)["gold"] for x in ("train", "test"))
@@ -83,5 +83,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with errors_as_messages():
         main()

@@ -11,22 +11,22 @@ import torch
 import transformers
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
-from numbench.common import layout
-from numbench.common.files import read_json
-from numbench.common.records import read_split
-from numbench.common.settings import read_yaml
-from numbench.common.training import Training
-from numbench.models.core.device import autocast, choose_device, configure, uses_bfloat16
-from numbench.models.core.encoder import quieten_transformers
-from numbench.models.core.trainer import PackedTrainer, make_optimizer
-from numbench.models.masking.classifier import Classifier
-from numbench.models.prediction.model import NumeralModel
-from numbench.text.variants import TOKEN
+from numbench.backends.masked.encoder import quieten_transformers
+from numbench.config.base import read_yaml
+from numbench.config.training import Training
+from numbench.io import paths
+from numbench.io.examples import read_split
+from numbench.io.files import read_json
+from numbench.text.arms import TOKEN
+from numbench.training.device import autocast, choose_device, configure_process, uses_bfloat16
+from numbench.training.models.classifier import Classifier
+from numbench.training.models.numerals import NumeralModel
+from numbench.training.trainer import PackedTrainer, make_optimizer
 
 TRAINING = Training(batch_size=32, window=512)
 ENCODERS = {"sms": "roberta", "ft": "bert"}
-SMS = layout.examples("masking", "sms") / "num.parquet"
-FT = layout.examples("prediction", "ft")
+SMS = paths.examples("masking", "sms") / "num.parquet"
+FT = paths.examples("prediction", "ft")
 
 Timing = dict[str, float]
 
@@ -47,19 +47,19 @@ class Stopwatch(transformers.TrainerCallback):
 
 
 def our_training(corpus: str, steps: int, seed: int) -> Timing:
-    configure(TRAINING)
+    configure_process(TRAINING)
     model: Any
     if corpus == "sms":
         model = _our_classifier()
         examples = model.examples(read_split(SMS, "train"))
     else:
-        vocabulary = read_json(layout.vocabulary("ft", "bert"))
+        vocabulary = read_json(paths.vocabulary("ft", "bert"))
         method = {"class": "numbench.methods.cel:METHOD", "options": {}, "vocabulary": vocabulary}
-        model = NumeralModel(layout.encoder("bert"), method, TRAINING.window)
+        model = NumeralModel(paths.encoder("bert"), method, TRAINING.window)
         examples = model.examples(FT, "train")
     batches = _random_batches(len(examples.lengths), steps + 1, seed)
     model.to(choose_device())
-    with model.encoder.only_rows(examples.ids()):
+    with model.encoder.training_only_rows(examples.ids()):
         plan = [(examples, batch) for batch in batches]
         trainer = PackedTrainer(model, make_optimizer(model, TRAINING), plan, TRAINING, seed)
         seconds = Stopwatch().time(trainer)
@@ -82,7 +82,7 @@ def stock_training(corpus: str, steps: int, seed: int, grouped: bool = False) ->
 
 
 def our_prediction(steps: int, seed: int) -> Timing:
-    configure(TRAINING)
+    configure_process(TRAINING)
     model, table = _our_classifier().to(choose_device()), read_split(SMS, "test")
     batches = _random_batches(len(table), steps + 1, seed)
     warm_up, timed = (model.examples(table.take(part.ravel())) for part in np.split(batches, [1]))
@@ -110,7 +110,7 @@ def peak_flops() -> float:
 
 
 def _our_classifier() -> Classifier:
-    return Classifier(layout.encoder("roberta"), TOKEN, TRAINING.window, ["ham", "spam"])
+    return Classifier(paths.encoder("roberta"), TOKEN, TRAINING.window, ["ham", "spam"])
 
 
 def _stock(corpus: str, split: str) -> tuple[Any, Any, list[dict[str, Any]]]:

@@ -11,9 +11,9 @@ import zipfile
 from contextlib import chdir
 from pathlib import Path
 
-from numbench.common import layout
-from numbench.common.errors import UserError
-from numbench.common.files import write_json
+from numbench.io import paths
+from numbench.io.errors import UserError
+from numbench.io.files import write_json
 
 ROOT = Path(__file__).resolve().parents[1]
 MIRROR = os.environ.get("NUMBENCH_MIRROR") and Path(os.environ["NUMBENCH_MIRROR"]).absolute()
@@ -39,7 +39,7 @@ def run_stage(*arguments: str) -> float:
 
 def write_titles(count: int) -> None:
     draw = random.Random(0)
-    folder = layout.raw("at")
+    folder = paths.raw("at")
     (folder / "titles").mkdir(parents=True)
     with (
         zipfile.ZipFile(folder / "titles/titles.zip", "w") as archive,
@@ -69,10 +69,12 @@ def measure_scale(encoder: Path) -> dict[str, float]:
         with tempfile.TemporaryDirectory() as workspace, chdir(workspace):
             Path("params.yaml").write_bytes((ROOT / "profiles/paper/params.yaml").read_bytes())
             write_titles(count)
-            layout.encoder("bert").parent.mkdir()
-            layout.encoder("bert").symlink_to(encoder)
+            paths.encoder("bert").parent.mkdir()
+            paths.encoder("bert").symlink_to(encoder)
             started = time.perf_counter()
-            stages = ["prepare", "at"], ["mask", "prediction", "at"], ["vocab", "at", "bert"]
-            figures[f"titles_{count}_peak_mb"] = round(max(run_stage(*stage) for stage in stages))
+            stages = "prepare corpus at", "mask numerals at", "prepare vocabulary at bert"
+            figures[f"titles_{count}_peak_mb"] = round(
+                max(run_stage(*stage.split()) for stage in stages)
+            )
             figures[f"titles_{count}_seconds"] = round(time.perf_counter() - started)
     return dict(figures)

@@ -3,7 +3,6 @@
 import argparse
 import json
 import multiprocessing
-import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -16,8 +15,8 @@ import contenders
 from scale import ROOT, measure_scale, run_stage
 from tqdm import tqdm
 
-from numbench.common.errors import plain_errors
-from numbench.models.core.device import describe_device
+from numbench.io.errors import errors_as_messages
+from numbench.training.device import describe_device
 
 
 def alone(work: Callable[..., Any], *arguments: Any) -> Any:
@@ -30,12 +29,13 @@ def alone(work: Callable[..., Any], *arguments: Any) -> Any:
 
 def prepare_workspace() -> None:
     shutil.copy(ROOT / "profiles/base/params.yaml", "params.yaml")
-    for corpus, study in (("sms", "masking"), ("ft", "prediction")):
-        run_stage("download", corpus, str(ROOT / "corpora.yaml"))
-        run_stage("prepare", corpus)
-        run_stage("mask", study, corpus)
-        run_stage("encoder", contenders.ENCODERS[corpus])
-    run_stage("vocab", "ft", "bert")
+    for corpus, encoder in contenders.ENCODERS.items():
+        run_stage("download", "corpus", corpus, str(ROOT / "corpora.yaml"))
+        run_stage("prepare", "corpus", corpus)
+        run_stage("download", "encoder", encoder)
+    run_stage("mask", "arms", "masking", "sms")
+    run_stage("mask", "numerals", "ft")
+    run_stage("prepare", "vocabulary", "ft", "bert")
 
 
 def measure_speed(rounds: int, steps: int) -> dict[str, Any]:
@@ -82,7 +82,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2, help="alternations (default: 2)")
     parser.add_argument("--steps", type=int, default=4, help="timed steps a round (default: 4)")
     arguments = parser.parse_args()
-    os.environ["USE_HUB_KERNELS"] = "NO"  # As in stages/run.sh.
     with tempfile.TemporaryDirectory() as workspace, chdir(workspace):
         prepare_workspace()
         figures = measure_speed(arguments.rounds, arguments.steps)
@@ -92,5 +91,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with errors_as_messages():
         main()

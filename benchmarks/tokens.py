@@ -8,31 +8,31 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from numbench.common import layout
-from numbench.common.errors import plain_errors
-from numbench.common.records import read_split
-from numbench.common.settings import read_yaml
-from numbench.common.training import training_for
+from numbench.config.base import read_yaml
+from numbench.config.training import training_for
 from numbench.corpora.splits import SPLITS
-from numbench.models.masking.build import build_model
-from numbench.models.prediction.model import untuned_model
-from numbench.scoring.stored import read_about
+from numbench.io import paths
+from numbench.io.errors import errors_as_messages
+from numbench.io.examples import read_split
+from numbench.io.records import read_corpus_record
+from numbench.training.models.build import build_model
+from numbench.training.models.numerals import untuned_model
 
 
 def prediction_tokens(study: dict[str, Any], corpus: str) -> Iterator[int]:
     training = training_for(study, corpus, {})
-    model = untuned_model(layout.encoder(study["encoders"][0]), training.window)
+    model = untuned_model(paths.encoder(study["encoders"][0]), training.window)
     for split in SPLITS:
         masks = training.masks_per_pass if split == "train" else 1
-        yield int(model.examples(layout.examples("prediction", corpus), split, masks).lengths.sum())
+        yield int(model.examples(paths.examples("prediction", corpus), split, masks).lengths.sum())
 
 
 def masking_tokens(study: dict[str, Any], corpus: str) -> Iterator[int]:
-    about, window = read_about("masking", corpus), training_for(study, corpus, {}).window
+    about, window = read_corpus_record("masking", corpus), training_for(study, corpus, {}).window
     task = {"task": about["content"], "token": study["token"], "labels": [*about.get("labels", [])]}
-    model = build_model(layout.encoder(study["encoders"][0]), task, window, weights=True)
+    model = build_model(paths.encoder(study["encoders"][0]), task, window, weights=True)
     for split in SPLITS:
-        table = read_split(layout.examples("masking", corpus) / "num.parquet", split)
+        table = read_split(paths.examples("masking", corpus) / "num.parquet", split)
         yield int(model.examples(table, for_training=split == "train").lengths.sum())
 
 
@@ -43,12 +43,12 @@ def main() -> None:
             record = {
                 "corpus": corpus,
                 "epochs": training_for(params[name], corpus, {}).epochs,
-                "examples": read_about(name, corpus)["examples"],
+                "examples": read_corpus_record(name, corpus)["examples"],
                 "tokens_in_one_pass": dict(zip(SPLITS, count(params[name], corpus), strict=True)),
             }
             print(json.dumps(record), flush=True)
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with errors_as_messages():
         main()

@@ -6,49 +6,41 @@ Run it in a workspace, after `dvc repro vocab`:
 
 import argparse
 import json
-import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from numbench.common import layout
-from numbench.common.errors import plain_errors
-from numbench.common.records import read_split
-from numbench.common.settings import read_yaml
-from numbench.common.training import training_for
-from numbench.models.core.checkpoints import Checkpoints
-from numbench.models.core.device import configure, seed_generators
-from numbench.models.core.stage import Job
-from numbench.models.prediction.model import NumeralModel
-from numbench.models.prediction.predict import rank_split
-from numbench.models.prediction.registry import import_path
-from numbench.models.prediction.train import train_job
+from numbench.config.base import read_yaml
+from numbench.config.models import method_entries, model_settings
+from numbench.io import paths
+from numbench.io.errors import errors_as_messages
+from numbench.io.examples import read_split
+from numbench.io.files import read_json
+from numbench.pipeline.verbs.train_numerals import train_method
+from numbench.training.checkpoints import Checkpoints
+from numbench.training.device import configure_process, seed_generators
+from numbench.training.jobs import Job
+from numbench.training.models.numerals import NumeralModel
 
 
 def trial(corpus: str, method: str, changes: dict[str, Any], seed: int) -> dict[str, Any]:
     study = read_yaml()["prediction"]
-    methods = study["methods"] | study.get("further", {}).get("methods", {}) | study["own_methods"]
-    entry, alias = methods.get(method, {}) | changes, study["encoders"][0]
-    folder = layout.examples("prediction", corpus)
-    choices = {"class": import_path(method, entry), "options": entry.get("options", {})}
-    job = Job(
-        output=Path(),
-        encoder=layout.encoder(alias),
-        inputs=[folder, layout.vocabulary(corpus, alias)],
-        training=training_for(study, corpus, entry),
-        seed=seed,
-        choices=choices | {"train_on_validation": False},
-    )
-    configure(job.training)
+    entry, alias = method_entries(study).get(method, {}) | changes, study["encoders"][0]
+    study |= {"own_methods": {method: entry}, "train_on_validation": False}
+    settings = model_settings({"prediction": study}, "prediction", corpus, method)
+    folder = paths.examples("prediction", corpus)
+    job = Job(paths.encoder(alias), paths.examples_file("prediction", corpus), settings, seed)
+    vocabulary = read_json(paths.vocabulary(corpus, alias))
+    configure_process(job.training)
     seed_generators(seed)
     with tempfile.TemporaryDirectory() as scratch:
-        model, _, history = train_job(job, Checkpoints(Path(scratch)))
+        model, _, history = train_method(vocabulary, job, Checkpoints(Path(scratch)))
     assert isinstance(model, NumeralModel)
     gold = read_split(folder / "examples.parquet", "validation")["gold"].to_numpy()
     result = {"corpus": corpus, "method": method, "set": changes, "seconds": round(history.seconds)}
-    rankings = rank_split(model, folder, "validation", model.method.gives_distribution())
+    rankings = model.rank(model.examples(folder, "validation"), model.method.gives_distribution())
     for suffix, ranking in rankings.items():
         errors = np.abs(np.log10(1 + ranking[:, 0]) - np.log10(1 + gold))
         for rank in (1, 10):
@@ -67,7 +59,6 @@ def main() -> None:
     parser.add_argument("--set", nargs="+", type=json.loads, default=[{}], help="a trial for each")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    os.environ["USE_HUB_KERNELS"] = "NO"  # As in stages/run.sh.
     for changes in arguments.set:
         for corpus in arguments.corpora:
             for method in arguments.methods:
@@ -75,5 +66,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with errors_as_messages():
         main()

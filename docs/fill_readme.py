@@ -7,8 +7,8 @@ Either replaces all up to the next `<!-- end -->`.
 import re
 from pathlib import Path
 
-from numbench.common.errors import UserError, plain_errors
-from numbench.common.files import write_text
+from numbench.io.errors import UserError, errors_as_messages
+from numbench.io.files import write_text
 
 _QUOTATION = re.compile(r"(<!-- from (\S+?)(?:: ([^\n]+?))? -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -25,6 +25,6 @@ def filled(page: Path) -> str:
 
 
 if __name__ == "__main__":
-    with plain_errors():
+    with errors_as_messages():
         readme = Path(__file__).parents[1] / "README.md"
         write_text(readme, filled(readme))

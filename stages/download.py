@@ -1,16 +1,10 @@
-"""Fetch a corpus's files."""
+"""Fetch a corpus or an encoder, and check it.
 
-import sys
-from pathlib import Path
+download.py corpus CORPUS CATALOGUE
+download.py encoder ENCODER
+"""
 
-from numbench.common.errors import plain_errors
-from numbench.corpora.download import download_corpus
-
-
-def main(corpus: str, catalogue: str) -> None:
-    download_corpus(corpus, Path(catalogue))
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("download")

@@ -1,21 +1,11 @@
-"""Make a study's examples from a corpus."""
+"""Make a study's examples: hide each numeral in turn, or rewrite the text for each arm.
 
-import sys
+mask.py numerals CORPUS
+mask.py arms STUDY CORPUS
+mask.py transfer TRANSFER
+"""
 
-from numbench.common.errors import plain_errors
-from numbench.examples.arms import mask_corpus, mask_transfer
-from numbench.examples.numerals import mask_numerals
-
-
-def main(study: str, corpus: str) -> None:
-    if study == "prediction":
-        mask_numerals(corpus)
-    elif study == "transfer":
-        mask_transfer(corpus)
-    else:
-        mask_corpus(study, corpus)
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("mask")

@@ -1,24 +1,13 @@
-"""Test the models of one method or arm, at every seed."""
+"""Write one answer for each test example.
 
-import sys
+predict.py numerals CORPUS METHOD ENCODER
+predict.py untuned CORPUS ENCODER
+predict.py arms STUDY CORPUS ARM ENCODER
+predict.py baselines STUDY CORPUS [SOURCE]
+predict.py outside NAME
+"""
 
-from numbench.common.errors import plain_errors
-
-
-def main(study: str, corpus: str, method: str, alias: str) -> None:
-    if study == "prediction":
-        from numbench.models.prediction.predict import predict_method, predict_untuned
-
-        if method == "mwp":
-            predict_untuned(corpus, alias)
-        else:
-            predict_method(corpus, method, alias)
-    else:
-        from numbench.models.masking.predict import predict_arm
-
-        predict_arm(study, corpus, method, alias)
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("predict")

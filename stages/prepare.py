@@ -1,15 +1,11 @@
-"""Read a corpus into one table with splits."""
+"""Read a corpus into one table with splits, or build its numeric vocabulary.
 
-import sys
+prepare.py corpus CORPUS
+prepare.py file CORPUS
+prepare.py vocabulary CORPUS ENCODER
+"""
 
-from numbench.common.errors import plain_errors
-from numbench.corpora.prepare import prepare_corpus
-
-
-def main(corpus: str) -> None:
-    prepare_corpus(corpus)
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("prepare")

@@ -1,15 +1,12 @@
-"""Write the page that holds everything."""
+"""Write the plots, the tables, the quoted examples or the page.
 
-import sys
+report.py plots
+report.py tables
+report.py samples
+report.py page
+"""
 
-from numbench.common.errors import plain_errors
-from numbench.report.page import write_page
-
-
-def main() -> None:
-    write_page()
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("report")

@@ -1,9 +1,11 @@
 #!/bin/sh
-# Runs a stage on the code that DVC tracks for it: run.sh VERB [ARGUMENT...]
-# What is chosen here comes from the environment, so it never changes dvc.lock.
+# Starts a stage's script: run.sh VERB SUBJECT [ARGUMENT...]
+# It only chooses where the script runs. No stage depends on it, so set nothing here that could
+# change a result: that belongs in src/numbench, which is fingerprinted.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 verb=$1
+subject=$2
 shift
 
 if [ -n "${NUMBENCH_PYTHON:-}" ]; then python=$NUMBENCH_PYTHON
@@ -11,15 +13,18 @@ elif [ -z "${VIRTUAL_ENV:-}" ] && [ -x "$root/.venv/bin/python" ]; then python=$
 else python=python3
 fi
 export PYTHONPATH="$root/src${PYTHONPATH:+:$PYTHONPATH}"
-# Left to itself, transformers fetches code from the Hub and runs it, once a model trains on a GPU.
-export USE_HUB_KERNELS=NO
+# Otherwise these scripts would hide a user's own module of the same name.
+export PYTHONSAFEPATH=1
 
-set -- "$root/stages/start.py" "$root/stages/$verb.py" "$@"
+set -- "$root/stages/$verb.py" "$@"
 if [ "$verb" = train ] && [ "${NUMBENCH_PROCESSES:-1}" -gt 1 ]; then
     set -- -m torch.distributed.run --standalone --local-addr 127.0.0.1 \
         --nproc-per-node "$NUMBENCH_PROCESSES" "$@"
 fi
-if [ -n "${NUMBENCH_SLURM:-}" ] && { [ "$verb" = train ] || [ "$verb" = predict ]; }; then
-    set -- -m numbench.workspace.slurm "$python" "$@"
+if [ -n "${NUMBENCH_SLURM:-}" ]; then
+    case $verb.$subject in
+        train.* | predict.numerals | predict.untuned | predict.arms)
+            set -- -m numbench.pipeline.runners.slurm "$python" "$@" ;;
+    esac
 fi
 exec "$python" "$@"

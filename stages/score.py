@@ -1,15 +1,9 @@
-"""Write the metrics of every cell."""
+"""Write the metrics of every cell, with their intervals.
 
-import sys
+score.py predictions
+"""
 
-from numbench.common.errors import plain_errors
-from numbench.scoring.stage import write_metrics
-
-
-def main() -> None:
-    write_metrics()
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("score")

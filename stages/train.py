@@ -1,21 +1,10 @@
-"""Fine-tune one model. Each study imports only its own code, which is what DVC tracks for it."""
+"""Fine-tune one model.
 
-import sys
+train.py numerals CORPUS METHOD ENCODER SEED
+train.py arms STUDY CORPUS ARM ENCODER SEED
+"""
 
-from numbench.common.errors import plain_errors
-
-
-def main(study: str, corpus: str, method: str, alias: str, seed: str) -> None:
-    if study == "prediction":
-        from numbench.models.prediction.train import train_method
-
-        train_method(corpus, method, alias, int(seed))
-    else:
-        from numbench.models.masking.train import train_arm
-
-        train_arm(study, corpus, method, alias, int(seed))
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("train")

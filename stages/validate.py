@@ -1,16 +1,9 @@
-"""Refuse a mistake in params.yaml."""
+"""Refuse a mistake in params.yaml, before anything is trained.
 
-import sys
-from pathlib import Path
+validate.py params CATALOGUE
+"""
 
-from numbench.common.errors import plain_errors
-from numbench.workspace.validate import validate_workspace
-
-
-def main(catalogue: str) -> None:
-    validate_workspace(Path(catalogue))
-
+from numbench.pipeline.stage import main
 
 if __name__ == "__main__":
-    with plain_errors():
-        main(*sys.argv[1:])
+    main("validate")

@@ -20,7 +20,6 @@ from support import (
 )
 
 os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "DVC_NO_ANALYTICS": "1"}
-os.environ["USE_HUB_KERNELS"] = "NO"  # As in stages/run.sh, for stages that run in this process.
 os.environ.setdefault("NUMBENCH_DEVICE", "cpu")
 os.environ.pop("NUMBENCH_MIRROR", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

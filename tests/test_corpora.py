@@ -16,12 +16,12 @@ import pandas as pd
 import pytest
 from support import ROOT, animal_rows, load, run_stage, write_csv
 
-from numbench.common.errors import UserError
+from numbench.config.corpora import read_sources
 from numbench.corpora.generated import best_hit_at_1
 from numbench.corpora.readers import READERS
 from numbench.corpora.rows import Row
-from numbench.corpora.settings import read_sources
-from numbench.examples.statistics import describe_texts
+from numbench.corpora.statistics import describe_texts
+from numbench.io.errors import UserError
 
 TITLES = [f"The {count} best hats of 1,{count:03d}" for count in range(60)]
 LINES = "\n".join(TITLES).encode()

@@ -12,9 +12,9 @@ from ruamel.yaml import YAML
 from support import ROOT, animal_rows, read_params, write_csv
 
 from numbench import inference, methods, scoring, text
-from numbench.common.errors import UserError
-from numbench.text.variants import apply_arm
-from numbench.workspace.params import parse_params
+from numbench.config.params import parse_params
+from numbench.io.errors import UserError
+from numbench.text.arms import apply_arm
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 GUIDE = (ROOT / "docs/your-own.md").read_text()

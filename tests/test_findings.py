@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, editing_params
 
-from numbench.common.files import write_json
+from numbench.io.files import write_json
 from numbench.report.agreement import agreement_table, read_against
 from numbench.report.findings import findings
 from numbench.report.results import Results

@@ -14,7 +14,7 @@ import torch
 from safetensors.torch import load_file
 from support import ROOT, call, editing_params, environ, load, ready_to_train, run_stage
 
-from numbench.workspace.run import _Runner
+from numbench.pipeline.runners.local import _Runner
 
 ARGUMENTS = ("train", "prediction", "animals", "cel", "small", "0")
 TRAIN = ("sh", ROOT / "stages/run.sh", *ARGUMENTS)

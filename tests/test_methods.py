@@ -20,7 +20,7 @@ from numbench.methods import (
     ntl,
     reg,
 )
-from numbench.models.prediction.method import OutputRows, Visible
+from numbench.methods.common.method import OutputRows, Visible
 
 VALUES = np.array([0.0, 9.0, 99.0])  # Their log(1 + x) lie log(10) apart.
 SHARES = [0.2, 0.5, 0.3]

@@ -9,14 +9,14 @@ import torch
 import transformers
 from support import make_encoder
 
-from numbench.common.errors import UserError
-from numbench.common.training import EncoderSettings
-from numbench.models.core.batch import Item, pack
-from numbench.models.core.encoder import load_pretrained
-from numbench.models.core.fetch import fetch_encoder
-from numbench.models.core.packed import Noise
-from numbench.models.core.tokens import SlotTokenizer
-from numbench.models.prediction.passages import NumeralExamples
+from numbench.backends.masked.batch import TokenSequence, pack
+from numbench.backends.masked.encoder import load_pretrained
+from numbench.backends.masked.fetch import fetch_encoder
+from numbench.backends.masked.packed import FastDropout
+from numbench.backends.masked.passages import NumeralExamples
+from numbench.backends.masked.tokens import SlotTokenizer
+from numbench.config.training import EncoderSettings
+from numbench.io.errors import UserError
 from numbench.text import find_numerals
 
 
@@ -34,11 +34,13 @@ def test_loss_and_gradients_equal_the_padded_ones(tmp_path, family, packs, train
     plain = copy.deepcopy(ours.body)
     assert ours.packs == packs
     if training:  # The path with dropout is another, so take it with nothing dropped.
-        monkeypatch.setattr(Noise, "drop", lambda self, values, rate: values)
+        monkeypatch.setattr(FastDropout, "drop", lambda self, values, rate: values)
         ours.train()
     draw = np.random.default_rng(0)
     lengths = [3, 90, 17, 17, 5, 64, 30]
-    items = [Item(draw.integers(5, 100, n), draw.choice(n, 1 + n % 3, False)) for n in lengths]
+    items = [
+        TokenSequence(draw.integers(5, 100, n), draw.choice(n, 1 + n % 3, False)) for n in lengths
+    ]
     ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(x.ids) for x in items], True, 1)
     hidden = plain(input_ids=ids, attention_mask=(ids != 1).long()).last_hidden_state
     expected = torch.cat([hidden[row, item.read] for row, item in enumerate(items)])
@@ -53,7 +55,7 @@ def test_loss_and_gradients_equal_the_padded_ones(tmp_path, family, packs, train
 
 def test_dropout_has_its_rate_and_keeps_the_mean():
     torch.manual_seed(0)
-    dropped = Noise(True).drop(torch.ones(200_001), 0.1)
+    dropped = FastDropout(True).drop(torch.ones(200_001), 0.1)
     assert (dropped == 0).float().mean() == pytest.approx(0.1, abs=0.003)
     assert dropped.mean() == pytest.approx(1, abs=0.004)
 

@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import animal_questions, write_csv
 
-from numbench.corpora.settings import CorpusFile
-from numbench.reading import limits
-from numbench.reading.corpus import read_user_corpus
-from numbench.reading.delimited import read_delimited
-from numbench.reading.numbers import parse_number
+from numbench.config.corpora import CorpusFile
+from numbench.corpora.files import limits
+from numbench.corpora.files.corpus import read_user_corpus
+from numbench.corpora.files.delimited import read_delimited
+from numbench.corpora.files.numbers import parse_number
 
 ROWS = [
     ('"Win 1,000 now', "spam"),

@@ -12,8 +12,8 @@ import pytest
 from conftest import METHODS
 from support import ANIMALS, call, commit, editing_params, load, run_stage, write_csv
 
-from numbench.common.errors import UserError
 from numbench.inference import NumeralPredictor
+from numbench.io.errors import UserError
 
 CELL = Path("predictions/prediction/animals/cel__small/cel.seed0.parquet")
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 from support import write_csv
 
-from numbench.baselines import labels, numerals
-from numbench.report.samples import pick
+from numbench.report.samples import pick_samples
 from numbench.report.table import Figure, Table, to_csv, to_markdown
 from numbench.scoring.answers import score_answers
 from numbench.scoring.bootstrap import bootstrap
@@ -18,6 +17,7 @@ from numbench.scoring.claims import verdict
 from numbench.scoring.paired import Contrast, Difference, differences, holm, mcnemar
 from numbench.scoring.statistics import class_score, median_of, rate_of
 from numbench.scoring.summary import summarise
+from numbench.tasks.baselines import labels, numerals
 
 TRIALS = 400
 
@@ -196,7 +196,7 @@ def test_baselines_of_labels():
 
 def test_samples_are_picked_by_the_rule():
     errors = pd.DataFrame({"cel": [0, 0, 3, 5], "reg": [0, 1, 1, 4]}, index=list("wxyz"))
-    assert dict(pick(errors)) == {
+    assert dict(pick_samples(errors)) == {
         "only cel is right": "x",
         "cel is nearest by most": "x",
         "reg is nearest by most": "y",

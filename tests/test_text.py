@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numbench import text as variants
-from numbench.examples.arms import find_answer
 from numbench.scoring import drop_scores
+from numbench.tasks.arms import find_answer
 from numbench.text import find_numerals, mask_numbers
-from numbench.text.numerals import count_too_long, spell
-from numbench.text.rewrite import carry
-from numbench.text.variants import ARMS, apply_arm
+from numbench.text.arms import ARMS, apply_arm
+from numbench.text.numerals import count_too_long, format_numeral
+from numbench.text.rewrite import map_span
 
 TEXTS = st.lists(st.sampled_from([*"0159,. -aZé\n", "ten", "Two", "<NUM>"])).map("".join)
 SAMPLE = "Buy two M32XL for $100.23 or 0.5 of 12,000,000"
@@ -81,16 +81,16 @@ def test_numerals_cover_every_digit_and_match_their_offsets(text):
 
 @given(st.floats(0, allow_infinity=False))
 def test_a_spelt_value_reads_back(value):
-    assert [x.value for x in find_numerals(spell(value))] == [value]
+    assert [x.value for x in find_numerals(format_numeral(value))] == [value]
 
 
 @given(TEXTS, TEXTS, st.sampled_from(sorted(set(ARMS) - {"words"})))
 def test_offsets_are_carried_through_any_arm_and_back(before, after, arm):
     span = (len(before) + 1, len(before) + 7)
     (changed,) = apply_arm(arm, [f"{before} answer {after}"])
-    start, end = carry(span, changed.old, changed.new)
+    start, end = map_span(span, changed.old, changed.new)
     assert changed.text[start:end] == "answer"
-    assert carry((start, end), changed.new, changed.old) == span
+    assert map_span((start, end), changed.new, changed.old) == span
 
 
 def test_a_token_that_the_text_already_held_stays_text():

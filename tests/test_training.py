@@ -9,10 +9,10 @@ import torch
 from safetensors.torch import load_file
 from support import editing_params, load, ready_to_train, run_stage
 
-from numbench.common.errors import UserError
-from numbench.models.core.encoder import Encoder
-from numbench.models.core.packed import Noise
-from numbench.models.prediction.model import NumeralModel
+from numbench.backends.masked.encoder import Encoder
+from numbench.backends.masked.packed import FastDropout
+from numbench.io.errors import UserError
+from numbench.training.models.numerals import NumeralModel
 
 MODEL = Path("models/prediction/animals/cel__small")
 EXACT = {"learning_rate": 1e-3, "precision": "float32"}  # For comparing weights to four places.
@@ -56,7 +56,7 @@ def test_dropout_is_on_in_every_step(train, monkeypatch):
 
 def test_training_only_the_rows_in_use_changes_nothing(train, monkeypatch):
     trimmed = train(**EXACT)
-    monkeypatch.setattr(Encoder, "only_rows", lambda *_: nullcontext())
+    monkeypatch.setattr(Encoder, "training_only_rows", lambda *_: nullcontext())
     torch.testing.assert_close(trimmed, train(**EXACT), atol=1e-4, rtol=0)
 
 
@@ -69,8 +69,10 @@ def test_running_out_of_memory_splits_the_step_and_keeps_it(train, monkeypatch, 
         if len(batch.read) > 5:
             raise error
 
-    # Not `Noise.drop`: on a GPU, the fused attention has a dropout of its own.
-    monkeypatch.setattr("numbench.models.core.packed.Noise", lambda _: Noise(active=False))
+    # Not `FastDropout.drop`: on a GPU, the fused attention has a dropout of its own.
+    monkeypatch.setattr(
+        "numbench.backends.masked.packed.FastDropout", lambda _: FastDropout(active=False)
+    )
     whole = train(**EXACT)
     spy_on_forward(monkeypatch, limit)
     torch.testing.assert_close(train(**EXACT), whole, atol=1e-4, rtol=0)

@@ -11,11 +11,11 @@ import pytest
 from dvc.repo import Repo
 from support import ROOT, animal_rows, call, editing_params, read_params, run_stage, write_csv
 
-from numbench.common.errors import UserError
-from numbench.workspace.cells import cells_of
-from numbench.workspace.create import PROFILES
-from numbench.workspace.params import load_params
-from numbench.workspace.run import _schedule, assign_gpus
+from numbench.config.cells import cells_of
+from numbench.config.params import load_params
+from numbench.io.errors import UserError
+from numbench.pipeline.runners.local import _schedule, assign_gpus
+from numbench.pipeline.workspaces.create import PROFILES
 
 SOURCE = ROOT / "src"
 

@@ -145,7 +145,7 @@ def _write_encoder(folder: Path, family: str, texts: list[str]) -> None:
     if family == "bert":
         tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        trainer_type = trainers.WordPieceTrainer
+        trainer_type: Any = trainers.WordPieceTrainer
     else:
         tokenizer = Tokenizer(models.BPE(unk_token="[UNK]"))
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)

@@ -16,7 +16,7 @@ from numbench.cli.options import (
     print_json,
     print_table,
 )
-from numbench.common.errors import UserError, say
+from numbench.io.errors import UserError, say
 
 _BINS = ("below 1", "1 to 10", "10 to 100", "100 to 1,000", "1,000 to 10,000", "10,000 to 100,000")
 
@@ -32,9 +32,9 @@ def stats(
     as_json: AsJson = False,
 ) -> None:
     """Describe a corpus: its numerals, duplicates and labels."""
-    from numbench.corpora.settings import CorpusFile
-    from numbench.reading.corpus import read_user_corpus
-    from numbench.reading.describe import describe_corpus
+    from numbench.config.corpora import CorpusFile
+    from numbench.corpora.files.corpus import read_user_corpus
+    from numbench.corpora.files.describe import describe_corpus
 
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise UserError(f"--plot: {plot} must end in .png, .pdf or .svg.")
@@ -60,8 +60,8 @@ def score(
     as_json: Annotated[bool, Option("--json", help="The output is always JSON.")] = True,
 ) -> None:
     """Score anyone's predictions, as one JSON object."""
-    from numbench.reading.formats import Dialect
-    from numbench.reading.predictions import positive_beside, read_predictions
+    from numbench.corpora.files.formats import Dialect
+    from numbench.corpora.files.predictions import positive_beside, read_predictions
     from numbench.scoring.summary import summarise
 
     run = read_predictions(file, Dialect(encoding, separator, sheet), decimal)
@@ -74,8 +74,8 @@ def _print_statistics(described: dict[str, Any]) -> None:
     for key, value in described.items():
         parts = value.items() if isinstance(value, dict) else [("", value)]
         rows += [
-            (key + f": {part}" * bool(part), "n/a" if each is None else f"{each:,.12g}")
-            for part, each in parts
+            (key + f": {part}" * bool(part), "n/a" if figure is None else f"{figure:,.12g}")
+            for part, figure in parts
         ]
     print_table(["statistic", "value"], rows)
     print()

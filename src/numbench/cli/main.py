@@ -1,9 +1,11 @@
 """The `numbench` command. Each command imports what it needs when it runs, so --help is quick."""
 
+from typing import Annotated
+
 import typer
 
-from numbench.cli import files, models, workspaces
-from numbench.common.errors import plain_errors
+from numbench.cli import files, models, results, workspaces
+from numbench.io.errors import errors_as_messages
 
 app = typer.Typer(
     help="A reproducible benchmark of what language models know about numbers.",
@@ -14,12 +16,30 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(workspaces.init, workspaces.run, workspaces.export, workspaces.compare),
+    *(workspaces.init, workspaces.run, workspaces.upgrade, results.export, results.compare),
     *(files.stats, files.score, models.predict, models.check),
 ):
     app.command()(command)
 
 
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"numbench {version('numbench')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option(
+    "--version", callback=_print_version, is_eager=True, help="Print the version and exit."
+)
+
+
+@app.callback()
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
+    """Declares the options that stand before a command."""
+
+
 def main() -> None:
-    with plain_errors():
+    with errors_as_messages():
         app()

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from numbench.cli.options import AsJson, Encoding, print_json, print_table
-from numbench.common.errors import UserError, say, suggest
-from numbench.text.numerals import spell
+from numbench.io.errors import UserError, say, suggest
+from numbench.text.numerals import format_numeral
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 Model = Annotated[
@@ -32,11 +32,11 @@ def predict(
     from numbench.inference.predictor import require_one_mask
 
     require_one_mask(text)
-    guesses = NumeralPredictor.load(_source(model)).predict(text, top)
+    guesses = NumeralPredictor.load(_model_folder(model)).predict(text, top)
     if as_json:
         print_json([guess._asdict() for guess in guesses])
     else:
-        rows = ((spell(value), "n/a" if p is None else f"{p:.3f}") for value, p in guesses)
+        rows = ((format_numeral(value), "n/a" if p is None else f"{p:.3f}") for value, p in guesses)
         print_table(["numeral", "probability"], rows)
 
 
@@ -48,14 +48,14 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Rank a document's numerals by how implausible a model finds them. A hint, not a proof."""
-    from numbench.reading.content import decode, read_bytes
+    from numbench.corpora.files.content import decode, read_bytes
 
     text = decode(read_bytes(file), str(file), encoding)
 
     from numbench.inference.check import check_text
     from numbench.inference.predictor import load_model
 
-    findings = check_text(load_model(_source(model)), text)[:top]
+    findings = check_text(load_model(_model_folder(model)), text)[:top]
     if not findings:
         say(f"{file} has no numeral.")
     if as_json:
@@ -66,8 +66,8 @@ def check(
                 f"{line}:{column}",
                 numeral,
                 f"{bits:.1f}",
-                f"{spell(low)} to {spell(high)}",
-                spell(best),
+                f"{format_numeral(low)} to {format_numeral(high)}",
+                format_numeral(best),
             )
             for line, column, numeral, bits, low, high, best in findings
         )
@@ -76,21 +76,22 @@ def check(
         )
 
 
-def _source(name: str) -> str:
+def _model_folder(name: str) -> str:
     """The folder of a cell's first seed. Any other name is left as it is."""
-    from numbench.common import layout
-    from numbench.common.settings import PARAMS
-    from numbench.workspace.cells import cells_of
-    from numbench.workspace.params import load_params
+    from numbench.config.cells import cells_of
+    from numbench.config.params import load_params
+    from numbench.io import paths
+    from numbench.io.paths import PARAMS
 
     corpus, _, method = name.removeprefix("prediction/").partition("/")
     if Path(name).exists() or not PARAMS.exists() or not Path("dvc.yaml").exists():
         return name
     cells = {
-        cell.name: cell
+        its_name: cell
         for cell in cells_of(load_params())
         if (cell.study, cell.corpus) == ("prediction", corpus) and cell.encoder
         if not cell.is_median
+        for its_name in (cell.name, f"{cell.method}__{cell.encoder}")
     }
     if not cells:
         return name
@@ -98,8 +99,8 @@ def _source(name: str) -> str:
         raise UserError(f"{corpus} has no model '{method}'. {suggest(method, cells)}")
     cell = cells[method]
     alias = str(cell.encoder)
-    folder = layout.model(cell.study, corpus, cell.method, alias, cell.seeds[0])
-    folder = layout.encoder(alias) if cell.method == "mwp" else folder
+    folder = paths.model(cell.study, corpus, cell.method, alias, cell.seeds[0])
+    folder = folder if cell.is_trained else paths.encoder(alias)
     if not folder.is_dir():
         raise UserError(f"{folder} has not been made. Run `dvc repro`, or `dvc pull`.")
     return str(folder)

@@ -1,29 +1,26 @@
-"""The commands that make a workspace or work in one."""
+"""The commands that make, run and upgrade a workspace."""
 
 import json
 import os
 import shlex
 import shutil
+from contextlib import chdir
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from numbench.cli.options import (
-    AsJson,
-    DecimalMark,
     Encoding,
     Label,
     Separator,
     SheetName,
     Text,
-    print_json,
-    print_table,
 )
-from numbench.common.errors import UserError, say, suggest
+from numbench.io.errors import UserError, say
 
+Workspace = Annotated[Path, Argument(help="A folder with dvc.yaml and params.yaml.")]
 _SLURM = "With --executor slurm: "
-_COMPARED = "A cell such as ft/cel, a prediction file, a git revision, or `workspace`."
 
 
 def init(
@@ -37,8 +34,8 @@ def init(
     sheet: SheetName = None,
 ) -> None:
     """Make a git and DVC workspace. No file is overwritten."""
-    from numbench.corpora.settings import CorpusFile
-    from numbench.workspace.create import create_workspace
+    from numbench.config.corpora import CorpusFile
+    from numbench.pipeline.workspaces.create import create_workspace
 
     how = {
         "text": text,
@@ -55,7 +52,7 @@ def init(
 
 
 def run(
-    workspace: Annotated[Path, Argument(help="A folder with dvc.yaml and params.yaml.")] = Path(),
+    workspace: Workspace = Path(),
     jobs: Annotated[int, Option("--jobs", "-j", min=1, help="Stages at once, one GPU each.")] = 1,
     processes: Annotated[int, Option(min=1, help="Processes, or GPUs, in one training stage.")] = 1,
     executor: Annotated[Literal["local", "slurm"], Option(help="Where models run.")] = "local",
@@ -66,15 +63,19 @@ def run(
     cpus: Annotated[int, Option(min=1, help=_SLURM + "CPUs a job.")] = 1,
     memory: Annotated[str | None, Option(help=_SLURM + "memory a job, such as 16G.")] = None,
     time: Annotated[int, Option(min=3, help=_SLURM + "minutes, then the job is requeued.")] = 240,
+    dry: Annotated[bool, Option("--dry", help="List the stale stages, and run nothing.")] = False,
 ) -> None:
     """Run independent stages side by side.
 
     It leaves dvc.lock as `dvc repro` would. A failed stage does not stop the others.
     """
-    from numbench.workspace.run import assign_gpus, run_workspace
+    from numbench.pipeline.runners.local import assign_gpus, plan_workspace, run_workspace
 
-    if not (workspace / "dvc.yaml").is_file():
-        raise UserError(f"{workspace} has no dvc.yaml. Name a workspace, or run: numbench init DIR")
+    _require_workspace(workspace)
+    if dry:
+        with chdir(workspace):
+            print("\n".join(plan_workspace()) or "Every stage is up to date.")
+        return
     environment = {"NUMBENCH_PROCESSES": str(processes)} if processes > 1 else {}
     if mirror := os.environ.get("NUMBENCH_MIRROR"):
         environment["NUMBENCH_MIRROR"] = str(Path(mirror).absolute())
@@ -90,72 +91,23 @@ def run(
     run_workspace(jobs, environment, assign_gpus(jobs, processes) if executor == "local" else [])
 
 
-def export(
-    corpus: Annotated[str, Argument(help="A corpus of this workspace, such as ft.")],
-    output: Annotated[Path | None, Option("--output", "-o", help="A .jsonl or .csv file.")] = None,
-    study: Annotated[
-        Literal["prediction", "masking"] | None, Option(help="Needed if the corpus is in both.")
-    ] = None,
-    arm: Annotated[str, Option(help="The masking study's text: num, mask, ...")] = "num",
-) -> None:
-    """Write test examples for a model that runs elsewhere.
-
-    They have ids and no answers. Without --output, they are printed as JSON Lines.
-    """
-    from numbench.workspace.export import export_examples, write_examples
-    from numbench.workspace.params import load_params
-
-    params = load_params()
-    studies = [study] if study else ["prediction", "masking"]
-    known = [name for each in studies for name in params.corpora_of(each)]
-    if corpus not in known:
-        raise UserError(f"'{corpus}' is not a corpus here. {suggest(corpus, dict.fromkeys(known))}")
-    if known.count(corpus) > 1:
-        raise UserError(f"{corpus} is in both studies. Add --study prediction or --study masking.")
-    if arm not in params.masking.test_arms:
-        raise UserError(
-            f"--arm: '{arm}' is not a test arm. {suggest(arm, params.masking.test_arms)}"
-        )
-    if output and output.suffix.lower() not in (".jsonl", ".csv"):
-        raise UserError(f"--output: {output} must end in .jsonl or .csv.")
-    chosen = next(each for each in studies if corpus in params.corpora_of(each))
-    examples = export_examples(chosen, corpus, arm)
-    if output:
-        write_examples(examples, output)
-        say(f"Wrote {len(examples):,} examples to {output}.")
-    else:
-        print("\n".join(map(json.dumps, examples)))
-
-
-def compare(
-    a: Annotated[str, Argument(help=f"The reference. {_COMPARED}")],
-    b: Annotated[str, Argument(help="What is compared with it.")],
-    metric: Annotated[list[str] | None, Option(help="A metric to test; can be repeated.")] = None,
-    fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="Exit with 1 if B is significantly worse.")
+def upgrade(
+    workspace: Workspace = Path(),
+    dry: Annotated[
+        bool, Option("--dry", help="Say what would happen, and change nothing.")
     ] = False,
-    decimal: DecimalMark = None,
-    as_json: AsJson = False,
 ) -> None:
-    """Say whether B differs from A by more than noise."""
-    from numbench.workspace.compare import compare as compare_models
+    """Move a workspace to the installed version.
 
-    records = compare_models(a, b, metric or [], decimal)
-    if as_json:
-        print_json(records)
-    elif records:
-        header = ["cell", "metric", "A", "B", "B - A", "95% interval", "corrected p", "B is"]
-        print_table(header, map(_comparison_row, records))
-    else:
-        print("No prediction differs.")
-    if fail_on_regression and any(record["verdict"] == "worse" for record in records):
-        raise Exit(1)
+    It says what will go stale, and keeps your files and results. If interrupted, run it again.
+    """
+    from numbench.pipeline.workspaces.upgrade import upgrade_workspace
+
+    _require_workspace(workspace)
+    with chdir(workspace):
+        upgrade_workspace(dry)
 
 
-def _comparison_row(record: dict[str, Any]) -> list[str]:
-    a, b, effect, low, high, p = (
-        "n/a" if record[key] is None else f"{record[key]:.4g}"
-        for key in ("a", "b", "effect", "low", "high", "p_adjusted")
-    )
-    verdict = "within noise" if record["verdict"] == "noise" else record["verdict"]
-    return [record["cell"], record["metric"], a, b, effect, f"{low} to {high}", p, verdict]
+def _require_workspace(folder: Path) -> None:
+    if not (folder / "dvc.yaml").is_file():
+        raise UserError(f"{folder} has no dvc.yaml. Name a workspace, or run: numbench init DIR")

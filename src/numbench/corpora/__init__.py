@@ -1,1 +1,1 @@
-"""Internal: download, read and split the corpora."""
+"""Internal: published, users' and generated corpora, each read into one table with splits."""

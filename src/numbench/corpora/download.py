@@ -4,16 +4,17 @@ import hashlib
 import os
 import shutil
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import pooch
 import requests
 
-from numbench.common import layout
-from numbench.common.errors import UserError, say
-from numbench.common.files import atomic_folder, write_json
+from numbench.config.corpora import Corpus, Source, SourceFile
 from numbench.corpora.hub import download_hub_data
-from numbench.corpora.settings import SourceFile, read_corpus, read_sources
+from numbench.io import paths
+from numbench.io.errors import UserError, say
+from numbench.io.files import atomic_folder, write_json
 
 DOWNLOADS = Path("data/downloads")  # DVC does not clear it, so a file is fetched once.
 _RETRIES = 2
@@ -21,20 +22,20 @@ _TIMEOUTS = (3, 15)  # To connect, and between two reads.
 _PATIENCE = 10  # Seconds after which a server that has sent nothing is not tried again.
 
 
-def download_corpus(name: str, catalogue: Path) -> None:
-    corpus, known = read_corpus(name), read_sources(catalogue)
-    with atomic_folder(layout.raw(name)) as folder:
+def download_corpus(name: str, corpus: Corpus, sources: Mapping[str, Source]) -> None:
+    """Put a corpus's files in data/raw, with a record of the `sources` that they came from."""
+    with atomic_folder(paths.raw(name)) as folder:
         if corpus.hub:
             download_hub_data(corpus.hub, folder)
-        for source in corpus.sources:
-            for file in known[source].files:
-                (folder / source).mkdir(exist_ok=True)
-                shutil.copyfile(obtain(source, file), folder / source / file.name)
-        sources = {source: known[source].model_dump() for source in corpus.sources}
-        write_json(folder / "sources.json", sources)
+        for key, source in sources.items():
+            for file in source.files:
+                (folder / key).mkdir(exist_ok=True)
+                shutil.copyfile(find_or_fetch(key, file), folder / key / file.name)
+        described = {key: source.model_dump() for key, source in sources.items()}
+        write_json(folder / "sources.json", described)
 
 
-def obtain(source: str, file: SourceFile) -> Path:
+def find_or_fetch(source: str, file: SourceFile) -> Path:
     if not file.sha256 and not file.git_blob_sha1:
         raise UserError(f"corpora.yaml: {source}: {file.name} has no checksum. Add its `sha256`.")
     mirror = os.environ.get("NUMBENCH_MIRROR")

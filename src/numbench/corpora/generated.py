@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from statistics import NormalDist
 
 from numbench.corpora.rows import Row
-from numbench.text.variants import TRAINED_RANGE
+from numbench.text.arms import TRAINED_RANGE
 
 _PEOPLE = (
     "Ada Ben Carl Dora Emma Felix Grace Hugo Ivy Jack Kate Leo Mia Noah Olga Paul Rose Sam Tina "

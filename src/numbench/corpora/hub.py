@@ -6,10 +6,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from numbench.common.errors import UserError, say, suggest
+from numbench.config.corpora import HubData
 from numbench.corpora.rows import Dropped, Row
-from numbench.corpora.settings import HubData
 from numbench.corpora.splits import SPLITS, split_named
+from numbench.io.errors import UserError, say, suggest
 
 _FILE = "hub.parquet"
 
@@ -33,11 +33,11 @@ def download_hub_data(hub: HubData, folder: Path) -> None:
         if isinstance(classes := rows.features.get(hub.label), datasets.ClassLabel):
             # A hidden label is stored as -1.
             labels = [
-                classes.names[each] if each in range(classes.num_classes) else None
-                for each in labels
+                classes.names[value] if value in range(classes.num_classes) else None
+                for value in labels
             ]
-        columns["text"] += [None if each is None else str(each) for each in rows[hub.text]]
-        columns["label"] += [None if each is None else str(each) for each in labels]
+        columns["text"] += [None if value is None else str(value) for value in rows[hub.text]]
+        columns["label"] += [None if value is None else str(value) for value in labels]
         if (ours := split_named(split)) not in SPLITS:
             say(f"{hub.id}: with `split: given`, its split '{split}' counts as training data.")
         columns["split"] += [ours if ours in SPLITS else "train"] * len(rows)

@@ -11,15 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from numbench.common import layout
-from numbench.common.errors import UserError, say, suggest
-from numbench.common.files import atomic_folder, digest_text, read_json, write_json
+from numbench.config.corpora import Corpus, CorpusOptions
 from numbench.corpora.generated import GENERATORS, generate
 from numbench.corpora.hub import read_hub_data
 from numbench.corpora.readers import READERS
-from numbench.corpora.rows import Dropped, Row, plain_text
-from numbench.corpora.settings import Described, read_corpus
+from numbench.corpora.rows import Dropped, Row, duplicate_key
 from numbench.corpora.splits import SPLITS, split_by_hash, split_in_order, split_stratified
+from numbench.io import paths
+from numbench.io.errors import UserError, say, suggest
+from numbench.io.files import atomic_folder, digest_text, read_json, write_json
 from numbench.text import mask_numbers
 
 _COLUMNS = {
@@ -32,8 +32,8 @@ _COLUMNS = {
 _ENTITY = re.compile(r"&#?\w+;")
 
 
-def prepare_corpus(name: str) -> None:
-    corpus, folder = read_corpus(name), layout.raw(name)
+def prepare_corpus(name: str, corpus: Corpus) -> None:
+    folder = paths.raw(name)
     sources = read_json(folder / "sources.json")
     about = {
         "generated": any(source["reader"] in GENERATORS for source in sources.values()),
@@ -60,10 +60,10 @@ def write_prepared(
     name: str,
     read: Iterable[Row | Dropped],
     content: str,
-    settings: Described,
+    settings: CorpusOptions,
     about: dict[str, Any],
 ) -> None:
-    rows, dropped = _keep(read, content, settings)
+    rows, dropped = _usable_rows(read, content, settings)
     groups = [_group(row, content) for row in rows]
     splits = _splits(name, rows, groups, content, settings)
     if settings.split == "given":
@@ -77,6 +77,7 @@ def write_prepared(
         "rows_read": len(rows) + dropped.total(),
         "dropped": dict(sorted(dropped.items())),
         "rows": sizes,
+        "settings": {"corpus": settings.recorded()},
     }
     if content == "labels":
         about |= _describe_labels(name, rows, splits, settings.positive)
@@ -84,15 +85,15 @@ def write_prepared(
         column: pa.array([getattr(row, column) for row in rows], kind)
         for column, kind in _COLUMNS.items()
     }
-    table = pa.table({"id": _ids(rows), "group": groups, "split": splits, **columns})
-    with atomic_folder(layout.prepared(name)) as folder:
+    table = pa.table({"id": _stable_ids(rows), "group": groups, "split": splits, **columns})
+    with atomic_folder(paths.prepared(name)) as folder:
         pq.write_table(table, folder / "rows.parquet")
         write_json(folder / "about.json", about)
     say(f"{name}: kept {sizes}; dropped {about['dropped'] or 'none'}")
 
 
-def _keep(
-    read: Iterable[Row | Dropped], content: str, settings: Described
+def _usable_rows(
+    read: Iterable[Row | Dropped], content: str, settings: CorpusOptions
 ) -> tuple[list[Row], Counter[str]]:
     rows, seen = [], set()
     dropped: Counter[str] = Counter()
@@ -103,7 +104,7 @@ def _keep(
             dropped["no text"] += 1
         elif content == "labels" and not row.label:
             dropped["no label"] += 1
-        elif row.group and (key := plain_text(row.text)) in seen:
+        elif row.group and (key := duplicate_key(row.text)) in seen:
             dropped["repeats an earlier passage"] += 1  # It could lie in another group.
         else:
             if row.group:
@@ -119,12 +120,12 @@ def _keep(
 def _group(row: Row, content: str) -> str:
     """Labelled texts that differ only in their numbers are one text once masked."""
     return digest_text(
-        row.group or plain_text(mask_numbers(row.text) if content == "labels" else row.text)
+        row.group or duplicate_key(mask_numbers(row.text) if content == "labels" else row.text)
     )
 
 
 def _splits(
-    name: str, rows: list[Row], groups: list[str], content: str, settings: Described
+    name: str, rows: list[Row], groups: list[str], content: str, settings: CorpusOptions
 ) -> list[str]:
     if settings.split == "ordered":
         return split_in_order(len(rows), content)
@@ -169,7 +170,7 @@ def _describe_labels(
     return {"labels": {label: counts[label] for label in labels}, "positive": positive}
 
 
-def _ids(rows: list[Row]) -> list[str]:
+def _stable_ids(rows: list[Row]) -> list[str]:
     """From the content, so that a row keeps its id when others come or go."""
     repeats: Counter[str] = Counter()
     ids = []

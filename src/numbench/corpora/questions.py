@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from numbench.common.errors import UserError
 from numbench.corpora.rows import Dropped, Row
+from numbench.io.errors import UserError
 
 
 def drop_questions(sections: dict[str, Any]) -> Iterator[Row | Dropped]:

@@ -11,10 +11,10 @@ from typing import IO
 
 import ijson
 
-from numbench.common.errors import UserError
 from numbench.corpora.questions import drop_questions
 from numbench.corpora.rows import Dropped, Row
 from numbench.corpora.splits import split_named
+from numbench.io.errors import UserError
 
 Rows = Iterator[Row | Dropped]
 

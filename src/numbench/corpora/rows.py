@@ -18,6 +18,6 @@ class Dropped(NamedTuple):
     passage: str = ""  # Of a question. It is still a passage of the corpus.
 
 
-def plain_text(text: str) -> str:
+def duplicate_key(text: str) -> str:
     """Texts that differ only in letter case and spacing are duplicates."""
     return " ".join(text.lower().split())

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from numbench.common.files import digest_text
+from numbench.io.files import digest_text
 
 SPLITS = ("train", "validation", "test")
-_ENDS = {"passages": (0.7, 0.8), "labels": (0.6, 0.8), "questions": (0.6, 0.8)}
+_SPLIT_ENDS = {"passages": (0.7, 0.8), "labels": (0.6, 0.8), "questions": (0.6, 0.8)}
 _OTHER_NAMES = {
     "training": "train",
     **dict.fromkeys(["dev", "val", "valid"], "validation"),
@@ -20,12 +20,12 @@ def split_named(name: str) -> str:
 
 
 def _split_at(place: float, content: str) -> str:
-    return SPLITS[sum(place >= end for end in _ENDS[content])]
+    return SPLITS[sum(place >= end for end in _SPLIT_ENDS[content])]
 
 
 def split_in_order(count: int, content: str) -> list[str]:
     """The masking paper's split. Duplicates leak across it."""
-    ends = [int(count * end) for end in _ENDS[content]]
+    ends = [int(count * end) for end in _SPLIT_ENDS[content]]
     return [SPLITS[sum(index >= end for end in ends)] for index in range(count)]
 
 

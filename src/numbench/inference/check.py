@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numbench.common.errors import UserError
-from numbench.models.prediction.distribution import Distribution
-from numbench.models.prediction.method import Answers, Masks
-from numbench.models.prediction.model import NumeralModel
+from numbench.io.errors import UserError
+from numbench.methods.common.distribution import Distribution
+from numbench.methods.common.method import Answers, Masks
 from numbench.text import find_numerals
+from numbench.training.models.numerals import NumeralModel
 
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*+\S.*\n?)+")
 _WIDTHS = np.array([0.003, 0.05, 0.5])  # Of the kernels, in log(1 + x).
@@ -47,18 +47,20 @@ def check_text(model: NumeralModel, text: str) -> list[Finding]:
     def judge(masks: Masks, answers: Answers) -> list[tuple[float, float, float, float]]:
         return [
             (
-                surprise(each, value),
-                each.quantile(0.05),
-                each.quantile(0.95),
-                each.likeliest(1).item(),
+                surprise(expected, value),
+                expected.quantile(0.05),
+                expected.quantile(0.95),
+                expected.likeliest(1).item(),
             )
-            for each, value in zip(model.method.distributions(masks), answers.values, strict=True)
+            for expected, value in zip(
+                model.method.distributions(masks), answers.values, strict=True
+            )
         ]
 
     examples = model.examples_of([match[0] for match in paragraphs], numerals, masked)
     line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
     findings = []
-    for (at, ordinal), judged in zip(masked, model.each_mask(examples, judge), strict=True):
+    for (at, ordinal), judged in zip(masked, model.map_masks(examples, judge), strict=True):
         numeral = numerals[at][ordinal]
         offset = paragraphs[at].start() + numeral.start
         line = bisect_right(line_starts, offset)

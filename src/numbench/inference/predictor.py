@@ -5,14 +5,14 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from numbench.common.errors import UserError
-from numbench.common.training import EncoderSettings
-from numbench.examples.numerals import MASK
-from numbench.models.core.device import choose_device
-from numbench.models.core.fetch import fetch_encoder
-from numbench.models.core.store import is_trained_model, read_description
-from numbench.models.prediction.model import NumeralModel, untuned_model
+from numbench.backends.masked.fetch import fetch_encoder
+from numbench.config.training import EncoderSettings
+from numbench.io.errors import UserError
 from numbench.text import Numeral, find_numerals
+from numbench.text.numerals import MASK
+from numbench.training.device import choose_device
+from numbench.training.models.numerals import NumeralModel, untuned_model
+from numbench.training.models.store import is_trained_model, read_description
 
 _WINDOW = 512
 
@@ -46,9 +46,9 @@ class NumeralPredictor:
         model, method = self._model, self._model.method
         examples = model.examples_of([text], [numerals], [(0, len(earlier))])
         if not method.gives_distribution():
-            (ranking,) = model.each_mask(examples, lambda masks, _: method.rankings(masks))
+            (ranking,) = model.map_masks(examples, lambda masks, _: method.rankings(masks))
             return [Guess(float(value), None) for value in ranking[:top]]
-        (found,) = model.each_mask(examples, lambda masks, _: method.distributions(masks))
+        (found,) = model.map_masks(examples, lambda masks, _: method.distributions(masks))
         return [Guess(float(value), found.probability(value)) for value in found.likeliest(top)]
 
 
@@ -63,7 +63,6 @@ def load_model(source: str) -> NumeralModel:
         if read_description(folder)["task"] != "numerals":
             raise UserError(f"{source} does not predict numerals. Name one in models/prediction.")
         return NumeralModel.load(folder)
-    os.environ.setdefault("USE_HUB_KERNELS", "NO")  # As in stages/run.sh.
     if (folder / "encoder.json").is_file():
         return untuned_model(folder, _WINDOW).to(choose_device())
     with tempfile.TemporaryDirectory() as scratch:

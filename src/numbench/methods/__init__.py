@@ -1,7 +1,7 @@
 """Methods of predicting a masked numeral, one to a file, and what it takes to write another."""
 
-from numbench.common.settings import Settings as Options
-from numbench.models.prediction.distribution import Distribution
-from numbench.models.prediction.method import Answers, Masks, Method, Setup, VocabularyMethod
+from numbench.config.base import Settings as Options
+from numbench.methods.common.distribution import Distribution
+from numbench.methods.common.method import Answers, Masks, Method, Setup, VocabularyMethod
 
 __all__ = ["Answers", "Distribution", "Masks", "Method", "Options", "Setup", "VocabularyMethod"]

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.special import ndtr
 
 from numbench import methods
-from numbench.common.records import RANKS
+from numbench.io.predictions import RANKS
 from numbench.methods import Answers, Distribution, Masks, Method, Setup
-from numbench.models.prediction.distribution import led_by
+from numbench.methods.common.distribution import put_first
 
 LOWEST, HIGHEST = -6, 17  # Values beyond these exponents count as lying at the edge.
 ZERO = HIGHEST - LOWEST + 1
@@ -54,7 +54,7 @@ class DiscreteExponent(Method):
     def _log_density(self, masks: Masks, values: np.ndarray) -> Tensor:
         """Of values shaped [masks or 1, count]. It is the mantissa's, without the Jacobian."""
         exponents, means = self._heads(masks)
-        classes, mantissas = (torch.from_numpy(each).to(means.device) for each in decompose(values))
+        classes, mantissas = (torch.from_numpy(part).to(means.device) for part in decompose(values))
         classes = classes.expand(len(means), -1)
         density = mantissa_log_density(mantissas, means.gather(1, classes), self.options.spread)
         return exponents.gather(1, classes) + density * (classes != ZERO)
@@ -64,17 +64,17 @@ class DiscreteExponent(Method):
 
     def rankings(self, masks: Masks) -> list[np.ndarray]:
         """The likeliest exponent at its mean, rounded; then the vocabulary by density."""
-        exponents, means = (each.cpu().numpy() for each in self._heads(masks))
+        exponents, means = (head.cpu().numpy() for head in self._heads(masks))
         density = self._log_density(masks, self.values[None])
         others = density.topk(min(RANKS, len(self.values))).indices.cpu().numpy()
         return [
-            led_by(_rounded(best, float(mean[best])), self.values[rows])
+            put_first(_rounded_value(best, float(mean[best])), self.values[rows])
             for best, mean, rows in zip(exponents.argmax(1), means, others, strict=True)
         ]
 
     def distributions(self, masks: Masks) -> list[Distribution]:
         """Each vocabulary value takes the mass of the stretch of the line that is nearest to it."""
-        exponents, means = (each.cpu().double() for each in self._heads(masks))
+        exponents, means = (head.cpu().double() for head in self._heads(masks))
         shares, spread = exponents.exp(), self.options.spread
         borders = self.values[:-1] / 2 + self.values[1:] / 2
         classes, mantissas = map(torch.from_numpy, decompose(borders))
@@ -86,7 +86,7 @@ class DiscreteExponent(Method):
         return [Distribution(self.values, row) for row in masses]
 
 
-def _rounded(exponent_class: int, mantissa: float) -> float:
+def _rounded_value(exponent_class: int, mantissa: float) -> float:
     """To an integer, as `reg` does; below 1, to two significant digits."""
     if exponent_class == ZERO:
         return 0.0

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from numbench import methods
 from numbench.methods import Answers, Distribution, Masks, Setup, VocabularyMethod
-from numbench.models.prediction.method import Pass, Visible
-from numbench.models.prediction.retrieval import Datastore
+from numbench.methods.common.method import BatchSource, Visible
+from numbench.methods.common.retrieval import Datastore
 
 KERNEL_WIDTHS = (0.05, 0.2, 0.7)  # What "near" can mean, in log(1 + x),
 GRID_STEP, GRID_CELLS = 0.05, 280  # on a grid that ends at about a million.
@@ -129,7 +129,7 @@ class Hybrid(VocabularyMethod):
             )
         ]
 
-    def after_training(self, train: Pass, validation: Pass) -> None:
+    def after_training(self, train: BatchSource, validation: BatchSource) -> None:
         if self.options.retrieval:
             self.datastore.fill(train)
             self.datastore.tune(validation, self._own_distributions)

@@ -6,8 +6,8 @@ from torch.nn.functional import cross_entropy
 
 from numbench import methods
 from numbench.methods import Answers, Distribution, Masks, Setup, VocabularyMethod
-from numbench.models.prediction.method import Pass
-from numbench.models.prediction.retrieval import Datastore
+from numbench.methods.common.method import BatchSource
+from numbench.methods.common.retrieval import Datastore
 
 
 class NearestNeighbours(VocabularyMethod):
@@ -21,7 +21,7 @@ class NearestNeighbours(VocabularyMethod):
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
         return cross_entropy(self.logits(masks), answers.rows, reduction="none")
 
-    def after_training(self, train: Pass, validation: Pass) -> None:
+    def after_training(self, train: BatchSource, validation: BatchSource) -> None:
         self.datastore.fill(train)
         self.datastore.tune(validation, super().distributions)
 

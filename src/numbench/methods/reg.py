@@ -5,7 +5,7 @@ import math
 import numpy as np
 from torch import Tensor, nn
 
-from numbench.common.records import RANKS
+from numbench.io.predictions import RANKS
 from numbench.methods import Answers, Masks, Method, Setup
 
 

@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from numbench.report.captions import (
+    describe_encoders,
+    warn_out_of_date,
+)
 from numbench.report.metric_tables import heading_of
 from numbench.report.published import MAIN_METRICS, published
 from numbench.report.results import Results
@@ -52,30 +56,36 @@ def read_against(metrics: dict[str, Any], metric: str, figure: float) -> str:
 
 def agreement_table(results: Results) -> Table:
     by_corpus: dict[str, list[Agreement]] = {}
-    for each in agreements(results):
-        by_corpus.setdefault(each.corpus, []).append(each)
+    for agreement in agreements(results):
+        by_corpus.setdefault(agreement.corpus, []).append(agreement)
     rows: list[list[Entry]] = [
         [
             cells[0].title,
             heading_of(cells[0].metric),
-            _joined([NOT_RUN if each.ours is None else f"{each.ours:.1f}" for each in cells]),
-            " / ".join(f"{each.theirs:g}" for each in cells),
-            _joined([each.reading for each in cells]),
+            _joined(
+                [
+                    NOT_RUN if agreement.ours is None else f"{agreement.ours:.1f}"
+                    for agreement in cells
+                ]
+            ),
+            " / ".join(f"{agreement.theirs:g}" for agreement in cells),
+            _joined([agreement.reading for agreement in cells]),
         ]
         for cells in by_corpus.values()
     ]
     studies = [study for study in ("prediction", "masking") if results.corpora(study)]
     by_order: dict[str, list[str]] = {}
     for corpus, cells in by_corpus.items():
-        order = " / ".join(each.cell for each in cells)
+        order = " / ".join(agreement.cell for agreement in cells)
         by_order.setdefault(order, []).append(results.title(corpus))
     orders = "; ".join(f"{order} on {', '.join(corpora)}" for order, corpora in by_order.items())
     caption = [
         f"In percent, for {orders}. Ours is level where its 95% interval holds the paper's figure.",
-        results.describe_encoders(*studies),
+        describe_encoders(results, *studies),
     ]
+    warning = warn_out_of_date(results, results.cells_in(*studies))
     header = ["corpus", "metric", "ours", "the paper's", "ours is"]
-    return Table("agreement", "Against the papers", " ".join(caption), header, rows)
+    return Table("agreement", "Against the papers", " ".join(caption) + warning, header, rows)
 
 
 def _joined(entries: list[str]) -> str:

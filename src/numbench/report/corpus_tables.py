@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from numbench.config.params import STUDIES
+from numbench.io.records import read_corpus_record
+from numbench.report.captions import (
+    describe_corpus,
+)
 from numbench.report.published import published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
-from numbench.scoring.stored import read_about
-from numbench.workspace.params import STUDIES
 
 # Each key of `describe_texts` that Table 2 has: its heading and its decimals.
 STATISTICS = {
@@ -34,21 +37,24 @@ def _statistics(results: Results) -> Table:
     corpora = results.corpora("prediction")
     columns: list[tuple[str, dict[str, Any]]] = []
     for corpus in corpora:
-        ours = read_about("prediction", corpus).get("train", {})
+        ours = read_corpus_record("prediction", corpus).get("train", {})
         columns.append((results.marked_title("prediction", corpus), ours))
         if results.is_the_papers(corpus) and (theirs := published("table2", corpus)):
             columns.append(("paper", theirs))
     rows: list[list[Entry]] = [
         [
             heading,
-            *(Figure(each[key], decimals=decimals) if each else "not run" for _, each in columns),
+            *(
+                Figure(figures[key], decimals=decimals) if figures else "not run"
+                for _, figures in columns
+            ),
         ]
         for key, (heading, decimals) in STATISTICS.items()
     ]
     return Table(
         "prediction_table2",
         "The training splits (Sakamoto and Aizawa, Table 2)",
-        " ".join(results.describe_corpus("prediction", corpus) for corpus in corpora),
+        " ".join(describe_corpus(results, "prediction", corpus) for corpus in corpora),
         ["statistic", *(heading for heading, _ in columns)],
         rows,
         ["Only passages with a numeral count. Our tokens are words, numerals and punctuation."],
@@ -60,7 +66,7 @@ def _splits(results: Results) -> Table:
     credits: dict[str, None] = {}
     for study in STUDIES:
         for corpus in results.corpora(study):
-            about = read_about(study, corpus)
+            about = read_corpus_record(study, corpus)
             row: list[Entry] = [study, results.marked_title(study, corpus)]
             if not about:
                 rows.append([*row, *["not run"] * 6])

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from numbench.common.files import atomic
+from numbench.io.files import atomic_path
 
 STYLE: Any = {
     "font.size": 8,
@@ -31,7 +31,7 @@ def save(figure: Figure, path: Path) -> None:
     """Without a date or a version, so that the same figure is the same file."""
     kind = path.suffix[1:].lower()
     unsigned = dict.fromkeys(["CreationDate", "Creator", "Producer"]) if kind == "pdf" else None
-    with atomic(path) as partial, matplotlib.rc_context(STYLE):
+    with atomic_path(path) as partial, matplotlib.rc_context(STYLE):
         figure.savefig(partial, format=kind, dpi=140, metadata=unsigned)
         if kind == "png":  # A palette makes it a third of the size, for git and for the report.
             with Image.open(partial) as drawn:

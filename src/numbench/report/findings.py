@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
+from numbench.config.claims import HYBRID_GAINS, OURS
+from numbench.config.params import STUDIES
+from numbench.io.escaping import escape_markdown
 from numbench.report.agreement import HIGHER, LEVEL, LOWER, agreements
+from numbench.report.captions import (
+    encoder_name,
+    list_out_of_date,
+)
 from numbench.report.results import Results
-from numbench.report.table import markdown_text
-from numbench.scoring.claims import HYBRID_GAINS, OURS
-from numbench.workspace.params import STUDIES
 
 Claims = list[dict[str, Any]]
 
@@ -27,9 +31,14 @@ def findings(results: Results, claims: Claims) -> str:
     """A line with nothing to report is left out."""
     compared = list(agreements(results))
     theirs = [claim for claim in claims if claim["source"] != OURS]
+    out_of_date = list_out_of_date(results, results.cells_in(*STUDIES))
     lines = {
         **{
-            lead: _grouped((each.title, each.cell) for each in compared if each.reading == reading)
+            lead: _grouped(
+                (agreement.title, agreement.cell)
+                for agreement in compared
+                if agreement.reading == reading
+            )
             for reading, lead in _READINGS.items()
         },
         **{
@@ -42,8 +51,11 @@ def findings(results: Results, claims: Claims) -> str:
         },
         "What our hybrid gains": _hybrid_gains(results, claims),
         "Not run": _not_run(results),
+        "Out of date": f"{out_of_date}." if out_of_date else "",
     }
-    return "".join(f"- **{lead}.** {markdown_text(text)}\n" for lead, text in lines.items() if text)
+    return "".join(
+        f"- **{lead}.** {escape_markdown(text)}\n" for lead, text in lines.items() if text
+    )
 
 
 def _grouped(pairs: Iterable[tuple[str, str]]) -> str:
@@ -69,7 +81,9 @@ def _hybrid_gains(results: Results, claims: Claims) -> str:
     ]
     if not gains:
         return ""
-    encoders = ", ".join(map(results.encoder_name, results.params.prediction.encoders))
+    encoders = ", ".join(
+        encoder_name(results, "prediction", alias) for alias in results.params.prediction.encoders
+    )
     return f"Points of hit@1 over cel, with {encoders} and 95% intervals: {'; '.join(gains)}."
 
 

@@ -3,11 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from numbench.config.cells import Cell
+from numbench.io.records import read_corpus_record
+from numbench.report.captions import (
+    describe_setting,
+    warn_out_of_date,
+)
 from numbench.report.published import ERRATA, MASKING_TABLES, published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
-from numbench.scoring.metrics import LARGE
-from numbench.scoring.stored import read_about
+from numbench.text.magnitudes import LARGE
 
 _RANKING = ("hit@1", "hit@3", "hit@10", "mdae", "mdape")
 _GROSS = ("off_by_2", "off_by_3", "off_by_4")
@@ -34,7 +39,9 @@ def prediction_tables(results: Results) -> Iterator[Table]:
 
     first = "Sakamoto and Aizawa, Table"
     yield table("table3", f"Predicting a masked numeral ({first} 3)", _RANKING, paper="table3")
-    if regressed := [x for x in corpora if "reg" in results.params.prediction.methods_on(x)]:
+    if regressed := [
+        name for name in corpora if "reg" in results.params.prediction.methods_on(name)
+    ]:
         pair: dict[str, Any] = {"of": regressed, "methods": ("cel", "reg")}
         yield table("table5", f"Regression ({first} 5)", _RANKING, paper="table5", **pair)
         gross = f"Percent of answers wrong by so many digits or more ({first} 6)"
@@ -47,7 +54,7 @@ def prediction_tables(results: Results) -> Iterator[Table]:
     )
     yield sizes
     is_escaped = any(
-        read_about("prediction", name).get("entities") == "escaped" for name in corpora
+        read_corpus_record("prediction", name).get("entities") == "escaped" for name in corpora
     )
     kinds = [*(f"hit@1_{name}" for name in _SLICES), *(_APOSTROPHE if is_escaped else ())]
     slices = table("slices", "hit@1 by the kind of answer", kinds)
@@ -71,24 +78,34 @@ def summary_table(results: Results) -> Table:
     corpora = results.corpora("prediction")
     columns = [{cell.name: cell for cell in results.cells("prediction", name)} for name in corpora]
     rows: list[list[Entry]] = [
-        [name, *(_pair(results.metrics(each[name])) if name in each else "" for each in columns)]
+        [
+            name,
+            *(
+                _hits_and_error(results, column[name]) if name in column else ""
+                for column in columns
+            ),
+        ]
         for name in dict.fromkeys(name for column in columns for name in column)
     ]
     header = ["method", *(results.marked_title("prediction", name) for name in corpora)]
     title = "hit@1 in percent (higher is better) / lmae (lower is better)"
-    return Table("summary", title, _setting(results, "prediction", corpora), header, rows)
+    caption = describe_setting(results, "prediction", corpora)
+    caption += warn_out_of_date(results, results.cells_in("prediction"))
+    return Table("summary", title, caption, header, rows)
 
 
 def heading_of(metric: str) -> str:
     return _HEADINGS.get(metric, metric.removeprefix("hit@1_").replace("_", " "))
 
 
-def _pair(metrics: dict[str, Any]) -> str:
-    return f"{metrics['hit@1']:.1f} / {metrics['lmae']:.3f}" if metrics else "not run"
+def _hits_and_error(results: Results, cell: Cell) -> str:
+    if not (metrics := results.metrics(cell)):
+        return "not run"
+    return f"{metrics['hit@1']:.1f} / {metrics['lmae']:.3f}{results.staleness_mark(cell)}"
 
 
 def _masking_table(results: Results, study: str, corpus: str) -> Table:
-    about, title = read_about(study, corpus), results.title(corpus)
+    about, title = read_corpus_record(study, corpus), results.title(corpus)
     keys = ["accuracy", "f1", "precision", "recall", *["f1_not_leaked"] * bool(about.get("leaked"))]
     if about.get("content") == "questions" or (not about and corpus == "drop"):
         keys = ["em", "f1", *["em_masked", "f1_masked"] * (study == "masking")]
@@ -126,7 +143,9 @@ def _arms_table(results: Results, study: str, corpus: str) -> Table:
     ]
     title = f"F1 by training arm (rows) and test arm (columns): {results.title(corpus)}"
     header = ["trained on", *settings.test_arms]
-    return Table(f"{study}_arms_{corpus}", title, _setting(results, study, [corpus]), header, rows)
+    caption = describe_setting(results, study, [corpus])
+    caption += warn_out_of_date(results, results.cells(study, corpus))
+    return Table(f"{study}_arms_{corpus}", title, caption, header, rows)
 
 
 def _table(
@@ -149,30 +168,29 @@ def _table(
     header = ["corpus"] * is_joint + ["model"]
     for key in keys:
         header += [heading_of(key), "paper"] if key in printed else [heading_of(key)]
+    cells = [
+        cell
+        for corpus in corpora
+        for cell in results.cells(study, corpus)
+        if not methods or cell.is_baseline or cell.method in methods
+    ]
+    titles = {corpus: results.marked_title(study, corpus) for corpus in corpora}
     rows = []
-    for corpus in corpora:
-        for cell in results.cells(study, corpus):
-            if methods and not cell.is_baseline and cell.method not in methods:
-                continue
-            metrics, figures = results.metrics(cell), theirs[corpus].get(cell.method, {})
-            row: list[Entry] = [results.marked_title(study, corpus)] if is_joint else []
-            row.append(cell.name)
-            for key in keys:
-                row.append(_figure(metrics, key))
-                if key in printed:
-                    row.append(Figure(figures[key], decimals=None) if key in figures else "")
-            rows.append(row)
-    caption = _setting(results, study, corpora)
+    for cell in cells:
+        metrics, figures = results.metrics(cell), theirs[cell.corpus].get(cell.method, {})
+        row: list[Entry] = [titles[cell.corpus]] if is_joint else []
+        row.append(cell.name + results.staleness_mark(cell))
+        for key in keys:
+            row.append(_figure(metrics, key))
+            if key in printed:
+                row.append(Figure(figures[key], decimals=None) if key in figures else "")
+        rows.append(row)
+    caption = describe_setting(results, study, corpora) + warn_out_of_date(results, cells)
     if any(isinstance(entry, Figure) and entry.interval for row in rows for entry in row):
         caption += f" {_INTERVALS}"
     if printed:
         caption += f" The paper used {'BERT-base' if is_joint else 'RoBERTa'} and whole corpora."
     return Table(name, title, caption, header, rows, list(ERRATA.get(name, [])) if printed else [])
-
-
-def _setting(results: Results, study: str, corpora: list[str]) -> str:
-    described = (results.describe_corpus(study, corpus, with_training=True) for corpus in corpora)
-    return " ".join([results.describe_encoders(study), *described])
 
 
 def _figure(metrics: dict[str, Any], key: str, with_interval: bool = True) -> Entry:

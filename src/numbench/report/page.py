@@ -7,18 +7,19 @@ from typing import Any
 
 import jinja2
 
-from numbench.common.files import read_json, write_text
+from numbench.io import paths
+from numbench.io.files import read_json, write_text
 from numbench.report.corpus_tables import corpus_tables
 from numbench.report.published import ERRATA
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
-from numbench.report.tables import TABLES, claims_table, result_tables
+from numbench.report.tables import claims_table, result_tables
 
 _PLOT_ORDER = ("hits", "digit_distribution", "digit_confusion", "confusion")
 
 
-def write_page() -> None:
-    results, claims = Results(), read_json(TABLES / "claims.json")
+def write_page(results: Results) -> None:
+    claims = read_json(paths.TABLES / "claims.json")
     tables = result_tables(results)
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
@@ -41,9 +42,7 @@ def write_page() -> None:
 
 
 def _plots() -> dict[str, str]:
-    files = [
-        file for kind in _PLOT_ORDER for file in sorted(Path("plots/png").glob(f"{kind}*.png"))
-    ]
+    files = [file for kind in _PLOT_ORDER for file in sorted(paths.PLOTS.glob(f"png/{kind}*.png"))]
     return {file.stem: base64.b64encode(file.read_bytes()).decode() for file in files}
 
 

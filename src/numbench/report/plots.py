@@ -10,21 +10,24 @@ from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 from tqdm import tqdm
 
-from numbench.common import layout
-from numbench.common.files import atomic_folder
+from numbench.config.params import STUDIES
+from numbench.io import paths
+from numbench.io.files import atomic_folder
+from numbench.io.records import read_corpus_record
+from numbench.io.stored import read_runs
 from numbench.report import figures
+from numbench.report.captions import (
+    describe_corpus,
+    describe_encoders,
+    warn_out_of_date,
+)
 from numbench.report.results import Results
-from numbench.scoring.metrics import digits
-from numbench.scoring.stored import read_about, read_runs
-from numbench.workspace.params import STUDIES
 
-PLOTS = Path("plots")
 _MOST_DIGITS = 6
 
 
-def write_plots() -> None:
-    results = Results()
-    with atomic_folder(PLOTS) as folder:
+def write_plots(results: Results) -> None:
+    with atomic_folder(paths.PLOTS) as folder:
         for name, figure in tqdm(_figures(results), "drawing", delay=3):
             for kind in ("png", "pdf"):
                 figures.save(figure, folder / kind / f"{name}.{kind}")
@@ -32,7 +35,9 @@ def write_plots() -> None:
 
 
 def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
-    corpora = [name for name in results.corpora("prediction") if read_about("prediction", name)]
+    corpora = [
+        name for name in results.corpora("prediction") if read_corpus_record("prediction", name)
+    ]
     titles = {corpus: results.marked_title("prediction", corpus) for corpus in corpora}
     scores = {
         title: {cell.name: found for cell in cells if (found := results.metrics(cell))}
@@ -40,11 +45,12 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
         if any(map(results.metrics, cells := results.cells("prediction", corpus)))
     }
     if scores:
-        caption = f"Lines are 95% intervals. {results.describe_encoders('prediction')}"
+        caption = f"Lines are 95% intervals. {describe_encoders(results, 'prediction')}"
+        caption += warn_out_of_date(results, results.cells_in("prediction"))
         yield "hits_against_errors", figures.tradeoff(scores, caption)
     if corpora:
         counts = {
-            title: read_about("prediction", corpus)["train"]["distribution"]
+            title: read_corpus_record("prediction", corpus)["train"]["distribution"]
             for corpus, title in titles.items()
         }
         yield "digit_distribution", figures.digit_distribution(counts, "The training splits.")
@@ -54,7 +60,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
 
 
 def _confusion(results: Results, study: str, corpus: str) -> Iterator[tuple[str, Figure]]:
-    about = read_about(study, corpus)
+    about = read_corpus_record(study, corpus)
     if study != "prediction" and "labels" not in about:
         return
     # Models first, so that each training arm fills a row.
@@ -66,12 +72,15 @@ def _confusion(results: Results, study: str, corpus: str) -> Iterator[tuple[str,
     matrices = {
         cell.name: np.mean([count(run, classes) for run in runs], axis=0)
         for cell in cells
-        if (runs := read_runs(cell))
+        if (runs := read_runs(cell.files))
     }
     if not matrices:
         return
     shown = "Counts, shaded by row." if len(classes) == 2 else "Percent of each row."
-    caption = f"{shown} {results.describe_corpus(study, corpus)} {results.describe_encoders(study)}"
+    caption = (
+        f"{shown} {describe_corpus(results, study, corpus)} {describe_encoders(results, study)}"
+    )
+    caption += warn_out_of_date(results, cells)
     if study == "prediction":
         yield (
             f"digit_confusion_{corpus}",
@@ -86,11 +95,13 @@ def _confusion(results: Results, study: str, corpus: str) -> Iterator[tuple[str,
 
 
 def _digit_matrix(run: pd.DataFrame, classes: list[str]) -> np.ndarray:
-    """No answer counts with the longest."""
+    """Count true against predicted numbers of digits. No answer counts with the longest."""
+    borders = 10.0 ** np.arange(1, len(classes))
     gold, predicted = (
-        np.minimum(digits(run[name].to_numpy(float)), len(classes)) for name in ("gold", "pred_1")
+        np.searchsorted(borders, np.abs(run[name].to_numpy(float)), "right")
+        for name in ("gold", "pred_1")
     )
-    return confusion_matrix(gold, predicted, labels=np.arange(len(classes)) + 1)
+    return confusion_matrix(gold, predicted, labels=np.arange(len(classes)))
 
 
 def _label_matrix(run: pd.DataFrame, classes: list[str]) -> np.ndarray:
@@ -103,6 +114,6 @@ def _copy_curves(results: Results, target: Path) -> None:
         for corpus in getattr(results.params, study).corpora:
             for cell in results.cells(study, corpus):
                 for seed in cell.seeds:
-                    if (curve := layout.curve_file(cell.folder, seed)).is_file():
+                    if (curve := paths.curve_file(cell.folder, seed)).is_file():
                         name = f"{study}_{corpus}_{cell.folder.name}_seed{seed}.csv"
                         shutil.copyfile(curve, target / name)

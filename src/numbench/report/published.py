@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numbench.common.settings import read_yaml
+from numbench.config.base import read_yaml
 
 MASKING_TABLES = {"sms": 1, "enron": 2, "sms_to_enron": 3, "enron_to_sms": 4, "drop": 5}
 

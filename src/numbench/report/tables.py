@@ -1,30 +1,29 @@
 """The tables stage: every table in three formats, the verdicts and the findings."""
 
-from pathlib import Path
 from typing import Any
 
-from numbench.common.files import atomic_folder, write_json, write_text
+from numbench.config.claims import FEWEST_GROUPS
+from numbench.config.params import STUDIES
+from numbench.io import paths
+from numbench.io.files import atomic_folder, write_json, write_text
 from numbench.report.agreement import agreement_table
+from numbench.report.captions import describe_encoders, warn_out_of_date
 from numbench.report.corpus_tables import corpus_tables
 from numbench.report.findings import findings
+from numbench.report.formats import write_table
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
-from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Table, write_table
-from numbench.scoring.claims import FEWEST_GROUPS, judge_claims
-from numbench.workspace.params import STUDIES
-
-TABLES = Path("tables")
+from numbench.report.results import OUT_OF_DATE, Results
+from numbench.report.table import Entry, Figure, Table
 
 
-def write_tables() -> None:
-    results = Results()
-    claims = judge_claims(results.params)
+def write_tables(results: Results, claims: list[dict[str, Any]]) -> None:
+    claims = [_with_staleness(results, claim) for claim in claims]
     tables = [*result_tables(results), *corpus_tables(results)]
     if claims:
         tables.append(claims_table(results, claims))
     if results.corpora("prediction"):
         tables.append(summary_table(results))
-    with atomic_folder(TABLES) as folder:
+    with atomic_folder(paths.TABLES) as folder:
         write_json(folder / "claims.json", claims)
         write_text(folder / "findings.md", findings(results, claims))
         for table in filter(lambda table: table.rows, tables):
@@ -43,7 +42,8 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
             results.marked_title(claim["setting"]["study"], claim["setting"]["corpus"]),
             claim["verdict"],
             f"{claim['metric']}: {claim['model']} vs {claim['reference']}"
-            + f"; only {claim['groups']} passages" * (claim["groups"] < FEWEST_GROUPS),
+            + f"; only {claim['groups']} passages" * (claim["groups"] < FEWEST_GROUPS)
+            + f" ({OUT_OF_DATE})" * claim.get("out_of_date", False),
             Figure(
                 claim["effect"], claim["low"], claim["high"], 3 if "lmae" in claim["metric"] else 1
             ),
@@ -56,7 +56,15 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
         "The effect is the first cell's figure minus the second's, with its paired 95% interval. "
         f"A verdict needs p below 0.05 after Holm's correction for {len(claims)} comparisons, and "
         "holds only for the encoder and the data that were run. Inconclusive does not mean equal.",
-        results.describe_encoders(*studies),
+        describe_encoders(results, *studies),
     ]
     header = ["claim", "corpus", "verdict", "comparison", "effect", "corrected p"]
-    return Table("claims", "Verdicts", " ".join(caption), header, rows)
+    warning = warn_out_of_date(results, results.cells_in(*studies))
+    return Table("claims", "Verdicts", " ".join(caption) + warning, header, rows)
+
+
+def _with_staleness(results: Results, claim: dict[str, Any]) -> dict[str, Any]:
+    """Add `out_of_date` to a verdict that rests on such a cell."""
+    cells = results.cells(claim["setting"]["study"], claim["setting"]["corpus"])
+    compared = [cell for cell in cells if cell.name in (claim["model"], claim["reference"])]
+    return claim | {"out_of_date": True} if any(map(results.changes, compared)) else claim

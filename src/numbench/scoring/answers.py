@@ -13,10 +13,10 @@ def score_answers(texts: Sequence[str], examples: pa.Table) -> dict[str, list[fl
     scores: dict[str, list[float]] = {"em": [], "f1": [], "em_masked": [], "f1_masked": []}
     columns = examples["answers"].to_pylist(), examples["arm"].to_pylist()
     for text, answers, arm in zip(texts, *columns, strict=True):
-        plain = masked = best_drop_scores(text, answers)
+        as_written = rewritten = best_drop_scores(text, answers)
         if arm != "num":
-            masked_answers = [[mask_numbers(span) for span in answer] for answer in answers]
-            masked = best_drop_scores(mask_numbers(text), masked_answers)
-        for column, score in zip(scores.values(), (*plain, *masked), strict=True):
+            rewritten_answers = [[mask_numbers(span) for span in answer] for answer in answers]
+            rewritten = best_drop_scores(mask_numbers(text), rewritten_answers)
+        for column, score in zip(scores.values(), (*as_written, *rewritten), strict=True):
             column.append(score)
     return scores

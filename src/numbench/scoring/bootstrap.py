@@ -62,7 +62,7 @@ class Estimate:
             seeds, resampled = other.seeds, other.resampled
         else:
             seeds, resampled = np.array([other.value]), other.draws(stream=2)
-        return type(self)(_minus(self.seeds, seeds), _minus(self.resampled, resampled))
+        return type(self)(_subtract(self.seeds, seeds), _subtract(self.resampled, resampled))
 
 
 def bootstrap(
@@ -75,21 +75,21 @@ def bootstrap(
     step = max(1, _WEIGHTS_AT_ONCE // len(groups))
     for done in range(0, draws, step):
         picks = generator.randint(len(names), size=(min(step, draws - done), len(names)))
-        counts = np.array([np.bincount(each, minlength=len(names)) for each in picks], dtype=float)
+        counts = np.array([np.bincount(draw, minlength=len(names)) for draw in picks], dtype=float)
         weights = counts.take(group_of_row, axis=1)
         for key, seeds in statistics.items():
             resampled[key].append(np.mean([seed(weights) for seed in seeds], axis=0))
     return {
-        key: Estimate(on_all_rows(seeds, len(groups)), np.concatenate(resampled[key]))
+        key: Estimate(evaluate_on_all_rows(seeds, len(groups)), np.concatenate(resampled[key]))
         for key, seeds in statistics.items()
     }
 
 
-def on_all_rows(seeds: Sequence[Statistic], rows: int) -> np.ndarray:
+def evaluate_on_all_rows(seeds: Sequence[Statistic], rows: int) -> np.ndarray:
     return np.concatenate([seed(np.ones((1, rows))) for seed in seeds])
 
 
-def _minus(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _subtract(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Two infinite errors are equally bad."""
     with np.errstate(invalid="ignore"):
         return np.where(first == second, 0.0, first - second)

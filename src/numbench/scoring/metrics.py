@@ -6,7 +6,6 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from numbench.examples.statistics import BIN_EDGES
 from numbench.scoring.statistics import (
     Measure,
     Statistic,
@@ -15,9 +14,10 @@ from numbench.scoring.statistics import (
     median_of,
     rate_of,
 )
+from numbench.text.magnitudes import BIN_EDGES, LARGE
 
 # These get intervals, and the first is the one that a comparison is about unless told otherwise.
-HEADLINES = {
+HEADLINE_METRICS = {
     "numerals": (
         *("hit@1", "hit@3", "hit@10", "mdae", "mdape", "lmae"),
         *("off_by_2", "off_by_3", "off_by_4", "magnitude_accuracy", "magnitude_f1"),
@@ -25,7 +25,6 @@ HEADLINES = {
     "labels": ("accuracy", "f1", "precision", "recall"),
     "questions": ("f1", "em", "f1_masked", "em_masked"),
 }
-LARGE = 10_000
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(1, 309)])
 
 
@@ -44,7 +43,7 @@ def statistics_of(run: pd.DataFrame, positive: str | None = None) -> dict[str, S
         return _numerals(run)
     if task_of(run) == "labels":
         return _labels(run, positive)
-    return {name: rate_of(run[name].to_numpy()) for name in HEADLINES["questions"]}
+    return {name: rate_of(run[name].to_numpy()) for name in HEADLINE_METRICS["questions"]}
 
 
 def counts_of(run: pd.DataFrame) -> dict[str, int]:
@@ -54,7 +53,7 @@ def counts_of(run: pd.DataFrame) -> dict[str, int]:
     return counts
 
 
-def digits(values: np.ndarray) -> np.ndarray:
+def count_digits(values: np.ndarray) -> np.ndarray:
     """Of the integer part. Values below 1 have one, and no answer has infinitely many."""
     counts = np.searchsorted(_POWERS_OF_TEN, np.abs(values), side="right") + 1
     return np.where(np.isnan(values), np.inf, counts)
@@ -62,7 +61,7 @@ def digits(values: np.ndarray) -> np.ndarray:
 
 def log_errors(gold: np.ndarray, first: np.ndarray) -> np.ndarray:
     """No answer costs as much as the farthest of the test set's answers would have."""
-    truth, guess = (np.sign(each) * np.log10(1 + np.abs(each)) for each in (gold, first))
+    truth, guess = (np.sign(values) * np.log10(1 + np.abs(values)) for values in (gold, first))
     worst = np.maximum(truth - min(truth.min(), 0), truth.max() - truth)
     return np.where(np.isnan(first), worst, np.abs(truth - guess))
 
@@ -85,9 +84,9 @@ def _numerals(run: pd.DataFrame) -> dict[str, Statistic]:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         errors = np.where(np.isnan(first), np.inf, np.abs(first - gold))
         percentages = np.where(errors == 0, 0.0, 100 * (errors / np.abs(gold)))
-    digits_off, logs = np.abs(digits(first) - digits(gold)), log_errors(gold, first)
+    digits_off, logs = np.abs(count_digits(first) - count_digits(gold)), log_errors(gold, first)
     true_bin, its_bin = (
-        np.searchsorted(BIN_EDGES, np.abs(each), "right") for each in (gold, first)
+        np.searchsorted(BIN_EDGES, np.abs(values), "right") for values in (gold, first)
     )
     its_bin[np.isnan(first)] = -1
     bins = sorted({*true_bin, *its_bin} - {-1})

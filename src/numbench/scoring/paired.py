@@ -2,19 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
+from numbench.config.claims import Contrast
 from numbench.scoring.bootstrap import DRAWS, bootstrap
-from numbench.scoring.metrics import LARGE, is_error, statistics_of
-from numbench.scoring.summary import aligned
-
-
-class Contrast(NamedTuple):
-    model: str
-    reference: str
-    metric: str
+from numbench.scoring.metrics import is_error, statistics_of
+from numbench.scoring.summary import align_by_id
+from numbench.text.magnitudes import LARGE
 
 
 @dataclass(frozen=True)
@@ -44,8 +39,8 @@ def differences(
 
     The bootstrap is too bold with a handful of errors, and McNemar's test knows nothing of groups.
     """
-    models = aligned(models)
-    needed = {(name, each.metric) for each in contrasts for name in each[:2]}
+    models = align_by_id(models)
+    needed = {(name, contrast.metric) for contrast in contrasts for name in contrast[:2]}
     seeds = {name: [statistics_of(run, positive) for run in models[name]] for name, _ in needed}
     statistics = {(name, metric): [seed[metric] for seed in seeds[name]] for name, metric in needed}
     rows = next(iter(models.values()))[0]

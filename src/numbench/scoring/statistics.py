@@ -43,7 +43,7 @@ def class_score(
 ) -> Statistic:
     """The mean over `classes`, in percent. As in scikit-learn, 0 / 0 counts as 0."""
     is_gold, is_predicted = (
-        np.stack([labels == each for each in classes], axis=1) for labels in (gold, predicted)
+        np.stack([labels == label for label in classes], axis=1) for labels in (gold, predicted)
     )
     columns = np.concatenate([is_gold & is_predicted, is_gold, is_predicted], axis=1).astype(float)
 

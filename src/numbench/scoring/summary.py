@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from numbench.common.errors import UserError
-from numbench.scoring.bootstrap import Estimate, bootstrap, on_all_rows
-from numbench.scoring.metrics import HEADLINES, counts_of, statistics_of, task_of
+from numbench.io.errors import UserError
+from numbench.scoring.bootstrap import Estimate, bootstrap, evaluate_on_all_rows
+from numbench.scoring.metrics import HEADLINE_METRICS, counts_of, statistics_of, task_of
 
 Metrics = dict[str, float | None]
 _UNBOUNDED = ("mdae", "mdape", "lmae")
@@ -18,7 +18,7 @@ def summarise(
     models: Mapping[str, list[pd.DataFrame]], positive: str | None = None
 ) -> dict[str, Metrics]:
     """Each model has one table of predictions for each seed."""
-    models = aligned(models)
+    models = align_by_id(models)
     rows = next(iter(models.values()))[0]
     statistics = {
         name: [statistics_of(run, positive) for run in runs] for name, runs in models.items()
@@ -26,21 +26,23 @@ def summarise(
     headlines = {
         (name, metric): [seed[metric] for seed in seeds]
         for name, seeds in statistics.items()
-        for metric in HEADLINES[task_of(rows)]
+        for metric in HEADLINE_METRICS[task_of(rows)]
     }
     estimates = bootstrap(rows["group"].to_numpy(str), headlines)
     summaries = {}
     for name, seeds in statistics.items():
         summary: Metrics = {**counts_of(rows), "seeds": len(seeds)}
         for metric in seeds[0]:
-            summary[metric] = plain(on_all_rows([seed[metric] for seed in seeds], len(rows)).mean())
+            summary[metric] = round_for_json(
+                evaluate_on_all_rows([seed[metric] for seed in seeds], len(rows)).mean()
+            )
             if (name, metric) in estimates:
                 summary |= _uncertainty(metric, estimates[name, metric])
         summaries[name] = summary
     return summaries
 
 
-def aligned(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.DataFrame]]:
+def align_by_id(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.DataFrame]]:
     """The same tables in the order of their ids, if they are all of one test set."""
     ordered = {
         name: [run.sort_values("id", kind="stable", ignore_index=True) for run in runs]
@@ -57,7 +59,7 @@ def aligned(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.DataF
     return ordered
 
 
-def plain(value: float) -> float | None:
+def round_for_json(value: float) -> float | None:
     """Six digits, so that the last bits of a sum never show. JSON has no infinity."""
     return float(f"{value:.6g}") if math.isfinite(value) else None
 
@@ -75,7 +77,9 @@ def _mismatch(first: pd.DataFrame, second: pd.DataFrame) -> str | None:
 
 def _uncertainty(metric: str, estimate: Estimate) -> Metrics:
     low, high = np.clip(estimate.interval(), 0, None if metric in _UNBOUNDED else 100)
-    record = {f"{metric}_low": plain(low), f"{metric}_high": plain(high)}
+    record = {f"{metric}_low": round_for_json(low), f"{metric}_high": round_for_json(high)}
     if len(estimate.seeds) > 1:
-        record[f"{metric}_sd"] = None if estimate.spread is None else plain(estimate.spread)
+        record[f"{metric}_sd"] = (
+            None if estimate.spread is None else round_for_json(estimate.spread)
+        )
     return record

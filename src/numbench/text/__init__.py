@@ -1,7 +1,6 @@
 """What a numeral is, and how text is masked. Pure Python."""
 
-from numbench.text.numerals import Numeral, find_numerals
-from numbench.text.variants import (
+from numbench.text.arms import (
     delete_numbers,
     mask_magnitude,
     mask_numbers,
@@ -10,6 +9,7 @@ from numbench.text.variants import (
     mask_words,
     shuffle_numbers,
 )
+from numbench.text.numerals import Numeral, find_numerals
 
 __all__ = [
     "Numeral",

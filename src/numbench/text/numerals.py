@@ -5,6 +5,7 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
+MASK = "[MASK]"  # How users see and write a masked numeral, whatever the encoder.
 NUMERAL = re.compile(
     r"""
     (?: [0-9]{1,3} (?:,[0-9]{3})+ (?![0-9]) | [0-9]+ ) (?:\.[0-9]+)?
@@ -23,21 +24,21 @@ class Numeral(NamedTuple):
 
 def find_numerals(text: str) -> list[Numeral]:
     """The numerals of `text`, in order. One too long for a finite float64 is left as context."""
-    return [numeral for numeral in _matches(text) if math.isfinite(numeral.value)]
+    return [numeral for numeral in _all_matches(text) if math.isfinite(numeral.value)]
 
 
 def count_too_long(text: str) -> int:
-    return sum(math.isinf(numeral.value) for numeral in _matches(text))
+    return sum(math.isinf(numeral.value) for numeral in _all_matches(text))
 
 
-def _matches(text: str) -> list[Numeral]:
+def _all_matches(text: str) -> list[Numeral]:
     return [
         Numeral(match[0], float(match[0].replace(",", "")), *match.span())
         for match in NUMERAL.finditer(text)
     ]
 
 
-def spell(value: float) -> str:
+def format_numeral(value: float) -> str:
     """The plainest numeral for a value: no exponent, no separators and no trailing zeros."""
     return format(Decimal(repr(float(value))).normalize(), "f")
 
@@ -45,3 +46,8 @@ def spell(value: float) -> str:
 def digit_count(value: float) -> int:
     """Digits of the integer part. Values below 1 have one."""
     return Decimal(repr(float(value))).adjusted() + 1 if abs(value) >= 1 else 1
+
+
+def mask_span(text: str, start: int, end: int) -> str:
+    """Hide text[start:end]. A [MASK] already in the text is defused, so there is one target."""
+    return MASK.join(part.replace(MASK, "(MASK)") for part in (text[:start], text[end:]))

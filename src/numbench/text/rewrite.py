@@ -39,7 +39,7 @@ def rewrite(text: str, edits: Iterable[Edit]) -> Rewritten:
     return Rewritten("".join([*pieces, text[done:]]), old, new, tokens)
 
 
-def carry(span: Span, source: Sequence[Span], target: Sequence[Span]) -> Span:
+def map_span(span: Span, source: Sequence[Span], target: Sequence[Span]) -> Span:
     """Map a span across a rewrite, in either direction. It widens to cover an edit that it cuts."""
 
     def shift(offset: int, edits_before: int) -> int:

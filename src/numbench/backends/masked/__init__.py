@@ -1,0 +1,1 @@
+"""Internal: masked language models, such as BERT and RoBERTa."""

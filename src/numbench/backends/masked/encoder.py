@@ -1,0 +1,141 @@
+"""A pretrained encoder as the tasks use it: a batch in, vectors at the read positions out."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+import transformers
+from torch import Tensor, nn
+from transformers.modeling_outputs import BaseModelOutput
+
+from numbench.backends.masked.batch import Batch
+from numbench.backends.masked.packed import packed_forward
+from numbench.encodings.mean import mean_vectors
+from numbench.io.errors import say
+from numbench.io.files import read_json
+
+
+class Encoder(nn.Module):
+    def __init__(self, body: Any, packs: bool) -> None:
+        super().__init__()
+        if getattr(body, "pooler", None) is not None:
+            body.pooler = None
+        self.body = body
+        self.packs = packs
+        self.width: int = body.config.hidden_size
+        self._takes_types = "token_type_ids" in inspect.signature(body.forward).parameters
+        self._row_of_id: Tensor | None = None
+
+    @property
+    def table(self) -> nn.Embedding:
+        return self.body.get_input_embeddings()
+
+    def add_tokens(self, count: int) -> int:
+        """Append rows that start at the vocabulary's mean, and return the first one's id."""
+        rows = self.table.weight.detach()
+        self.table.weight = nn.Parameter(torch.cat([rows, rows.mean(0).expand(count, -1)]))
+        return len(rows)
+
+    @contextmanager
+    def training_only_rows(self, ids: np.ndarray) -> Iterator[None]:
+        """Train a table of these ids alone.
+
+        Without weight decay Adam never moves a row that gets no gradient, so the result is the
+        same, and the step, the clipping and the checkpoints leave out most of the table.
+        """
+        whole = self.table.weight.detach()
+        kept = torch.from_numpy(ids).to(whole.device)
+        # Any other id points past the end, and fails.
+        self._row_of_id = torch.full((len(whole),), len(kept), device=whole.device)
+        self._row_of_id[kept] = torch.arange(len(kept), device=whole.device)
+        self.table.weight = nn.Parameter(whole[kept])
+        try:
+            yield
+        finally:
+            self.table.weight = nn.Parameter(whole.index_copy(0, kept, self.table.weight.detach()))
+            self._row_of_id = None
+
+    def embed(self, batch: Batch) -> Tensor:
+        """The word vector of each position; for a compound, the mean of its subwords' vectors."""
+        ids = torch.cat([batch.ids, batch.compound_pieces])
+        rows = ids if self._row_of_id is None else self._row_of_id[ids]
+        vectors = F.embedding(rows, self.table.weight)
+        if not len(batch.compound_pieces):
+            return vectors
+        words, pieces = vectors.split([len(batch.ids), len(batch.compound_pieces)])
+        means = mean_vectors(pieces, batch.compound_offsets)
+        return words.index_copy(0, batch.compound_positions, means)
+
+    def forward(self, batch: Batch) -> Tensor:
+        words = self.embed(batch)
+        if self.packs:
+            return packed_forward(self.body, words, batch)
+        return self._in_padded_chunks(words, batch)
+
+    def _in_padded_chunks(self, words: Tensor, batch: Batch) -> Tensor:
+        """The model's own forward pass, once for each bucket of similar lengths."""
+        buckets = batch.tokens
+        outputs = [
+            self.body(
+                inputs_embeds=vectors,
+                attention_mask=None if present is None else present.long(),
+                **({"token_type_ids": types} if self._takes_types else {}),
+            ).last_hidden_state
+            for vectors, types, present in zip(
+                buckets.spread(words), buckets.spread(batch.types), buckets.present, strict=True
+            )
+        ]
+        return buckets.collect(outputs).index_select(0, batch.read)
+
+
+class WordHead(nn.Module):
+    """A masked language model's head up to its output rows, whatever the architecture calls it."""
+
+    def __init__(self, language_model: Any) -> None:
+        """Takes the model apart: fetch its body and its output layer first."""
+        super().__init__()
+        output = language_model.get_output_embeddings()
+        name = next(name for name, module in language_model.named_modules() if module is output)
+        language_model.set_submodule(name, nn.Identity())
+        setattr(language_model, language_model.base_model_prefix, _PassThrough())
+        for module in language_model.modules():
+            if getattr(module, "bias", None) is output.bias and output.bias is not None:
+                module.bias = None
+        self.model = language_model
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.model(inputs_embeds=vectors[None]).logits[0]
+
+
+class _PassThrough(nn.Module):
+    def forward(self, *_: Any, inputs_embeds: Tensor, **__: Any) -> BaseModelOutput:
+        return _BodyOutput(last_hidden_state=inputs_embeds)
+
+
+class _BodyOutput(BaseModelOutput):
+    past_key_values = cross_attentions = None
+
+
+def load_pretrained(folder: Path, weights: bool = True) -> tuple[Encoder, Any]:
+    """The encoder in a folder that `fetch_encoder` wrote, and the model that it is the body of."""
+    quieten_transformers()
+    about = read_json(folder / "encoder.json")
+    auto = transformers.AutoModelForMaskedLM if about["has_word_head"] else transformers.AutoModel
+    if weights:
+        model = auto.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False)
+    else:
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
+    if not about["packs"]:
+        say(f"{about['model']} cannot be packed: it runs in padded chunks of similar length.")
+    return Encoder(model.base_model, about["packs"]), model
+
+
+def quieten_transformers() -> None:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()

@@ -1,0 +1,136 @@
+"""Copy an encoder into the workspace, after trying it: later stages need no network."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from numbench.backends.masked.batch import TokenSequence, pack
+from numbench.backends.masked.encoder import Encoder, WordHead, quieten_transformers
+from numbench.backends.masked.packed import FAMILIES
+from numbench.config.training import EncoderSettings
+from numbench.io.errors import UserError
+from numbench.io.files import atomic_folder, digest_files, write_json
+from numbench.text import find_numerals
+
+_PROBES = ("The bridge, built in 1932, is 503 metres long.", "It has 8 lanes.")
+_UNLIMITED = 100_000
+
+
+def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
+    quieten_transformers()
+    tokenizer, model, has_word_head = _load(settings)
+    probe = tokenizer(list(_PROBES))["input_ids"]
+    if not _matches_plain_model(model.base_model, probe, packs=False):
+        raise _refusal(settings, "it does not give the same output for word vectors as for ids")
+    packs = model.config.model_type in FAMILIES and _matches_plain_model(
+        model.base_model, probe, packs=True
+    )
+    is_folder = Path(settings.model).is_dir()
+    about = {
+        "model": Path(settings.model).resolve().name if is_folder else settings.model,
+        "revision": digest_files([Path(settings.model)]) if is_folder else _revision(settings),
+        "packs": packs,
+        "has_word_head": has_word_head and _head_comes_apart(model, probe[0]),
+        "positions": _positions(tokenizer, model),
+        "mask_id": tokenizer.mask_token_id,
+        "unknown_id": tokenizer.unk_token_id or 0,
+        "numerals": _numeral_tokens(tokenizer),
+    }
+    with atomic_folder(target) as folder:
+        (model if about["has_word_head"] else model.base_model).save_pretrained(folder)
+        tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
+        write_json(folder / "encoder.json", about)
+
+
+def _load(settings: EncoderSettings) -> tuple[Any, Any, bool]:
+    source = {"revision": settings.revision, "trust_remote_code": False}
+    try:
+        config = transformers.AutoConfig.from_pretrained(settings.model, **source)
+        if (
+            type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
+            or config.is_encoder_decoder
+            or getattr(config, "is_decoder", False)
+        ):
+            raise _refusal(settings, f"it is a {config.model_type} model, not a two-way encoder")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(settings.model, **source)
+        model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
+            settings.model, dtype=torch.float32, output_loading_info=True, **source
+        )
+    except UserError:
+        raise
+    except (OSError, ValueError) as error:
+        if "trust_remote_code" in str(error):
+            raise _refusal(
+                settings, "it needs its own code, and remote code is never run"
+            ) from None
+        raise UserError(
+            f"cannot load the encoder {settings.model}. Check its name, its revision and the "
+            f"network, or name a folder. The cause: {str(error).splitlines()[0]}"
+        ) from None
+    if not tokenizer.is_fast or tokenizer.mask_token_id is None:
+        raise _refusal(settings, "it has no fast tokenizer with a mask token")
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise _refusal(settings, "its tokenizer files are missing")
+    if any(key.startswith(f"{model.base_model_prefix}.") for key in loading["missing_keys"]):
+        raise _refusal(settings, "some of its weights are missing")
+    return tokenizer, model.eval(), not loading["missing_keys"]
+
+
+def _refusal(settings: EncoderSettings, reason: str) -> UserError:
+    return UserError(
+        f"{settings.model} cannot be used: {reason}. "
+        "Name a masked language model, such as google-bert/bert-base-uncased."
+    )
+
+
+@torch.no_grad()
+def _matches_plain_model(body: Any, probe: list[list[int]], packs: bool) -> bool:
+    """Whether our pass over a batch gives what the model gives for each text alone."""
+    expected = torch.cat([body(torch.tensor([ids])).last_hidden_state[0] for ids in probe])
+    batch = pack([TokenSequence(np.array(ids), np.arange(len(ids))) for ids in probe])
+    try:
+        return torch.allclose(Encoder(body, packs)(batch), expected, atol=1e-3, rtol=1e-3)
+    except (AttributeError, TypeError, ValueError, RuntimeError):
+        return False
+
+
+@torch.no_grad()
+def _head_comes_apart(model: Any, ids: list[int]) -> bool:
+    expected = model(torch.tensor([ids])).logits[0]
+    vectors = model.base_model(torch.tensor([ids])).last_hidden_state[0]
+    output = model.get_output_embeddings()
+    try:
+        logits = output(WordHead(copy.deepcopy(model))(vectors))
+        return torch.allclose(logits, expected, atol=1e-3, rtol=1e-3)
+    except (AttributeError, TypeError, ValueError, RuntimeError):
+        return False
+
+
+def _revision(settings: EncoderSettings) -> str:
+    config = transformers.utils.cached_file(
+        settings.model, "config.json", revision=settings.revision
+    )
+    return Path(config).parent.name
+
+
+def _positions(tokenizer: Any, model: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", _UNLIMITED)
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if getattr(table, "padding_idx", None) is not None:
+        positions -= table.padding_idx + 1  # type: ignore[union-attr]
+    return int(min(positions, tokenizer.model_max_length))
+
+
+def _numeral_tokens(tokenizer: Any) -> list[tuple[int, float]]:
+    """The id and value of each token that is a whole numeral. `##12` only continues a word."""
+    tokens = []
+    for token, token_id in tokenizer.get_vocab().items():
+        word = token.lstrip("Ġ▁")
+        found = find_numerals(word)
+        if found and found[0].text == word:
+            tokens.append((token_id, found[0].value))
+    return sorted(tokens)

@@ -1,0 +1,83 @@
+"""The commands that take examples out of a workspace, and compare results."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Exit, Option
+
+from numbench.cli.options import AsJson, DecimalMark, print_json, print_table
+from numbench.io.errors import UserError, say, suggest
+
+_COMPARED = "A cell such as ft/cel, a prediction file, a git revision, or `workspace`."
+
+
+def export(
+    corpus: Annotated[str, Argument(help="A corpus of this workspace, such as ft.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="A .jsonl or .csv file.")] = None,
+    study: Annotated[
+        Literal["prediction", "masking"] | None, Option(help="Needed if the corpus is in both.")
+    ] = None,
+    arm: Annotated[str, Option(help="The masking study's text: num, mask, ...")] = "num",
+) -> None:
+    """Write test examples for a model that runs elsewhere.
+
+    They have ids and no answers. Without --output, they are printed as JSON Lines.
+    """
+    from numbench.config.params import load_params
+    from numbench.tasks.export import export_examples, write_examples
+
+    params = load_params()
+    studies = [study] if study else ["prediction", "masking"]
+    known = [name for candidate in studies for name in params.corpora_of(candidate)]
+    if corpus not in known:
+        raise UserError(f"'{corpus}' is not a corpus here. {suggest(corpus, dict.fromkeys(known))}")
+    if known.count(corpus) > 1:
+        raise UserError(f"{corpus} is in both studies. Add --study prediction or --study masking.")
+    if arm not in params.masking.test_arms:
+        raise UserError(
+            f"--arm: '{arm}' is not a test arm. {suggest(arm, params.masking.test_arms)}"
+        )
+    if output and output.suffix.lower() not in (".jsonl", ".csv"):
+        raise UserError(f"--output: {output} must end in .jsonl or .csv.")
+    chosen = next(candidate for candidate in studies if corpus in params.corpora_of(candidate))
+    examples = export_examples(chosen, corpus, arm)
+    if output:
+        write_examples(examples, output)
+        say(f"Wrote {len(examples):,} examples to {output}.")
+    else:
+        print("\n".join(map(json.dumps, examples)))
+
+
+def compare(
+    a: Annotated[str, Argument(help=f"The reference. {_COMPARED}")],
+    b: Annotated[str, Argument(help="What is compared with it.")],
+    metric: Annotated[list[str] | None, Option(help="A metric to test; can be repeated.")] = None,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="Exit with 1 if B is significantly worse.")
+    ] = False,
+    decimal: DecimalMark = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether B differs from A by more than noise."""
+    from numbench.pipeline.compare import compare as compare_models
+
+    records = compare_models(a, b, metric or [], decimal)
+    if as_json:
+        print_json(records)
+    elif records:
+        header = ["cell", "metric", "A", "B", "B - A", "95% interval", "corrected p", "B is"]
+        print_table(header, map(_comparison_row, records))
+    else:
+        print("No prediction differs.")
+    if fail_on_regression and any(record["verdict"] == "worse" for record in records):
+        raise Exit(1)
+
+
+def _comparison_row(record: dict[str, Any]) -> list[str]:
+    a, b, effect, low, high, p = (
+        "n/a" if record[key] is None else f"{record[key]:.4g}"
+        for key in ("a", "b", "effect", "low", "high", "p_adjusted")
+    )
+    verdict = "within noise" if record["verdict"] == "noise" else record["verdict"]
+    return [record["cell"], record["metric"], a, b, effect, f"{low} to {high}", p, verdict]

@@ -1,1 +1,0 @@
-"""Internal: errors, files and parameters, as every stage handles them."""

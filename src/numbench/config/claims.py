@@ -1,0 +1,71 @@
+"""The claims that are put to the test. Each names two cells and a metric, before any result."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numbench.text.magnitudes import LARGE
+
+FEWEST_GROUPS = 20  # With fewer, the bootstrap is too sure of itself.
+SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
+
+
+class Contrast(NamedTuple):
+    model: str
+    reference: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    source: str
+    kind: str  # prediction, classification, transfer, questions or extrapolation
+    contrast: Contrast
+    corpora: tuple[str, ...] = ()  # Empty for all of its kind.
+    expects_gain: bool = True
+
+
+def _prediction_claim(text: str, source: str, *contrast: str, **scope: Any) -> Claim:
+    return Claim(text, source, "prediction", Contrast(*contrast), **scope)
+
+
+def _rewriting_claim(task: str, kind: str, metric: str) -> Claim:
+    text = f"Training on masked text beats training on the original, in {task}"
+    return Claim(text, PEI, kind, Contrast("mask_on_num", "num_on_num", metric))
+
+
+HYBRID_GAINS = "hybrid has more exact hits than cel"
+_ON_SOME = "Loss_NUM lowers the errors on SP and FT"
+_NOT_ON_OTHERS = "Loss_NUM does not lower the errors on WP and AT"
+_LEANS = "The model leans on numbers: it does worse when they are masked throughout"
+_BEYOND = "The model does worse on numbers above those it was trained on"
+CLAIMS = [
+    _prediction_claim("Fine-tuning helps", SAKAMOTO, "cel", "mwp", "hit@1"),
+    _prediction_claim("Loss_NUM lowers the errors", SAKAMOTO, "ln", "cel", "mdae"),
+    _prediction_claim(_ON_SOME, SAKAMOTO, "ln", "cel", "mdape", corpora=("sp", "ft")),
+    _prediction_claim(
+        _NOT_ON_OTHERS, SAKAMOTO, "ln", "cel", "mdape", corpora=("wp", "at"), expects_gain=False
+    ),
+    _prediction_claim("REG makes fewer gross errors", SAKAMOTO, "reg", "cel", "off_by_2"),
+    _prediction_claim(
+        f"REG is better on large numerals ({LARGE:,} up)", SAKAMOTO, "reg", "cel", "lmae_large"
+    ),
+    _rewriting_claim("classification", "classification", "accuracy"),
+    _rewriting_claim("transfer", "transfer", "f1"),
+    _rewriting_claim("QA", "questions", "f1"),
+    Claim(_LEANS, OURS, "classification", Contrast("num_on_num", "mask_on_mask", "accuracy")),
+    Claim(_LEANS, OURS, "questions", Contrast("num_on_num", "mask_on_mask", "f1")),
+    Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "accuracy")),
+    Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "em")),
+    _prediction_claim(HYBRID_GAINS, OURS, "hybrid", "cel", "hit@1"),
+    _prediction_claim(
+        "hybrid_median has smaller errors than reg", OURS, "hybrid_median", "reg", "lmae"
+    ),
+    _prediction_claim(
+        "hybrid_median has smaller errors than cel_median",
+        OURS,
+        "hybrid_median",
+        "cel_median",
+        "lmae",
+    ),
+]

@@ -1,0 +1,15 @@
+"""The entry of a model that was run elsewhere."""
+
+from typing import Literal
+
+from numbench.config.base import Name, Settings
+
+
+class Outside(Settings):
+    study: Literal["prediction", "masking"]
+    corpus: Name
+    path: str
+    arm: Name = "num"  # The masking study's text that was exported.
+    cell: Name | None = None  # Its row's name, if not the entry's.
+    decimal: Literal["point", "comma"] | None = None
+    allow_missing: bool = False

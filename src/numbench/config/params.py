@@ -1,0 +1,162 @@
+"""The whole of params.yaml, checked before anything is trained. No torch."""
+
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from numbench.config.base import Name, Settings, parse_settings, read_yaml
+from numbench.config.corpora import Corpus, CorpusFile
+from numbench.config.models import UNTUNED
+from numbench.config.outside import Outside
+from numbench.config.samples import Sample, Transfer
+from numbench.config.training import EncoderSettings, Training
+from numbench.io.errors import UserError, suggest
+from numbench.io.paths import PARAMS, built_in_methods
+from numbench.text.arms import ARMS
+
+STUDIES = ("prediction", "masking", "extrapolation")
+
+
+class CorpusEntry(Training):
+    sample: Sample = Sample()
+
+
+class MethodEntry(Training):
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+class OwnMethodEntry(MethodEntry):
+    import_path: str = Field(alias="class", pattern=r"^[\w.]+:\w+$")
+    code: str
+
+
+class Study(Settings):
+    encoders: list[Name]
+    training: Training
+    corpora: dict[Name, CorpusEntry]
+
+
+class Further(Settings):
+    """Methods that are run on some of the corpora only."""
+
+    corpora: dict[Name, Settings] = Field(default_factory=dict)
+    methods: dict[Name, MethodEntry] = Field(default_factory=dict)
+
+
+class PredictionStudy(Study):
+    methods: dict[Name, MethodEntry]
+    further: Further = Further()
+    own_methods: dict[Name, OwnMethodEntry]
+    untuned: list[Literal["mwp"]]
+    median_decoding: list[Name]
+    baselines: list[Name]
+    train_on_validation: bool
+
+    def trained(self, corpus: str | None = None) -> Iterator[tuple[str, str, MethodEntry]]:
+        """The section, name and entry of each method trained on the corpus, or on any."""
+        has_further = corpus is None or corpus in self.further.corpora
+        for section, entries in (
+            ("methods", self.methods),
+            ("further.methods", self.further.methods if has_further else {}),
+            ("own_methods", self.own_methods),
+        ):
+            yield from ((section, name, entry) for name, entry in entries.items())
+
+    def methods_on(self, corpus: str | None = None) -> list[str]:
+        return [*self.untuned, *(name for _, name, _ in self.trained(corpus))]
+
+
+class ArmStudy(Study):
+    token: str = Field(pattern=r"^\S+$")
+    train_arms: dict[Name, Training]
+    test_arms: list[Name] = Field(min_length=1)
+
+
+class MaskingStudy(ArmStudy):
+    baselines: list[Name]
+    transfers: dict[Name, Transfer]
+
+
+class Params(Settings):
+    root: str
+    seeds: list[NonNegativeInt] = Field(min_length=1)
+    encoders: dict[Name, EncoderSettings]
+    encoder_folders: dict[Name, str]
+    corpora: dict[Name, Corpus]
+    files: dict[Name, CorpusFile]
+    prediction: PredictionStudy
+    masking: MaskingStudy
+    extrapolation: ArmStudy
+    outside: dict[Name, Outside]
+
+    def corpora_of(self, study: str) -> list[str]:
+        transfers = self.masking.transfers if study == "masking" else {}
+        return [*getattr(self, study).corpora, *transfers]
+
+
+def load_params(workspace: Path = Path()) -> Params:
+    return parse_params(read_yaml(workspace / PARAMS))
+
+
+def parse_params(content: dict[str, Any]) -> Params:
+    params = parse_settings(Params, content)
+    corpora, encoders = (
+        [*params.corpora, *params.files],
+        [*params.encoders, *params.encoder_folders],
+    )
+    masking = params.masking
+    require_distinct("seeds", params.seeds)
+    require_distinct("corpora, files and masking.transfers", [*corpora, *masking.transfers])
+    require_distinct("encoders and encoder_folders", encoders)
+    for name in STUDIES:
+        study = getattr(params, name)
+        require_known(f"{name}.corpora", study.corpora, corpora)
+        require_known(f"{name}.encoders", study.encoders, encoders)
+        if study.corpora and not study.encoders:
+            raise UserError(
+                f"{PARAMS}: {name}.encoders is empty. Name one of: {', '.join(encoders)}."
+            )
+        if isinstance(study, ArmStudy):
+            require_known(f"{name}.train_arms", study.train_arms, ARMS)
+            require_known(f"{name}.test_arms", study.test_arms, ARMS)
+    _check_prediction(params.prediction)
+    if "num" not in masking.test_arms:
+        raise UserError(f"{PARAMS}: masking.test_arms must include num, the original text.")
+    for name, transfer in masking.transfers.items():
+        require_known(f"masking.transfers.{name}.source", [transfer.source], masking.corpora)
+        require_known(f"masking.transfers.{name}.target", [transfer.target], corpora)
+    for name, outside in params.outside.items():
+        require_known(f"outside.{name}.corpus", [outside.corpus], params.corpora_of(outside.study))
+        require_known(f"outside.{name}.arm", [outside.arm], masking.test_arms)
+    return params
+
+
+def _check_prediction(study: PredictionStudy) -> None:
+    further, methods = study.further, study.methods_on()
+    trainable = [name for name in built_in_methods() if name != UNTUNED]
+    require_known("prediction.methods", study.methods, trainable)
+    require_known("prediction.further.methods", further.methods, trainable)
+    require_known("prediction.further.corpora", further.corpora, study.corpora)
+    require_distinct("prediction.methods, further.methods and own_methods", methods)
+    if further.methods and not further.corpora:
+        raise UserError(
+            f"{PARAMS}: prediction.further has methods and no corpus. Name one under `corpora`."
+        )
+    require_known("prediction.median_decoding", study.median_decoding, methods)
+
+
+def require_known(key: str, names: Collection[str], valid: Collection[str]) -> None:
+    require_distinct(key, names)
+    for name in names:
+        if name not in valid:
+            raise UserError(f"{PARAMS}: {key}: '{name}' is not known. {suggest(name, valid)}")
+
+
+def require_distinct(key: str, names: Iterable[object]) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise UserError(f"{PARAMS}: {key}: {name!r} stands twice. Rename or remove one.")
+        seen.add(name)

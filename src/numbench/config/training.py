@@ -1,0 +1,33 @@
+"""The parameters of a fine-tuning run."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from numbench.config.base import Settings, parse_settings
+
+
+class Training(Settings):
+    learning_rate: PositiveFloat = 5e-5
+    epochs: PositiveInt = 3
+    batch_size: PositiveInt = 32
+    window: int = Field(default=512, ge=16)
+    schedule: Literal["linear", "constant"] = "linear"
+    warmup: float = Field(default=0.06, ge=0, lt=1)
+    max_grad_norm: PositiveFloat = 1.0
+    masks_per_pass: PositiveInt = 1
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    threads: PositiveInt | None = None
+
+
+class EncoderSettings(Settings):
+    model: str
+    revision: str | None = None
+
+
+def training_for(study: Mapping[str, Any], corpus: str, entry: Mapping[str, Any]) -> Training:
+    """The study's settings, overridden by the corpus's, and then by a method's or arm's `entry`."""
+    merged = {**study["training"], **study["corpora"][corpus], **entry}
+    known = {key: value for key, value in merged.items() if key in Training.model_fields}
+    return parse_settings(Training, known, "training")

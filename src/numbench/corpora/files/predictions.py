@@ -1,0 +1,123 @@
+"""Anyone's predictions, from any tabular format."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from numbench.corpora.files.formats import Dialect, as_sheet, open_file
+from numbench.corpora.files.numbers import decimal_marks, parse_number
+from numbench.corpora.files.sheet import Sheet, as_text, column_key
+from numbench.io.errors import UserError, say
+from numbench.io.files import read_json
+from numbench.io.predictions import FORMAT_VERSION, RANKS
+
+_KNOWN = {"gold", "pred1", "pred", "id"}
+_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
+_FLAGS = ("year", "visible", "seen", "apostrophe")
+
+
+def open_predictions(path: Path, dialect: Dialect) -> Sheet:
+    sheet = as_sheet(open_file(path, _KNOWN, dialect))
+    sheet.refuse_spill()
+    if any(column_key(as_text(cell)) in _TOTALS for cell in sheet.records[-1][1][:1]):
+        raise UserError(f"{sheet.place(-1)} is a row of totals, not an example. Delete it.")
+    return sheet
+
+
+def read_predictions(path: Path, dialect: Dialect, decimal: str | None = None) -> pd.DataFrame:
+    """A file that has its own answers: ranked numerals, or one that the pipeline stored."""
+    sheet = open_predictions(path, dialect)
+    if {"id", "group", "format_version"} <= {*sheet.columns}:
+        version = sheet.cells(sheet.require("format_version"))[0]
+        if parse_number(version) > FORMAT_VERSION:
+            raise UserError(f"{path} was written by a newer numbench. Upgrade to read it.")
+        if "pred_1" not in sheet.columns and isinstance(version, int):  # Its types are intact.
+            return pd.DataFrame([cells for _, cells in sheet.records], columns=sheet.columns)
+    answers = sheet.cells(sheet.require("gold"))
+    decimal = decimal or _decimal_mark(sheet)
+    gold = np.array([parse_number(cell, decimal) for cell in answers])
+    if np.isnan(gold).any():
+        row = int(np.isnan(gold).argmax())
+        raise UserError(f"{sheet.place(row)}: gold is {answers[row]!r}. It must be a number.")
+    has_ids = sheet.find("id") is not None
+    ids = distinct_ids(sheet) if has_ids else [f"{row:09d}" for row in range(len(gold))]
+    groups = ids if (at := sheet.find("group")) is None else map(str.strip, sheet.texts(at))
+    columns = {
+        "id": ids,
+        "group": [group or f"row {key}" for group, key in zip(groups, ids, strict=True)],
+        "gold": gold,
+        **ranked_numbers(sheet, decimal),
+    }
+    for flag in _FLAGS:
+        if flag in sheet.columns:
+            cells = sheet.cells(sheet.require(flag))
+            columns |= {flag: cells} if all(isinstance(cell, bool) for cell in cells) else {}
+    return pd.DataFrame(columns)
+
+
+def positive_beside(file: Path) -> str | None:
+    """The positive class of a file that lies where the pipeline stored it."""
+    about = file.absolute().parent.parent / "corpus.json"
+    return read_json(about).get("positive") if about.is_file() else None
+
+
+def distinct_ids(sheet: Sheet) -> list[str]:
+    ids = [text.strip() for text in sheet.texts(sheet.require("id"))]
+    if "" in ids:
+        raise UserError(f"{sheet.place(ids.index(''))} has no id. Give each row its example's.")
+    if repeated := [key for key, count in Counter(ids).items() if count > 1]:
+        again = ids.index(repeated[0], ids.index(repeated[0]) + 1)
+        raise UserError(
+            f"{sheet.place(again)}: {len(repeated)} ids are repeated ({list_first_few(repeated)}). "
+            "Keep one row for each."
+        )
+    return ids
+
+
+def list_first_few(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
+
+
+def ranked_numbers(sheet: Sheet, decimal: str | None) -> dict[str, np.ndarray]:
+    """`pred_1` up to `pred_10`, with NaN for an answer that is no number."""
+    decimal = decimal or _decimal_mark(sheet)
+    columns = {
+        name: np.array([parse_number(cell, decimal) for cell in sheet.cells(index)])
+        for name, index in _ranks(sheet).items()
+    }
+    if (missed := np.isnan(columns["pred_1"])).any():
+        say(
+            f"{missed.sum()} first answers are no number, and count as misses "
+            f"(the first: {sheet.place(int(missed.argmax()))})."
+        )
+    return columns
+
+
+def _ranks(sheet: Sheet) -> dict[str, int]:
+    ranks = {"pred_1": sheet.require("pred_1")}
+    while len(ranks) < RANKS and (index := sheet.find(f"pred_{len(ranks) + 1}")) is not None:
+        ranks[f"pred_{len(ranks) + 1}"] = index
+    for index, name in enumerate(sheet.columns):
+        match = re.fullmatch(r"pred([0-9]{1,2})", column_key(name))
+        if match and index not in ranks.values() and int(match[1]) <= RANKS:
+            raise UserError(f"{sheet.name} has {name}. Number the ranks from pred_1, with no gap.")
+    return ranks
+
+
+def _decimal_mark(sheet: Sheet) -> str:
+    """The answers are believed before a model's guesses."""
+    gold = sheet.find("gold")
+    marks = ({} if gold is None else decimal_marks(sheet.cells(gold))) or decimal_marks(
+        cell for index in _ranks(sheet).values() for cell in sheet.cells(index)
+    )
+    if len(marks) > 1:
+        raise UserError(
+            f"{sheet.name} has both {marks['point']!r} and {marks['comma']!r}. Set --decimal "
+            "(`decimal` in params.yaml) to point or comma."
+        )
+    if "comma" in marks:
+        say(f"{sheet.name} has {marks['comma']!r}, so its comma is read as the decimal mark.")
+    return next(iter(marks), "point")

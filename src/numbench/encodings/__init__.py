@@ -1,0 +1,1 @@
+"""Internal: how a numeral enters a model, one way to a file."""

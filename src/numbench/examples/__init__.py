@@ -1,1 +1,0 @@
-"""Internal: masked examples and numeric vocabularies."""

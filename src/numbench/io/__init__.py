@@ -1,0 +1,1 @@
+"""Internal: errors, whole-or-nothing writing, paths, stored formats and provenance."""

@@ -1,0 +1,48 @@
+"""Mistakes that the user can mend, and how they are shown."""
+
+import difflib
+import errno
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class UserError(ValueError):
+    """The message names the file, the place in it and the mend."""
+
+
+def suggest(name: object, valid: Iterable[str]) -> str:
+    """The nearest valid name and then all of them, as the end of an error message."""
+    names = list(valid)
+    if not names:
+        return "There are none."
+    nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0)[0]
+    return f"Did you mean '{nearest}'? Valid: {', '.join(names)}."
+
+
+def say(message: str) -> None:
+    """Notes go to standard error, so that standard output holds results alone."""
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Turn a mendable mistake into one message and exit status 2."""
+    try:
+        yield
+    except UserError as error:
+        say(f"error: {error}")
+        raise SystemExit(2) from None
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            say(
+                "error: the disk is full. Free some space and run again; earlier results are whole."
+            )
+        elif error.filename:
+            say(f"error: {error.filename}: {error.strerror}. Check the path and its permissions.")
+        else:
+            raise
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        raise SystemExit(130) from None

@@ -1,0 +1,87 @@
+"""Where each stage's output lies in a workspace. dvc.yaml declares the same paths."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+PARAMS = Path("params.yaml")
+FINGERPRINTS = Path(".fingerprints")
+SCRATCH = Path(".scratch")  # Checkpoints, logs and locks. It can be deleted between runs.
+PREDICTIONS = Path("predictions")
+ENCODER_ORDER = PREDICTIONS / "encoder_order.json"
+METRICS = Path("metrics")
+PLOTS = Path("plots")
+TABLES = Path("tables")
+
+
+def built_in_methods(package: Path = PACKAGE) -> list[str]:
+    """The methods that come with numbench, found without importing them: each is a file."""
+    return sorted(file.stem for file in (package / "methods").glob("[a-z]*.py"))
+
+
+def raw(corpus: str) -> Path:
+    return Path("data/raw", corpus)
+
+
+def prepared(corpus: str) -> Path:
+    return Path("data/prepared", corpus)
+
+
+def encoder(alias: str) -> Path:
+    return Path("data/encoders", alias)
+
+
+def examples(study: str, corpus: str) -> Path:
+    return Path("data/examples", study, corpus)
+
+
+def examples_file(study: str, corpus: str, arm: str = "num") -> Path:
+    """The table of examples. The studies with arms have one for each."""
+    return examples(study, corpus) / f"{'examples' if study == 'prediction' else arm}.parquet"
+
+
+def vocabulary(corpus: str, alias: str) -> Path:
+    return Path("data/vocabularies", f"{corpus}__{alias}.json")
+
+
+def own_method_fingerprint(method: str) -> Path:
+    return Path("data/methods", method)
+
+
+def transfer_fingerprint(transfer: str) -> Path:
+    return Path("data/transfers", transfer)
+
+
+def models(study: str, corpus: str) -> Path:
+    return Path("models", study, corpus)
+
+
+def model(study: str, corpus: str, method: str, alias: str, seed: int) -> Path:
+    return models(study, corpus) / f"{method}__{alias}" / f"seed{seed}"
+
+
+def results(study: str, corpus: str) -> Path:
+    return PREDICTIONS / study / corpus
+
+
+def corpus_record(study: str, corpus: str) -> Path:
+    return results(study, corpus) / "corpus.json"
+
+
+def coverage_record(corpus: str, alias: str) -> Path:
+    return results("prediction", corpus) / f"vocabulary__{alias}.json"
+
+
+def model_results(study: str, corpus: str, method: str, alias: str) -> Path:
+    return results(study, corpus) / f"{method}__{alias}"
+
+
+def predictions_file(folder: Path, cell: str, seed: int = 0) -> Path:
+    return folder / f"{cell}.seed{seed}.parquet"
+
+
+def curve_file(folder: Path, seed: int) -> Path:
+    return folder / f"curve.seed{seed}.csv"
+
+
+def provenance_file(folder: Path, seed: int = 0) -> Path:
+    return folder / f"provenance.seed{seed}.json"

@@ -1,0 +1,120 @@
+"""What a method of predicting numerals is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from numbench.config.base import Settings
+from numbench.methods.common.distribution import Distribution
+
+
+@dataclass
+class OutputRows:
+    """Rows of the pretrained head, and the numeral that each stands for."""
+
+    values: np.ndarray
+    weight: Tensor
+    bias: Tensor
+
+    def as_layer(self) -> nn.Linear:
+        layer = nn.Linear(self.weight.shape[1], len(self.values))
+        layer.load_state_dict({"weight": self.weight, "bias": self.bias})
+        return layer
+
+
+@dataclass
+class Setup:
+    vocabulary: OutputRows  # The numeric vocabulary, ascending.
+    own_tokens: OutputRows  # The encoder's numeral tokens. Two can have one value.
+    largest: float  # The largest training numeral.
+    mean_log: float  # The mean of log(1 + x) over the training numerals.
+    encoder_width: int
+    options: Any
+
+    @property
+    def width(self) -> int:
+        return self.vocabulary.weight.shape[1]
+
+
+@dataclass
+class Visible:
+    """The unmasked numerals in each mask's window, padded to [masks, numerals]."""
+
+    values: np.ndarray
+    present: Tensor
+    vectors: Tensor  # The encoder's output at each numeral,
+    own_vectors: Tensor  # and at the mask: [masks, width].
+    steps: Tensor  # How many numerals away it is; negative before the mask.
+    distances: Tensor  # The same in tokens.
+    same_neighbours: Tensor  # Whether the tokens at -2, -1, +1 and +2 are those round the mask.
+
+
+@dataclass
+class Masks:
+    vectors: Tensor  # [masks, width], after the pretrained head's transform; float32.
+    passages: np.ndarray  # A hash of each mask's passage.
+    visible: Visible | None  # For a method that sets `reads_visible`.
+
+
+@dataclass
+class Answers:
+    values: np.ndarray  # float64: compare numerals by these alone.
+    logs: Tensor  # log(1 + value)
+    rows: Tensor  # The place in the vocabulary; -1 outside it, which training never is.
+
+
+BatchSource = Callable[[], Iterable[tuple[Masks, Answers]]]
+
+
+class Method(nn.Module):
+    """A head and a loss. Override `loss`, and `distributions` or `rankings`."""
+
+    Options: ClassVar[type[Settings]] = Settings
+    reads_visible: ClassVar[bool] = False
+    chooses_epoch_by_loss: ClassVar[bool] = False  # Otherwise by hit@1.
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        self.values = setup.vocabulary.values
+        self.options = setup.options
+
+    def loss(self, masks: Masks, answers: Answers) -> Tensor:
+        """One loss for each mask. Training takes their mean."""
+        raise NotImplementedError
+
+    def distributions(self, masks: Masks) -> list[Distribution]:
+        raise NotImplementedError
+
+    def rankings(self, masks: Masks) -> list[np.ndarray]:
+        """Up to ten values for each mask, the best first."""
+        return [distribution.likeliest() for distribution in self.distributions(masks)]
+
+    def after_training(self, train: BatchSource, validation: BatchSource) -> None:
+        """Called once, with the final weights. Keep what is learnt here in buffers."""
+
+    @classmethod
+    def gives_distribution(cls) -> bool:
+        return cls.distributions is not Method.distributions
+
+
+class VocabularyMethod(Method):
+    """A softmax over the numeric vocabulary, whose rows start from the pretrained head."""
+
+    log_values: Tensor
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.output = setup.vocabulary.as_layer()
+        logs = torch.from_numpy(np.log1p(self.values)).float()
+        self.register_buffer("log_values", logs, persistent=False)
+
+    def logits(self, masks: Masks) -> Tensor:
+        return self.output(masks.vectors)
+
+    def distributions(self, masks: Masks) -> list[Distribution]:
+        rows = self.logits(masks).softmax(-1).cpu().numpy()
+        return [Distribution(self.values, row) for row in rows]

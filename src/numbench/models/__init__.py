@@ -1,1 +1,0 @@
-"""Internal: encoders, batching and training."""

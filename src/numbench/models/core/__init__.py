@@ -1,1 +1,0 @@
-"""Internal: what all three tasks share."""

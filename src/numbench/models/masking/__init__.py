@@ -1,1 +1,0 @@
-"""Internal: the classifier and the span reader of the masking study."""

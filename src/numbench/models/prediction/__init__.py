@@ -1,1 +1,0 @@
-"""Internal: the task of predicting a masked numeral."""

@@ -1,0 +1,1 @@
+"""Internal: the stages' work, and how workspaces are made, run and upgraded."""

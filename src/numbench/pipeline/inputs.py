@@ -1,0 +1,101 @@
+"""What a stage reads, held against itself when the stage ends.
+
+DVC hashes a stage's inputs after its command. An input that was edited meanwhile would be recorded
+as done, although the output was made from the old one. So such a stage must fail instead.
+"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numbench.config.base import Settings, parse_settings, read_yaml
+from numbench.io import paths
+from numbench.io.errors import UserError
+from numbench.io.files import digest_files, digest_text, files_in
+from numbench.pipeline.fingerprints import Code
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Settings)
+
+
+class Inputs:
+    """A step reads its parameters through this, and names here each file that it reads."""
+
+    def __init__(self) -> None:
+        self._watched: dict[str, tuple[Callable[[], Any], Any]] = {}
+
+    def watch(self, name: str, read: Callable[[], T]) -> T:
+        """Return what `read` gives now. The stage fails if it gives anything else at the end."""
+        return self._watched.setdefault(name, (read, read()))[1]
+
+    def all_parameters(self) -> dict[str, Any]:
+        """The whole of params.yaml."""
+        return self.watch(str(paths.PARAMS), read_yaml)
+
+    def parameter(self, *keys: str) -> Any:
+        """The value at a path of keys in params.yaml, or None if there is none."""
+
+        def read() -> Any:
+            value: Any = read_yaml()
+            for key in keys:
+                value = value.get(key) if isinstance(value, dict) else None
+            return value
+
+        return self.watch(f"{'.'.join(keys)} in {paths.PARAMS}", read)
+
+    def settings(self, model: type[S], *keys: str) -> S:
+        """The mapping at a path of keys in params.yaml, as a `model`."""
+        return parse_settings(model, self.parameter(*keys) or {}, ".".join(keys))
+
+    def file(self, path: Path) -> Path:
+        """Watch the content of a file or folder, and return its path."""
+        self.watch(str(path), lambda: digest_files([path]))
+        return path
+
+    def users_file(self, path: Path) -> Path:
+        """Watch when it was written too: an edit that is undone again can still have been read."""
+        self.file(path)
+        self.watch(f"the date of {path}", lambda: [f.stat().st_mtime_ns for f in files_in(path)])
+        return path
+
+    def step_code(self, step: str) -> None:
+        """Watch the code of the step itself."""
+        self._code("numbench's code", lambda: Code().of_step(step), paths.FINGERPRINTS / step)
+
+    def method_code(self, method: str) -> None:
+        """Watch the code of a built-in method, or of a user's own."""
+        name = f"the code of {method}"
+        if own := self.parameter("prediction", "own_methods", method, "code"):
+            stored = paths.own_method_fingerprint(method)
+            self._code(name, lambda: Code().of_own_method(Path(own)), stored)
+        else:
+            stored = paths.FINGERPRINTS / f"method_{method}"
+            self._code(name, lambda: Code().of_method(method), stored)
+
+    def digest(self) -> str:
+        """A hash of all that has been read so far."""
+        values = {name: value for name, (_, value) in self._watched.items()}
+        return digest_text(json.dumps(values, sort_keys=True, default=str))
+
+    def require_unchanged(self) -> None:
+        """Fail if anything that was read is now different."""
+        for name, (read, before) in self._watched.items():
+            try:
+                is_same = read() == before
+            except (KeyError, FileNotFoundError):  # It was removed.
+                is_same = False
+            if not is_same:
+                raise UserError(
+                    f"{name} changed while this stage ran, so it is not recorded as done. "
+                    "Run again."
+                )
+
+    def _code(self, name: str, fingerprint: Callable[[], str], stored: Path) -> None:
+        """DVC will record the `stored` fingerprint, so it must be that of the code that runs."""
+        now = self.watch(name, fingerprint)
+        if stored.is_file() and stored.read_text(encoding="utf-8") != now:
+            raise UserError(
+                f"{name} changed after {stored} was written. Run `dvc repro` again, without "
+                "--single-item, or run `dvc repro code` first."
+            )

@@ -1,0 +1,62 @@
+"""A workspace's stages as DVC sees them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from dvc.repo.reproduce import plan_repro
+
+from numbench.io.errors import UserError
+from numbench.io.files import write_text
+
+Graph = dict[str, list[str]]  # What each stage waits for, in the order that `dvc repro` takes.
+
+
+@contextmanager
+def open_stages() -> Iterator[tuple[Graph, dict[str, Any]]]:
+    """The graph, and DVC's own object for each stage, while DVC's lock is held."""
+    try:
+        with Repo(_wait_for_lock=True) as repo, repo.lock:
+            needs = repo.index.graph
+            planned = plan_repro(needs, list(repo.stage.collect("dvc.yaml")))
+            stages = {stage.addressing: stage for stage in planned}
+            graph = {
+                name: [earlier.addressing for earlier in needs[stage]]
+                for name, stage in stages.items()
+            }
+            yield graph, stages
+    except DvcException as error:
+        raise UserError(f"DVC cannot read this workspace: {error}") from None
+
+
+def read_graph() -> tuple[Graph, set[str]]:
+    """The graph, and the stages that differ from dvc.lock."""
+    with open_stages() as (graph, stages):
+        return graph, {name for name, stage in stages.items() if stage.changed()}
+
+
+def with_followers(graph: Graph, stale: set[str]) -> set[str]:
+    """The stale stages, and those that their outputs could change.
+
+    Nothing follows from `validate`, which only has to pass.
+    """
+    reached = set(stale)
+    for name, needs in graph.items():
+        if reached.intersection(needs) - {"validate"}:
+            reached.add(name)
+    return reached
+
+
+def order_lock(names: list[str]) -> None:
+    """Put the entries of dvc.lock, which are added as stages end, in the order of `dvc repro`."""
+    lock = Path("dvc.lock")
+    text = lock.read_text(encoding="utf-8") if lock.exists() else ""
+    head, *entries = re.split(r"(?m)^(?=  \S)", text)
+    place = {name: at for at, name in enumerate(names)}
+    entries.sort(key=lambda entry: place.get(entry.split(":")[0].strip(), len(place)))
+    if (ordered := head + "".join(entries)) != text:
+        write_text(lock, ordered)

@@ -1,0 +1,165 @@
+"""Run a workspace's stages side by side. DVC itself runs each, so dvc.lock is what it would be."""
+
+import os
+import queue
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from graphlib import TopologicalSorter
+from itertools import cycle, islice
+
+import psutil
+
+from numbench.config.params import load_params
+from numbench.io.errors import UserError, say
+from numbench.pipeline.runners.graph import (
+    Graph,
+    open_stages,
+    order_lock,
+    read_graph,
+    with_followers,
+)
+from numbench.pipeline.runners.lock import workspace_lock
+from numbench.pipeline.runners.logs import failure_message, last_line, log_file, read_log
+
+_HEARTBEAT = 30  # Seconds between two reports of the stages that are running.
+
+
+def run_workspace(jobs: int, environment: Mapping[str, str], gpus: list[str]) -> None:
+    """Run the current folder. `gpus` has each job's CUDA_VISIBLE_DEVICES, or is empty."""
+    load_params()
+    shared = {"NUMBENCH_PYTHON": sys.executable, **os.environ, **environment}
+    if jobs > 1 and "NUMBENCH_SLURM" not in shared:
+        shared.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // jobs)))
+    slots = [shared | ({"CUDA_VISIBLE_DEVICES": gpus[n]} if gpus else {}) for n in range(jobs)]
+    runner = _Runner(slots)
+    with workspace_lock():
+        graph, stale = read_graph()
+        with ThreadPoolExecutor(jobs) as pool, runner.stopping_with_us():
+            # Every stage follows `code`, and only its output tells which of them are stale.
+            if "code" in stale and pool.submit(runner.run, "code").result():
+                graph, stale = read_graph()
+            failed, finished = _schedule(graph, with_followers(graph, stale), runner, pool, jobs)
+        order_lock(list(graph))
+    if failed:
+        reasons = "".join(
+            f"\n  {name}: {failure_message(read_log(name))} (see {log_file(name)})"
+            for name in failed
+        )
+        waiting = len(graph) - len(finished) - len(failed)
+        raise UserError(f"{len(failed)} stages failed, and {waiting} wait for them:{reasons}")
+    say("Every stage is up to date.")
+
+
+def plan_workspace() -> list[str]:
+    """A line for each stage that a run would look at, with its command. Nothing is run."""
+    load_params()
+    with open_stages() as (graph, stages):
+        stale = {name for name, stage in stages.items() if stage.changed()}
+        reached = with_followers(graph, stale)
+        return [
+            f"{name}{'' if name in stale else ', if its inputs change'}: {stage.cmd}"
+            for name, stage in stages.items()
+            if name in reached
+        ]
+
+
+def assign_gpus(jobs: int, per_job: int) -> list[str]:
+    """With more jobs than GPUs, they are shared."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None:
+        query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+        try:
+            visible = ",".join(subprocess.check_output(query, text=True).split())
+        except (OSError, subprocess.CalledProcessError):
+            return []
+    if not (ids := list(filter(None, visible.split(",")))):
+        return []
+    if per_job > len(ids):
+        raise UserError(f"--processes is {per_job}, but there are {len(ids)} GPUs. Lower it.")
+    in_turn = cycle(ids)
+    return [",".join(islice(in_turn, per_job)) for _ in range(jobs)]
+
+
+def _schedule(
+    graph: Graph,
+    stale: set[str],
+    runner: "_Runner",
+    pool: ThreadPoolExecutor,
+    jobs: int,
+) -> tuple[list[str], list[str]]:
+    order = TopologicalSorter(graph)
+    order.prepare()
+    running: dict[Future[bool], str] = {}
+    ready: list[str] = []
+    failed: list[str] = []
+    finished: list[str] = []
+    while (ready := ready + list(order.get_ready())) or running:
+        if current := [name for name in ready if name not in stale]:
+            order.done(*current)
+            finished += current
+            ready = [name for name in ready if name in stale]
+            continue
+        # Training is the longest, so it goes first and the short stages fill the gaps.
+        ready.sort(key=lambda name: name.startswith(("predict", "baselines")))
+        while ready and len(running) < jobs:
+            name = ready.pop(0)
+            running[pool.submit(runner.run, name)] = name
+        done, _ = wait(running, _HEARTBEAT, FIRST_COMPLETED)
+        for name in running.values() if not done else []:
+            say(f"  running {name}: {last_line(read_log(name))[:100]}")
+        for future in done:
+            name = running.pop(future)
+            (finished if future.result() else failed).append(name)
+            if future.result():
+                order.done(name)
+            outcome = f"done in {runner.seconds[name]:.0f} s" if future.result() else "FAILED"
+            say(f"[{len(finished) + len(failed)}/{len(graph)}] {name}: {outcome}")
+    return failed, finished
+
+
+class _Runner:
+    def __init__(self, environments: list[dict[str, str]]) -> None:
+        self.free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
+        for environment in environments:
+            self.free.put(environment)
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.seconds: dict[str, float] = {}
+
+    def run(self, name: str) -> bool:
+        environment, started = self.free.get(), time.monotonic()
+        command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", "--single-item", name]
+        log_file(name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with log_file(name).open("wb") as log:
+                streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+                process = subprocess.Popen(command, env=environment, **streams)  # type: ignore[call-overload]
+                self.processes[name] = process
+                return process.wait() == 0
+        finally:
+            self.seconds[name] = time.monotonic() - started
+            self.free.put(environment)
+
+    @contextmanager
+    def stopping_with_us(self) -> Iterator[None]:
+        """If we alone are told to stop, the stages are too, so that each saves its checkpoint."""
+        # A background job ignores SIGINT, and without a handler here its stages would too.
+        stops = (signal.SIGINT, signal.SIGTERM)
+        before = {number: signal.signal(number, signal.default_int_handler) for number in stops}
+        try:
+            yield
+        except KeyboardInterrupt:
+            say("Stopping. Training saves a checkpoint, and the next run resumes from it.")
+            for process in [dvc for dvc in self.processes.values() if dvc.poll() is None]:
+                with suppress(psutil.Error):
+                    for member in [process, *psutil.Process(process.pid).children(True)]:
+                        with suppress(psutil.NoSuchProcess):
+                            member.send_signal(signal.SIGINT)
+            raise
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

@@ -1,0 +1,95 @@
+"""Run one stage's command as a Slurm job, and wait for it. stages/run.sh calls this.
+
+DVC stays on the submitting host, so only it touches dvc.lock. The workspace must be on a file
+system that the nodes share.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import submitit
+
+from numbench.io.errors import UserError, errors_as_messages, say
+from numbench.io.paths import SCRATCH
+
+FOLDER = SCRATCH / "slurm"
+_RESUBMISSIONS = 20
+_POLL_SECONDS = 2
+_ALIVE = ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING", "SUSPENDED", "REQUEUE", "RESIZING")
+
+
+class Stage(submitit.helpers.Checkpointable):
+    """When Slurm takes the node, training saves a checkpoint and the job is queued again."""
+
+    process: "subprocess.Popen[bytes] | None" = None
+
+    def __call__(self, command: list[str], folder: str) -> int:
+        # torchrun and Accelerate would take the job's variables for a launch of their own.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith(("SLURM_", "PMI"))}
+        self.process = subprocess.Popen(command, cwd=folder, env=environment)
+        status = self.process.wait()
+        if status in (128 + signal.SIGTERM, 128 + signal.SIGUSR2, -signal.SIGTERM, -signal.SIGUSR2):
+            time.sleep(600)  # Slurm is ending the job: leave no result for its next run to find.
+        return status
+
+    def checkpoint(self, *arguments: Any, **keywords: Any) -> submitit.helpers.DelayedSubmission:
+        if self.process is not None:
+            self.process.terminate()
+            # Popen.wait would block: this signal handler interrupted a call that holds its lock.
+            with suppress(ChildProcessError):
+                os.waitpid(self.process.pid, 0)
+        return submitit.helpers.DelayedSubmission(Stage(), *arguments, **keywords)
+
+
+def submit(command: list[str], options: dict[str, Any]) -> int:
+    executor = submitit.SlurmExecutor(FOLDER / "%j", max_num_timeout=_RESUBMISSIONS)
+    name = "-".join(["numbench", *command[-4:]])
+    executor.update_parameters(job_name=Path(name).name, stderr_to_stdout=True, **options)
+    try:
+        job = executor.submit(Stage(), command, str(Path.cwd()))
+    except submitit.core.utils.FailedJobError as error:
+        reason = " ".join(str(error).split())
+        raise UserError(
+            f"Slurm refused the job ({reason}). Check the partition and GPUs."
+        ) from None
+    say(f"Slurm job {job.job_id}; its log is {job.paths.stdout}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        while _is_alive(job.job_id):
+            time.sleep(_POLL_SECONDS)
+    except KeyboardInterrupt:
+        job.cancel(check=False)
+        raise
+    say(job.stdout() or "")
+    try:
+        outcome, status = job._get_outcome_and_result()
+    except submitit.core.utils.UncompletedJobError:
+        outcome = "error"
+    if outcome != "success":
+        raise UserError(f"Slurm job {job.job_id} ended early. Run again: training resumes.")
+    return int(status)
+
+
+def _is_alive(job_id: str) -> bool:
+    """By squeue: submitit asks sacct, which many small clusters do not run."""
+    query = ["squeue", "--noheader", "--format=%T", "--jobs", job_id]
+    done = subprocess.run(query, capture_output=True, text=True)
+    if done.returncode:  # The controller can be away for a moment.
+        return "Invalid job id" not in done.stderr
+    return done.stdout.strip().startswith(_ALIVE)
+
+
+def main() -> None:
+    with errors_as_messages():
+        sys.exit(submit(sys.argv[1:], json.loads(os.environ["NUMBENCH_SLURM"])))
+
+
+if __name__ == "__main__":
+    main()

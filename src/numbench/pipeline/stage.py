@@ -1,0 +1,28 @@
+"""What every script in stages/ does: run one step of pipeline/verbs, and watch its inputs."""
+
+import atexit
+import gc
+import importlib
+import sys
+
+from numbench.io.errors import errors_as_messages
+from numbench.pipeline.inputs import Inputs
+
+
+def run_step(verb: str, subject: str, *arguments: str) -> None:
+    """Run the step `<verb>_<subject>`. Only its module is imported, so only that is depended on."""
+    step, inputs = f"{verb}_{subject}", Inputs()
+    if step != "fingerprint_code":  # It writes what the others are held to.
+        inputs.step_code(step)
+    importlib.import_module(f"numbench.pipeline.verbs.{step}").run(inputs, *arguments)
+    inputs.require_unchanged()
+
+
+def main(verb: str) -> None:
+    """Run the step that the command line names."""
+    # Over the objects that torch makes on import, full collections take seconds and free nothing.
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, 1000)
+    atexit.register(gc.freeze)
+    with errors_as_messages():
+        run_step(verb, *sys.argv[1:])

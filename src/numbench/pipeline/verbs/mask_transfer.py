@@ -1,0 +1,14 @@
+"""The `mask_transfer` stage: a transfer's target, rewritten for each test arm."""
+
+from numbench.config.samples import Transfer
+from numbench.io import paths
+from numbench.pipeline.inputs import Inputs
+from numbench.tasks.arms import rewrite_transfer
+
+
+def run(inputs: Inputs, name: str) -> None:
+    transfer = inputs.settings(Transfer, "masking", "transfers", name)
+    inputs.file(paths.prepared(transfer.source) / "about.json")
+    inputs.file(paths.prepared(transfer.target))
+    arms, token = inputs.parameter("masking", "test_arms"), inputs.parameter("masking", "token")
+    rewrite_transfer(name, transfer, arms, token)

@@ -1,0 +1,36 @@
+"""The `predict` stages of the prediction study: one corpus, method and encoder, at every seed."""
+
+from pathlib import Path
+
+from numbench.config.training import Training
+from numbench.io import paths
+from numbench.io.examples import read_split
+from numbench.io.files import atomic_folder
+from numbench.io.predictions import ranking_columns, write_predictions
+from numbench.pipeline.inputs import Inputs
+from numbench.pipeline.model_records import record_model
+from numbench.training.device import configure_process
+from numbench.training.models.numerals import NumeralModel
+from numbench.training.models.store import read_description
+
+
+def run(inputs: Inputs, corpus: str, method: str, alias: str) -> None:
+    inputs.method_code(method)
+    with atomic_folder(paths.model_results("prediction", corpus, method, alias)) as results:
+        for seed in inputs.parameter("seeds"):
+            folder = inputs.file(paths.model("prediction", corpus, method, alias, seed))
+            configure_process(Training(**read_description(folder)["training"]))
+            write_cells(inputs, NumeralModel.load(folder), corpus, method, results, seed)
+            record_model(folder, paths.examples_file("prediction", corpus), results, seed)
+
+
+def write_cells(
+    inputs: Inputs, model: NumeralModel, corpus: str, method: str, results: Path, seed: int
+) -> None:
+    """Write the model's answers on the test split, and those of its median if that is asked for."""
+    folder = inputs.file(paths.examples("prediction", corpus))
+    with_median = method in inputs.parameter("prediction", "median_decoding")
+    table = read_split(paths.examples_file("prediction", corpus), "test")
+    for suffix, rankings in model.rank(model.examples(folder, "test"), with_median).items():
+        path = paths.predictions_file(results, method + suffix, seed)
+        write_predictions(path, table, ranking_columns(rankings))

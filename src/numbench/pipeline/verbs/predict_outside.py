@@ -1,0 +1,77 @@
+"""The outside stage: the predictions of a model that was run elsewhere become a cell."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from numbench.config.outside import Outside
+from numbench.corpora.files.formats import Dialect
+from numbench.corpora.files.predictions import (
+    distinct_ids,
+    list_first_few,
+    open_predictions,
+    ranked_numbers,
+)
+from numbench.corpora.files.sheet import Sheet, label_key
+from numbench.io import paths
+from numbench.io.errors import UserError, say
+from numbench.io.examples import read_test_examples, summarise_examples
+from numbench.io.files import atomic_folder, write_json
+from numbench.io.predictions import write_predictions
+from numbench.io.provenance import provenance
+from numbench.pipeline.inputs import Inputs
+from numbench.scoring.answers import score_answers
+
+
+def run(inputs: Inputs, name: str) -> None:
+    entry = inputs.settings(Outside, "outside", name)
+    tested_on = inputs.file(paths.examples_file(entry.study, entry.corpus, entry.arm))
+    examples = read_test_examples(entry.study, entry.corpus, entry.arm)
+    sheet = open_predictions(inputs.users_file(Path(entry.path)), Dialect())
+    rows = _row_of_each(examples["id"].to_pylist(), sheet, entry.allow_missing)
+    columns: dict[str, Any]
+    if entry.study == "prediction":
+        ranks = ranked_numbers(sheet, entry.decimal)
+        columns = {rank: np.append(values, np.nan)[rows] for rank, values in ranks.items()}
+    else:
+        answers = [*map(str.strip, sheet.texts(sheet.require("pred"))), ""]
+        given = [answers[row] for row in rows]
+        has_labels = "gold" in examples.column_names
+        columns = _labels(given, examples, sheet) if has_labels else score_answers(given, examples)
+    with atomic_folder(paths.results(entry.study, entry.corpus) / f"outside-{name}") as folder:
+        write_predictions(paths.predictions_file(folder, entry.cell or name), examples, columns)
+        record = provenance(settings=entry.model_dump(), tested_on=summarise_examples(tested_on))
+        write_json(paths.provenance_file(folder), record)
+
+
+def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[int]:
+    """-1 for an example that has no row."""
+    row_of = {key: row for row, key in enumerate(distinct_ids(sheet))}
+    known = set(wanted)
+    unknown = [key for key in row_of if key not in known]
+    missing = [key for key in wanted if key not in row_of]
+    lacking = f"{len(missing)} of {len(wanted)} test ids are missing ({list_first_few(missing)})"
+    if unknown:
+        raise UserError(
+            f"{sheet.place(row_of[unknown[0]])}: {len(unknown)} ids are unknown "
+            f"({list_first_few(unknown)})"
+            f"{f', and {lacking}' if missing else ''}. Use the ids that `numbench export` writes."
+        )
+    if missing and not allow_missing:
+        raise UserError(
+            f"{sheet.name}: {lacking}. Add them, or set `allow_missing: true` to score them 0."
+        )
+    if missing:
+        say(f"{sheet.name}: {lacking}, and count as wrong.")
+    return [row_of.get(key, -1) for key in wanted]
+
+
+def _labels(given: list[str], examples: pa.Table, sheet: Sheet) -> dict[str, pa.Array]:
+    """Any other answer is stored as none: it could hold corpus text."""
+    labels = {label_key(label): label for label in examples["gold"].unique().to_pylist()}
+    found = [labels.get(label_key(answer)) for answer in given]
+    if None in found:
+        say(f"{sheet.name}: {found.count(None)} answers are no label, and count as wrong.")
+    return {"pred": pa.array(found, pa.string())}

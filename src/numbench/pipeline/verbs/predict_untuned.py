@@ -1,0 +1,37 @@
+"""The `predict_untuned` stage: an encoder as it comes, ranking its own numeral tokens."""
+
+import time
+
+from numbench.config.models import UNTUNED, model_settings
+from numbench.config.training import training_for
+from numbench.io import paths
+from numbench.io.examples import summarise_examples
+from numbench.io.files import atomic_folder, write_json
+from numbench.pipeline.inputs import Inputs
+from numbench.pipeline.model_records import model_provenance
+from numbench.pipeline.verbs.predict_numerals import write_cells
+from numbench.training.device import choose_device, configure_process
+from numbench.training.models.numerals import untuned_model
+
+
+def run(inputs: Inputs, corpus: str, alias: str) -> None:
+    inputs.method_code(UNTUNED)
+    encoder = inputs.file(paths.encoder(alias))
+    study = {
+        "training": inputs.parameter("prediction", "training"),
+        "corpora": {corpus: inputs.parameter("prediction", "corpora", corpus)},
+    }
+    training = training_for(study, corpus, {})
+    configure_process(training)
+    model = untuned_model(encoder, training.window).to(choose_device())
+    model.precision = training.precision
+    started = time.monotonic()
+    with atomic_folder(paths.model_results("prediction", corpus, UNTUNED, alias)) as results:
+        write_cells(inputs, model, corpus, UNTUNED, results, seed=0)
+        record = model_provenance(
+            encoder,
+            seconds=round(time.monotonic() - started, 1),
+            settings=model_settings({"prediction": study}, "prediction", corpus, UNTUNED),
+            tested_on=summarise_examples(paths.examples_file("prediction", corpus)),
+        )
+        write_json(paths.provenance_file(results), record)

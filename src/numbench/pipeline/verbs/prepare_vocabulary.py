@@ -1,0 +1,11 @@
+"""The `vocab` stage: the values that a model of a corpus can answer with."""
+
+from numbench.io import paths
+from numbench.pipeline.inputs import Inputs
+from numbench.tasks.vocabulary import build_vocabulary
+
+
+def run(inputs: Inputs, corpus: str, alias: str) -> None:
+    inputs.file(paths.examples("prediction", corpus))
+    inputs.file(paths.encoder(alias))
+    build_vocabulary(corpus, alias, inputs.parameter("prediction", "train_on_validation"))

@@ -1,0 +1,41 @@
+"""The `train` stages of the prediction study: one corpus, method, encoder and seed."""
+
+import time
+from functools import partial
+from typing import Any
+
+import torch
+
+from numbench.io import paths
+from numbench.io.files import read_json
+from numbench.pipeline.inputs import Inputs
+from numbench.pipeline.train import run_training
+from numbench.training.checkpoints import Checkpoints
+from numbench.training.fit import fit
+from numbench.training.jobs import Job, Trained
+from numbench.training.models.numerals import NumeralModel
+
+
+def run(inputs: Inputs, corpus: str, method: str, alias: str, seed: str) -> None:
+    inputs.method_code(method)
+    inputs.file(paths.examples("prediction", corpus))
+    vocabulary = read_json(inputs.file(paths.vocabulary(corpus, alias)))
+    train = partial(train_method, vocabulary)
+    run_training(inputs, train, "prediction", corpus, method, alias, int(seed))
+
+
+def train_method(vocabulary: dict[str, Any], job: Job, checkpoints: Checkpoints) -> Trained:
+    """Fit the model, and then let its method learn what it needs the final weights for."""
+    description = {"task": "numerals", **job.settings, "vocabulary": vocabulary}
+    model = NumeralModel(job.encoder, description, job.training.window)
+    train = model.examples(job.examples.parent, "train", job.training.masks_per_pass)
+    validation = model.examples(job.examples.parent, "validation")
+    then_on_validation = job.settings["train_on_validation"]
+    history = fit(model, train, validation, job.training, job.seed, checkpoints, then_on_validation)
+    started = time.monotonic()
+    with torch.no_grad():
+        model.method.after_training(
+            lambda: model.encoded_batches(train), lambda: model.encoded_batches(validation)
+        )
+    history.seconds += time.monotonic() - started
+    return Trained(model, description, history)

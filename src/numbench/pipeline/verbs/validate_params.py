@@ -1,0 +1,86 @@
+"""The validate stage, which every other waits for. Its output never changes, so it reruns none."""
+
+from pathlib import Path
+
+from numbench.config.base import parse_settings
+from numbench.config.cells import cells_of, remember_encoder_order
+from numbench.config.corpora import read_sources
+from numbench.config.models import import_path
+from numbench.config.params import Params, parse_params, require_distinct, require_known
+from numbench.corpora.generated import GENERATORS
+from numbench.corpora.readers import READERS
+from numbench.io.errors import UserError
+from numbench.io.files import write_text
+from numbench.io.paths import PARAMS
+from numbench.pipeline.inputs import Inputs
+from numbench.tasks.baselines import labels, numerals
+
+_MEDIAN_IS_KNOWN_TO_WORK = {"mwp", "cel", "hybrid"}
+
+
+def run(inputs: Inputs, catalogue: str) -> None:
+    params = parse_params(inputs.all_parameters())
+    require_distinct("cells", [cell.key for cell in cells_of(params)])
+    require_known("prediction.baselines", params.prediction.baselines, numerals.BASELINES)
+    require_known("masking.baselines", params.masking.baselines, labels.BASELINES)
+    _check_corpora(params, inputs.file(Path(catalogue)))
+    _check_paths(params)
+    _check_methods(params)
+    remember_encoder_order(params)
+    write_text(Path("data/validated"), "params.yaml is valid.\n")
+
+
+def _check_corpora(params: Params, catalogue: Path) -> None:
+    sources = read_sources(catalogue)
+    for name, corpus in params.corpora.items():
+        if bool(corpus.sources) == bool(corpus.hub):
+            raise UserError(f"{PARAMS}: corpora.{name} needs `sources` or `hub`, and not both.")
+        require_known(f"corpora.{name}.sources", corpus.sources, sources)
+        for source in corpus.sources:
+            reader = sources[source].reader
+            require_known(
+                f"corpora.{name}: the reader of {source}", [reader], [*READERS, *GENERATORS]
+            )
+            contents = READERS[reader] if reader in READERS else GENERATORS[reader][:1]
+            require_known(f"corpora.{name}.content", [corpus.content], contents)
+
+
+def _check_paths(params: Params) -> None:
+    for alias, encoder in params.encoders.items():
+        if Path(encoder.model).is_dir():
+            raise UserError(
+                f"{PARAMS}: encoders.{alias} is a folder. So that DVC sees it change, write "
+                f"`encoder_folders: {{{alias}: {encoder.model}}}` instead."
+            )
+    user_paths = {
+        **{f"encoder_folders.{name}": path for name, path in params.encoder_folders.items()},
+        **{f"files.{name}.path": entry.path for name, entry in params.files.items()},
+        **{f"outside.{name}.path": entry.path for name, entry in params.outside.items()},
+        **{
+            f"prediction.own_methods.{name}.code": entry.code
+            for name, entry in params.prediction.own_methods.items()
+        },
+    }
+    for key, path in user_paths.items():
+        if not Path(path).exists():
+            raise UserError(
+                f"{PARAMS}: {key}: {path} does not exist. Paths start from the workspace."
+            )
+
+
+def _check_methods(params: Params) -> None:
+    """Importing a method imports torch, so it is done only where there is something to check."""
+    study = params.prediction
+    to_import = set(study.own_methods) | set(study.median_decoding) - _MEDIAN_IS_KNOWN_TO_WORK
+    for section, name, entry in study.trained():
+        if not entry.options and name not in to_import:
+            continue
+        from numbench.methods.common.registry import find_method
+
+        method = find_method(import_path(name, entry.model_dump(by_alias=True)))
+        parse_settings(method.Options, entry.options, f"prediction.{section}.{name}.options")
+        if name in study.median_decoding and not method.gives_distribution():
+            raise UserError(
+                f"{PARAMS}: prediction.median_decoding: {name} gives no distribution, so it has "
+                "no median. Remove it from the list."
+            )

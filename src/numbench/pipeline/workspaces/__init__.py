@@ -1,0 +1,1 @@
+"""Internal: making a workspace, and moving one to the installed version."""

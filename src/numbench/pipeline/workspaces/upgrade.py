@@ -1,0 +1,104 @@
+"""`numbench upgrade`: move the current workspace to the installed version."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from numbench.config.cells import remember_encoder_order
+from numbench.config.params import load_params
+from numbench.io import paths
+from numbench.io.files import write_json
+from numbench.pipeline.fingerprints import Code
+from numbench.pipeline.runners.graph import open_stages, with_followers
+from numbench.pipeline.runners.lock import workspace_lock
+from numbench.pipeline.workspaces.migrate import Migration, plan_migration
+from numbench.pipeline.workspaces.replace_code import Replacement, plan_replacement, replace_code
+from numbench.pipeline.workspaces.template import CODE, template
+
+
+def upgrade_workspace(dry: bool) -> None:
+    """Say what will change and what will go stale, and then, unless `dry`, do it.
+
+    params.yaml, dvc.lock, data, models, predictions and metrics are left as they are. The records
+    beside the predictions only gain keys.
+    """
+    params = load_params()
+    has_own_code = Path(params.root) == Path(CODE)
+    with workspace_lock():
+        replacement = plan_replacement() if has_own_code else None
+        migration = plan_migration()
+        lines = [*_describe_code(replacement, params.root), *_describe_records(migration)]
+        print(*lines, *_describe_stale_stages(), sep="\n", flush=True)
+        if dry:
+            print("Nothing was changed.")
+            return
+        for path, record in migration.records.items():
+            write_json(path, record)
+        remember_encoder_order(params)
+        if replacement:
+            replace_code(replacement)
+            print(f"The workspace is at numbench {version('numbench')}.")
+
+
+def _describe_code(replacement: Replacement | None, root: str) -> Iterator[str]:
+    if replacement is None:
+        yield f"Code: that of the checkout at {Path(root).resolve()}, which git updates."
+    elif not replacement.changes:
+        yield "Code: already the installed version's."
+    else:
+        versions = f"from {replacement.old_version} to {version('numbench')}"
+        yield f"Code: {len(replacement.changes)} files change, {versions}."
+        for name, backup in replacement.backups.items():
+            kept = ", and your own entries stay in it" * name.endswith(".yaml")
+            yield f"  You edited {name}. Your version is kept as {backup}{kept}."
+
+
+def _describe_records(migration: Migration) -> Iterator[str]:
+    if migration.records:
+        yield f"Results: {len(migration.records)} records gain the settings that made them."
+    for path in migration.unknown:
+        yield f"  The settings of {path} are not in dvc.lock, and stay unknown until it is rerun."
+
+
+def _describe_stale_stages() -> Iterator[str]:
+    fingerprints = Code(scripts=template("stages")).fingerprints()
+    with open_stages() as (graph, stages):
+        done = {name for name, stage in stages.items() if any(o.hash_info for o in stage.outs)}
+        stale = {name for name in done - {"code"} if _ran_other_code(stages[name], fingerprints)}
+    if not stale:
+        yield "No stage goes stale."
+        return
+    following = (with_followers(graph, stale) & done) - stale
+    yield f"Stale, since their code changes: {_count_by_kind(graph, stale)}."
+    if following:
+        yield f"Stale only if those give other outputs: {_count_by_kind(graph, following)}."
+    if models := sum(name.startswith("train") for name in stale):
+        yield (
+            f"`dvc repro` would train {models} model{'s' * (models > 1)} again. Your results stay "
+            "as they are until then. To rebuild only the reports from them, run:\n"
+            "  dvc repro --single-item code score plot tables report"
+        )
+
+
+def _ran_other_code(stage: Any, fingerprints: dict[str, str]) -> bool:
+    """Whether dvc.lock has a stage with other fingerprints than these, or, from 0.1, with none."""
+    folder = paths.FINGERPRINTS.name
+    recorded = {
+        path.name: dependency.hash_info.value
+        for dependency in stage.deps
+        if (path := Path(dependency.def_path)).parent.name == folder
+    }
+    if not recorded:
+        return any("stages/" in dependency.def_path for dependency in stage.deps)
+    return any(
+        md5 != hashlib.md5(fingerprints.get(name, "").encode(), usedforsecurity=False).hexdigest()
+        for name, md5 in recorded.items()
+    )
+
+
+def _count_by_kind(graph: dict[str, list[str]], names: set[str]) -> str:
+    counts = Counter(name.partition("@")[0] for name in graph if name in names)
+    return ", ".join(kind + f" ({count})" * (count > 1) for kind, count in counts.items())

@@ -1,0 +1,94 @@
+"""The mask stage of the prediction study: one example for each numeral."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from tqdm import tqdm
+
+from numbench.config.samples import Sample
+from numbench.corpora.statistics import describe_texts
+from numbench.io import paths
+from numbench.io.errors import UserError, say
+from numbench.io.files import atomic_folder, digest_text, read_json
+from numbench.tasks.record import write_corpus_record
+from numbench.text import Numeral, find_numerals
+
+_YEARS = range(1000, 2101)
+_FIELDS = (
+    "id",
+    "passage",
+    "group",
+    "ordinal",
+    "start",
+    "end",
+    "gold",
+    "year",
+    "visible",
+    "apostrophe",
+)
+
+
+def mask_numerals(corpus: str, sample: Sample) -> None:
+    prepared = paths.prepared(corpus)
+    rows = pq.read_table(prepared / "rows.parquet", columns=["id", "group", "split", "text"])
+    about = read_json(prepared / "about.json") | {"examples": {}, "available": {}}
+    passages, examples, without = [], [], 0
+    for split, most in sample:
+        in_split = rows.filter(pc.field("split") == split)
+        if about["content"] == "questions":  # Each question's row holds its passage again.
+            in_split = in_split.take(np.sort(np.unique(in_split["group"], return_index=True)[1]))
+        counts = np.array([len(find_numerals(text)) for text in in_split["text"].to_pylist()])
+        if not counts.any():
+            raise UserError(
+                f"{corpus}: the {split} split has no numeral to predict. Add text with numerals, "
+                "or take the corpus out of prediction.corpora."
+            )
+        without += int((counts == 0).sum())
+        passages.append(in_split.take(_sample(in_split["id"].to_pylist(), counts, most)))
+        examples.append(_examples(passages[-1], split))
+        about["examples"][split], about["available"][split] = len(examples[-1]), int(counts.sum())
+    table = pa.concat_tables(examples)
+    table = table.append_column("seen", pc.is_in(table["gold"], pc.unique(examples[0]["gold"])))
+    about |= {
+        "without_a_numeral": without,
+        "train": describe_texts(passages[0]["text"].to_pylist()),
+    }
+    with atomic_folder(paths.examples("prediction", corpus)) as folder:
+        pq.write_table(pa.concat_tables(passages), folder / "passages.parquet")
+        pq.write_table(table, folder / "examples.parquet")
+    write_corpus_record("prediction", corpus, about, {"sample": sample.model_dump()})
+    say(f"{corpus}: {about['examples']} examples; {without} passages have no numeral")
+
+
+def _sample(ids: list[str], counts: np.ndarray, most: int | None) -> np.ndarray:
+    """Whole passages, in the order of a hash, until there are `most` numerals."""
+    usable = np.flatnonzero(counts)
+    if most is None:
+        return usable
+    order = np.array(sorted(usable, key=lambda index: digest_text("sample", ids[index])))
+    return np.sort(order[: np.searchsorted(np.cumsum(counts[order]), most) + 1])
+
+
+def _examples(passages: pa.Table, split: str) -> pa.Table:
+    columns: list[list[Any]] = [[] for _ in _FIELDS]
+    rows = zip(*(passages[name].to_pylist() for name in ("id", "group", "text")), strict=True)
+    for key, group, text in tqdm(rows, split, len(passages), delay=3, mininterval=2):
+        numerals = find_numerals(text)
+        counts = Counter(numeral.value for numeral in numerals)
+        for ordinal, numeral in enumerate(numerals):
+            _, value, start, end = numeral
+            apostrophe = text[max(start - 2, 0) : end + 1] == "&#39;"
+            flags = _is_year(numeral), counts[value] > 1, apostrophe
+            fields = f"{key}-{ordinal}", key, group, ordinal, start, end, value, *flags
+            for column, field in zip(columns, fields, strict=True):
+                column.append(field)
+    table = pa.table(dict(zip(_FIELDS, columns, strict=True)))
+    return table.append_column("split", pa.repeat(split, len(table)))
+
+
+def _is_year(numeral: Numeral) -> bool:
+    return len(numeral.text) == 4 and numeral.text.isdigit() and int(numeral.value) in _YEARS

@@ -1,0 +1,1 @@
+"""Internal: fine-tuning, checkpoints and devices."""

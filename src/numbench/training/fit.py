@@ -1,0 +1,167 @@
+"""Fine-tune a model: keep the best epoch, draw the curve, and survive being killed."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+from transformers import TrainerCallback
+
+from numbench.config.training import Training
+from numbench.io.errors import UserError, say
+from numbench.training.checkpoints import Checkpoints, is_first_process
+from numbench.training.device import choose_device
+from numbench.training.models.base import Examples, TaskModel
+from numbench.training.trainer import PackedTrainer, make_optimizer
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
+
+
+@dataclass
+class History:
+    """All that a run has learnt besides its weights and the optimiser's state."""
+
+    losses: list[float] = field(default_factory=list)
+    scores: dict[int, float] = field(default_factory=dict)  # On validation, by step.
+    best_weights: dict[str, torch.Tensor] | None = None
+    seconds: float = 0.0
+
+
+def plan_steps(
+    examples: Examples, training: Training, seed: int
+) -> list[tuple[Examples, np.ndarray]]:
+    generator = np.random.default_rng(seed)
+    count, size = len(examples.lengths), training.batch_size
+    orders = [generator.permutation(count) for _ in range(training.epochs)]
+    return [(examples, order[at : at + size]) for order in orders for at in range(0, count, size)]
+
+
+def fit(
+    model: TaskModel,
+    train: Examples,
+    validation: Examples,
+    training: Training,
+    seed: int,
+    checkpoints: Checkpoints,
+    then_on_validation: bool = False,
+) -> History:
+    """With `then_on_validation`, training goes on over that split, and the last epoch is kept."""
+    steps = plan_steps(train, training, seed)
+    epoch = len(steps) // training.epochs
+    epoch_ends = range(epoch, len(steps) + 1, epoch)
+    if then_on_validation:
+        steps += plan_steps(validation, training, seed)
+    model.precision = training.precision
+    model.to(choose_device())
+    with model.encoder.training_only_rows(np.union1d(train.ids(), validation.ids())):
+        run = _Supervisor(
+            model, make_optimizer(model, training), validation, epoch_ends, checkpoints
+        )
+        run.resume()
+        if run.step < len(steps):
+            trainer = PackedTrainer(model, run.optimizer, steps, training, seed, run.step)
+            with run.watching(trainer):
+                trainer.train()
+        if run.history.best_weights and not then_on_validation:
+            model.load_state_dict(run.history.best_weights)
+    if not all(parameter.isfinite().all() for parameter in model.parameters()):
+        raise UserError("training ended with NaN weights. Lower `learning_rate` in params.yaml.")
+    return run.history
+
+
+class _Supervisor(TrainerCallback):
+    def __init__(
+        self,
+        model: TaskModel,
+        optimizer: torch.optim.Optimizer,
+        validation: Examples,
+        epoch_ends: range,
+        checkpoints: Checkpoints,
+    ) -> None:
+        self.model, self.optimizer, self.checkpoints = model, optimizer, checkpoints
+        self.validation, self.epoch_ends = validation, epoch_ends
+        self.history = History()
+        self.interval = float(os.environ.get("NUMBENCH_CHECKPOINT_SECONDS", 120))
+        self.saved_at = self.counted_to = time.monotonic()
+        self.stop_signal = 0
+
+    @property
+    def step(self) -> int:
+        return len(self.history.losses)
+
+    def resume(self) -> None:
+        state = self.checkpoints.latest()
+        if state is None:
+            return
+        self.model.load_state_dict(state["model"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.history = History(**state["history"])
+        say(f"Resuming from step {self.step}.")
+        self._validate_if_due()
+
+    @contextmanager
+    def watching(self, trainer: PackedTrainer) -> Iterator[None]:
+        def stop_after_this_step(number: int, _frame: object) -> None:
+            self.stop_signal = number
+
+        self.trainer = trainer
+        trainer.add_callback(self)
+        before = {number: signal.signal(number, stop_after_this_step) for number in _STOP_SIGNALS}
+        self.bar = tqdm(
+            desc="training",
+            total=len(trainer.steps),
+            initial=self.step,
+            mininterval=0.5 if sys.stderr.isatty() else 15,
+            disable=not is_first_process(),
+        )
+        try:
+            yield
+        finally:
+            self.bar.close()
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def on_step_end(self, *_: Any, **__: Any) -> None:
+        self.history.losses.append(self.trainer.last_loss)
+        self.bar.update()
+        if not is_first_process():
+            return
+        # Validation can be long, so unsaved steps are not left waiting for it.
+        self._save_if_older_than(self.interval / (4 if self.step in self.epoch_ends else 1))
+        self._validate_if_due()
+        self._count_time()
+
+    def _validate_if_due(self) -> None:
+        scores = self.history.scores
+        if self.step not in self.epoch_ends or self.step in scores:
+            return
+        score = float(self.model.validate(self.validation))
+        if score >= max(scores.values(), default=-np.inf):
+            weights = self.model.state_dict().items()
+            self.history.best_weights = {key: value.to("cpu", copy=True) for key, value in weights}
+        scores[self.step] = score
+        self.model.train()
+        tqdm.write(f"epoch {len(scores)}: {score:.4g} on validation", file=sys.stderr)
+
+    def _save_if_older_than(self, seconds: float) -> None:
+        stopping = self.stop_signal
+        if stopping or time.monotonic() - self.saved_at >= seconds:
+            self._count_time()
+            state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
+            self.checkpoints.save(self.step, {**state, "history": vars(self.history)})
+            self.saved_at = time.monotonic()
+        if stopping:
+            say(f"\nStopped at step {self.step}. The next run resumes from there.")
+            raise SystemExit(128 + stopping)
+
+    def _count_time(self) -> None:
+        now = time.monotonic()
+        self.history.seconds += now - self.counted_to
+        self.counted_to = now

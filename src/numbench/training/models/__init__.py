@@ -1,0 +1,1 @@
+"""Internal: an encoder joined to a head, for each task."""

@@ -1,0 +1,15 @@
+"""The model that a description calls for."""
+
+from pathlib import Path
+from typing import Any
+
+from numbench.training.models.classifier import Classifier
+from numbench.training.models.reader import SpanReader
+
+
+def build_model(
+    folder: Path, description: dict[str, Any], window: int, weights: bool
+) -> Classifier | SpanReader:
+    if description["task"] == "labels":
+        return Classifier(folder, description["token"], window, description["labels"], weights)
+    return SpanReader(folder, description["token"], window, weights)

@@ -1,0 +1,83 @@
+"""Text classification from the first position's vector, with RoBERTa's kind of head."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from numbench.backends.masked.batch import Batch, TokenSequence, pack
+from numbench.training.models.arms import ArmModel
+
+_FIRST = np.array([0])
+_SPARE_WORDS = 32
+
+
+class LabelledExamples:
+    def __init__(self, items: list[TokenSequence], classes: np.ndarray) -> None:
+        self.items, self.classes = items, classes
+        self.lengths = np.array([len(item.ids) for item in items])
+        self.targets = np.ones_like(self.lengths)
+
+    def collate(self, indices: np.ndarray) -> Batch:
+        classes = torch.from_numpy(self.classes[indices])
+        return pack([self.items[index] for index in indices], classes=classes)
+
+    def ids(self) -> np.ndarray:
+        return np.unique(np.concatenate([item.ids for item in self.items]))
+
+
+class Classifier(ArmModel):
+    def __init__(
+        self, folder: Path, token: str, window: int, labels: list[str], weights: bool = True
+    ) -> None:
+        super().__init__(folder, token, window, weights)
+        self.labels = labels
+        width = self.encoder.width
+        dense, output = nn.Linear(width, width), nn.Linear(width, len(labels))
+        for layer in (dense, output):
+            nn.init.normal_(layer.weight, std=0.02)
+            nn.init.zeros_(layer.bias)
+        self.head = nn.Sequential(nn.Dropout(0.1), dense, nn.Tanh(), nn.Dropout(0.1), output)
+
+    def examples(self, table: pa.Table, for_training: bool = False) -> LabelledExamples:
+        """A long text keeps its beginning."""
+        room = self.tokenizer.room(self.window)
+        # A word is a token at least, so the rest of a long e-mail need not be tokenised.
+        texts = [_first_words(text, room + _SPARE_WORDS) for text in table["text"].to_pylist()]
+        slots = [
+            [span for span in spans if span[1] <= len(text)]
+            for text, spans in zip(texts, table["tokens"].to_pylist(), strict=True)
+        ]
+        frame = self.tokenizer.frame
+        items = [
+            TokenSequence(frame(tokens.ids[:room]), _FIRST)
+            for tokens in self.tokenize(texts, slots)
+        ]
+        classes = np.array([self.labels.index(label) for label in table["gold"].to_pylist()])
+        return LabelledExamples(items, classes)
+
+    def logits(self, batch: Batch) -> Tensor:
+        return self.head(self.encoder(batch)).float()
+
+    def forward(self, batch: Batch) -> Tensor:
+        return F.cross_entropy(self.logits(batch), batch.task["classes"], reduction="none")
+
+    def classify(self, examples: LabelledExamples) -> np.ndarray:
+        return np.array(
+            self.map_sequences(examples, lambda batch: self.logits(batch).argmax(-1).tolist())
+        )
+
+    def validate(self, examples: LabelledExamples) -> float:
+        return 100 * float(np.mean(self.classify(examples) == examples.classes))
+
+    def predict(self, table: pa.Table) -> dict[str, Any]:
+        return {"pred": [self.labels[index] for index in self.classify(self.examples(table))]}
+
+
+def _first_words(text: str, count: int) -> str:
+    words = text.split(maxsplit=count)
+    return text[: -len(words[-1])] if len(words) > count else text

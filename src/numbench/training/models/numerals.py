@@ -1,0 +1,177 @@
+"""An encoder, its pretrained head's transform, and a method on top."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from numbench.backends.masked.batch import Batch
+from numbench.backends.masked.encoder import WordHead, load_pretrained
+from numbench.backends.masked.passages import NumeralExamples
+from numbench.backends.masked.tokens import SlotTokenizer
+from numbench.config.base import parse_settings
+from numbench.io.errors import UserError
+from numbench.io.examples import read_split
+from numbench.io.files import read_json
+from numbench.io.predictions import pad_rankings
+from numbench.methods.common.method import Answers, Masks, OutputRows, Setup, Visible
+from numbench.methods.common.registry import find_method
+from numbench.text import Numeral, find_numerals
+from numbench.text.numerals import format_numeral
+from numbench.training.models.base import TaskModel
+from numbench.training.models.store import load_weights, read_description
+
+T = TypeVar("T")
+
+
+class NumeralModel(TaskModel):
+    """`description` has the method's `class` and `options`, and the numeric `vocabulary`."""
+
+    def __init__(
+        self, folder: Path, description: dict[str, Any], window: int, weights: bool = True
+    ) -> None:
+        super().__init__()
+        about = read_json(folder / "encoder.json")
+        if not about["has_word_head"]:
+            raise UserError(
+                f"{about['model']} cannot predict numerals: it has no pretrained head for masked "
+                "words. Name a masked language model, such as google-bert/bert-base-uncased."
+            )
+        self.window = window
+        self.tokenizer = SlotTokenizer(folder)
+        self.encoder, language_model = load_pretrained(folder, weights)
+        output = language_model.get_output_embeddings()
+        self.head = WordHead(language_model)
+        vocabulary = description["vocabulary"]
+        words = self.tokenizer.pieces(
+            [f" {format_numeral(value)}" for value in vocabulary["values"]]
+        )
+        own = about["numerals"]
+        method = find_method(description["class"])
+        setup = Setup(
+            vocabulary=_output_rows(output, vocabulary["values"], words),
+            own_tokens=_output_rows(
+                output, [token[1] for token in own], [token[:1] for token in own]
+            ),
+            largest=vocabulary["largest"],
+            mean_log=vocabulary["mean_log"],
+            encoder_width=self.encoder.width,
+            options=parse_settings(method.Options, description["options"], "options"),
+        )
+        self.method = method(setup)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        description = read_description(folder)
+        model = cls(folder, description, description["training"]["window"], weights=False)
+        model.precision = description["training"]["precision"]
+        load_weights(model, folder)
+        return model
+
+    def examples(self, folder: Path, split: str, masks_per_pass: int = 1) -> NumeralExamples:
+        """A split of the mask stage's output. With one mask a pass, its order is kept."""
+        passages = read_split(folder / "passages.parquet", split)
+        examples = read_split(folder / "examples.parquet", split)
+        index_of = {key: index for index, key in enumerate(passages["id"].to_pylist())}
+        keys, ordinals = examples["passage"].to_pylist(), examples["ordinal"].to_pylist()
+        masked = [(index_of[key], ordinal) for key, ordinal in zip(keys, ordinals, strict=True)]
+        texts = passages["text"].to_pylist()
+        return self.examples_of(texts, list(map(find_numerals, texts)), masked, masks_per_pass)
+
+    def examples_of(
+        self,
+        texts: Sequence[str],
+        numerals: Sequence[Sequence[Numeral]],
+        masked: Sequence[tuple[int, int]],
+        masks_per_pass: int = 1,
+    ) -> NumeralExamples:
+        """Each of `masked` is a text's index and the ordinal of one of its numerals."""
+        visible = self.method.reads_visible
+        return NumeralExamples(
+            self.tokenizer, texts, numerals, masked, self.window, masks_per_pass, visible
+        )
+
+    def apply_method(self, batch: Batch, work: Callable[[Masks, Answers], T]) -> T:
+        """Encode the masks, then do the method's `work` in full precision."""
+        masks = self._masks(batch)
+        values, device = batch.task["answers"], masks.vectors.device
+        rows = np.searchsorted(self.method.values, values)
+        rows[self.method.values.take(rows, mode="clip") != values] = -1
+        logs = torch.from_numpy(np.log1p(values)).float()
+        with torch.autocast(device.type, enabled=False):
+            return work(masks, Answers(values, logs.to(device), torch.from_numpy(rows).to(device)))
+
+    def _masks(self, batch: Batch) -> Masks:
+        task, read = batch.task, self.encoder(batch).float()
+        if not self.method.reads_visible:
+            return Masks(self.head(read).float(), task["passages"], None)
+        own = read.index_select(0, task["mask_reads"])
+        places = task["visible_reads"]
+        vectors = read.index_select(0, places.flatten()).unflatten(0, places.shape)
+        visible = Visible(vectors=vectors, own_vectors=own, **task["visible"])
+        return Masks(self.head(own).float(), task["passages"], visible)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.apply_method(batch, self.method.loss)
+
+    def map_masks(
+        self, examples: NumeralExamples, work: Callable[[Masks, Answers], Sequence[T]]
+    ) -> list[T]:
+        return self.map_sequences(examples, lambda batch: self.apply_method(batch, work))
+
+    def encoded_batches(self, examples: NumeralExamples) -> Iterator[tuple[Masks, Answers]]:
+        """The masks' vectors and their answers, a batch at a time, for a method to learn from."""
+
+        def encode(batch: Batch) -> tuple[Masks, Answers]:
+            return self.apply_method(batch, lambda masks, answers: (masks, answers))
+
+        return (encoded for _, encoded in self.run_in_chunks(examples, encode))
+
+    def rank(self, examples: NumeralExamples, with_median: bool) -> dict[str, np.ndarray]:
+        """The ten best values for each mask, by the suffix of the cell that they belong to."""
+
+        def rank_batch(masks: Masks, _: Answers) -> list[tuple[np.ndarray, ...]]:
+            decodings = [self.method.rankings(masks)]
+            if with_median:
+                distributions = self.method.distributions(masks)
+                decodings.append([expected.median_first() for expected in distributions])
+            return list(zip(*decodings, strict=True))
+
+        by_decoding = zip(*self.map_masks(examples, rank_batch), strict=True)
+        return dict(zip(("", "_median"), map(pad_rankings, by_decoding), strict=False))
+
+    def validate(self, examples: NumeralExamples) -> float:
+        def scores(masks: Masks, answers: Answers) -> list[float]:
+            if self.method.chooses_epoch_by_loss:
+                return (-self.method.loss(masks, answers)).tolist()
+            firsts = np.array([ranking[0] for ranking in self.method.rankings(masks)])
+            return (100.0 * (firsts == answers.values)).tolist()
+
+        return float(np.mean(self.map_masks(examples, scores)))
+
+
+@torch.no_grad()
+def _output_rows(output: Any, values: list[float], pieces: list[list[int]]) -> OutputRows:
+    """A numeral's row is the mean of its subwords' rows."""
+    bias = output.bias if output.bias is not None else torch.zeros(len(output.weight))
+    flat = torch.tensor([piece for subwords in pieces for piece in subwords], dtype=torch.long)
+    offsets = torch.tensor(np.cumsum([0, *map(len, pieces)])[:-1])
+    weight, bias = (
+        torch.nn.functional.embedding_bag(flat, table, offsets, mode="mean")
+        for table in (output.weight, bias[:, None])
+    )
+    return OutputRows(np.array(values, dtype=np.float64), weight, bias[:, 0])
+
+
+def untuned_model(folder: Path, window: int) -> NumeralModel:
+    """The pretrained encoder, ranking its own numeral tokens."""
+    about = read_json(folder / "encoder.json")
+    values = sorted({value for _, value in about["numerals"]})
+    if not values:
+        raise UserError(f"{about['model']} has no numeral tokens to rank. Fine-tune it instead.")
+    vocabulary = {"values": values, "largest": values[-1], "mean_log": 0.0}
+    description = {"class": "numbench.methods.mwp:METHOD", "options": {}, "vocabulary": vocabulary}
+    return NumeralModel(folder, description, window)

@@ -1,0 +1,147 @@
+"""Span question answering over overlapping windows of the passage."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import torch
+from torch import Tensor, nn
+
+from numbench.backends.masked.batch import Batch, TokenSequence, pack
+from numbench.text.rewrite import Span, map_span
+from numbench.training.models.arms import ArmModel
+
+LONGEST_ANSWER = 30
+_NO_ANSWER = np.array([[0, 0]])
+
+
+class Window(NamedTuple):
+    question: int
+    item: TokenSequence  # Reads the first position, which stands for "not here", then the passage.
+    offsets: np.ndarray
+    answers: np.ndarray  # The first and last read position of each occurrence of the answer.
+
+
+class QuestionExamples:
+    def __init__(self, windows: list[Window], questions: int) -> None:
+        self.windows, self.questions = windows, questions
+        self.lengths = np.array([len(window.item.ids) for window in windows])
+        self.targets = np.ones_like(self.lengths)
+
+    def collate(self, indices: np.ndarray) -> Batch:
+        windows = [self.windows[index] for index in indices]
+        return pack(
+            [window.item for window in windows],
+            sizes=[len(window.item.read) for window in windows],
+            answers=[torch.from_numpy(window.answers) for window in windows],
+        )
+
+    def ids(self) -> np.ndarray:
+        return np.unique(np.concatenate([window.item.ids for window in self.windows]))
+
+
+class SpanReader(ArmModel):
+    def __init__(self, folder: Path, token: str, window: int, weights: bool = True) -> None:
+        super().__init__(folder, token, window, weights)
+        self.head = nn.Linear(self.encoder.width, 2)
+        nn.init.normal_(self.head.weight, std=0.02)
+
+    def examples(self, table: pa.Table, for_training: bool = False) -> QuestionExamples:
+        """Questions whose answer is not in the passage are left out of training only."""
+        column = {name: table[name].to_pylist() for name in table.column_names}
+        keys = [
+            (text, str(spans)) for text, spans in zip(column["text"], column["tokens"], strict=True)
+        ]
+        distinct = dict(zip(keys, column["tokens"], strict=True))
+        tokenised = self.tokenize([text for text, _ in distinct], list(distinct.values()), True)
+        passages = dict(zip(distinct, tokenised, strict=True))
+        windows = []
+        questions = self.tokenize(column["question"], column["question_tokens"])
+        for row, question in enumerate(questions):
+            if column["in_passage"][row] or not for_training:
+                ids, _, offsets = passages[keys[row]]
+                assert offsets is not None
+                windows += self._windows(row, question.ids, ids, offsets, column["spans"][row])
+        return QuestionExamples(windows, len(table))
+
+    def _windows(
+        self,
+        row: int,
+        question: np.ndarray,
+        ids: np.ndarray,
+        offsets: np.ndarray,
+        spans: list[Span],
+    ) -> list[Window]:
+        tokenizer = self.tokenizer
+        whole = tokenizer.room(self.window) - len(tokenizer.separator)
+        lead = np.concatenate([tokenizer.opening, question[: whole // 2], tokenizer.separator])
+        room = whole - len(question[: whole // 2])
+        characters = np.array(spans, dtype=np.int64).reshape(-1, 2)
+        firsts = np.searchsorted(offsets[:, 1], characters[:, 0], side="right")
+        lasts = np.searchsorted(offsets[:, 0], characters[:, 1], side="left") - 1
+        overlap = room // 4
+        windows = []
+        for start in range(0, max(len(ids) - overlap, 1), room - overlap):
+            end = min(start + room, len(ids))
+            inside = (firsts >= start) & (lasts < end) & (firsts <= lasts)
+            answers = np.stack([firsts[inside], lasts[inside]], axis=1) - start + 1
+            sequence = np.concatenate([lead, ids[start:end], tokenizer.closing])
+            types = (np.arange(len(sequence)) >= len(lead)) * tokenizer.second_type
+            item = TokenSequence(sequence, np.r_[0, len(lead) + np.arange(end - start)], types)
+            found = answers if len(answers) else _NO_ANSWER
+            windows.append(Window(row, item, offsets[start:end], found))
+        return windows
+
+    def _logits(self, batch: Batch) -> list[Tensor]:
+        return list(self.head(self.encoder(batch)).float().split(batch.task["sizes"]))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Minus the log of the summed probability of all the answer's occurrences."""
+        losses = []
+        for logits, answers in zip(self._logits(batch), batch.task["answers"], strict=True):
+            each_occurrence = logits.log_softmax(0).gather(0, answers).sum(1)
+            losses.append(-each_occurrence.logsumexp(0) / 2)
+        return torch.stack(losses)
+
+    def _best_spans(self, examples: QuestionExamples) -> list[tuple[Window, int, int]]:
+        """For each question, the best window and the first and last read position in it."""
+        found = self.map_sequences(
+            examples, lambda batch: list(map(_best_span, self._logits(batch)))
+        )
+        best: dict[int, tuple[float, Window, int, int]] = {}
+        for window, (score, first, last) in zip(examples.windows, found, strict=True):
+            if window.question not in best or score > best[window.question][0]:
+                best[window.question] = score, window, first, last
+        return [best[question][1:] for question in range(examples.questions)]
+
+    def validate(self, examples: QuestionExamples) -> float:
+        spans = self._best_spans(examples)
+        right = [[first, last] in window.answers.tolist() for window, first, last in spans]
+        return 100 * float(np.mean(right))
+
+    def predict(self, table: pa.Table) -> dict[str, Any]:
+        """The start and end of each answer, mapped back to the original passage."""
+        maps = zip(table["new"].to_pylist(), table["old"].to_pylist(), strict=True)
+        spans = []
+        for (window, first, last), (new, old) in zip(
+            self._best_spans(self.examples(table)), maps, strict=True
+        ):
+            start, end = (
+                (window.offsets[first - 1, 0], window.offsets[last - 1, 1]) if first else (0, 0)
+            )
+            spans.append(map_span((int(start), int(end)), new, old))
+        starts, ends = zip(*spans, strict=True)
+        return {"start": starts, "end": ends}
+
+
+def _best_span(logits: Tensor) -> tuple[float, int, int]:
+    """The best score over that of "not here", which makes windows comparable, and its span."""
+    scores = logits.cpu().numpy()
+    if len(scores) == 1:
+        return -np.inf, 0, 0
+    margins = scores[1:] - scores[0]
+    ends = np.pad(margins[:, 1], (0, LONGEST_ANSWER - 1), constant_values=-np.inf)
+    spans = margins[:, :1] + np.lib.stride_tricks.sliding_window_view(ends, LONGEST_ANSWER)
+    first, extent = divmod(int(spans.argmax()), LONGEST_ANSWER)
+    return float(spans.max()), first + 1, first + extent + 1

@@ -1,0 +1,43 @@
+"""A trained model's folder, which is all that loading it takes."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save
+
+from numbench.io.errors import UserError
+from numbench.io.files import read_json, write_json
+from numbench.training.device import choose_device
+from numbench.training.models.base import TaskModel
+
+MODEL_FORMAT = 1
+_DESCRIPTION, _WEIGHTS = "numbench.json", "weights.safetensors"
+
+
+def save_model(model: TaskModel, description: dict[str, Any], encoder: Path, folder: Path) -> None:
+    for name in ("config.json", "tokenizer.json", "encoder.json"):
+        shutil.copyfile(encoder / name, folder / name)
+    write_json(folder / _DESCRIPTION, {"format_version": MODEL_FORMAT, **description})
+    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    (folder / _WEIGHTS).write_bytes(save(weights))
+
+
+def is_trained_model(folder: Path) -> bool:
+    return (folder / _DESCRIPTION).is_file()
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    description = read_json(folder / _DESCRIPTION)
+    if description["format_version"] > MODEL_FORMAT:
+        raise UserError(f"{folder} was written by a newer numbench. Upgrade to load it.")
+    return description
+
+
+def load_weights(model: TaskModel, folder: Path) -> None:
+    weights = load_file(folder / _WEIGHTS)
+    for name, buffer in model.named_buffers():
+        if name in weights:  # A datastore has its size only after training.
+            buffer.resize_(weights[name].shape)
+    model.load_state_dict(weights)
+    model.to(choose_device()).eval()

@@ -1,1 +1,0 @@
-"""Internal: a workspace's parameters and cells, and how one is made and run."""

@@ -1,0 +1,11 @@
+"""Hash code or models, for the stages that must rerun when they change.
+
+fingerprint.py code
+fingerprint.py method METHOD
+fingerprint.py models TRANSFER
+"""
+
+from numbench.pipeline.stage import main
+
+if __name__ == "__main__":
+    main("fingerprint")
