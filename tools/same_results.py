@@ -78,7 +78,7 @@ def compare_results(before: Path, after: Path) -> list[str]:
     """
     differing, compared = [], 0
     for kind, patterns in _RESULTS.items():
-        files = [file.relative_to(before) for each in patterns for file in before.glob(each)]
+        files = [file.relative_to(before) for glob in patterns for file in before.glob(glob)]
         changed = [str(file) for file in sorted(files) if not _agree(before / file, after / file)]
         print(f"{kind}: {len(files) - len(changed)} of {len(files)} files are the same")
         differing += changed

@@ -10,13 +10,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from numbench.cli.options import (
-    Encoding,
-    Label,
-    Separator,
-    SheetName,
-    Text,
-)
+from numbench.cli.options import Encoding, Label, Separator, SheetName, Text
 from numbench.io.errors import UserError, say
 
 Workspace = Annotated[Path, Argument(help="A folder with dvc.yaml and params.yaml.")]
@@ -84,7 +78,8 @@ def run(
             raise UserError("sbatch is not on PATH. Run this on a node that can submit to Slurm.")
         options = {"partition": partition, "mem": memory, "cpus_per_task": cpus, "time": time}
         options["gpus_per_node"] = processes if gpus is None else gpus
-        environment["NUMBENCH_SLURM"] = json.dumps({k: v for k, v in options.items() if v})
+        given = {name: value for name, value in options.items() if value}
+        environment["NUMBENCH_SLURM"] = json.dumps(given)
     elif partition or memory or gpus is not None:
         raise UserError("--partition, --gpus and --memory need --executor slurm.")
     os.chdir(workspace)

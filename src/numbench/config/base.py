@@ -14,6 +14,8 @@ Name = Annotated[str, Field(pattern=r"^[a-z0-9]+(_[a-z0-9]+)*$")]
 
 
 class Settings(BaseModel):
+    """A part of params.yaml. An unknown key or a value of the wrong type is refused."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
@@ -21,7 +23,7 @@ S = TypeVar("S", bound=Settings)
 
 
 def read_yaml(path: Path = PARAMS) -> dict[str, Any]:
-    """YAML 1.2, as DVC reads it: `3e-5` is a number."""
+    """The mapping in a YAML file, by default params.yaml."""
     if not path.is_file():
         raise UserError(f"{path}: no such file. Go to a workspace, or make one: numbench init DIR")
     return parse_yaml(path.read_bytes(), str(path))

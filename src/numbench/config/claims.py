@@ -10,6 +10,8 @@ SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
 
 
 class Contrast(NamedTuple):
+    """Two cells, and the metric on which the first is held against the second."""
+
     model: str
     reference: str
     metric: str
@@ -17,6 +19,8 @@ class Contrast(NamedTuple):
 
 @dataclass(frozen=True)
 class Claim:
+    """A sentence, who says it, and the contrast that tests it."""
+
     text: str
     source: str
     kind: str  # prediction, classification, transfer, questions or extrapolation

@@ -12,6 +12,8 @@ Split = Literal["grouped", "ordered", "given"]
 
 
 class SourceFile(Settings):
+    """A file to download. It must have one of the `sha256` sums, or else git's hash."""
+
     name: str = Field(pattern=r"^\w[\w.+-]*$")
     url: str
     sha256: list[str] = Field(default_factory=list)
@@ -19,6 +21,8 @@ class SourceFile(Settings):
 
 
 class Source(Settings):
+    """An entry of corpora.yaml: published files, and the reader that parses them."""
+
     reader: str
     credit: str
     licence: str
@@ -26,6 +30,8 @@ class Source(Settings):
 
 
 class HubData(Settings):
+    """A data set on the Hugging Face Hub, and the columns to take from it."""
+
     id: str
     revision: str
     config: str | None = None
@@ -34,6 +40,8 @@ class HubData(Settings):
 
 
 class CorpusOptions(Settings):
+    """What can be set for any corpus, published or a user's."""
+
     note: str = ""  # Printed in every caption: say here if it is a sample or a stand-in.
     split: Split = "grouped"
     entities: Literal["decoded", "escaped"] | None = None
@@ -45,12 +53,16 @@ class CorpusOptions(Settings):
 
 
 class Corpus(CorpusOptions):
+    """An entry under `corpora`: sources from corpora.yaml, or a data set on the Hub."""
+
     sources: list[str] = Field(default_factory=list)
     hub: HubData | None = None
     content: Content = "passages"
 
 
 class CorpusFile(CorpusOptions):
+    """An entry under `files`. What it leaves out is found from the file's content."""
+
     path: str
     text: str | None = None
     label: str | None = None
@@ -60,6 +72,7 @@ class CorpusFile(CorpusOptions):
 
 
 def read_sources(catalogue: Path) -> dict[str, Source]:
+    """The entries of corpora.yaml, by name."""
     return {
         name: parse_settings(Source, entry, name, catalogue)
         for name, entry in read_yaml(catalogue).items()

@@ -6,6 +6,8 @@ from numbench.config.base import Name, Settings
 
 
 class Outside(Settings):
+    """A file of answers to the test examples that `numbench export` wrote."""
+
     study: Literal["prediction", "masking"]
     corpus: Name
     path: str

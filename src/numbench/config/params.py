@@ -20,19 +20,27 @@ STUDIES = ("prediction", "masking", "extrapolation")
 
 
 class CorpusEntry(Training):
+    """A corpus in a study: its sample, and the training settings that it overrides."""
+
     sample: Sample = Sample()
 
 
 class MethodEntry(Training):
+    """A method's options, and the training settings that it overrides."""
+
     options: dict[str, Any] = Field(default_factory=dict)
 
 
 class OwnMethodEntry(MethodEntry):
+    """A user's method, with the file or folder whose edits retrain it."""
+
     import_path: str = Field(alias="class", pattern=r"^[\w.]+:\w+$")
     code: str
 
 
 class Study(Settings):
+    """What every study has."""
+
     encoders: list[Name]
     training: Training
     corpora: dict[Name, CorpusEntry]
@@ -46,6 +54,8 @@ class Further(Settings):
 
 
 class PredictionStudy(Study):
+    """Sakamoto and Aizawa's task: predict a masked numeral."""
+
     methods: dict[Name, MethodEntry]
     further: Further = Further()
     own_methods: dict[Name, OwnMethodEntry]
@@ -65,21 +75,28 @@ class PredictionStudy(Study):
             yield from ((section, name, entry) for name, entry in entries.items())
 
     def methods_on(self, corpus: str | None = None) -> list[str]:
+        """The names of the methods that are run on the corpus, or on any."""
         return [*self.untuned, *(name for _, name, _ in self.trained(corpus))]
 
 
 class ArmStudy(Study):
+    """A study that trains on some arms of each corpus, and tests on others."""
+
     token: str = Field(pattern=r"^\S+$")
     train_arms: dict[Name, Training]
     test_arms: list[Name] = Field(min_length=1)
 
 
 class MaskingStudy(ArmStudy):
+    """Pei, Shi and Yang's study: arms, with baselines and transfers between corpora."""
+
     baselines: list[Name]
     transfers: dict[Name, Transfer]
 
 
 class Params(Settings):
+    """The top level of params.yaml."""
+
     root: str
     seeds: list[NonNegativeInt] = Field(min_length=1)
     encoders: dict[Name, EncoderSettings]
@@ -92,15 +109,18 @@ class Params(Settings):
     outside: dict[Name, Outside]
 
     def corpora_of(self, study: str) -> list[str]:
+        """The names of a study's test sets: its corpora, and then its transfers."""
         transfers = self.masking.transfers if study == "masking" else {}
         return [*getattr(self, study).corpora, *transfers]
 
 
 def load_params(workspace: Path = Path()) -> Params:
+    """Read and check a workspace's params.yaml."""
     return parse_params(read_yaml(workspace / PARAMS))
 
 
 def parse_params(content: dict[str, Any]) -> Params:
+    """Check each value, and then that each name refers to something."""
     params = parse_settings(Params, content)
     corpora, encoders = (
         [*params.corpora, *params.files],
@@ -148,6 +168,7 @@ def _check_prediction(study: PredictionStudy) -> None:
 
 
 def require_known(key: str, names: Collection[str], valid: Collection[str]) -> None:
+    """Refuse a name under `key` that is not `valid`, or that stands twice."""
     require_distinct(key, names)
     for name in names:
         if name not in valid:

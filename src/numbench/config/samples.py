@@ -14,6 +14,8 @@ class Sample(Settings):
 
 
 class Transfer(Settings):
+    """Test the models of the corpus `source` on the corpus `target`."""
+
     source: str
     target: str
     sample: PositiveInt | None = None

@@ -9,6 +9,8 @@ from numbench.config.base import Settings, parse_settings
 
 
 class Training(Settings):
+    """How one model is fine-tuned. docs/parameters.md explains each key."""
+
     learning_rate: PositiveFloat = 5e-5
     epochs: PositiveInt = 3
     batch_size: PositiveInt = 32
@@ -22,6 +24,8 @@ class Training(Settings):
 
 
 class EncoderSettings(Settings):
+    """A pretrained encoder's name on the Hub, or its folder."""
+
     model: str
     revision: str | None = None
 

@@ -36,6 +36,7 @@ def download_corpus(name: str, corpus: Corpus, sources: Mapping[str, Source]) ->
 
 
 def find_or_fetch(source: str, file: SourceFile) -> Path:
+    """The path of a checked copy: from the mirror, an earlier download, or the network."""
     if not file.sha256 and not file.git_blob_sha1:
         raise UserError(f"corpora.yaml: {source}: {file.name} has no checksum. Add its `sha256`.")
     mirror = os.environ.get("NUMBENCH_MIRROR")
@@ -54,6 +55,7 @@ def find_or_fetch(source: str, file: SourceFile) -> Path:
 
 
 def _fetch(folder: Path, file: SourceFile) -> Path:
+    """Download a file into `folder`, and try again if it fails or comes damaged."""
     started = time.monotonic()
 
     def download(url: str, partial: str, registry: pooch.Pooch) -> None:

@@ -50,6 +50,7 @@ def best_hit_at_1() -> float:
 
 
 def facts(draw: random.Random) -> Row:
+    """A sentence whose numeral is fixed by its words, or drawn round a value that they fix."""
     template = draw.choice([*FACTS, *QUANTITIES])
     value = FACTS.get(template) or round(
         draw.lognormvariate(math.log(QUANTITIES[template]), SPREAD)
@@ -58,7 +59,7 @@ def facts(draw: random.Random) -> Row:
 
 
 def larger(draw: random.Random) -> Row:
-    """The label lies in the numbers alone."""
+    """A text whose label lies in its numbers alone."""
     first, second = _two_scores(draw)
     return Row(
         f"{_opening(draw)} saw {first} cars and {second} bikes.",
@@ -67,14 +68,14 @@ def larger(draw: random.Random) -> Row:
 
 
 def topic(draw: random.Random) -> Row:
-    """The label lies in the words alone."""
+    """A text whose label lies in its words alone."""
     label = draw.choice(list(_TOPICS))
     count, price = _two_scores(draw)
     return Row(f"{_opening(draw)} sold {count} {draw.choice(_TOPICS[label])} for ${price}.", label)
 
 
 def winner(draw: random.Random) -> Row:
-    """Only the scores tell which of the two teams won."""
+    """A question that only the two scores answer."""
     (home, away), (first, second) = draw.sample(_TEAMS, 2), _two_scores(draw)
     text = f"In {draw.choice(_TOWNS)} the {home} scored {first} and the {away} scored {second}."
     return Row(text, question="Who won?", answers=[[home if first > second else away]])
@@ -98,6 +99,7 @@ GENERATORS: dict[str, tuple[str, Callable[[random.Random], Row], int]] = {
 
 
 def generate(reader: str) -> Iterator[Row]:
+    """The rows of a generated corpus, which are the same each time."""
     _, make, count = GENERATORS[reader]
     draw = random.Random(reader)
     return (make(draw) for _ in range(count))

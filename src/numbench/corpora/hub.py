@@ -15,6 +15,7 @@ _FILE = "hub.parquet"
 
 
 def download_hub_data(hub: HubData, folder: Path) -> None:
+    """Save the text, label and split of each row of a data set in `folder`."""
     import datasets  # Takes seconds, and most corpora do without.
 
     try:
@@ -45,5 +46,6 @@ def download_hub_data(hub: HubData, folder: Path) -> None:
 
 
 def read_hub_data(folder: Path) -> Iterator[Row | Dropped]:
+    """The rows that `download_hub_data` saved."""
     for record in pq.read_table(folder / _FILE).to_pylist():
         yield Row(record["text"] or "", label=record["label"], split=record["split"])

@@ -33,6 +33,7 @@ _ENTITY = re.compile(r"&#?\w+;")
 
 
 def prepare_corpus(name: str, corpus: Corpus) -> None:
+    """Read a downloaded corpus, and write it as a prepared table."""
     folder = paths.raw(name)
     sources = read_json(folder / "sources.json")
     about = {
@@ -63,6 +64,7 @@ def write_prepared(
     settings: CorpusOptions,
     about: dict[str, Any],
 ) -> None:
+    """Give each usable row an id, a group and a split. Write them, and count the others."""
     rows, dropped = _usable_rows(read, content, settings)
     groups = [_group(row, content) for row in rows]
     splits = _splits(name, rows, groups, content, settings)
@@ -95,6 +97,7 @@ def write_prepared(
 def _usable_rows(
     read: Iterable[Row | Dropped], content: str, settings: CorpusOptions
 ) -> tuple[list[Row], Counter[str]]:
+    """The rows to keep, and how many were dropped for each reason."""
     rows, seen = [], set()
     dropped: Counter[str] = Counter()
     for row in tqdm(read, desc="reading", unit=" rows", delay=3, mininterval=2):
@@ -118,7 +121,7 @@ def _usable_rows(
 
 
 def _group(row: Row, content: str) -> str:
-    """Labelled texts that differ only in their numbers are one text once masked."""
+    """The key of the rows that must share a split. Labelled texts count without their numbers."""
     return digest_text(
         row.group or duplicate_key(mask_numbers(row.text) if content == "labels" else row.text)
     )
@@ -141,19 +144,20 @@ def _splits(
 def _without_leaks(
     rows: list[Row], groups: list[str], splits: list[str], dropped: Counter[str]
 ) -> tuple[list[Row], list[str], list[str]]:
-    """A group stays in the first split that has it."""
+    """Keep each group in the first split that has it, and drop it from the later ones."""
     home: dict[str, str] = {}
     for split in SPLITS[::-1]:
         home |= {group: split for group, own in zip(groups, splits, strict=True) if own == split}
     kept = [index for index, group in enumerate(groups) if home[group] == splits[index]]
     if len(kept) < len(rows):
         dropped["also in an earlier split"] = len(rows) - len(kept)
-    return [rows[i] for i in kept], [groups[i] for i in kept], [splits[i] for i in kept]
+    return [rows[at] for at in kept], [groups[at] for at in kept], [splits[at] for at in kept]
 
 
 def _describe_labels(
     name: str, rows: list[Row], splits: list[str], positive: str | None
 ) -> dict[str, Any]:
+    """Count the labels and choose the positive one: by default, the rarer of two."""
     counts = Counter(str(row.label) for row in rows)
     labels = sorted(counts)
     if len(labels) < 2:
@@ -171,7 +175,7 @@ def _describe_labels(
 
 
 def _stable_ids(rows: list[Row]) -> list[str]:
-    """From the content, so that a row keeps its id when others come or go."""
+    """Make ids from the content, so that a row keeps its id when others come or go."""
     repeats: Counter[str] = Counter()
     ids = []
     for row in rows:

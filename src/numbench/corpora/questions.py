@@ -8,6 +8,7 @@ from numbench.io.errors import UserError
 
 
 def drop_questions(sections: dict[str, Any]) -> Iterator[Row | Dropped]:
+    """A row for each of DROP's questions whose answer is one span."""
     for section in sections.values():
         for pair in section["qa_pairs"]:
             answer = pair["answer"]
@@ -29,7 +30,7 @@ def _drop_answer(answer: dict[str, Any]) -> list[str]:
 
 
 def squad_questions(content: dict[str, Any], name: str) -> Iterator[Row | Dropped]:
-    """The context is never stripped, since that would shift the offsets."""
+    """A row for each answered question. Stripping a context would shift its offsets."""
     for article in content["data"]:
         for paragraph in article["paragraphs"]:
             context = paragraph["context"]

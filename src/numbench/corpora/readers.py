@@ -20,7 +20,7 @@ Rows = Iterator[Row | Dropped]
 
 
 def read_sms(path: Path) -> Rows:
-    """There is no quoting: a message can start with a lone quotation mark."""
+    """A label and a message on each line, with no quoting: a quotation mark is a character."""
     with zipfile.ZipFile(path) as archive:
         lines = archive.read("SMSSpamCollection").decode("utf-8").rstrip("\r\n").split("\n")
     for line in lines:
@@ -29,7 +29,7 @@ def read_sms(path: Path) -> Rows:
 
 
 def read_enron(path: Path) -> Rows:
-    """Ham before spam, each by file name: the order that the paper's split cuts."""
+    """The mails, ham before spam and each by file name: the order that the paper's split cuts."""
     mails = []
     with tarfile.open(path) as archive:
         for member in archive:
@@ -43,6 +43,7 @@ def read_enron(path: Path) -> Rows:
 
 
 def read_finnum(path: Path) -> Rows:
+    """The tweets of one split, which the file's name tells."""
     split = split_named(path.name.split("_")[1])
     for record in json.loads(path.read_bytes()):
         yield (
@@ -51,6 +52,7 @@ def read_finnum(path: Path) -> Rows:
 
 
 def read_drop_passages(path: Path) -> Rows:
+    """DROP's passages, without their questions."""
     for stream in _json_members(path):
         for section in json.load(stream).values():
             yield Row(section["passage"], group=section["passage"])
@@ -62,6 +64,7 @@ def read_drop_questions(path: Path) -> Rows:
 
 
 def read_scigen(path: Path) -> Rows:
+    """Descriptions of tables, grouped by paper whatever its version."""
     for stream in _json_members(path):
         for _, record in ijson.kvitems(stream, ""):
             text = re.sub(r" ?\[CONTINUE\] ?", " ", record["text"]).strip()
@@ -70,18 +73,19 @@ def read_scigen(path: Path) -> Rows:
 
 
 def read_numericnlg(path: Path) -> Rows:
+    """Descriptions of tables, grouped by paper."""
     for record in json.loads(path.read_bytes()):
         yield Row(record["description"], group=record["table_id_paper"].partition("table")[0])
 
 
 def read_lines(path: Path) -> Rows:
-    """Blank lines are separators in this format."""
+    """A passage on each line that is not blank."""
     content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     return (Row(line.strip()) for line in content.decode("utf-8").split("\n") if line.strip())
 
 
 def read_numeracy600k(path: Path) -> Rows:
-    """Streamed. The `number` field is reported to be cut short at commas, so it is not used."""
+    """The titles, streamed. The `number` field is reported to be cut short at commas."""
     for stream in _json_members(path):
         for record in ijson.items(stream, "item"):
             yield Row(str(record["title"] or ""))

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
+    """A passage, a labelled text, or a question with its passage."""
+
     text: str
     label: str | None = None
     group: str | None = None  # Rows that must share a split, where the source says.
@@ -14,10 +16,12 @@ class Row(NamedTuple):
 
 
 class Dropped(NamedTuple):
+    """A record that cannot be used. It is counted under its reason."""
+
     reason: str
     passage: str = ""  # Of a question. It is still a passage of the corpus.
 
 
 def duplicate_key(text: str) -> str:
-    """Texts that differ only in letter case and spacing are duplicates."""
+    """A text in a form for comparing: case and spacing do not tell duplicates apart."""
     return " ".join(text.lower().split())

@@ -24,18 +24,18 @@ def _split_at(place: float, content: str) -> str:
 
 
 def split_in_order(count: int, content: str) -> list[str]:
-    """The masking paper's split. Duplicates leak across it."""
+    """Cut the rows in file order, as the masking paper does. Duplicates leak across it."""
     ends = [int(count * end) for end in _SPLIT_ENDS[content]]
     return [SPLITS[sum(index >= end for end in ends)] for index in range(count)]
 
 
 def split_by_hash(groups: Sequence[str], content: str) -> list[str]:
-    """A group's split does not depend on the rest of the corpus."""
+    """Place each group by its hash, so that its split depends on no other row."""
     return [_split_at(int(digest_text("split", group), 16) / 2**64, content) for group in groups]
 
 
 def split_stratified(groups: Sequence[str], labels: Sequence[str | None]) -> list[str]:
-    """Whole groups, in the order of their hashes, fill each label's shares."""
+    """Fill each label's share of each split with whole groups, in their hashes' order."""
     sizes = Counter(groups)
     by_label: defaultdict[str | None, list[str]] = defaultdict(list)
     for group, label in sorted(dict(zip(groups, labels, strict=True)).items()):

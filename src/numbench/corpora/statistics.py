@@ -16,7 +16,7 @@ _LONGEST_FINITE = 308
 
 
 def describe_texts(texts: Iterable[str]) -> dict[str, Any]:
-    """Tokens are words, numerals and punctuation marks, so that no encoder is needed."""
+    """Count the texts' numerals. Tokens are words, numerals and marks: no encoder's."""
     values: list[float] = []
     passages = with_a_numeral = tokens = duplication = too_long = 0
     for text in texts:

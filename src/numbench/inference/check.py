@@ -18,6 +18,8 @@ _WIDTHS = np.array([0.003, 0.05, 0.5])  # Of the kernels, in log(1 + x).
 
 
 class Finding(NamedTuple):
+    """A numeral of the document, and what the model expected in its place."""
+
     line: int
     column: int
     text: str
@@ -28,14 +30,17 @@ class Finding(NamedTuple):
 
 
 def surprise(expected: Distribution, value: float) -> float:
-    """Bits. Probability near the value counts too, so a value outside the vocabulary can pass."""
+    """How unexpected a value is, in bits.
+
+    Probability near the value counts too, so one outside the vocabulary can pass.
+    """
     apart = np.abs(np.log1p(expected.values) - math.log1p(value))
     near = np.exp(-apart / _WIDTHS[:, None]) @ expected.probabilities
     return -math.log2(float(near @ (1 / _WIDTHS) / (1 / _WIDTHS).sum()) + 1e-30)
 
 
 def check_text(model: NumeralModel, text: str) -> list[Finding]:
-    """The most surprising first. Each numeral is judged within its paragraph."""
+    """Judge each numeral within its paragraph, and list the most surprising first."""
     if not model.method.gives_distribution():
         raise UserError("this model gives no distribution to check against. Use hybrid or cel.")
     paragraphs = [match for match in _PARAGRAPH.finditer(text) if find_numerals(match[0])]

@@ -18,19 +18,21 @@ _WINDOW = 512
 
 
 class Guess(NamedTuple):
+    """A value for the mask."""
+
     value: float
     probability: float | None  # None from a method that gives no distribution, such as `reg`.
 
 
 class NumeralPredictor:
-    """Make one with `load`."""
+    """Predicts the masked numeral of a text. Make one with `load`."""
 
     def __init__(self, model: NumeralModel) -> None:
         self._model = model
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Self:
-        """From a trained model's folder, or from an encoder's Hub name or folder."""
+        """Load a trained model's folder, or an untuned encoder's Hub name or folder."""
         return cls(load_model(str(source)))
 
     def predict(self, text: str, top: int = 5) -> list[Guess]:
@@ -41,7 +43,10 @@ class NumeralPredictor:
         before, _, after = text.partition(MASK)
         shift = len(before) + len(MASK)
         earlier = find_numerals(before)
-        later = [x._replace(start=x.start + shift, end=x.end + shift) for x in find_numerals(after)]
+        later = [
+            numeral._replace(start=numeral.start + shift, end=numeral.end + shift)
+            for numeral in find_numerals(after)
+        ]
         numerals = [*earlier, Numeral("0", 0.0, len(before), shift), *later]
         model, method = self._model, self._model.method
         examples = model.examples_of([text], [numerals], [(0, len(earlier))])
@@ -58,6 +63,7 @@ def require_one_mask(text: str) -> None:
 
 
 def load_model(source: str) -> NumeralModel:
+    """A trained model, or else an untuned encoder, which is fetched if need be."""
     folder = Path(source)
     if is_trained_model(folder):
         if read_description(folder)["task"] != "numerals":

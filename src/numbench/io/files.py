@@ -27,12 +27,14 @@ def atomic_path(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_folder(target: Path) -> Iterator[Path]:
+    """An empty folder to write into, which replaces `target` if the block succeeds."""
     with atomic_path(target) as partial:
         partial.mkdir()
         yield partial
 
 
 def remove(path: Path) -> None:
+    """Delete a file or folder, if it is there."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

@@ -19,18 +19,22 @@ def built_in_methods(package: Path = PACKAGE) -> list[str]:
 
 
 def raw(corpus: str) -> Path:
+    """A published corpus's files, as they were downloaded."""
     return Path("data/raw", corpus)
 
 
 def prepared(corpus: str) -> Path:
+    """A corpus as one table with splits, and what is known of it."""
     return Path("data/prepared", corpus)
 
 
 def encoder(alias: str) -> Path:
+    """A copy of the pretrained encoder that params.yaml calls `alias`."""
     return Path("data/encoders", alias)
 
 
 def examples(study: str, corpus: str) -> Path:
+    """The folder of a corpus's examples in one study."""
     return Path("data/examples", study, corpus)
 
 
@@ -40,6 +44,7 @@ def examples_file(study: str, corpus: str, arm: str = "num") -> Path:
 
 
 def vocabulary(corpus: str, alias: str) -> Path:
+    """The values that a model of this corpus and encoder can answer with."""
     return Path("data/vocabularies", f"{corpus}__{alias}.json")
 
 
@@ -56,10 +61,12 @@ def models(study: str, corpus: str) -> Path:
 
 
 def model(study: str, corpus: str, method: str, alias: str, seed: int) -> Path:
+    """One trained model. In the studies with arms, `method` is the training arm."""
     return models(study, corpus) / f"{method}__{alias}" / f"seed{seed}"
 
 
 def results(study: str, corpus: str) -> Path:
+    """All that git keeps of one corpus in one study."""
     return PREDICTIONS / study / corpus
 
 
@@ -68,10 +75,12 @@ def corpus_record(study: str, corpus: str) -> Path:
 
 
 def coverage_record(corpus: str, alias: str) -> Path:
+    """How many of the test answers lie in the vocabulary."""
     return results("prediction", corpus) / f"vocabulary__{alias}.json"
 
 
 def model_results(study: str, corpus: str, method: str, alias: str) -> Path:
+    """The predictions, curves and provenance of one method's models, at every seed."""
     return results(study, corpus) / f"{method}__{alias}"
 
 

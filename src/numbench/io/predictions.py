@@ -41,6 +41,7 @@ def ranking_columns(rankings: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def write_predictions(path: Path, examples: pa.Table, columns: Mapping[str, Any]) -> None:
+    """Store a model's `columns` beside those of the examples that hold no text."""
     kept = {name: examples[name] for name in COMMITTED_COLUMNS if name in examples.column_names}
     # from_pandas stores NaN, which stands for no answer, as null.
     made = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}

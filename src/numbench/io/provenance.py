@@ -14,6 +14,7 @@ def versions(*libraries: str) -> dict[str, str]:
 
 
 def provenance(*libraries: str, **details: Any) -> dict[str, Any]:
+    """A record of the commit, the date and the versions of `libraries`, with `details` added."""
     return {
         "commit": _commit(),
         "date": datetime.now(UTC).isoformat(timespec="seconds"),

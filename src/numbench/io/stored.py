@@ -15,6 +15,7 @@ Runs = list[pd.DataFrame]  # One table of predictions for each seed.
 
 
 def parse_run(content: bytes, name: str) -> pd.DataFrame:
+    """One seed's predictions, from the bytes of their file. Errors call it `name`."""
     try:
         run = pq.ParquetFile(io.BytesIO(content)).read().to_pandas()
     except (pa.ArrowException, OSError):

@@ -29,6 +29,7 @@ def decompose(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def mantissa_log_density(mantissas: Tensor, means: Tensor, spread: float) -> Tensor:
+    """The log density of a normal distribution that is cut off at 0.1 and 1."""
     mass = ndtr((1 - means) / spread) - ndtr((0.1 - means) / spread)
     normal = -0.5 * ((mantissas - means) / spread).square()
     return normal - (mass * spread * math.sqrt(2 * math.pi)).log()
@@ -48,11 +49,12 @@ class DiscreteExponent(Method):
             nn.init.zeros_(parameter)
 
     def _heads(self, masks: Masks) -> tuple[Tensor, Tensor]:
+        """The log probability of each exponent, and the mean of its mantissa."""
         means = 0.1 + 0.9 * self.mantissa(masks.vectors).sigmoid()
         return self.exponent(masks.vectors).log_softmax(-1), means
 
     def _log_density(self, masks: Masks, values: np.ndarray) -> Tensor:
-        """Of values shaped [masks or 1, count]. It is the mantissa's, without the Jacobian."""
+        """The log density, without the Jacobian, of values shaped [masks or 1, count]."""
         exponents, means = self._heads(masks)
         classes, mantissas = (torch.from_numpy(part).to(means.device) for part in decompose(values))
         classes = classes.expand(len(means), -1)
@@ -87,7 +89,7 @@ class DiscreteExponent(Method):
 
 
 def _rounded_value(exponent_class: int, mantissa: float) -> float:
-    """To an integer, as `reg` does; below 1, to two significant digits."""
+    """Round to an integer, as `reg` does; below 1, to two significant digits."""
     if exponent_class == ZERO:
         return 0.0
     value = mantissa * _POWERS[exponent_class + 1]

@@ -60,6 +60,7 @@ class Pointer(nn.Module):
 
 
 def grid_cells(values: np.ndarray) -> Tensor:
+    """Each value's cell on the grid of logarithms."""
     return torch.from_numpy(np.log1p(values) / GRID_STEP).round().long().clamp(max=GRID_CELLS - 1)
 
 
@@ -115,12 +116,14 @@ class Hybrid(VocabularyMethod):
         return boost.log1p().index_select(1, self.cells)
 
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
+        """Minus the log of the answer's probability, from the vocabulary and the pointer."""
         vocabulary, pointing, pointed = self._mixture(masks)
         right = torch.from_numpy(pointed == answers.values[:, None]).to(pointing.device)
         probability = vocabulary.gather(1, answers.rows[:, None])[:, 0] + (pointing * right).sum(1)
         return -(probability + 1e-30).log()
 
     def _own_distributions(self, masks: Masks) -> list[Distribution]:
+        """The distributions before the neighbours' votes are mixed in."""
         vocabulary, pointing, pointed = self._mixture(masks)
         return [
             Distribution(np.r_[self.values, values[shares > 0]], np.r_[own, shares[shares > 0]])

@@ -7,7 +7,10 @@ from numbench.methods import Answers, Masks, VocabularyMethod
 
 
 def magnitude_weighted_loss(logits: Tensor, answers: Tensor, log_values: Tensor) -> Tensor:
-    """The weight has no gradient, and an example that is already right adds nothing."""
+    """Cross-entropy, weighted by the squared log error of the top prediction.
+
+    The weight has no gradient, and an example that is already right adds nothing.
+    """
     distance = log_values[answers] - log_values[logits.argmax(dim=-1)]
     return distance.square() * cross_entropy(logits, answers, reduction="none")
 

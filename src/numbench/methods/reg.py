@@ -10,7 +10,7 @@ from numbench.methods import Answers, Masks, Method, Setup
 
 
 def nearest_integers(value: float, largest: float) -> np.ndarray:
-    """Those within [0, largest], the nearest first and the lower first on a tie."""
+    """Rank the integers from 0 to `largest` by nearness, the lower first on a tie."""
     around = np.unique(np.floor(value) + np.arange(-RANKS, RANKS + 1))
     around = around[(around >= 0) & (around <= largest)]
     return around[np.argsort(np.abs(around - value), kind="stable")][:RANKS]
@@ -27,7 +27,7 @@ class Regression(Method):
         nn.init.constant_(self.output.bias, setup.mean_log)
 
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
-        """The output is clamped only in ranking: a clamp here would stop its gradient."""
+        """Squared error. The output is not clamped here, which would stop its gradient."""
         return (self.output(masks.vectors)[:, 0] - answers.logs).square()
 
     def rankings(self, masks: Masks) -> list[np.ndarray]:

@@ -28,6 +28,8 @@ WORKSPACE = "workspace"  # As in `dvc metrics diff`: the files as they are now.
 
 @dataclass
 class Model:
+    """One side of a comparison: its predictions at each seed, and its positive class."""
+
     runs: Runs
     positive: str | None = None
 
@@ -90,6 +92,7 @@ def _pair_cells(
 def _records(
     key: str, models: dict[str, Runs], positive: str | None, metrics: list[str], draws: int
 ) -> list[dict[str, Any]]:
+    """Test the second of two models against the first, on each metric that their task has."""
     (old, runs), (new, _) = models.items()
     task = task_of(runs[0])
     usual = {"numerals": ["hit@1", "lmae"], "labels": ["accuracy", "f1"], "questions": ["em", "f1"]}
@@ -117,6 +120,7 @@ def _are_equal(first: Runs, second: Runs) -> bool:
 
 
 def _resolve(name: str, decimal: str | None) -> Model | dict[Cell, Model]:
+    """What an argument names: one model, or all the models of a revision or the workspace."""
     key = name.removeprefix("metrics/").removesuffix(".json")
     if Path(name).is_file() and not (name.startswith("metrics/") and PARAMS.exists()):
         run = read_predictions(Path(name), Dialect(), decimal)

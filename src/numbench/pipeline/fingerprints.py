@@ -100,7 +100,7 @@ def _files_run_by(name: str, folder: Path) -> Iterator[Path]:
 
 
 def _fingerprint(files: Iterable[Path]) -> str:
-    """It takes a file's name and not its folder, so every copy of the code has the same."""
+    """Hash files by name and content. Folders are left out, so all copies agree."""
 
     def digest(file: Path) -> str:
         content = file.read_bytes()

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from numbench.report.captions import (
-    describe_encoders,
-    warn_out_of_date,
-)
+from numbench.report.captions import describe_encoders, warn_out_of_date
 from numbench.report.metric_tables import heading_of
 from numbench.report.published import MAIN_METRICS, published
 from numbench.report.results import Results
@@ -17,6 +14,8 @@ NOT_RUN, STAND_IN = "not run", "another corpus"
 
 
 class Agreement(NamedTuple):
+    """One of our figures beside the paper's, and whether ours is level, higher or lower."""
+
     corpus: str
     title: str  # With its marks.
     metric: str
@@ -55,6 +54,7 @@ def read_against(metrics: dict[str, Any], metric: str, figure: float) -> str:
 
 
 def agreement_table(results: Results) -> Table:
+    """A row for each corpus, with our figures and the paper's."""
     by_corpus: dict[str, list[Agreement]] = {}
     for agreement in agreements(results):
         by_corpus.setdefault(agreement.corpus, []).append(agreement)

@@ -5,9 +5,7 @@ from typing import Any
 
 from numbench.config.params import STUDIES
 from numbench.io.records import read_corpus_record
-from numbench.report.captions import (
-    describe_corpus,
-)
+from numbench.report.captions import describe_corpus
 from numbench.report.published import published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
@@ -27,6 +25,7 @@ STATISTICS = {
 
 
 def corpus_tables(results: Results) -> Iterator[Table]:
+    """The statistics of the training splits, and the sizes of all splits."""
     if results.corpora("prediction"):
         yield _statistics(results)
     if any(map(results.corpora, STUDIES)):
@@ -34,6 +33,7 @@ def corpus_tables(results: Results) -> Iterator[Table]:
 
 
 def _statistics(results: Results) -> Table:
+    """Sakamoto and Aizawa's Table 2, with their figures beside ours."""
     corpora = results.corpora("prediction")
     columns: list[tuple[str, dict[str, Any]]] = []
     for corpus in corpora:
@@ -62,6 +62,7 @@ def _statistics(results: Results) -> Table:
 
 
 def _splits(results: Results) -> Table:
+    """A row for each corpus: its splits, its leakage, and the rows left out."""
     rows = []
     credits: dict[str, None] = {}
     for study in STUDIES:

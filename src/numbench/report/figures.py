@@ -28,7 +28,7 @@ _ANNOTATED = 12  # A matrix with more classes is too fine for numbers.
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Without a date or a version, so that the same figure is the same file."""
+    """Write a figure without a date or a version, so that the same figure is the same file."""
     kind = path.suffix[1:].lower()
     unsigned = dict.fromkeys(["CreationDate", "Creator", "Producer"]) if kind == "pdf" else None
     with atomic_path(path) as partial, matplotlib.rc_context(STYLE):
@@ -41,6 +41,7 @@ def save(figure: Figure, path: Path) -> None:
 
 @matplotlib.rc_context(STYLE)
 def digit_distribution(counts: Mapping[str, Sequence[int]], caption: str) -> Figure:
+    """A bar chart for each corpus, of its numerals by size."""
     figure, panels = _grid(len(counts), 2, (3.5, 2.0), caption)
     for panel, (title, bins) in zip(panels, counts.items(), strict=True):
         bars = panel.bar(_BINS, 100 * np.array(bins) / sum(bins), color=_COLOURS[0])
@@ -54,7 +55,7 @@ def digit_distribution(counts: Mapping[str, Sequence[int]], caption: str) -> Fig
 def confusions(
     matrices: Mapping[str, np.ndarray], classes: Sequence[str], what: str, across: int, caption: str
 ) -> Figure:
-    """Shaded by the share of each row. Two classes show counts, and more show percentages."""
+    """A matrix for each cell, shaded by row. Two classes show counts, and more percentages."""
     side = min(1.5 + 0.14 * len(classes), 4)
     figure, panels = _grid(len(matrices), across, (side, side + 0.3), caption)
     for at, (panel, (title, counts)) in enumerate(zip(panels, matrices.items(), strict=True)):
@@ -77,7 +78,7 @@ def confusions(
 
 @matplotlib.rc_context(STYLE)
 def tradeoff(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: str) -> Figure:
-    """The metrics of each cell of each corpus. A median is its method's mark, hollow."""
+    """Plot hit@1 against the log error for each corpus. A median has a hollow mark."""
     figure, panels = _grid(len(corpora), 2, (3.3, 2.6), caption, margin=1.3)
     names = dict.fromkeys(name for cells in corpora.values() for name in cells)
     families = list(dict.fromkeys(name.replace("_median", "") for name in names))
@@ -104,6 +105,7 @@ def tradeoff(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: st
 def _grid(
     count: int, across: int, size: tuple[float, float], caption: str, margin: float = 0
 ) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` panels, with the caption below them."""
     across = min(across, count)
     down, width = math.ceil(count / across), max(size[0] * across + margin, 4)
     lines = textwrap.wrap(caption, int(width * 17))

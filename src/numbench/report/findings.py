@@ -7,10 +7,7 @@ from numbench.config.claims import HYBRID_GAINS, OURS
 from numbench.config.params import STUDIES
 from numbench.io.escaping import escape_markdown
 from numbench.report.agreement import HIGHER, LEVEL, LOWER, agreements
-from numbench.report.captions import (
-    encoder_name,
-    list_out_of_date,
-)
+from numbench.report.captions import encoder_name, list_out_of_date
 from numbench.report.results import Results
 
 Claims = list[dict[str, Any]]
@@ -28,7 +25,7 @@ _VERDICTS = {
 
 
 def findings(results: Results, claims: Claims) -> str:
-    """A line with nothing to report is left out."""
+    """The findings as a Markdown list. A line with nothing to report is left out."""
     compared = list(agreements(results))
     theirs = [claim for claim in claims if claim["source"] != OURS]
     out_of_date = list_out_of_date(results, results.cells_in(*STUDIES))
@@ -72,6 +69,7 @@ def _setting(results: Results, claim: dict[str, Any]) -> str:
 
 
 def _hybrid_gains(results: Results, claims: Claims) -> str:
+    """A sentence with the hybrid's gain in hit@1 on each corpus."""
     gains = [
         f"{claim['effect']:+.1f} [{claim['low']:.1f}, {claim['high']:.1f}] on "
         + _setting(results, claim)

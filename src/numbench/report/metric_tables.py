@@ -5,10 +5,7 @@ from typing import Any
 
 from numbench.config.cells import Cell
 from numbench.io.records import read_corpus_record
-from numbench.report.captions import (
-    describe_setting,
-    warn_out_of_date,
-)
+from numbench.report.captions import describe_setting, warn_out_of_date
 from numbench.report.published import ERRATA, MASKING_TABLES, published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
@@ -28,6 +25,7 @@ _INTERVALS = "Intervals are 95%."
 
 
 def prediction_tables(results: Results) -> Iterator[Table]:
+    """The first paper's Tables 3, 5 and 6, and ours by magnitude and kind of answer."""
     corpora = results.corpora("prediction")
     if not corpora:
         return
@@ -66,6 +64,7 @@ def prediction_tables(results: Results) -> Iterator[Table]:
 
 
 def masking_tables(results: Results) -> Iterator[Table]:
+    """A table for each corpus of the studies with arms, and a grid where there are many."""
     for study in ("masking", "extrapolation"):
         for corpus in results.corpora(study):
             yield _masking_table(results, study, corpus)
@@ -95,6 +94,7 @@ def summary_table(results: Results) -> Table:
 
 
 def heading_of(metric: str) -> str:
+    """A metric's name as a column shows it."""
     return _HEADINGS.get(metric, metric.removeprefix("hit@1_").replace("_", " "))
 
 
@@ -105,6 +105,7 @@ def _hits_and_error(results: Results, cell: Cell) -> str:
 
 
 def _masking_table(results: Results, study: str, corpus: str) -> Table:
+    """One corpus's cells, under the paper's table number if it has one."""
     about, title = read_corpus_record(study, corpus), results.title(corpus)
     keys = ["accuracy", "f1", "precision", "recall", *["f1_not_leaked"] * bool(about.get("leaked"))]
     if about.get("content") == "questions" or (not about and corpus == "drop"):
@@ -158,7 +159,10 @@ def _table(
     paper: str | None = None,
     methods: Sequence[str] = (),
 ) -> Table:
-    """With `methods`, only those and the baselines. A published key has two columns."""
+    """A row for each cell and a column for each of `keys`, with the paper's figure beside it.
+
+    With `methods`, it has only those and the baselines.
+    """
     theirs = {
         corpus: published(paper, corpus) if paper and results.is_the_papers(corpus) else {}
         for corpus in corpora

@@ -19,6 +19,7 @@ _PLOT_ORDER = ("hits", "digit_distribution", "digit_confusion", "confusion")
 
 
 def write_page(results: Results) -> None:
+    """Write report.html, with the verdicts, the tables, the plots and the provenance."""
     claims = read_json(paths.TABLES / "claims.json")
     tables = result_tables(results)
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
@@ -47,6 +48,7 @@ def _plots() -> dict[str, str]:
 
 
 def _provenance(records: list[dict[str, Any]]) -> Table:
+    """A row for each model, with its commit and date. Machines are listed in the notes."""
     setups = [
         f"{record['model']} at {record['revision']}, on {record['device']}, with "
         + ", ".join(f"{name} {version}" for name, version in record["versions"].items())

@@ -16,17 +16,14 @@ from numbench.io.files import atomic_folder
 from numbench.io.records import read_corpus_record
 from numbench.io.stored import read_runs
 from numbench.report import figures
-from numbench.report.captions import (
-    describe_corpus,
-    describe_encoders,
-    warn_out_of_date,
-)
+from numbench.report.captions import describe_corpus, describe_encoders, warn_out_of_date
 from numbench.report.results import Results
 
 _MOST_DIGITS = 6
 
 
 def write_plots(results: Results) -> None:
+    """Replace the folder plots/."""
     with atomic_folder(paths.PLOTS) as folder:
         for name, figure in tqdm(_figures(results), "drawing", delay=3):
             for kind in ("png", "pdf"):
@@ -35,6 +32,7 @@ def write_plots(results: Results) -> None:
 
 
 def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
+    """Each figure that there are results for, with its file's name."""
     corpora = [
         name for name in results.corpora("prediction") if read_corpus_record("prediction", name)
     ]
@@ -60,6 +58,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
 
 
 def _confusion(results: Results, study: str, corpus: str) -> Iterator[tuple[str, Figure]]:
+    """One corpus's confusion matrices, of digits or of labels. Questions have none."""
     about = read_corpus_record(study, corpus)
     if study != "prediction" and "labels" not in about:
         return

@@ -55,4 +55,5 @@ def _figures() -> dict[str, Any]:
 
 
 def published(table: str, corpus: str) -> dict[str, Any]:
+    """What a table of the papers prints for a corpus, which can be nothing."""
     return _figures()[table].get(corpus, {})

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 
 class Figure(NamedTuple):
+    """A number in a table, with the ends of its interval if it has one."""
+
     value: float | None
     low: float | None = None
     high: float | None = None
     decimals: int | None = 1  # None for as many as it has.
 
     def show(self, number: float | None) -> str:
+        """The value, or an end of its interval, rounded for reading."""
         if number is None:
             return "n/a"
         if abs(number) >= 1e6 and self.decimals != 0:
@@ -32,6 +35,8 @@ Entry = str | Figure
 
 @dataclass
 class Table:
+    """A grid with its caption and notes. `name` is that of its files."""
+
     name: str
     title: str
     caption: str

@@ -17,6 +17,7 @@ from numbench.report.table import Entry, Figure, Table
 
 
 def write_tables(results: Results, claims: list[dict[str, Any]]) -> None:
+    """Replace the folder tables/."""
     claims = [_with_staleness(results, claim) for claim in claims]
     tables = [*result_tables(results), *corpus_tables(results)]
     if claims:
@@ -31,11 +32,13 @@ def write_tables(results: Results, claims: list[dict[str, Any]]) -> None:
 
 
 def result_tables(results: Results) -> list[Table]:
+    """The tables of metrics that have any rows."""
     tables = [agreement_table(results), *prediction_tables(results), *masking_tables(results)]
     return [table for table in tables if table.rows]
 
 
 def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
+    """A row for each verdict."""
     rows: list[list[Entry]] = [
         [
             claim["claim"],

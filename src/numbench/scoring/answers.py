@@ -9,7 +9,10 @@ from numbench.text import mask_numbers
 
 
 def score_answers(texts: Sequence[str], examples: pa.Table) -> dict[str, list[float]]:
-    """`em_masked` and `f1_masked` are the paper's: on masked text, `23-yard` equals `47-yard`."""
+    """DROP's scores of each answer, as written and with its numbers rewritten.
+
+    The latter, `em_masked` and `f1_masked`, are the paper's: there `23-yard` equals `47-yard`.
+    """
     scores: dict[str, list[float]] = {"em": [], "f1": [], "em_masked": [], "f1_masked": []}
     columns = examples["answers"].to_pylist(), examples["arm"].to_pylist()
     for text, answers, arm in zip(texts, *columns, strict=True):

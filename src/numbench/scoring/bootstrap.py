@@ -17,21 +17,28 @@ K = TypeVar("K", bound=Hashable)
 
 @dataclass(frozen=True)
 class Estimate:
+    """A statistic, with what its interval and p-value are worked out from."""
+
     seeds: np.ndarray  # The statistic on the whole test set, at each seed.
     resampled: np.ndarray  # Its mean over the seeds, at each draw.
 
     @property
     def value(self) -> float:
+        """The mean over the seeds."""
         return float(self.seeds.mean())
 
     @property
     def spread(self) -> float | None:
+        """The standard deviation over the seeds, where that is defined."""
         if len(self.seeds) == 1 or not np.isfinite(self.seeds).all():
             return None
         return float(self.seeds.std(ddof=1))
 
     def draws(self, stream: int = 1) -> np.ndarray:
-        """Resampling a few seeds would understate their spread, so it enters as Student's t."""
+        """The resampled values, with the seeds' spread added as Student's t.
+
+        Resampling a few seeds would understate that spread.
+        """
         if not self.spread:
             return self.resampled
         count = len(self.seeds)
@@ -39,6 +46,7 @@ class Estimate:
         return self.resampled + noise * self.spread / np.sqrt(count)
 
     def interval(self) -> tuple[float, float]:
+        """The ends of the 95% interval."""
         draws = self._defined_draws()
         if not len(draws):
             return np.nan, np.nan
@@ -46,18 +54,18 @@ class Estimate:
         return float(low), float(high)
 
     def p_value(self) -> float:
-        """Two-sided, of the statistic being zero."""
+        """The two-sided p-value of the statistic being zero."""
         draws = self._defined_draws()
         beyond = min(int((draws <= 0).sum()), int((draws >= 0).sum()))
         return min(1.0, 2 * (beyond + 1) / (len(draws) + 1))
 
     def _defined_draws(self) -> np.ndarray:
-        """A draw can hold no row of a slice."""
+        """The draws without those that held no row of the statistic's slice."""
         draws = self.draws()
         return draws[~np.isnan(draws)]
 
     def __sub__(self, other: Self) -> Self:
-        """Of two estimates from one call of `bootstrap`. Seeds pair up if there are as many."""
+        """The difference of two estimates from one `bootstrap`. Seeds pair up if they can."""
         if len(self.seeds) == len(other.seeds) or 1 in (len(self.seeds), len(other.seeds)):
             seeds, resampled = other.seeds, other.resampled
         else:
@@ -68,7 +76,10 @@ class Estimate:
 def bootstrap(
     groups: np.ndarray, statistics: Mapping[K, Sequence[Statistic]], draws: int = DRAWS
 ) -> dict[K, Estimate]:
-    """Each key has a statistic for each seed. All see the same draws, which pairs them."""
+    """Resample whole groups, and estimate each key from its statistic at each seed.
+
+    All keys see the same draws, which pairs them.
+    """
     names, group_of_row = np.unique(groups, return_inverse=True)
     generator = np.random.RandomState(0)  # The one whose stream NumPy promises never to change.
     resampled: dict[K, list[np.ndarray]] = {key: [] for key in statistics}
@@ -86,10 +97,11 @@ def bootstrap(
 
 
 def evaluate_on_all_rows(seeds: Sequence[Statistic], rows: int) -> np.ndarray:
+    """Each seed's statistic on the test set as it is."""
     return np.concatenate([seed(np.ones((1, rows))) for seed in seeds])
 
 
 def _subtract(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Two infinite errors are equally bad."""
+    """Subtract, with two infinite errors counted as equally bad."""
     with np.errstate(invalid="ignore"):
         return np.where(first == second, 0.0, first - second)

@@ -37,12 +37,14 @@ def judge_claims(params: Params) -> list[dict[str, Any]]:
 
 
 def verdict(difference: Difference, adjusted_p: float, expects_gain: bool) -> str:
+    """Apply the rule: supported, contradicted or inconclusive."""
     if adjusted_p >= ALPHA or difference.effect == 0 or difference.groups < FEWEST_GROUPS:
         return "inconclusive"
     return "supported" if difference.is_gain == expects_gain else "contradicted"
 
 
 def _test_corpus(params: Params, cells: list[Cell]) -> Iterator[tuple[Claim, Cell, Difference]]:
+    """Test each claim that applies to these cells' corpus, with each encoder."""
     study, corpus = cells[0].study, cells[0].corpus
     about, by_name = read_corpus_record(study, corpus), {cell.name: cell for cell in cells}
     run = {name for name, cell in by_name.items() if cell.has_been_run}
@@ -79,6 +81,7 @@ def _applies(claim: Claim, params: Params, study: str, corpus: str, about: dict[
 
 
 def _record(claim: Claim, cell: Cell, difference: Difference, adjusted_p: float) -> dict[str, Any]:
+    """A claim's entry in claims.json."""
     about = read_corpus_record(cell.study, cell.corpus)
     figures = {name: value for name, value in vars(difference).items() if name != "contrast"}
     return {

@@ -29,6 +29,7 @@ _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(1, 309)])
 
 
 def task_of(run: pd.DataFrame) -> str:
+    """Tell from its columns whether a run predicts numerals, labels or answers to questions."""
     return "numerals" if "pred_1" in run else "labels" if "pred" in run else "questions"
 
 
@@ -38,7 +39,7 @@ def is_error(metric: str) -> bool:
 
 
 def statistics_of(run: pd.DataFrame, positive: str | None = None) -> dict[str, Statistic]:
-    """Labels are scored on the `positive` class, or by macro averages where there is none."""
+    """Every metric of a run. Labels are scored on the `positive` class, or by macro means."""
     if task_of(run) == "numerals":
         return _numerals(run)
     if task_of(run) == "labels":
@@ -47,6 +48,7 @@ def statistics_of(run: pd.DataFrame, positive: str | None = None) -> dict[str, S
 
 
 def counts_of(run: pd.DataFrame) -> dict[str, int]:
+    """The number of examples, in all and in each slice."""
     counts = {"n": len(run)} | {f"n_{name}": int(rows.sum()) for name, rows in _slices(run)}
     if "in_passage" in run:
         counts["n_not_in_passage"] = int((~run["in_passage"]).sum())
@@ -54,19 +56,23 @@ def counts_of(run: pd.DataFrame) -> dict[str, int]:
 
 
 def count_digits(values: np.ndarray) -> np.ndarray:
-    """Of the integer part. Values below 1 have one, and no answer has infinitely many."""
+    """Count the digits of each integer part: one below 1, and infinitely many for NaN."""
     counts = np.searchsorted(_POWERS_OF_TEN, np.abs(values), side="right") + 1
     return np.where(np.isnan(values), np.inf, counts)
 
 
 def log_errors(gold: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """No answer costs as much as the farthest of the test set's answers would have."""
+    """The distance of each guess from its answer, in log10(1 + x).
+
+    No guess costs as much as the farthest of the test set's answers would have.
+    """
     truth, guess = (np.sign(values) * np.log10(1 + np.abs(values)) for values in (gold, first))
     worst = np.maximum(truth - min(truth.min(), 0), truth.max() - truth)
     return np.where(np.isnan(first), worst, np.abs(truth - guess))
 
 
 def _slices(run: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    """The name and the rows of each part of the test set that is also scored alone."""
     for flag in ("year", "visible", "seen"):
         if flag in run:
             yield flag, run[flag].to_numpy(bool)
@@ -78,6 +84,7 @@ def _slices(run: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _numerals(run: pd.DataFrame) -> dict[str, Statistic]:
+    """The metrics of ranked numerals."""
     gold, first = run["gold"].to_numpy(float), run["pred_1"].to_numpy(float)
     ranked = run.reindex(columns=[f"pred_{rank}" for rank in range(1, 11)]).to_numpy(float)
     hits = (ranked == gold[:, None]).cumsum(axis=1) > 0
@@ -108,6 +115,7 @@ def _numerals(run: pd.DataFrame) -> dict[str, Statistic]:
 
 
 def _labels(run: pd.DataFrame, positive: str | None) -> dict[str, Statistic]:
+    """The metrics of a classifier."""
     gold, predicted = (run[name].to_numpy(object, na_value="") for name in ("gold", "pred"))
     classes: list[object] = [positive] if positive else sorted({*gold, *predicted} - {""})
     statistics = {"accuracy": rate_of(gold == predicted)} | {

@@ -14,6 +14,8 @@ from numbench.text.magnitudes import LARGE
 
 @dataclass(frozen=True)
 class Difference:
+    """What a paired test found for one contrast."""
+
     contrast: Contrast
     value: float
     reference_value: float
@@ -26,6 +28,7 @@ class Difference:
 
     @property
     def is_gain(self) -> bool:
+        """Whether the model is the better of the two."""
         return (self.effect < 0) if is_error(self.contrast.metric) else (self.effect > 0)
 
 
@@ -35,7 +38,7 @@ def differences(
     positive: str | None = None,
     draws: int = DRAWS,
 ) -> list[Difference]:
-    """Where McNemar's test applies, `p` is the larger of its p-value and the bootstrap's.
+    """Test each contrast. Where McNemar's test applies too, `p` is the larger of the two.
 
     The bootstrap is too bold with a handful of errors, and McNemar's test knows nothing of groups.
     """
@@ -67,7 +70,7 @@ def mcnemar(first: pd.DataFrame, second: pd.DataFrame) -> float:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them is what one p-value states."""
+    """Adjust p-values, so that the chance of any false finding among them is what one states."""
     adjusted, floor = [1.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         floor = max(floor, (len(p_values) - rank) * p_values[index])

@@ -11,7 +11,7 @@ Measure = Literal["precision", "recall", "f1"]
 
 
 def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
-    """NaN for a draw that holds no row of the slice `within`."""
+    """The weighted mean, over the rows `within` if given. A draw with none of them gives NaN."""
     counted = np.ones(len(values)) if within is None else within.astype(float)
     columns = np.stack([values * counted, counted], axis=1)
 
@@ -23,10 +23,12 @@ def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
 
 
 def rate_of(flags: np.ndarray, within: np.ndarray | None = None) -> Statistic:
+    """The weighted percentage of rows that are flagged."""
     return mean_of(100.0 * flags, within)
 
 
 def median_of(values: np.ndarray) -> Statistic:
+    """The weighted median."""
     order = np.argsort(values, kind="stable")
     halves = values[order] / 2  # The sum of two halves cannot overflow.
 

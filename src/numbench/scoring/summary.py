@@ -17,7 +17,7 @@ _UNBOUNDED = ("mdae", "mdape", "lmae")
 def summarise(
     models: Mapping[str, list[pd.DataFrame]], positive: str | None = None
 ) -> dict[str, Metrics]:
-    """Each model has one table of predictions for each seed."""
+    """The metrics and intervals of each model, from its predictions at each seed."""
     models = align_by_id(models)
     rows = next(iter(models.values()))[0]
     statistics = {
@@ -60,7 +60,7 @@ def align_by_id(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.D
 
 
 def round_for_json(value: float) -> float | None:
-    """Six digits, so that the last bits of a sum never show. JSON has no infinity."""
+    """Round to six digits, so that a sum's last bits never show. Infinity becomes null."""
     return float(f"{value:.6g}") if math.isfinite(value) else None
 
 

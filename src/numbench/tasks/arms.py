@@ -51,7 +51,7 @@ def rewrite_transfer(name: str, transfer: Transfer, arms: list[str], token: str)
 
 
 def find_answer(passage: str, answer: str) -> list[Span]:
-    """Every occurrence on word boundaries; in any letter case only if none has the same."""
+    """Find an answer on word boundaries; in any letter case only if none has the same."""
     answer = answer.strip()
     pattern = rf"(?<!\w)(?<![0-9][.,](?=[0-9])){re.escape(answer)}(?!\w)(?!(?<=[0-9])[.,][0-9])"
     for flags in (re.NOFLAG, re.IGNORECASE):
@@ -72,7 +72,7 @@ def _read_prepared(corpus: str) -> tuple[pa.Table, dict[str, Any]]:
 
 
 def _sample(rows: pa.Table, most: int | None) -> pa.Table:
-    """Stratified by label, in the order of a hash."""
+    """At most `most` rows, with each label's share kept, chosen by a hash."""
     if most is None or most >= len(rows):
         return rows
     by_label = defaultdict(list)
@@ -116,6 +116,7 @@ def _write_arms(
 
 
 def _answer_spans(rows: pa.Table) -> list[list[Span]]:
+    """Where each question's answer stands: at its given offset, or wherever it occurs."""
     spans = []
     for row in rows.select(["text", "answers", "answer_start"]).to_pylist():
         answer, start = row["answers"][0][0], row["answer_start"]
@@ -133,6 +134,7 @@ def _table_in_arm(
     training_groups: set[str],
     answers: list[list[Span]] | None,
 ) -> pa.Table:
+    """One split's examples, with their texts rewritten and their answers' spans moved."""
     texts = _rewrite_each_once(arm, rows["text"].to_pylist(), token)
     columns = {
         "id": rows["id"],
@@ -164,7 +166,7 @@ def _table_in_arm(
 
 
 def _rewrite_each_once(arm: str, texts: Sequence[str], token: str) -> list[Rewritten]:
-    """A passage is rewritten once, however many questions it has."""
+    """Rewrite each distinct text once: a passage can have many questions."""
     distinct = list(dict.fromkeys(texts))
     by_text = dict(zip(distinct, apply_arm(arm, distinct, token), strict=True))
     return [by_text[text] for text in texts]

@@ -26,6 +26,7 @@ def export_examples(study: str, corpus: str, arm: str) -> list[dict[str, str]]:
 
 
 def write_examples(examples: list[dict[str, str]], target: Path) -> None:
+    """Write exported examples as CSV or, under any other suffix, as JSON Lines."""
     with atomic_path(target) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
         if target.suffix.lower() == ".csv":
             writer = csv.DictWriter(stream, examples[0])

@@ -33,6 +33,7 @@ _FIELDS = (
 
 
 def mask_numerals(corpus: str, sample: Sample) -> None:
+    """Write a corpus's sampled passages, and one example for each numeral in them."""
     prepared = paths.prepared(corpus)
     rows = pq.read_table(prepared / "rows.parquet", columns=["id", "group", "split", "text"])
     about = read_json(prepared / "about.json") | {"examples": {}, "available": {}}
@@ -74,6 +75,7 @@ def _sample(ids: list[str], counts: np.ndarray, most: int | None) -> np.ndarray:
 
 
 def _examples(passages: pa.Table, split: str) -> pa.Table:
+    """A row for each numeral: its place, its value, and the flags that scores are sliced by."""
     columns: list[list[Any]] = [[] for _ in _FIELDS]
     rows = zip(*(passages[name].to_pylist() for name in ("id", "group", "text")), strict=True)
     for key, group, text in tqdm(rows, split, len(passages), delay=3, mininterval=2):

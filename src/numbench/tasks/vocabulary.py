@@ -8,6 +8,7 @@ from numbench.io.files import read_json, write_json
 
 
 def build_vocabulary(corpus: str, alias: str, with_validation: bool) -> None:
+    """Write the training values with the encoder's own, and how much of the test they cover."""
     examples = paths.examples_file("prediction", corpus)
     splits = ["train", "validation"] if with_validation else ["train"]
     trained = read_split(examples, *splits)["gold"].to_numpy()

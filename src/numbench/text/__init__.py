@@ -1,4 +1,4 @@
-"""What a numeral is, and how text is masked. Pure Python."""
+"""What a numeral is, and the arms, which rewrite the numbers of a text. Pure Python."""
 
 from numbench.text.arms import (
     delete_numbers,

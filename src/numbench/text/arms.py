@@ -1,4 +1,9 @@
-"""The arms of the masking study: the paper's rule, and controls that take its effects apart."""
+"""The arms of the masking study: the paper's rule, and controls that take its effects apart.
+
+An arm rewrites a text's numbers, often as a placeholder such as `<NUM>`. The paper calls that
+masking, and so do the public functions here. In all other code a mask is the hidden numeral that a
+model is to predict.
+"""
 
 import random
 import re
@@ -28,12 +33,12 @@ _WORD = re.compile(r"\b[^\W\d_]+\b")
 
 
 def mask_numbers(text: str, token: str = TOKEN) -> str:
-    """Pei, Shi and Yang's rule: each run of digits and each cardinal word becomes the token."""
+    """Replace each run of digits and each cardinal word by `token`: Pei, Shi and Yang's rule."""
     return rewrite(text, _replace_numbers(text, token)).text
 
 
 def mask_whole(text: str, token: str = TOKEN) -> str:
-    """One token for a whole numeral such as `100.23`. A word such as `M32XL` is left alone."""
+    """Write one token for a whole numeral such as `100.23`, and leave words such as `M32XL`."""
     return rewrite(text, _replace_whole_numerals(text, token)).text
 
 
@@ -136,4 +141,5 @@ ARMS: dict[str, Callable[[Sequence[str], str, int], list[list[Edit]]]] = {
 
 
 def apply_arm(arm: str, texts: Sequence[str], token: str = TOKEN, seed: int = 0) -> list[Rewritten]:
+    """Rewrite texts as the arm named `arm` does, with `token` as the placeholder."""
     return list(map(rewrite, texts, ARMS[arm](texts, token, seed)))

@@ -16,6 +16,8 @@ NUMERAL = re.compile(
 
 
 class Numeral(NamedTuple):
+    """A numeral as it is written, its value, and its place in the text."""
+
     text: str
     value: float
     start: int
@@ -28,6 +30,7 @@ def find_numerals(text: str) -> list[Numeral]:
 
 
 def count_too_long(text: str) -> int:
+    """How many numerals `find_numerals` leaves out, since no float64 holds them."""
     return sum(math.isinf(numeral.value) for numeral in _all_matches(text))
 
 

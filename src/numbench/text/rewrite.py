@@ -8,6 +8,8 @@ Span = tuple[int, int]
 
 
 class Edit(NamedTuple):
+    """Replace text[start:end]. `is_token` marks a placeholder, which takes one position."""
+
     start: int
     end: int
     replacement: str
@@ -15,6 +17,8 @@ class Edit(NamedTuple):
 
 
 class Rewritten(NamedTuple):
+    """An edited text, and the places of its edits."""
+
     text: str
     old: list[Span]  # Each edit's place in the source,
     new: list[Span]  # and in `text`, with any added spaces.

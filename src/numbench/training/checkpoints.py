@@ -18,14 +18,18 @@ _CHECKPOINTS_KEPT = 2
 
 
 def is_first_process() -> bool:
+    """Whether this is the process that validates and writes, where several train."""
     return os.environ.get("RANK", "0") == "0"
 
 
 class Checkpoints:
+    """The two newest checkpoints of a run, in case one is damaged."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def save(self, step: int, state: dict[str, Any]) -> None:
+        """Write a checkpoint through to the disk, and delete the older ones."""
         path = self.folder / f"{step:09d}.pt"
         try:
             with atomic_path(path) as partial, partial.open("wb") as stream:
@@ -42,6 +46,7 @@ class Checkpoints:
             old.unlink()
 
     def latest(self) -> dict[str, Any] | None:
+        """The newest whole checkpoint, if there is one."""
         for path in self._newest_first():
             if _is_whole(path):
                 return torch.load(path, map_location="cpu", weights_only=True)
@@ -54,7 +59,10 @@ class Checkpoints:
 
 @contextmanager
 def checkpoints_for(output: Path, fingerprint: str) -> Iterator[Checkpoints]:
-    """Checkpoints of a run with another fingerprint are deleted, and so are these on success."""
+    """Lock the training of `output`, and give its checkpoints.
+
+    Those of a run with another fingerprint are deleted first, and these are on success.
+    """
     cell = SCRATCH / output
     if not is_first_process():
         yield Checkpoints(cell / fingerprint)
@@ -79,7 +87,7 @@ def checkpoints_for(output: Path, fingerprint: str) -> Iterator[Checkpoints]:
 
 
 def _is_whole(path: Path) -> bool:
-    """torch.load does not check the archive's checksums."""
+    """Check the archive's checksums, which torch.load does not."""
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None

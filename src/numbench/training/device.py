@@ -13,6 +13,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def choose_device() -> torch.device:
+    """CUDA, else MPS, else the CPU. NUMBENCH_DEVICE=cpu forces the last."""
     if os.environ.get("NUMBENCH_DEVICE") == "cpu":
         return torch.device("cpu")
     if torch.cuda.is_available():
@@ -21,6 +22,7 @@ def choose_device() -> torch.device:
 
 
 def describe_device() -> str:
+    """The device, as provenance records it."""
     device = choose_device()
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
@@ -28,12 +30,14 @@ def describe_device() -> str:
 
 
 def uses_bfloat16(precision: str) -> bool:
+    """Resolve `precision`: `auto` means bfloat16 on a GPU that has it."""
     if precision != "auto":
         return precision == "bfloat16"
     return choose_device().type == "cuda" and torch.cuda.is_bf16_supported(False)
 
 
 def autocast(precision: str) -> AbstractContextManager[object]:
+    """The context in which a model runs at this precision."""
     return torch.autocast(choose_device().type, torch.bfloat16, uses_bfloat16(precision))
 
 
@@ -55,6 +59,7 @@ def configure_process(training: Training) -> None:
 
 
 def seed_generators(seed: int) -> None:
+    """Seed the generators of the CPU and of the device in use."""
     torch.default_generator.manual_seed(seed)
     device = choose_device()
     if device.type != "cpu":

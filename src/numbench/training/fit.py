@@ -37,6 +37,7 @@ class History:
 def plan_steps(
     examples: Examples, training: Training, seed: int
 ) -> list[tuple[Examples, np.ndarray]]:
+    """The examples of every step, drawn beforehand so that a run can resume at any."""
     generator = np.random.default_rng(seed)
     count, size = len(examples.lengths), training.batch_size
     orders = [generator.permutation(count) for _ in range(training.epochs)]
@@ -52,7 +53,10 @@ def fit(
     checkpoints: Checkpoints,
     then_on_validation: bool = False,
 ) -> History:
-    """With `then_on_validation`, training goes on over that split, and the last epoch is kept."""
+    """Train `model` in place, and leave it with the weights of its best epoch.
+
+    With `then_on_validation`, training goes on over that split, and the last weights are kept.
+    """
     steps = plan_steps(train, training, seed)
     epoch = len(steps) // training.epochs
     epoch_ends = range(epoch, len(steps) + 1, epoch)
@@ -77,6 +81,8 @@ def fit(
 
 
 class _Supervisor(TrainerCallback):
+    """Follows the steps: validates after each epoch, saves checkpoints, and stops if told."""
+
     def __init__(
         self,
         model: TaskModel,
@@ -97,6 +103,7 @@ class _Supervisor(TrainerCallback):
         return len(self.history.losses)
 
     def resume(self) -> None:
+        """Load the latest checkpoint, if there is one."""
         state = self.checkpoints.latest()
         if state is None:
             return
@@ -108,6 +115,8 @@ class _Supervisor(TrainerCallback):
 
     @contextmanager
     def watching(self, trainer: PackedTrainer) -> Iterator[None]:
+        """Show progress, and put off a signal to stop until the step has ended."""
+
         def stop_after_this_step(number: int, _frame: object) -> None:
             self.stop_signal = number
 

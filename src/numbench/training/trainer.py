@@ -24,6 +24,7 @@ def make_optimizer(model: TaskModel, training: Training) -> torch.optim.Optimize
 
 
 def learning_rate_factor(training: Training, steps: int, step: int) -> float:
+    """The share of the learning rate at `step`: a warm-up, then the schedule."""
     warmup = round(training.warmup * steps)
     if step < warmup:
         return (step + 1) / warmup
@@ -71,6 +72,7 @@ class PackedTrainer(Trainer):
         self.remove_callback(PrinterCallback)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
+        """Yield the inputs of each remaining step, in order."""
         numbers: Any = range(self.first_step, len(self.steps))
         pinned = self.args.device.type == "cuda"
         inputs: Any = self._inputs  # With no batch size, it is given one number and not a list.
@@ -88,6 +90,7 @@ class PackedTrainer(Trainer):
         return {"step": step, "size": len(share), "weight": float(weight), "batches": batches}
 
     def training_step(self, model: Any, inputs: dict[str, Any], *_: Any) -> Tensor:
+        """Find one step's gradients, in ever more parts while memory runs out."""
         while (loss := self._try_step(model, inputs)) is None:
             if len(inputs["batches"]) == inputs["size"]:
                 raise out_of_memory()
@@ -104,6 +107,7 @@ class PackedTrainer(Trainer):
         return loss
 
     def _try_step(self, model: Any, inputs: dict[str, Any]) -> Tensor | None:
+        """The step's loss, with its gradients accumulated; None if memory ran out."""
         entropy = [self.run_seed, inputs["step"], self.args.process_index]
         seed_generators(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
         total = torch.zeros((), device=self.args.device)

@@ -30,11 +30,13 @@ class Buckets:
     back: Tensor | None
 
     def spread(self, rows: Tensor) -> list[Tensor]:
+        """Turn [rows, ...] into one [sequences, longest, ...] tensor for each bucket."""
         slots = rows if self.take is None else rows.index_select(0, self.take)
         parts = slots.split([count * width for count, width in self.shapes])
         return [part.unflatten(0, shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
     def collect(self, buckets: Sequence[Tensor]) -> Tensor:
+        """Undo `spread`, and drop the padding."""
         flat = [bucket.flatten(0, 1) for bucket in buckets]
         slots = torch.cat(flat) if len(flat) > 1 else flat[0]
         return slots if self.back is None else slots.index_select(0, self.back)
@@ -42,6 +44,8 @@ class Buckets:
 
 @dataclass
 class Batch:
+    """The inputs of one step. `tokens` buckets every position, and `reads` those that are read."""
+
     ids: Tensor
     compound_positions: Tensor
     compound_pieces: Tensor
@@ -54,17 +58,20 @@ class Batch:
     task: dict[str, Any] = field(default_factory=dict)  # Arrays stay on the CPU; tensors move.
 
     def to(self, device: torch.device) -> Self:
+        """A copy on a device."""
         if device.type == "cpu":
             return self
         return _map_tensors(self, lambda tensor: tensor.to(device, non_blocking=True))
 
     def pin_memory(self) -> Self:
+        """A copy in page-locked memory. DataLoader calls this."""
         return _map_tensors(self, Tensor.pin_memory)
 
 
 def pack(
     items: Sequence[TokenSequence], compounds: Sequence[Sequence[int]] = (), **task: Any
 ) -> Batch:
+    """Lay sequences end to end. `task` is whatever the loss needs besides, such as the answers."""
     lengths = np.array([len(item.ids) for item in items])
     starts = np.cumsum(lengths) - lengths
     ids = np.concatenate([item.ids for item in items])
@@ -89,6 +96,7 @@ def pack(
 
 
 def _group_by_length(lengths: np.ndarray) -> list[list[int]]:
+    """The indices of the sequences in each bucket, the longest first."""
     groups: list[list[int]] = []
     padding = 0
     for index in np.argsort(-lengths, kind="stable").tolist():
@@ -102,6 +110,7 @@ def _group_by_length(lengths: np.ndarray) -> list[list[int]]:
 
 
 def _buckets(lengths: np.ndarray, groups: list[list[int]]) -> Buckets:
+    """The indices that move rows of these lengths into padded `groups`, and back."""
     starts = np.cumsum(lengths) - lengths
     present = [np.arange(lengths[group].max()) < lengths[group][:, None] for group in groups]
     rows = [
@@ -126,6 +135,7 @@ def _int64_tensor(values: np.ndarray | list[int]) -> Tensor:
 
 
 def _map_tensors(value: Any, move: Callable[[Tensor], Tensor]) -> Any:
+    """Apply `move` to every tensor, however deep in lists, dicts and dataclasses."""
     if isinstance(value, Tensor):
         return move(value)
     if isinstance(value, list):

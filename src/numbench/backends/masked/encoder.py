@@ -21,6 +21,8 @@ from numbench.io.files import read_json
 
 
 class Encoder(nn.Module):
+    """A pretrained body. If it `packs`, it runs without padding."""
+
     def __init__(self, body: Any, packs: bool) -> None:
         super().__init__()
         if getattr(body, "pooler", None) is not None:
@@ -33,6 +35,7 @@ class Encoder(nn.Module):
 
     @property
     def table(self) -> nn.Embedding:
+        """The word vectors."""
         return self.body.get_input_embeddings()
 
     def add_tokens(self, count: int) -> int:
@@ -72,6 +75,7 @@ class Encoder(nn.Module):
         return words.index_copy(0, batch.compound_positions, means)
 
     def forward(self, batch: Batch) -> Tensor:
+        """The last layer's vector at each position in `batch.read`."""
         words = self.embed(batch)
         if self.packs:
             return packed_forward(self.body, words, batch)
@@ -97,7 +101,7 @@ class WordHead(nn.Module):
     """A masked language model's head up to its output rows, whatever the architecture calls it."""
 
     def __init__(self, language_model: Any) -> None:
-        """Takes the model apart: fetch its body and its output layer first."""
+        """Take the model apart. Fetch its body and its output layer before this."""
         super().__init__()
         output = language_model.get_output_embeddings()
         name = next(name for name, module in language_model.named_modules() if module is output)
@@ -113,6 +117,8 @@ class WordHead(nn.Module):
 
 
 class _PassThrough(nn.Module):
+    """Stands in for the body, so that the model's own forward pass runs its head alone."""
+
     def forward(self, *_: Any, inputs_embeds: Tensor, **__: Any) -> BaseModelOutput:
         return _BodyOutput(last_hidden_state=inputs_embeds)
 
@@ -137,5 +143,6 @@ def load_pretrained(folder: Path, weights: bool = True) -> tuple[Encoder, Any]:
 
 
 def quieten_transformers() -> None:
+    """Turn off its notes and progress bars, which would bury ours."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

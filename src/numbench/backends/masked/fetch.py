@@ -21,6 +21,7 @@ _UNLIMITED = 100_000
 
 
 def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
+    """Save an encoder in `target`, with encoder.json, which says what it was found to do."""
     quieten_transformers()
     tokenizer, model, has_word_head = _load(settings)
     probe = tokenizer(list(_PROBES))["input_ids"]
@@ -47,6 +48,7 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
 
 
 def _load(settings: EncoderSettings) -> tuple[Any, Any, bool]:
+    """The tokenizer, the model, and whether its head is pretrained. An unfit one is refused."""
     source = {"revision": settings.revision, "trust_remote_code": False}
     try:
         config = transformers.AutoConfig.from_pretrained(settings.model, **source)
@@ -89,7 +91,7 @@ def _refusal(settings: EncoderSettings, reason: str) -> UserError:
 
 @torch.no_grad()
 def _matches_plain_model(body: Any, probe: list[list[int]], packs: bool) -> bool:
-    """Whether our pass over a batch gives what the model gives for each text alone."""
+    """Whether our forward pass over a batch gives what the model gives for each text alone."""
     expected = torch.cat([body(torch.tensor([ids])).last_hidden_state[0] for ids in probe])
     batch = pack([TokenSequence(np.array(ids), np.arange(len(ids))) for ids in probe])
     try:
@@ -100,6 +102,7 @@ def _matches_plain_model(body: Any, probe: list[list[int]], packs: bool) -> bool
 
 @torch.no_grad()
 def _head_comes_apart(model: Any, ids: list[int]) -> bool:
+    """Whether `WordHead` and the output rows together give the model's own logits."""
     expected = model(torch.tensor([ids])).logits[0]
     vectors = model.base_model(torch.tensor([ids])).last_hidden_state[0]
     output = model.get_output_embeddings()
@@ -118,6 +121,7 @@ def _revision(settings: EncoderSettings) -> str:
 
 
 def _positions(tokenizer: Any, model: Any) -> int:
+    """The length of the longest sequence that the model takes."""
     positions = getattr(model.config, "max_position_embeddings", _UNLIMITED)
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if getattr(table, "padding_idx", None) is not None:

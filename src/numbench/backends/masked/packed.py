@@ -18,6 +18,7 @@ _LEVELS = 2**16
 
 
 def packed_forward(body: Any, words: Tensor, batch: Batch) -> Tensor:
+    """Run the body on a batch's word vectors, and return its output where it is read."""
     dropout = FastDropout(body.training)
     embeddings = body.embeddings
     # RoBERTa counts positions from just after its padding id.
@@ -40,6 +41,7 @@ class FastDropout:
         self._bits = np.random.SFC64(int(torch.randint(2**62, ())) if active else 0)
 
     def drop(self, values: Tensor, rate: float) -> Tensor:
+        """Zero a share `rate` of the values, and scale the others up."""
         if not self.active or not rate:
             return values
         if values.device.type != "cpu":
@@ -58,6 +60,7 @@ def _layer(
     buckets: Buckets,
     dropout: FastDropout,
 ) -> Tensor:
+    """One transformer layer, in which `rows` attend to `context`."""
     attention = layer.attention.self
     attended = [
         _attend(attention, *parts, dropout)
@@ -85,6 +88,7 @@ def _attend(
     present: Tensor | None,
     dropout: FastDropout,
 ) -> Tensor:
+    """Attention within one bucket. `present` marks the keys that are not padding."""
     query, key, value = (
         projection.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
         for projection in (query, key, value)

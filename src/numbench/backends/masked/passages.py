@@ -17,10 +17,12 @@ _NEIGHBOURS = np.array([-2, -1, 1, 2])
 
 
 class Passage(NamedTuple):
+    """A passage's token ids, in which each numeral takes one position."""
+
     ids: np.ndarray
     slots: np.ndarray  # The position of each numeral.
     values: np.ndarray
-    key: int
+    key: int  # A hash of the text.
 
 
 class _View(NamedTuple):
@@ -34,7 +36,7 @@ class _View(NamedTuple):
 
 
 class NumeralExamples:
-    """Each pass is a passage's index and the ordinals of the numerals that it masks."""
+    """The sequences of the prediction study. Each is a passage with some numerals masked."""
 
     def __init__(
         self,
@@ -50,6 +52,7 @@ class NumeralExamples:
         self.room = tokenizer.room(window)
         self.compounds: list[list[int]] = []
         self.passages = self._tokenize(texts, numerals)
+        # Each is a passage's index, and the ordinals of the numerals that it masks.
         self.sequences = self._group(masked, masks_per_pass)
         sizes = [min(len(self.passages[index].ids), self.room) for index, _ in self.sequences]
         self.lengths = np.array(sizes) + len(tokenizer.opening) + len(tokenizer.closing)
@@ -58,6 +61,7 @@ class NumeralExamples:
     def _tokenize(
         self, texts: Sequence[str], numerals: Sequence[Sequence[Numeral]]
     ) -> list[Passage]:
+        """Tokenise each passage, and give each of its numerals one id."""
         written = [
             [
                 (" " if text[numeral.start - 1 : numeral.start].isspace() else "") + numeral.text
@@ -77,7 +81,7 @@ class NumeralExamples:
         return passages
 
     def _group(self, masked: Sequence[tuple[int, int]], most: int) -> list[tuple[int, list[int]]]:
-        """Masks that share a pass share a window, and are dealt so that neighbours stay visible."""
+        """Deal the masks into sequences of at most `most`, so that neighbours stay visible."""
         if most == 1:
             return [(index, [ordinal]) for index, ordinal in masked]
         stretches: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
@@ -93,6 +97,7 @@ class NumeralExamples:
         return sequences
 
     def ids(self) -> np.ndarray:
+        """Every vocabulary id that a batch can hold."""
         tokenizer = self.tokenizer
         special = tokenizer.frame(np.array([tokenizer.mask_id]))
         ids = np.concatenate(
@@ -101,6 +106,7 @@ class NumeralExamples:
         return np.unique(ids[ids >= 0])
 
     def collate(self, indices: np.ndarray) -> Batch:
+        """The batch of these sequences, with the answer of each mask."""
         items, answers, keys, views = [], [], [], []
         mask_reads: list[int] = []
         reads = 0
@@ -156,8 +162,9 @@ def _visible_numerals(views: list[_View]) -> dict[str, object]:
         distances[block] = item.read[count:] - item.read[:count, None]
         same[block] = around[:count, None] == around[count:]
         row += count
-    tensors = {"present": present, "steps": steps, "distances": distances, "same_neighbours": same}
+    arrays = {"present": present, "steps": steps, "distances": distances, "same_neighbours": same}
+    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     return {
-        "visible": {"values": values} | {key: torch.from_numpy(v) for key, v in tensors.items()},
+        "visible": {"values": values} | tensors,
         "visible_reads": torch.from_numpy(reads),
     }

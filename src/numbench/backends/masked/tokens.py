@@ -14,13 +14,15 @@ _TEXTS_AT_ONCE = 2048
 
 
 class Tokens(NamedTuple):
+    """One tokenised text, without the special tokens round it."""
+
     ids: np.ndarray  # The caller fills in the slots' ids.
     slots: np.ndarray  # The position of each slot.
     offsets: np.ndarray | None  # The characters of each position.
 
 
 class SlotTokenizer:
-    """The text between slots is tokenised on its own, so it cannot give a masked slot away."""
+    """Tokenises the text between slots on its own, so that it cannot give a mask away."""
 
     def __init__(self, folder: Path) -> None:
         about = read_json(folder / "encoder.json")
@@ -42,6 +44,7 @@ class SlotTokenizer:
         return min(window, self.positions) - len(self.opening) - len(self.closing)
 
     def frame(self, ids: np.ndarray) -> np.ndarray:
+        """Put the special tokens round one text's ids."""
         return np.concatenate([self.opening, ids, self.closing])
 
     def pieces(self, words: Sequence[str]) -> list[list[int]]:
@@ -59,6 +62,7 @@ class SlotTokenizer:
     def tokenize(
         self, texts: Sequence[str], slots: Sequence[Sequence[Span]], offsets: bool = False
     ) -> Iterator[Tokens]:
+        """Tokenise each text, keeping one position for each of its slots."""
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
             rows = range(first, min(first + _TEXTS_AT_ONCE, len(texts)))
             between = [part for row in rows for part in _text_between(texts[row], slots[row])]
@@ -67,6 +71,7 @@ class SlotTokenizer:
                 yield self._join(encodings, slots[row], offsets)
 
     def _join(self, encodings: Iterator[Encoding], slots: Sequence[Span], offsets: bool) -> Tokens:
+        """Take the next text's parts from `encodings`, and put its slots between them."""
         ids: list[int] = []
         spans: list[Span] = []
         positions = []
@@ -103,7 +108,7 @@ class SlotTokenizer:
 
 
 def _text_between(text: str, slots: Sequence[Span]) -> list[str]:
-    """A slot takes the space before it, as RoBERTa's mask does; else that would be a token."""
+    """The text round the slots. A slot takes the space before it, as RoBERTa's mask does."""
     starts = [0, *(slot[1] for slot in slots)]
     parts = [text[start : slot[0]].rstrip() for start, slot in zip(starts, slots, strict=False)]
     return [*parts, text[starts[-1] :]]

@@ -14,6 +14,7 @@ _MOST_CLASSES = 50
 
 
 def text_column(sheet: Sheet, wanted: str | None, label: str | None) -> int:
+    """The index of the column that is `wanted`, or else of the one that looks like text."""
     if wanted is not None:
         return sheet.require(wanted)
     free = [at for at, name in enumerate(sheet.columns) if name != label]
@@ -29,6 +30,7 @@ def text_column(sheet: Sheet, wanted: str | None, label: str | None) -> int:
 
 
 def label_column(sheet: Sheet, wanted: str | None, text: int) -> int | None:
+    """The index of the column that is `wanted`, or that looks like labels, if there is one."""
     if wanted is not None:
         is_refusal = wanted == NO_LABEL and sheet.find(wanted) is None
         return None if is_refusal else sheet.require(wanted)

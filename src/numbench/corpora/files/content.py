@@ -30,6 +30,7 @@ _WINDOWS_1252 = "".join(bytes([n]).decode("cp1252", "ignore") or chr(n) for n in
 
 
 def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzipped. One past the size limit is refused."""
     if not path.exists():
         raise UserError(f"{path}: no such file. Check the path.")
     check_unpacked(str(path), path.stat().st_size)
@@ -48,7 +49,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
-    """Every kind of line end becomes `\\n`."""
+    """Turn a file's bytes into text, in which every kind of line end is `\\n`."""
     try:
         text = content.decode(encoding) if encoding else _decode_by_look(content, name)
     except LookupError:
@@ -64,6 +65,7 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
 
 
 def refuse_broken_download(text: str, name: str) -> None:
+    """Refuse an empty file, an error page, or a pointer that stands for the data."""
     if not text.strip():
         raise UserError(f"{name} is empty. Check that it was saved or downloaded whole.")
     for pattern, what in _NOT_DATA.items():
@@ -72,6 +74,7 @@ def refuse_broken_download(text: str, name: str) -> None:
 
 
 def _decode_by_look(content: bytes, name: str) -> str:
+    """Decode by the byte order mark; else as UTF-16, UTF-8 or Windows-1252."""
     for mark, encoding in _MARKS.items():
         if content.startswith(mark):
             return content.decode(encoding)

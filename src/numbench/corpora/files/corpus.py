@@ -17,12 +17,15 @@ from numbench.io.errors import UserError, say
 
 @dataclass
 class UserCorpus:
+    """The rows of a user's file. `content` is passages, labels or questions."""
+
     content: str
     rows: list[Row | Dropped]
     columns: dict[str, str] = field(default_factory=dict)  # Those chosen, by role.
 
 
 def read_user_corpus(file: CorpusFile) -> UserCorpus:
+    """Read a file as questions if it has their JSON, and otherwise as a table."""
     named = {column_key(name) for name in (file.text, file.label) if name and not name.isdigit()}
     dialect = Dialect(file.encoding, file.separator, file.sheet)
     opened = open_file(Path(file.path), TEXT_NAMES | LABEL_NAMES | named, dialect, True)
@@ -32,6 +35,7 @@ def read_user_corpus(file: CorpusFile) -> UserCorpus:
 
 
 def _from_sheet(sheet: Sheet, file: CorpusFile) -> UserCorpus:
+    """Choose the text and label columns, say which, and make a row of each record."""
     text = text_column(sheet, file.text, file.label)
     label = label_column(sheet, file.label, text)
     if text != len(sheet.columns) - 1:
@@ -65,6 +69,7 @@ def _unify_spellings(name: str, labels: list[str]) -> list[str]:
 
 
 def _questions(document: Document) -> list[Row | Dropped] | None:
+    """The questions of a JSON document, or None if it has neither schema."""
     content = document.content
     if not isinstance(content, dict):
         return None
@@ -82,12 +87,8 @@ def _questions(document: Document) -> list[Row | Dropped] | None:
         raise UserError(
             f"{document.name} departs from {schema}'s JSON: {reason}. Mend it."
         ) from None
-    if not all(
-        isinstance(x, str)
-        for row in found
-        if isinstance(row, Row)
-        for x in (row.text, row.question)
-    ):
+    kept = [row for row in found if isinstance(row, Row)]
+    if not all(isinstance(row.text, str) and isinstance(row.question, str) for row in kept):
         raise UserError(f"{document.name}: a passage or a question is not a string. Mend it.")
     say(f"{document.name}: questions in {schema}'s JSON.")
     return found

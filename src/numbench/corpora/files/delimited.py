@@ -18,6 +18,7 @@ _ROWS_SAMPLED = 200
 def read_delimited(
     text: str, name: str, known: Collection[str], separator: str | None, usual: str = ","
 ) -> Sheet:
+    """Parse a table. `known` names mark its header, and `usual` is its suffix's separator."""
     csv.field_size_limit(RECORD_CHARACTERS)
     if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's way of naming the separator.
         separator, text = separator or hint[1], text[hint.end() - 1 :]
@@ -29,6 +30,8 @@ def read_delimited(
 
 
 def _find_separator(text: str, name: str, known: Collection[str], usual: str) -> str:
+    """The separator that gives a known header, or else the most even rows."""
+
     def merit(separator: str) -> tuple[object, ...]:
         quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
         parsed = _parse(text, name, separator, quoting, strict=False)
@@ -45,7 +48,7 @@ def _find_separator(text: str, name: str, known: Collection[str], usual: str) ->
 
 
 def _records(text: str, name: str, separator: str) -> list[Record]:
-    """Tab-separated files often have no quoting, and then a quotation mark is a character."""
+    """Parse the rows. With tabs, a quotation mark is often just a character, so try both."""
     if separator != "\t":
         return list(_parse(text, name, separator, csv.QUOTE_MINIMAL))
     unquoted = list(_parse(text, name, separator, csv.QUOTE_NONE))
@@ -68,6 +71,7 @@ def _records(text: str, name: str, separator: str) -> list[Record]:
 def _parse(
     text: str, name: str, separator: str, quoting: int, strict: bool = True
 ) -> Iterator[Record]:
+    """Each row, with the number of the line that it begins on."""
     spaced = separator != "\t" and re.search(f'{re.escape(separator)} +"', text[:100_000])
     dialect = {"delimiter": separator, "quoting": quoting, "strict": strict}
     dialect["skipinitialspace"] = bool(spaced) and f'{separator}"' not in text

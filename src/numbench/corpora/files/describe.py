@@ -13,6 +13,7 @@ from numbench.text import mask_numbers
 
 
 def describe_corpus(corpus: UserCorpus, name: str) -> dict[str, Any]:
+    """Count a corpus's numerals, duplicates and labels, and warn of what it lacks."""
     rows = [row for row in corpus.rows if isinstance(row, Row) and row.text.strip()]
     texts = [row.text for row in rows]
     if corpus.content == "questions":

@@ -21,7 +21,7 @@ _OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
 
 @dataclass(frozen=True)
 class Dialect:
-    """What is otherwise found from the content."""
+    """What a user has said of a file's form. The rest is found from its content."""
 
     encoding: str | None = None
     separator: str | None = None
@@ -30,6 +30,8 @@ class Dialect:
 
 @dataclass
 class Document:
+    """Parsed JSON, which may or may not be a table."""
+
     name: str
     content: Any
 
@@ -37,7 +39,11 @@ class Document:
 def open_file(
     path: Path, known: Collection[str], dialect: Dialect, lines_are_rows: bool = False
 ) -> Sheet | Document:
-    """`known` column names mark a header. JSON is left whole, since it need not be a table."""
+    """Read a file of any format. `known` column names mark a header.
+
+    JSON is left whole, since it need not be a table. With `lines_are_rows`, plain text gives a row
+    for each line.
+    """
     name = str(path)
     if path.is_dir():
         return _folder_sheet(path, dialect)
@@ -63,6 +69,7 @@ def open_file(
 
 
 def as_sheet(opened: Sheet | Document) -> Sheet:
+    """What was opened, as a table. One with no rows or an overlong record is refused."""
     sheet = json_sheet(opened.content, opened.name) if isinstance(opened, Document) else opened
     if not sheet.records:
         raise UserError(f"{sheet.name} has a header and no rows. Check that it was saved whole.")

@@ -8,6 +8,7 @@ NESTING = 100
 
 
 def check_unpacked(name: str, size: int) -> None:
+    """Refuse a file that takes more bytes than the limit."""
     if size > UNPACKED_BYTES:
         raise UserError(
             f"{name} is larger than the limit of {UNPACKED_BYTES // 2**20:,} MB, once unpacked. "

@@ -22,7 +22,7 @@ _LONGEST = 1000
 
 
 def parse_number(cell: Any, decimal: str = "point") -> float:
-    """NaN for what is no finite number."""
+    """A cell's value, without its units, or NaN if it is no finite number."""
     if isinstance(cell, str):
         text = _without_units(cell)
         if not _GRAMMAR[decimal].fullmatch(text):

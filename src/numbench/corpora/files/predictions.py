@@ -20,6 +20,7 @@ _FLAGS = ("year", "visible", "seen", "apostrophe")
 
 
 def open_predictions(path: Path, dialect: Dialect) -> Sheet:
+    """A file of predictions as a table. A last row of totals is refused."""
     sheet = as_sheet(open_file(path, _KNOWN, dialect))
     sheet.refuse_spill()
     if any(column_key(as_text(cell)) in _TOTALS for cell in sheet.records[-1][1][:1]):
@@ -65,6 +66,7 @@ def positive_beside(file: Path) -> str | None:
 
 
 def distinct_ids(sheet: Sheet) -> list[str]:
+    """The `id` column. A missing or repeated id is refused."""
     ids = [text.strip() for text in sheet.texts(sheet.require("id"))]
     if "" in ids:
         raise UserError(f"{sheet.place(ids.index(''))} has no id. Give each row its example's.")
@@ -108,7 +110,7 @@ def _ranks(sheet: Sheet) -> dict[str, int]:
 
 
 def _decimal_mark(sheet: Sheet) -> str:
-    """The answers are believed before a model's guesses."""
+    """Find the file's decimal mark: from the answers, or else from a model's guesses."""
     gold = sheet.find("gold")
     marks = ({} if gold is None else decimal_marks(sheet.cells(gold))) or decimal_marks(
         cell for index in _ranks(sheet).values() for cell in sheet.cells(index)

@@ -17,6 +17,8 @@ _LONGEST_NAME = 40
 
 @dataclass
 class Sheet:
+    """A table whose rows know where they stood in the file, for error messages."""
+
     name: str
     columns: list[str]
     records: list[Record]
@@ -24,10 +26,11 @@ class Sheet:
     spilled: list[int] = field(default_factory=list)  # Rows whose last cell took in further ones.
 
     def place(self, row: int) -> str:
+        """Where a row stands, such as `tickets.csv, line 12`."""
         return f"{self.name}, {self.unit} {self.records[row][0]}"
 
     def find(self, name: str) -> int | None:
-        """Letter case and punctuation do not matter, unless they tell two columns apart."""
+        """A column's index, or None. Case and punctuation count only to tell two apart."""
         matches = [index for index, column in enumerate(self.columns) if column == name] or [
             index
             for index, column in enumerate(self.columns)
@@ -38,18 +41,22 @@ class Sheet:
         return matches[0] if matches else None
 
     def require(self, name: str) -> int:
+        """A column's index, or an error that suggests the nearest name."""
         index = self.find(name)
         if index is None:
             raise UserError(f"{self.name} has no column '{name}'. {suggest(name, self.columns)}")
         return index
 
     def cells(self, index: int) -> list[Any]:
+        """A column's values as they were read, with None where a row is short."""
         return [cells[index] if index < len(cells) else None for _, cells in self.records]
 
     def texts(self, index: int) -> list[str]:
+        """A column's values as text."""
         return [as_text(cell) for cell in self.cells(index)]
 
     def refuse_spill(self) -> None:
+        """Refuse a table in which a row had more fields than the header."""
         if self.spilled:
             raise UserError(
                 f"{self.place(self.spilled[0])} has more fields than the header has names. "
@@ -58,11 +65,12 @@ class Sheet:
 
 
 def column_key(name: str) -> str:
+    """A name without its case and punctuation, for comparing."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def as_text(cell: Any) -> str:
-    """Only a missing value is empty: `NA` and `007` stay as they are."""
+    """A cell as text. Only a missing value is empty: `NA` and `007` stay as they are."""
     if isinstance(cell, float):
         return "" if math.isnan(cell) else str(cell).removesuffix(".0")
     if isinstance(cell, bytes):
@@ -72,7 +80,7 @@ def as_text(cell: Any) -> str:
 
 
 def label_key(label: str) -> str:
-    """`Spam`, `spam.` and `ｓｐａｍ` are one label."""
+    """A label in a form for comparing: `Spam`, `spam.` and `ｓｐａｍ` are one."""
     return unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
 
 
@@ -88,7 +96,10 @@ def named_header(records: Sequence[Record], known: Collection[str]) -> int | Non
         is_title = filled_width(cells) == 1 and below and min(map(filled_width, below)) > 1
         names = {column_key(as_text(cell)[:_LONGEST_NAME]) for cell in cells} & set(known)
         again = {
-            column_key(as_text(c)[:_LONGEST_NAME]) for row in below if row != cells for c in row
+            column_key(as_text(cell)[:_LONGEST_NAME])
+            for row in below
+            if row != cells
+            for cell in row
         }
         if names - again and not (at == 0 and is_title and named_header(records[1:], known) == 0):
             return at
@@ -136,6 +147,7 @@ def _looks_like_header(cells: list[Any], below: Sequence[Record]) -> bool:
 
 
 def _gather_spill(sheet: Sheet, separator: str) -> None:
+    """Join the fields that lie beyond the header to the last column, and note the rows."""
     last = len(sheet.columns) - 1
     for row, (_, cells) in enumerate(sheet.records):
         if len(cells) > last + 1 and (width := filled_width(cells)) > last + 1:

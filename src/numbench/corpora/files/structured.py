@@ -29,7 +29,7 @@ def parse_json(text: str, name: str) -> Any:
 
 
 def json_sheet(content: Any, name: str) -> Sheet:
-    """From records, from records under one key, or from columns as pandas writes them."""
+    """A table from records, from records under one key, or from pandas' columns."""
     if isinstance(content, dict):
         content = _records_within(content, name)
     if not isinstance(content, list) or not content:
@@ -44,6 +44,7 @@ def json_sheet(content: Any, name: str) -> Sheet:
 
 
 def parquet_sheet(content: bytes, name: str) -> Sheet:
+    """A Parquet file as a table, read in batches so that one too large is refused early."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -67,6 +68,7 @@ def parquet_sheet(content: bytes, name: str) -> Sheet:
 
 
 def xlsx_sheet(content: bytes, name: str, known: Collection[str], wanted: str | None) -> Sheet:
+    """The `wanted` sheet of a workbook, or else the only one that holds a table."""
     import openpyxl
 
     try:
@@ -97,6 +99,7 @@ def xlsx_sheet(content: bytes, name: str, known: Collection[str], wanted: str | 
 
 
 def _load_json(text: str, name: str) -> Any:
+    """Parse one document, and refuse it if it is nested too deeply."""
     too_deep = UserError(f"{name} is nested deeper than the limit of {NESTING}. Flatten it.")
     try:
         content = json.loads(text, strict=False, parse_int=_integer)
@@ -106,7 +109,9 @@ def _load_json(text: str, name: str) -> Any:
     for _ in range(NESTING + 1):
         nested = (value for value in level if isinstance(value, dict | list))
         level = [
-            x for value in nested for x in (value.values() if isinstance(value, dict) else value)
+            member
+            for value in nested
+            for member in (value.values() if isinstance(value, dict) else value)
         ]
         if not level:
             return content
@@ -127,11 +132,14 @@ def _broken_json(name: str, line: int, error: json.JSONDecodeError) -> UserError
 
 
 def _records_within(content: dict[str, Any], name: str) -> list[Any]:
+    """The records in a JSON object, in whichever of pandas' layouts it has."""
     values = list(content.values())
     if {"columns", "data"} <= content.keys():
         return [dict(zip(content["columns"], row, strict=False)) for row in content["data"]]
     lists = {
-        k: v for k, v in content.items() if isinstance(v, list) and v and isinstance(v[0], dict)
+        key: value
+        for key, value in content.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict)
     }
     if len(lists) > 1:
         raise UserError(f"{name} has records under {', '.join(lists)}. Keep one list of them.")

@@ -8,7 +8,7 @@ from numbench.io.predictions import RANKS
 
 
 class Distribution:
-    """Built from values in any order. The probabilities of equal values are summed."""
+    """Probabilities of values, given in any order. Those of equal values are summed."""
 
     def __init__(self, values: np.ndarray, probabilities: np.ndarray) -> None:
         values = np.asarray(values, dtype=np.float64)
@@ -22,6 +22,7 @@ class Distribution:
         self.probabilities: np.ndarray = probabilities / probabilities.sum()
 
     def mixed_with(self, other: Self, weight: float) -> Self:
+        """The mixture in which `other` has the share `weight`."""
         parts = (1 - weight) * self.probabilities, weight * other.probabilities
         return type(self)(np.concatenate([self.values, other.values]), np.concatenate(parts))
 
@@ -40,11 +41,14 @@ class Distribution:
         return float(self.values[min(index, len(self.values) - 1)])
 
     def probability(self, value: float) -> float:
+        """The probability of exactly this value."""
         return float(self.probabilities[self.values == value].sum())
 
     def median_first(self) -> np.ndarray:
+        """A ranking: the median, and then the likeliest other values."""
         return put_first(self.quantile(0.5), self.likeliest())
 
 
 def put_first(first: float, ranking: np.ndarray) -> np.ndarray:
+    """A ranking with `first` moved or added to its head."""
     return np.r_[first, ranking[ranking != first]][:RANKS]

@@ -21,6 +21,7 @@ class OutputRows:
     bias: Tensor
 
     def as_layer(self) -> nn.Linear:
+        """A trainable layer that starts from these rows."""
         layer = nn.Linear(self.weight.shape[1], len(self.values))
         layer.load_state_dict({"weight": self.weight, "bias": self.bias})
         return layer
@@ -28,6 +29,8 @@ class OutputRows:
 
 @dataclass
 class Setup:
+    """What a method is built from."""
+
     vocabulary: OutputRows  # The numeric vocabulary, ascending.
     own_tokens: OutputRows  # The encoder's numeral tokens. Two can have one value.
     largest: float  # The largest training numeral.
@@ -37,6 +40,7 @@ class Setup:
 
     @property
     def width(self) -> int:
+        """The size of a mask's vector."""
         return self.vocabulary.weight.shape[1]
 
 
@@ -55,6 +59,8 @@ class Visible:
 
 @dataclass
 class Masks:
+    """The masks of one batch, as the encoder sees them."""
+
     vectors: Tensor  # [masks, width], after the pretrained head's transform; float32.
     passages: np.ndarray  # A hash of each mask's passage.
     visible: Visible | None  # For a method that sets `reads_visible`.
@@ -62,6 +68,8 @@ class Masks:
 
 @dataclass
 class Answers:
+    """The numerals that those masks hide."""
+
     values: np.ndarray  # float64: compare numerals by these alone.
     logs: Tensor  # log(1 + value)
     rows: Tensor  # The place in the vocabulary; -1 outside it, which training never is.
@@ -87,6 +95,7 @@ class Method(nn.Module):
         raise NotImplementedError
 
     def distributions(self, masks: Masks) -> list[Distribution]:
+        """A distribution over values for each mask."""
         raise NotImplementedError
 
     def rankings(self, masks: Masks) -> list[np.ndarray]:
@@ -98,6 +107,7 @@ class Method(nn.Module):
 
     @classmethod
     def gives_distribution(cls) -> bool:
+        """Whether the method overrides `distributions`."""
         return cls.distributions is not Method.distributions
 
 
@@ -113,6 +123,7 @@ class VocabularyMethod(Method):
         self.register_buffer("log_values", logs, persistent=False)
 
     def logits(self, masks: Masks) -> Tensor:
+        """A score for each mask and each value of the vocabulary."""
         return self.output(masks.vectors)
 
     def distributions(self, masks: Masks) -> list[Distribution]:

@@ -9,6 +9,7 @@ from numbench.methods.common.method import Method
 
 
 def find_method(path: str) -> type[Method]:
+    """Import a method from `package.module:Class`. The workspace is searched too."""
     module, _, name = path.partition(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))

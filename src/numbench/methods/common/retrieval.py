@@ -15,6 +15,8 @@ _DISTANCES_AT_ONCE = 2**26
 
 
 class Datastore(nn.Module):
+    """The vector, answer and passage of each training mask. It is saved with the model."""
+
     keys: Tensor
     rows: Tensor
     passages: Tensor
@@ -29,6 +31,7 @@ class Datastore(nn.Module):
         self.register_buffer("mixing", torch.tensor([0.0, 1.0]))
 
     def fill(self, train: BatchSource) -> None:
+        """Store every training mask."""
         parts = [
             (masks.vectors, answers.rows, torch.from_numpy(masks.passages))
             for masks, answers in train()
@@ -53,6 +56,7 @@ class Datastore(nn.Module):
         return neighbours
 
     def mix(self, masks: Masks, distributions: list[Distribution]) -> list[Distribution]:
+        """Mix each mask's distribution with its neighbours' votes."""
         weight, temperature = self.mixing.tolist()
         if not weight:
             return distributions

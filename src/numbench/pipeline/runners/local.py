@@ -69,7 +69,7 @@ def plan_workspace() -> list[str]:
 
 
 def assign_gpus(jobs: int, per_job: int) -> list[str]:
-    """With more jobs than GPUs, they are shared."""
+    """Each job's CUDA_VISIBLE_DEVICES. With more jobs than GPUs, they are shared."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     if visible is None:
         query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
@@ -92,6 +92,7 @@ def _schedule(
     pool: ThreadPoolExecutor,
     jobs: int,
 ) -> tuple[list[str], list[str]]:
+    """Run each stale stage once those before it are done. Return the failed and the finished."""
     order = TopologicalSorter(graph)
     order.prepare()
     running: dict[Future[bool], str] = {}
@@ -123,6 +124,8 @@ def _schedule(
 
 
 class _Runner:
+    """Runs a stage as a `dvc repro` of its own, in an environment that no other is using."""
+
     def __init__(self, environments: list[dict[str, str]]) -> None:
         self.free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
         for environment in environments:
@@ -131,6 +134,7 @@ class _Runner:
         self.seconds: dict[str, float] = {}
 
     def run(self, name: str) -> bool:
+        """Run one stage into its log, and return whether it succeeded."""
         environment, started = self.free.get(), time.monotonic()
         command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", "--single-item", name]
         log_file(name).parent.mkdir(parents=True, exist_ok=True)
@@ -146,7 +150,7 @@ class _Runner:
 
     @contextmanager
     def stopping_with_us(self) -> Iterator[None]:
-        """If we alone are told to stop, the stages are too, so that each saves its checkpoint."""
+        """Pass a signal to stop on to the stages, so that each saves a checkpoint."""
         # A background job ignores SIGINT, and without a handler here its stages would too.
         stops = (signal.SIGINT, signal.SIGTERM)
         before = {number: signal.signal(number, signal.default_int_handler) for number in stops}

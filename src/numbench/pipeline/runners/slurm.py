@@ -26,13 +26,17 @@ _ALIVE = ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING", "SUSPENDED", "REQUE
 
 
 class Stage(submitit.helpers.Checkpointable):
-    """When Slurm takes the node, training saves a checkpoint and the job is queued again."""
+    """A job that runs one command. If Slurm takes the node, it is queued again and resumes."""
 
     process: "subprocess.Popen[bytes] | None" = None
 
     def __call__(self, command: list[str], folder: str) -> int:
         # torchrun and Accelerate would take the job's variables for a launch of their own.
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(("SLURM_", "PMI"))}
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("SLURM_", "PMI"))
+        }
         self.process = subprocess.Popen(command, cwd=folder, env=environment)
         status = self.process.wait()
         if status in (128 + signal.SIGTERM, 128 + signal.SIGUSR2, -signal.SIGTERM, -signal.SIGUSR2):
@@ -40,6 +44,7 @@ class Stage(submitit.helpers.Checkpointable):
         return status
 
     def checkpoint(self, *arguments: Any, **keywords: Any) -> submitit.helpers.DelayedSubmission:
+        """Let training save its checkpoint, and ask for the job to be queued again."""
         if self.process is not None:
             self.process.terminate()
             # Popen.wait would block: this signal handler interrupted a call that holds its lock.
@@ -49,6 +54,7 @@ class Stage(submitit.helpers.Checkpointable):
 
 
 def submit(command: list[str], options: dict[str, Any]) -> int:
+    """Run a command as a job, wait for it, and return its exit status."""
     executor = submitit.SlurmExecutor(FOLDER / "%j", max_num_timeout=_RESUBMISSIONS)
     name = "-".join(["numbench", *command[-4:]])
     executor.update_parameters(job_name=Path(name).name, stderr_to_stdout=True, **options)
@@ -78,7 +84,7 @@ def submit(command: list[str], options: dict[str, Any]) -> int:
 
 
 def _is_alive(job_id: str) -> bool:
-    """By squeue: submitit asks sacct, which many small clusters do not run."""
+    """Ask squeue whether the job goes on. submitit asks sacct, which many clusters lack."""
     query = ["squeue", "--noheader", "--format=%T", "--jobs", job_id]
     done = subprocess.run(query, capture_output=True, text=True)
     if done.returncode:  # The controller can be away for a moment.

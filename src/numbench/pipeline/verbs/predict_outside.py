@@ -47,7 +47,7 @@ def run(inputs: Inputs, name: str) -> None:
 
 
 def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[int]:
-    """-1 for an example that has no row."""
+    """The sheet's row for each wanted id, or -1 where it has none."""
     row_of = {key: row for row, key in enumerate(distinct_ids(sheet))}
     known = set(wanted)
     unknown = [key for key in row_of if key not in known]
@@ -69,7 +69,7 @@ def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[i
 
 
 def _labels(given: list[str], examples: pa.Table, sheet: Sheet) -> dict[str, pa.Array]:
-    """Any other answer is stored as none: it could hold corpus text."""
+    """Match each answer to a label. Any other is stored as none: it could hold corpus text."""
     labels = {label_key(label): label for label in examples["gold"].unique().to_pylist()}
     found = [labels.get(label_key(answer)) for answer in given]
     if None in found:

@@ -31,6 +31,7 @@ def run(inputs: Inputs, catalogue: str) -> None:
 
 
 def _check_corpora(params: Params, catalogue: Path) -> None:
+    """Refuse a corpus whose sources are unknown, or cannot give its content."""
     sources = read_sources(catalogue)
     for name, corpus in params.corpora.items():
         if bool(corpus.sources) == bool(corpus.hub):
@@ -46,6 +47,7 @@ def _check_corpora(params: Params, catalogue: Path) -> None:
 
 
 def _check_paths(params: Params) -> None:
+    """Refuse a user's file or folder that is missing, or that DVC would not track."""
     for alias, encoder in params.encoders.items():
         if Path(encoder.model).is_dir():
             raise UserError(
@@ -69,7 +71,7 @@ def _check_paths(params: Params) -> None:
 
 
 def _check_methods(params: Params) -> None:
-    """Importing a method imports torch, so it is done only where there is something to check."""
+    """Check options and medians. That imports torch, so it is done only where needed."""
     study = params.prediction
     to_import = set(study.own_methods) | set(study.median_decoding) - _MEDIAN_IS_KNOWN_TO_WORK
     for section, name, entry in study.trained():

@@ -29,6 +29,7 @@ _DATA_OUTPUTS = (
 
 
 def create_workspace(folder: Path, profile: str, data: CorpusFile | None = None) -> None:
+    """Make a git and DVC workspace from a profile, with `data` as its corpus if given."""
     if profile not in PROFILES:
         raise UserError(f"'{profile}' is not a profile. {suggest(profile, PROFILES)}")
     if shutil.which("git") is None:
@@ -80,7 +81,7 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path) -> Path | None:
 
 
 def _start_repository(folder: Path) -> None:
-    """What `dvc init` makes, without its first report to DVC's analytics."""
+    """Make what `git init` and `dvc init` would, without a report to DVC's analytics."""
     if not (folder / ".git").exists():
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     if not (folder / ".dvc").exists():

@@ -94,6 +94,7 @@ def _parameters_by_output(lock: bytes) -> dict[str, dict[str, Any]]:
 
 
 def _corpus_additions(study: str, corpus: str) -> Record | None:
+    """The settings that a corpus's examples were made with, or None if not known."""
     path = paths.corpus_record(study, corpus)
     then = _Snapshot(path)
     if not (section := then.parameters_of(path).get(study)):
@@ -111,6 +112,7 @@ def _corpus_additions(study: str, corpus: str) -> Record | None:
 
 
 def _model_additions(results: Path, seed: int, record: Record) -> Record | None:
+    """The settings and examples that a model was run with, or None if not known."""
     _, study, corpus, folder_name = results.parts
     name, _, alias = folder_name.partition("__")
     then = _Snapshot(paths.provenance_file(results, seed))
@@ -131,7 +133,7 @@ def _model_additions(results: Path, seed: int, record: Record) -> Record | None:
 def _trained_settings(
     then: _Snapshot, record: Record, study: str, corpus: str, name: str, alias: str, seed: int
 ) -> ModelSettings | None:
-    """None where the lock could be of a later training than the one that `record` is of."""
+    """A trained model's settings; None if the lock could be of a later training."""
     model = paths.model(study, corpus, name, alias, seed)
     of_the_model = read_record(model / "provenance.json")
     if of_the_model == record:

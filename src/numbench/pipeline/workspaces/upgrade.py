@@ -64,6 +64,7 @@ def _describe_records(migration: Migration) -> Iterator[str]:
 
 
 def _describe_stale_stages() -> Iterator[str]:
+    """Say which of the stages that have been run the new code makes stale."""
     fingerprints = Code(scripts=template("stages")).fingerprints()
     with open_stages() as (graph, stages):
         done = {name for name, stage in stages.items() if any(o.hash_info for o in stage.outs)}

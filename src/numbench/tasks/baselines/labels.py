@@ -7,6 +7,7 @@ _LONGEST_TEXT = 2000  # Characters: about the 512 tokens that an encoder reads a
 
 
 def majority(texts: list[str], labels: list[str], tests: list[str]) -> list[str]:
+    """The commonest training label."""
     counts = Counter(labels)
     return [max(sorted(counts), key=counts.__getitem__)] * len(tests)
 

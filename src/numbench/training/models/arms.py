@@ -11,7 +11,7 @@ from numbench.training.models.base import TaskModel
 
 
 class ArmModel(TaskModel):
-    """Has every special token whichever arm it trains on, so it can be tested on any."""
+    """An encoder with every arm's placeholders, so that it can be tested on any arm."""
 
     def __init__(self, folder: Path, token: str, window: int, weights: bool) -> None:
         super().__init__()
@@ -25,6 +25,7 @@ class ArmModel(TaskModel):
     def tokenize(
         self, texts: Sequence[str], slots: Sequence[Sequence[Span]], offsets: bool = False
     ) -> Iterator[Tokens]:
+        """Tokenise texts in which each of the `slots` holds a placeholder."""
         tokenised = self.tokenizer.tokenize(texts, slots, offsets)
         for text, spans, tokens in zip(texts, slots, tokenised, strict=True):
             tokens.ids[tokens.slots] = [self._token_ids[text[start:end]] for start, end in spans]

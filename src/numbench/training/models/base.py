@@ -1,4 +1,4 @@
-"""What training needs of a task, and the length-sorted pass that every task predicts with."""
+"""What training needs of a task, and the batches by length that every task predicts in."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
@@ -29,7 +29,7 @@ class Examples(Protocol):
 
 
 class TaskModel(nn.Module):
-    """Calling it on a batch gives the loss of each target."""
+    """An encoder with a head. Calling it on a batch gives the loss of each target."""
 
     encoder: Encoder
     precision = "auto"
@@ -71,13 +71,14 @@ class TaskModel(nn.Module):
 
 
 def split_in_half(indices: np.ndarray) -> list[np.ndarray]:
+    """Two chunks in place of one that did not fit in memory."""
     if len(indices) == 1:
         raise out_of_memory()
     return np.array_split(indices, 2)
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    """Only CUDA has an exception for it. The CPU and MPS say it in words."""
+    """Whether memory ran out. Only CUDA has an exception for it; the others use words."""
     words = ("out of memory", "can't allocate memory")
     return isinstance(error, torch.OutOfMemoryError) or any(
         phrase in str(error) for phrase in words

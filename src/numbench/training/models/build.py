@@ -10,6 +10,7 @@ from numbench.training.models.reader import SpanReader
 def build_model(
     folder: Path, description: dict[str, Any], window: int, weights: bool
 ) -> Classifier | SpanReader:
+    """A classifier or a span reader. Without `weights`, the caller is to load them."""
     if description["task"] == "labels":
         return Classifier(folder, description["token"], window, description["labels"], weights)
     return SpanReader(folder, description["token"], window, weights)

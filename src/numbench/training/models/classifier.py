@@ -17,6 +17,8 @@ _SPARE_WORDS = 32
 
 
 class LabelledExamples:
+    """Tokenised texts, and the index of each one's label."""
+
     def __init__(self, items: list[TokenSequence], classes: np.ndarray) -> None:
         self.items, self.classes = items, classes
         self.lengths = np.array([len(item.ids) for item in items])
@@ -31,6 +33,8 @@ class LabelledExamples:
 
 
 class Classifier(ArmModel):
+    """Gives each text one of `labels`."""
+
     def __init__(
         self, folder: Path, token: str, window: int, labels: list[str], weights: bool = True
     ) -> None:
@@ -44,7 +48,7 @@ class Classifier(ArmModel):
         self.head = nn.Sequential(nn.Dropout(0.1), dense, nn.Tanh(), nn.Dropout(0.1), output)
 
     def examples(self, table: pa.Table, for_training: bool = False) -> LabelledExamples:
-        """A long text keeps its beginning."""
+        """Tokenise a table's texts. A long one keeps its beginning."""
         room = self.tokenizer.room(self.window)
         # A word is a token at least, so the rest of a long e-mail need not be tokenised.
         texts = [_first_words(text, room + _SPARE_WORDS) for text in table["text"].to_pylist()]
@@ -67,14 +71,17 @@ class Classifier(ArmModel):
         return F.cross_entropy(self.logits(batch), batch.task["classes"], reduction="none")
 
     def classify(self, examples: LabelledExamples) -> np.ndarray:
+        """The index of the likeliest label of each text."""
         return np.array(
             self.map_sequences(examples, lambda batch: self.logits(batch).argmax(-1).tolist())
         )
 
     def validate(self, examples: LabelledExamples) -> float:
+        """Accuracy, in percent."""
         return 100 * float(np.mean(self.classify(examples) == examples.classes))
 
     def predict(self, table: pa.Table) -> dict[str, Any]:
+        """The column of predicted labels for a table of examples."""
         return {"pred": [self.labels[index] for index in self.classify(self.examples(table))]}
 
 

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class NumeralModel(TaskModel):
-    """`description` has the method's `class` and `options`, and the numeric `vocabulary`."""
+    """Predicts masked numerals, with the method and vocabulary that `description` names."""
 
     def __init__(
         self, folder: Path, description: dict[str, Any], window: int, weights: bool = True
@@ -65,6 +65,7 @@ class NumeralModel(TaskModel):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """The trained model in a folder, on the device."""
         description = read_description(folder)
         model = cls(folder, description, description["training"]["window"], weights=False)
         model.precision = description["training"]["precision"]
@@ -72,7 +73,7 @@ class NumeralModel(TaskModel):
         return model
 
     def examples(self, folder: Path, split: str, masks_per_pass: int = 1) -> NumeralExamples:
-        """A split of the mask stage's output. With one mask a pass, its order is kept."""
+        """Tokenise a split of the mask stage's output. Single masks keep their order."""
         passages = read_split(folder / "passages.parquet", split)
         examples = read_split(folder / "examples.parquet", split)
         index_of = {key: index for index, key in enumerate(passages["id"].to_pylist())}
@@ -88,7 +89,7 @@ class NumeralModel(TaskModel):
         masked: Sequence[tuple[int, int]],
         masks_per_pass: int = 1,
     ) -> NumeralExamples:
-        """Each of `masked` is a text's index and the ordinal of one of its numerals."""
+        """Tokenise texts. Each of `masked` is a text's index and its numeral's."""
         visible = self.method.reads_visible
         return NumeralExamples(
             self.tokenizer, texts, numerals, masked, self.window, masks_per_pass, visible
@@ -105,6 +106,7 @@ class NumeralModel(TaskModel):
             return work(masks, Answers(values, logs.to(device), torch.from_numpy(rows).to(device)))
 
     def _masks(self, batch: Batch) -> Masks:
+        """Run the encoder, and gather what the method reads."""
         task, read = batch.task, self.encoder(batch).float()
         if not self.method.reads_visible:
             return Masks(self.head(read).float(), task["passages"], None)
@@ -120,6 +122,7 @@ class NumeralModel(TaskModel):
     def map_masks(
         self, examples: NumeralExamples, work: Callable[[Masks, Answers], Sequence[T]]
     ) -> list[T]:
+        """Do `work` on every batch; one result for each mask, in the examples' order."""
         return self.map_sequences(examples, lambda batch: self.apply_method(batch, work))
 
     def encoded_batches(self, examples: NumeralExamples) -> Iterator[tuple[Masks, Answers]]:
@@ -144,6 +147,8 @@ class NumeralModel(TaskModel):
         return dict(zip(("", "_median"), map(pad_rankings, by_decoding), strict=False))
 
     def validate(self, examples: NumeralExamples) -> float:
+        """hit@1 in percent, or minus the loss for a method that chooses by that."""
+
         def scores(masks: Masks, answers: Answers) -> list[float]:
             if self.method.chooses_epoch_by_loss:
                 return (-self.method.loss(masks, answers)).tolist()
@@ -155,7 +160,7 @@ class NumeralModel(TaskModel):
 
 @torch.no_grad()
 def _output_rows(output: Any, values: list[float], pieces: list[list[int]]) -> OutputRows:
-    """A numeral's row is the mean of its subwords' rows."""
+    """Make each numeral's output row, as the mean of its subwords' rows."""
     bias = output.bias if output.bias is not None else torch.zeros(len(output.weight))
     flat = torch.tensor([piece for subwords in pieces for piece in subwords], dtype=torch.long)
     offsets = torch.tensor(np.cumsum([0, *map(len, pieces)])[:-1])

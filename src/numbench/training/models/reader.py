@@ -17,6 +17,8 @@ _NO_ANSWER = np.array([[0, 0]])
 
 
 class Window(NamedTuple):
+    """One sequence: a question, and a stretch of its passage."""
+
     question: int
     item: TokenSequence  # Reads the first position, which stands for "not here", then the passage.
     offsets: np.ndarray
@@ -24,6 +26,8 @@ class Window(NamedTuple):
 
 
 class QuestionExamples:
+    """The windows of a number of questions."""
+
     def __init__(self, windows: list[Window], questions: int) -> None:
         self.windows, self.questions = windows, questions
         self.lengths = np.array([len(window.item.ids) for window in windows])
@@ -42,13 +46,15 @@ class QuestionExamples:
 
 
 class SpanReader(ArmModel):
+    """Answers a question with the first and last token of a span of its passage."""
+
     def __init__(self, folder: Path, token: str, window: int, weights: bool = True) -> None:
         super().__init__(folder, token, window, weights)
         self.head = nn.Linear(self.encoder.width, 2)
         nn.init.normal_(self.head.weight, std=0.02)
 
     def examples(self, table: pa.Table, for_training: bool = False) -> QuestionExamples:
-        """Questions whose answer is not in the passage are left out of training only."""
+        """Cut each question into windows. Training leaves out those with no span."""
         column = {name: table[name].to_pylist() for name in table.column_names}
         keys = [
             (text, str(spans)) for text, spans in zip(column["text"], column["tokens"], strict=True)
@@ -73,6 +79,7 @@ class SpanReader(ArmModel):
         offsets: np.ndarray,
         spans: list[Span],
     ) -> list[Window]:
+        """Cut one question's passage into windows that overlap by a quarter."""
         tokenizer = self.tokenizer
         whole = tokenizer.room(self.window) - len(tokenizer.separator)
         lead = np.concatenate([tokenizer.opening, question[: whole // 2], tokenizer.separator])
@@ -116,6 +123,7 @@ class SpanReader(ArmModel):
         return [best[question][1:] for question in range(examples.questions)]
 
     def validate(self, examples: QuestionExamples) -> float:
+        """The percentage of questions whose best span is an occurrence of the answer."""
         spans = self._best_spans(examples)
         right = [[first, last] in window.answers.tolist() for window, first, last in spans]
         return 100 * float(np.mean(right))

@@ -16,6 +16,7 @@ _DESCRIPTION, _WEIGHTS = "numbench.json", "weights.safetensors"
 
 
 def save_model(model: TaskModel, description: dict[str, Any], encoder: Path, folder: Path) -> None:
+    """Write the weights, the description, and what loading needs of the encoder."""
     for name in ("config.json", "tokenizer.json", "encoder.json"):
         shutil.copyfile(encoder / name, folder / name)
     write_json(folder / _DESCRIPTION, {"format_version": MODEL_FORMAT, **description})
@@ -28,6 +29,7 @@ def is_trained_model(folder: Path) -> bool:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
+    """What a model is and how it was trained. A newer format is refused."""
     description = read_json(folder / _DESCRIPTION)
     if description["format_version"] > MODEL_FORMAT:
         raise UserError(f"{folder} was written by a newer numbench. Upgrade to load it.")
@@ -35,6 +37,7 @@ def read_description(folder: Path) -> dict[str, Any]:
 
 
 def load_weights(model: TaskModel, folder: Path) -> None:
+    """Fill a model from its folder, and make it ready to predict on the device."""
     weights = load_file(folder / _WEIGHTS)
     for name, buffer in model.named_buffers():
         if name in weights:  # A datastore has its size only after training.
