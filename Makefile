@@ -13,8 +13,8 @@ export PATH := $(BIN):$(PATH)
 export NUMBENCH_PYTHON := $(BIN)python
 endif
 
-# The real-data profiles that have been run.
-SCORED := $(filter-out profiles/demo/,$(dir $(wildcard predictions profiles/*/predictions)))
+# The profiles that have been run.
+SCORED := $(dir $(wildcard predictions profiles/*/predictions))
 
 .PHONY: setup demo test test-slurm lint tables same-results
 
@@ -28,6 +28,7 @@ setup: $(READY)
 	touch $@
 
 # In a workspace of its own, which git ignores: profiles/demo holds the committed results.
+# init writes params.yaml last, so a folder without it is from one that was interrupted.
 demo: $(READY)
 	if [ -f demo/params.yaml ]; then $(BIN)numbench upgrade demo; \
 		else rm -rf demo/.numbench demo/dvc.yaml; $(BIN)numbench init demo --profile demo; fi
