@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from releases import RELEASES, check_out, make_workspace
 from support import (
+    METHODS,
     SMALL,
     animal_questions,
     animal_rows,
     editing_params,
     make_encoder,
     ready_to_train,
+    run_reports,
     run_stage,
     write_csv,
 )
@@ -24,8 +27,6 @@ os.environ.setdefault("NUMBENCH_DEVICE", "cpu")
 os.environ.pop("NUMBENCH_MIRROR", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-METHODS = ("cel", "ln", "reg", "ntl", "dexp", "knn", "hybrid")
 
 
 @pytest.fixture(autouse=True)
@@ -108,25 +109,24 @@ def finished_once(tmp_path_factory, encoder):
                 "who": SMALL | {"window": 20, "epochs": 4},
             }
             params["masking"]["transfers"] = {"to_zoo": {"source": "animals", "target": "zoo"}}
-        run_stage("baselines", "prediction", "animals")
+        run_stage("predict", "baselines", "prediction", "animals")
+        run_stage("predict", "untuned", "animals", "small")
         for method in METHODS:
-            run_stage("train", "prediction", "animals", method, "small", "0")
-        for method in ("mwp", *METHODS):
-            run_stage("predict", "prediction", "animals", method, "small")
+            run_stage("train", "numerals", "animals", method, "small", "0")
+            run_stage("predict", "numerals", "animals", method, "small")
         for corpus in ("who", "zoo"):
-            run_stage("prepare_file", corpus)
+            run_stage("prepare", "file", corpus)
         run_stage("mask", "transfer", "to_zoo")
         for corpus in ("animals", "who"):
-            run_stage("mask", "masking", corpus)
-            run_stage("baselines", "masking", corpus)
+            run_stage("mask", "arms", "masking", corpus)
+            run_stage("predict", "baselines", "masking", corpus)
             for arm in ("num", "mask"):
-                run_stage("train", "masking", corpus, arm, "small", "0")
-                run_stage("predict", "masking", corpus, arm, "small")
-        run_stage("baselines", "masking", "to_zoo", "animals")
+                run_stage("train", "arms", "masking", corpus, arm, "small", "0")
+                run_stage("predict", "arms", "masking", corpus, arm, "small")
+        run_stage("predict", "baselines", "masking", "to_zoo", "animals")
         for arm in ("num", "mask"):
-            run_stage("predict", "masking", "to_zoo", arm, "small")
-        for verb in ("score", "plot", "tables", "samples", "report"):
-            run_stage(verb)
+            run_stage("predict", "arms", "masking", "to_zoo", arm, "small")
+        run_reports("score", "plot", "tables", "samples", "report")
     return folder
 
 
@@ -134,4 +134,22 @@ def finished_once(tmp_path_factory, encoder):
 def finished(finished_once, here):
     """A copy of it, as the current folder."""
     shutil.copytree(finished_once, here, dirs_exist_ok=True)
+    return here
+
+
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request, tmp_path_factory):
+    return check_out(request.param, tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture(scope="session")
+def released_once(release, tmp_path_factory, encoder):
+    """A workspace that a released version made and ran."""
+    return make_workspace(release, tmp_path_factory.mktemp("released"), encoder)
+
+
+@pytest.fixture
+def released(released_once, here):
+    """A copy of it, as the current folder."""
+    shutil.copytree(released_once, here, symlinks=True, dirs_exist_ok=True)
     return here

@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import random
+import re
+import shutil
 import subprocess
 import sys
 from contextlib import chdir, contextmanager
@@ -14,6 +16,7 @@ from ruamel.yaml import YAML
 ROOT = Path(__file__).parents[1]
 ANIMALS = {"spider": 8, "dog": 4, "bird": 2, "crab": 10, "millipede": 750}
 PLACES = [f"{a}{b}" for a in "north south east west old new".split() for b in "abcdefghij"]
+METHODS = ("cel", "ln", "reg", "ntl", "dexp", "knn", "hybrid")
 SMALL = {"learning_rate": 0.005, "epochs": 7, "batch_size": 16, "window": 32, "threads": 1}
 
 
@@ -73,6 +76,38 @@ def make_encoder(folder, family="bert"):
     return folder
 
 
+def copy_of_the_code(folder):
+    from numbench.pipeline.fingerprints import Code
+
+    ignore = shutil.ignore_patterns("__pycache__")
+    return Code(
+        shutil.copytree(ROOT / "src/numbench", folder / "src/numbench", ignore=ignore),
+        shutil.copytree(ROOT / "stages", folder / "stages", ignore=ignore),
+    )
+
+
+def assert_close_weights(first, second):
+    """Attention does not depend on its keys' bias, so Adam moves that by rounding errors alone."""
+    import torch
+
+    first, second = (
+        {name: tensor for name, tensor in weights.items() if not name.endswith("key.bias")}
+        for weights in (first, second)
+    )
+    torch.testing.assert_close(first, second, atol=1e-4, rtol=0)
+
+
+def append(path, text):
+    with Path(path).open("a") as stream:
+        stream.write(text)
+
+
+def replace_in(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new))
+
+
 def read_params(folder=ROOT):
     return YAML(typ="safe").load(Path(folder, "params.yaml"))
 
@@ -97,11 +132,24 @@ def shrink(folder, encoder, methods=("cel",)):
         params["prediction"]["methods"] = {name: {} for name in methods}
 
 
-def run_stage(verb, *arguments):
+def run_stage(verb, subject, *arguments):
     """In this process, which spares each stage the import of torch."""
-    import runpy
+    from numbench.pipeline.stage import run_step
 
-    runpy.run_path(str(ROOT / f"stages/{verb}.py"))["main"](*arguments)
+    run_step(verb, subject, *arguments)
+
+
+def run_reports(*stages):
+    """Run the last stages of the pipeline, by their names in dvc.yaml."""
+    subjects = {"plot": "plots", "report": "page"}
+    for name in stages:
+        step = ("score", "predictions") if name == "score" else ("report", subjects.get(name, name))
+        run_stage(*step)
+
+
+def table_text(path):
+    """A Markdown table without the spaces that align its columns."""
+    return re.sub(" +", " ", Path(path).read_text())
 
 
 def ready_to_train(folder, encoder, methods=("cel",)):
@@ -109,10 +157,10 @@ def ready_to_train(folder, encoder, methods=("cel",)):
     (folder / "params.yaml").write_bytes((ROOT / "params.yaml").read_bytes())
     shrink(folder, encoder, methods)
     with chdir(folder):
-        run_stage("prepare_file", "animals")
-        run_stage("encoder", "small")
-        run_stage("mask", "prediction", "animals")
-        run_stage("vocab", "animals", "small")
+        run_stage("prepare", "file", "animals")
+        run_stage("download", "encoder", "small")
+        run_stage("mask", "numerals", "animals")
+        run_stage("prepare", "vocabulary", "animals", "small")
     return folder
 
 

@@ -60,8 +60,8 @@ def fetch(url, content, /, reader="lines", name="t.txt", git_hash=False, **corpu
     source = {"reader": reader, "credit": "us", "licence": "MIT", "files": files}
     Path("corpora.yaml").write_text(json.dumps({"own": source}))
     Path("params.yaml").write_text(json.dumps({"corpora": {"own": {"sources": ["own"], **corpus}}}))
-    run_stage("download", "own", "corpora.yaml")
-    run_stage("prepare", "own")
+    run_stage("download", "corpus", "own", "corpora.yaml")
+    run_stage("prepare", "corpus", "own")
     return pd.read_parquet("data/prepared/own/rows.parquet")
 
 
@@ -168,7 +168,7 @@ def test_texts_that_differ_only_in_numbers_share_a_split(here):
     calls = [(f"Call 0800 {count}", "many") for count in range(111, 131)]
     write_csv("t.csv", [("text", "label"), *calls, *animal_rows(200)])
     Path("params.yaml").write_text("files: {t: {path: t.csv}}")
-    run_stage("prepare_file", "t")
+    run_stage("prepare", "file", "t")
     rows = pd.read_parquet("data/prepared/t/rows.parquet")
     assert (
         rows["split"][:20].nunique() == 1 and rows["split"].nunique() == 3 and rows["id"].is_unique
@@ -181,8 +181,8 @@ def test_a_hub_data_set_is_read_by_its_columns(here):
     write_csv("reviews/train.csv", [("body", "kind"), *animal_rows(50)])
     hub = {"id": "reviews", "revision": "main", "text": "body", "label": "kind"}
     Path("params.yaml").write_text(json.dumps({"corpora": {"own": {"hub": hub}}}))
-    run_stage("download", "own", str(ROOT / "corpora.yaml"))
-    run_stage("prepare", "own")
+    run_stage("download", "corpus", "own", str(ROOT / "corpora.yaml"))
+    run_stage("prepare", "corpus", "own")
     rows = pd.read_parquet("data/prepared/own/rows.parquet")
     assert list(zip(rows["text"], rows["label"], strict=True)) == animal_rows(50)
 
@@ -195,9 +195,9 @@ def test_a_hub_data_set_keeps_its_splits_under_their_other_names(here, monkeypat
     monkeypatch.setattr(datasets, "load_dataset", lambda *_, **__: splits)
     corpus = {"hub": {"id": "any", "revision": "main", "text": "body"}, "split": "given"}
     Path("params.yaml").write_text(json.dumps({"corpora": {"own": corpus}}))
-    run_stage("download", "own", str(ROOT / "corpora.yaml"))
+    run_stage("download", "corpus", "own", str(ROOT / "corpora.yaml"))
     assert "'extra' counts as training data" in capsys.readouterr().err
-    run_stage("prepare", "own")
+    run_stage("prepare", "corpus", "own")
     assert list(pd.read_parquet("data/prepared/own/rows.parquet")["split"]) == [*names.values()]
 
 
@@ -208,9 +208,13 @@ def test_table_2s_statistics():
     assert found.items() >= expected.items() and found["distribution"] == [1, 2, 0, 0, 2, 0, 0]
 
 
-def test_the_demos_controls_came_out_as_designed():
+@pytest.mark.parametrize("demo", ["profiles/demo", "demo"])
+def test_the_demos_controls_came_out_as_designed(demo):
+    if not (ROOT / demo / "report.html").exists():
+        pytest.skip("make demo has not been run")
+
     def score(cell, key):
-        return load(ROOT / f"profiles/demo/metrics/{cell}.json")[key]
+        return load(ROOT / demo / f"metrics/{cell}.json")[key]
 
     assert score("prediction/facts/cel", "hit@1") == pytest.approx(best_hit_at_1(), abs=4)
     for corpus, key in (("larger", "accuracy"), ("winner", "em")):
@@ -219,7 +223,7 @@ def test_the_demos_controls_came_out_as_designed():
     assert score("masking/topic/mask_on_mask", "accuracy") == 100
     leans = {
         each["setting"]["corpus"]: each["verdict"]
-        for each in load(ROOT / "profiles/demo/tables/claims.json")
+        for each in load(ROOT / demo / "tables/claims.json")
         if each["reference"] == "mask_on_mask"
     }
     assert leans == {"larger": "supported", "winner": "supported", "topic": "inconclusive"}
@@ -274,8 +278,8 @@ def test_the_counts_of_the_real_corpora(reference, here, monkeypatch):
         corpora[name] = {"sources": ["finnum"], "split": "given", "entities": entities}
     Path("params.yaml").write_text(json.dumps({"corpora": corpora}))
     for name in corpora:
-        run_stage("download", name, str(ROOT / "corpora.yaml"))
-        run_stage("prepare", name)
+        run_stage("download", "corpus", name, str(ROOT / "corpora.yaml"))
+        run_stage("prepare", "corpus", name)
         rows = pd.read_parquet(f"data/prepared/{name}/rows.parquet")
         spam, test = rows["label"] == "spam", rows["split"] == "test"
         found = [len(rows), spam.sum(), test.sum(), (spam & test).sum()]

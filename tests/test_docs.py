@@ -32,7 +32,9 @@ def test_the_guides_commands_and_program(finished, numbench, capsys):
     Path("letter.txt").write_text("The dog has 750 legs.")
     lines = "".join(blocks("sh")).replace("tickets", "animals").splitlines()
     commands = [shlex.split(line)[1:] for line in lines if line.startswith("numbench")]
-    assert [command[0] for command in commands] == "stats init export score predict check".split()
+    assert {command[0] for command in commands} == {
+        *"stats init export score predict check upgrade".split()
+    }
     for command in commands:
         assert numbench(*command).status == 0, command
     assert all(Path(name).is_file() for name in ("digits.png", "study/dvc.yaml", "test.jsonl"))
@@ -82,6 +84,13 @@ def test_a_quotation_is_replaced_whole_or_by_its_lines(here):
     Path("t.md").write_text("one\n")
     with pytest.raises(UserError, match="no such line"):
         filled(Path("page.md"))
+
+
+def test_the_example_in_contributing_names_code_that_exists():
+    page = (ROOT / "docs/contributing.md").read_text()
+    files = re.findall(r"`((?!stages|tests)\w+/[\w/]+\.py)`", page)
+    assert len(files) > 10
+    assert [file for file in files if not (ROOT / "src/numbench" / file).is_file()] == []
 
 
 def test_the_citation_names_this_version():

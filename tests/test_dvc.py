@@ -1,7 +1,8 @@
-"""The real `dvc`, in a workspace made by the wheel, outside the checkout. The tests go in order."""
+"""The real `dvc`, in a workspace made by the wheel, outside the checkout."""
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,10 +10,12 @@ import pytest
 from support import (
     ROOT,
     animal_rows,
+    append,
     call,
     commit,
     editing_params,
     load,
+    replace_in,
     shrink,
     write_csv,
 )
@@ -40,7 +43,7 @@ class Workspace:
 
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory, encoder):
+def finished_workspace(tmp_path_factory, encoder):
     from ruamel.yaml import YAML
 
     home = tmp_path_factory.mktemp("user")
@@ -58,26 +61,32 @@ def workspace(tmp_path_factory, encoder):
         params["prediction"] |= YAML(typ="safe").load(from_the_docs("yaml", "own_methods"))[
             "prediction"
         ]
+    made.call("numbench", "run", "--jobs", "2")
+    commit(made.folder)
     return made
+
+
+@pytest.fixture
+def workspace(finished_workspace, tmp_path):
+    """A copy for each test, so that they pass in any order."""
+    copy = shutil.copytree(finished_workspace.folder, tmp_path / "my work", symlinks=True)
+    return Workspace(copy, finished_workspace.installed)
 
 
 def test_a_failed_cell_is_named_and_does_not_stop_the_others(workspace):
     with editing_params(workspace.folder) as params:
-        params["prediction"]["methods"]["cel"] = {"learning_rate": 1e30}
+        params["prediction"]["methods"] = {"cel": {"learning_rate": 1e30}, "ln": {"epochs": 1}}
     done = workspace.call("numbench", "run", "--jobs", "2", check=False)
     assert done.returncode == 2 and "train@animals-cel-small-0: the loss became nan" in done.stderr
-    assert (workspace.folder / "predictions/prediction/animals/smooth__small").is_dir()
-    with editing_params(workspace.folder) as params:
-        params["prediction"]["methods"]["cel"] = {}
-    workspace.call("numbench", "run", "--jobs", "2")
-    assert load(workspace.folder / "metrics/prediction/animals/smooth.json")["hit@1"] == 100
+    assert (workspace.folder / "predictions/prediction/animals/ln__small").is_dir()
 
 
 def test_a_second_repro_runs_nothing_and_leaves_the_lock(workspace):
     lock = (workspace.folder / "dvc.lock").read_text()
     assert workspace.repro() == set()
     assert (workspace.folder / "dvc.lock").read_text() == lock
-    commit(workspace.folder)
+    assert workspace.call("git", "status", "--porcelain").stdout == ""
+    assert load(workspace.folder / "metrics/prediction/animals/smooth.json")["hit@1"] == 100
     assert not re.search(
         "^(data|models)/|animals.csv", workspace.call("git", "ls-files").stdout, re.M
     )
@@ -105,8 +114,11 @@ def test_editing_a_plot_retrains_nothing(workspace):
     drawing = workspace.folder / ".numbench/src/numbench/report/figures.py"
     plot = workspace.folder / "plots/png/digit_distribution.png"
     before = plot.read_bytes()
-    drawing.write_text(drawing.read_text().replace("% of numerals", "share"))
-    assert workspace.repro() <= REPORTS and plot.read_bytes() != before
+    replace_in(drawing, "% of numerals", "share")
+    assert (
+        workspace.repro() == {"code", "method_code@smooth", "plot", "report"}
+        and plot.read_bytes() != before
+    )
 
 
 def test_a_second_clone_pulls_the_models_and_trains_nothing(workspace, tmp_path):
@@ -121,10 +133,25 @@ def test_a_second_clone_pulls_the_models_and_trains_nothing(workspace, tmp_path)
     assert clone.repro() == set()
 
 
+def test_a_comment_reruns_only_the_fingerprints(workspace):
+    for file in (".numbench/src/numbench/text/numerals.py", "smooth.py"):
+        append(workspace.folder / file, "# A remark.\n")
+    assert workspace.repro() == {"code", "method_code@smooth"}
+
+
 def test_editing_ones_own_method_reruns_its_cells_alone(workspace):
-    with (workspace.folder / "smooth.py").open("a") as source:
-        source.write("# edited\n")
+    replace_in(workspace.folder / "smooth.py", ".abs()", ".square()")
     assert workspace.repro("predict", "predict_own") == OWN
+
+
+def test_rows_that_are_added_while_a_file_is_read_leave_its_stage_to_be_done(workspace):
+    """The workspace's copy of the reader adds the row, so that it comes at the right moment."""
+    reader = workspace.folder / ".numbench/src/numbench/pipeline/verbs/prepare_file.py"
+    append(reader, "    with open(file.path, 'a') as rows: rows.write('It has 6 legs.,few')\n")
+    done = workspace.call("dvc", "repro", "prepare_file", check=False)
+    assert done.returncode and "animals.csv changed while this stage ran" in done.stderr
+    status = json.loads(workspace.call("dvc", "status", "--json", "prepare_file").stdout)
+    assert "'animals.csv': 'modified'" in str(status["prepare_file@animals"])
 
 
 def test_a_mistake_in_the_parameters_stops_repro_before_training(workspace):

@@ -6,11 +6,14 @@ from pathlib import Path
 import pytest
 from support import ROOT, editing_params
 
-from numbench.io.files import write_json
+from numbench.config.claims import HYBRID_GAINS
+from numbench.config.params import load_params
+from numbench.io.files import write_json, write_text
+from numbench.io.paths import model_results, predictions_file
 from numbench.report.agreement import agreement_table, read_against
+from numbench.report.captions import describe_encoders
 from numbench.report.findings import findings
 from numbench.report.results import Results
-from numbench.scoring.claims import HYBRID_GAINS
 
 
 @pytest.fixture
@@ -22,10 +25,13 @@ def results(here):
         "ft/cel": (30, 32, 34),
         "sp/mwp": (39, 40, 41),
     }.items():
-        metrics = {"hit@1": value, "hit@1_low": low, "hit@1_high": high}
+        metrics = {"hit@1": value, "hit@1_low": low, "hit@1_high": high, "seeds": 1}
+        corpus, method = cell.split("/")
+        folder = model_results("prediction", corpus, method, "bert")
+        write_text(predictions_file(folder, method), "")
         write_json(Path(f"metrics/prediction/{cell}.json"), metrics)
     write_json(Path("predictions/prediction/sp/corpus.json"), {"note": "a stand-in"})
-    return Results()
+    return Results(load_params())
 
 
 @pytest.mark.parametrize(
@@ -49,8 +55,8 @@ def test_the_table_against_the_papers(results):
 
 
 def test_a_caption_names_each_encoder_once(results):
-    assert results.describe_encoders("masking", "extrapolation") == (
-        "Encoder: FacebookAI/roberta-base; one seed."
+    assert describe_encoders(results, "masking", "extrapolation") == (
+        "Encoder: FacebookAI/roberta-base; not run."
     )
     assert agreement_table(results).caption.endswith(
         "figure. Encoders: google-bert/bert-base-uncased for prediction, "
@@ -85,7 +91,4 @@ def test_the_findings_say_what_the_verdicts_do(results):
 def test_a_method_not_run_is_named_and_its_median_decoding_is_not(results, here):
     with editing_params(here) as params:
         params["prediction"]["own_methods"] = {"my_median": {"class": "a:B", "code": "a.py"}}
-    (untuned,) = next(c for c in results.cells("prediction", "ft") if c.name == "mwp").files
-    untuned.parent.mkdir(parents=True)
-    untuned.touch()
-    assert "FT: cel, ln, my_median." in findings(Results(), []).replace("\\_", "_")
+    assert "FT: ln, my_median." in findings(Results(load_params()), []).replace("\\_", "_")

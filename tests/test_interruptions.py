@@ -10,13 +10,21 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
-import torch
 from safetensors.torch import load_file
-from support import ROOT, call, editing_params, environ, load, ready_to_train, run_stage
+from support import (
+    ROOT,
+    assert_close_weights,
+    call,
+    editing_params,
+    environ,
+    load,
+    ready_to_train,
+    run_stage,
+)
 
 from numbench.pipeline.runners.local import _Runner
 
-ARGUMENTS = ("train", "prediction", "animals", "cel", "small", "0")
+ARGUMENTS = ("train", "numerals", "animals", "cel", "small", "0")
 TRAIN = ("sh", ROOT / "stages/run.sh", *ARGUMENTS)
 MODEL = Path("models/prediction/animals/cel__small/seed0")
 OFTEN = {"NUMBENCH_CHECKPOINT_SECONDS": "0"}
@@ -123,7 +131,7 @@ def test_two_processes_take_the_same_steps_as_one(workspace, monkeypatch):
     alone = load_file(shutil.move(MODEL / "weights.safetensors", "alone"))
     loopback = {"GLOO_SOCKET_IFNAME": "lo"} if os.uname().sysname == "Linux" else {}
     call(*TRAIN, NUMBENCH_PROCESSES="2", **loopback)
-    torch.testing.assert_close(load_file(MODEL / "weights.safetensors"), alone, atol=1e-4, rtol=0)
+    assert_close_weights(load_file(MODEL / "weights.safetensors"), alone)
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,18 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import METHODS
-from support import ANIMALS, call, commit, editing_params, load, run_stage, write_csv
+from support import (
+    ANIMALS,
+    METHODS,
+    call,
+    commit,
+    editing_params,
+    load,
+    run_reports,
+    run_stage,
+    table_text,
+    write_csv,
+)
 
 from numbench.inference import NumeralPredictor
 from numbench.io.errors import UserError
@@ -61,8 +71,7 @@ def test_reports_are_rebuilt_from_predictions_alone(finished):
     before = contents()
     for folder in ("data", "models", "metrics", "plots", "tables"):
         shutil.rmtree(folder)
-    for verb in ("score", "plot", "tables", "report"):
-        run_stage(verb)
+    run_reports("score", "plot", "tables", "report")
     assert contents() == before
     assert {"metrics", "plots", "tables"} <= {file.parts[0] for file in before}
 
@@ -72,9 +81,8 @@ def test_cells_come_from_the_parameters_and_one_not_run_says_so(finished):
         del params["prediction"]["methods"]["ntl"]
     shutil.rmtree("predictions/prediction/animals/knn__small")
     shutil.rmtree("predictions/masking/who")
-    for verb in ("score", "plot", "tables", "report"):
-        run_stage(verb)
-    table = Path("tables/prediction_table3.md").read_text()
+    run_reports("score", "plot", "tables", "report")
+    table = table_text("tables/prediction_table3.md")
     assert "ntl" not in table and "| knn | not run |" in table and "paper" not in table
     assert not Path("metrics/prediction/animals/ntl.json").exists()
     assert "who: not run" in Path("tables/masking_who.md").read_text()
@@ -84,30 +92,14 @@ def test_cells_come_from_the_parameters_and_one_not_run_says_so(finished):
 def test_an_untuned_model_is_scored_before_there_is_a_vocabulary(finished):
     before = metrics("prediction/animals/mwp")
     Path("predictions/prediction/animals/vocabulary__small.json").unlink()
-    run_stage("score")
+    run_reports("score")
     del before["out_of_vocabulary"]
     assert metrics("prediction/animals/mwp") == before
 
 
-def test_a_caption_says_how_much_was_trained(finished):
-    with editing_params() as params:
-        params["prediction"]["corpora"]["animals"] = {"masks_per_pass": 2}
-        params["prediction"]["further"]["methods"]["reg"] = {
-            "epochs": 1,
-            "masks_per_pass": 1,
-            "precision": "bfloat16",
-        }
-    run_stage("tables")
-    assert (
-        "7 epochs, windows of up to 32 tokens, up to 2 masks a training pass "
-        "(reg: 1 epoch, windows of up to 32 tokens, mixed precision)."
-    ) in Path("tables/prediction_table5.md").read_text()
-    assert "up to 32 tokens, on animals." in Path("tables/masking_to_zoo.md").read_text()
-
-
 def test_a_transfer_follows_its_sources_models(finished):
     def digest():
-        run_stage("source_models", "to_zoo", "models/masking/animals")
+        run_stage("fingerprint", "models", "to_zoo")
         return Path("data/transfers/to_zoo").read_text()
 
     before = digest()
@@ -130,8 +122,7 @@ def test_a_users_words_stay_text(finished):
     hostile = r"<script>alert(1)</script> 100% \input{x} $a_b$ | =1+1 日本語 é"
     about = Path("predictions/prediction/animals/corpus.json")
     about.write_text(json.dumps(load(about) | {"note": hostile}))
-    for verb in ("plot", "tables", "report"):
-        run_stage(verb)
+    run_reports("plot", "tables", "report")
     page = Path("report.html").read_text()
     assert "<script" not in page and "&lt;script&gt;" in page
     assert not re.search(r'(src|href)="(?!#|data:)', page)
@@ -159,15 +150,15 @@ def test_predictions_of_a_newer_format_are_refused(finished, numbench):
     pd.read_parquet(CELL).assign(format_version=2).to_parquet(CELL)
     assert numbench("score", CELL).refuses("newer numbench")
     with pytest.raises(UserError, match="newer numbench"):
-        run_stage("score")
+        run_reports("score")
 
 
 def outside(rows, study="prediction", corpus="animals", **entry):
     write_csv("llm.csv", [("id", "pred_1" if study == "prediction" else "pred"), *rows])
     with editing_params() as params:
         params["outside"] = {"llm": {"study": study, "corpus": corpus, "path": "llm.csv", **entry}}
-    run_stage("outside", "llm")
-    run_stage("score")
+    run_stage("predict", "outside", "llm")
+    run_reports("score")
     return metrics(f"{study}/{corpus}/llm")
 
 
@@ -181,8 +172,8 @@ def test_an_outside_models_numerals_become_a_row(finished, numbench):
     assert set(examples[0]) == {"id", "text"} and examples[0]["text"].endswith("has [MASK] legs.")
     rows = [(each["id"], f"${ANIMALS[each['text'].split()[-4]]}") for each in examples[::-1]]
     assert outside(rows)["hit@1"] == 100
-    run_stage("tables")
-    assert "| llm | 100.0" in Path("tables/prediction_table3.md").read_text()
+    run_reports("tables")
+    assert "| llm | 100.0" in table_text("tables/prediction_table3.md")
     for faulty, message in (
         (rows[2:], "2 of .* test ids are missing"),
         ([*rows, rows[0]], "1 ids are repeated"),
@@ -201,7 +192,7 @@ def test_an_outside_models_labels_and_answers_become_rows(finished, numbench):
     rows[0] = rows[0][0], "unsure"
     found = outside(rows, "masking")
     assert found["accuracy"] == pytest.approx(100 - 100 / len(rows), abs=1e-3)
-    run_stage("plot")
+    run_reports("plot")
     answers = [(x["id"], f"The {x['text'].split()[-4]}") for x in exported(numbench, "who")]
     assert outside(answers, "masking", "who")["em"] == 100
 

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 from support import write_csv
 
-from numbench.report.samples import pick_samples
-from numbench.report.table import Figure, Table, to_csv, to_markdown
+from numbench.config.claims import Contrast
+from numbench.report.formats import to_csv, to_markdown
+from numbench.report.table import Figure, Table
 from numbench.scoring.answers import score_answers
 from numbench.scoring.bootstrap import bootstrap
 from numbench.scoring.claims import verdict
-from numbench.scoring.paired import Contrast, Difference, differences, holm, mcnemar
+from numbench.scoring.paired import Difference, differences, holm, mcnemar
+from numbench.scoring.samples import pick_samples
 from numbench.scoring.statistics import class_score, median_of, rate_of
 from numbench.scoring.summary import summarise
 from numbench.tasks.baselines import labels, numerals
@@ -209,4 +211,4 @@ def test_a_table_keeps_text_as_text():
         "t", "T", "C", ["name", "x", "paper"], [["=a|b_c *d*", Figure(-1.26, -2, 0), Figure(3)]]
     )
     assert to_csv(table) == "name,x,x low,x high,x paper,caption\n'=a|b_c *d*,-1.26,-2,0,3,C\n"
-    assert r"| =a\|b_c \*d\* | -1.3 [-2.0, 0.0] | 3.0 |" in to_markdown(table)
+    assert r"| =a\|b_c \*d\* | -1.3 [-2.0, 0.0] | 3.0 |" in " ".join(to_markdown(table).split())

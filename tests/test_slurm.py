@@ -43,5 +43,5 @@ def test_a_preempted_job_resumes_and_ends_as_an_unbroken_one(here, encoder):
     assert "Running stage" not in call("dvc", "repro").stdout
     resumed = WEIGHTS.read_bytes()
     shutil.rmtree(WEIGHTS.parent)
-    run_stage("train", "prediction", "animals", "cel", "small", "0")
+    run_stage("train", "numerals", "animals", "cel", "small", "0")
     assert WEIGHTS.read_bytes() == resumed

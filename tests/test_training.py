@@ -1,13 +1,20 @@
 """Training in this process. test_interruptions.py has real ones."""
 
-import shutil
 from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import editing_params, load, ready_to_train, run_stage
+from support import (
+    append,
+    assert_close_weights,
+    copy_of_the_code,
+    editing_params,
+    load,
+    ready_to_train,
+    run_stage,
+)
 
 from numbench.backends.masked.encoder import Encoder
 from numbench.backends.masked.packed import FastDropout
@@ -15,6 +22,7 @@ from numbench.io.errors import UserError
 from numbench.training.models.numerals import NumeralModel
 
 MODEL = Path("models/prediction/animals/cel__small")
+VOCABULARY = Path("data/vocabularies/animals__small.json")
 EXACT = {"learning_rate": 1e-3, "precision": "float32"}  # For comparing weights to four places.
 
 
@@ -25,7 +33,7 @@ def train(here, encoder):
     def run(seed=0, **settings):
         with editing_params() as params:
             params["prediction"]["methods"]["cel"] = {"epochs": 1} | settings
-        run_stage("train", "prediction", "animals", "cel", "small", str(seed))
+        run_stage("train", "numerals", "animals", "cel", "small", str(seed))
         return load_file(MODEL / f"seed{seed}/weights.safetensors")
 
     return run
@@ -57,7 +65,7 @@ def test_dropout_is_on_in_every_step(train, monkeypatch):
 def test_training_only_the_rows_in_use_changes_nothing(train, monkeypatch):
     trimmed = train(**EXACT)
     monkeypatch.setattr(Encoder, "training_only_rows", lambda *_: nullcontext())
-    torch.testing.assert_close(trimmed, train(**EXACT), atol=1e-4, rtol=0)
+    assert_close_weights(trimmed, train(**EXACT))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +83,7 @@ def test_running_out_of_memory_splits_the_step_and_keeps_it(train, monkeypatch, 
     )
     whole = train(**EXACT)
     spy_on_forward(monkeypatch, limit)
-    torch.testing.assert_close(train(**EXACT), whole, atol=1e-4, rtol=0)
+    assert_close_weights(train(**EXACT), whole)
     assert "taken in 4 parts" in capsys.readouterr().err
 
 
@@ -101,7 +109,7 @@ def test_an_edit_during_training_writes_no_model(train, monkeypatch):
             params["prediction"]["training"]["warmup"] = 0.5
 
     spy_on_forward(monkeypatch, edit)
-    with pytest.raises(UserError, match="changed during training"):
+    with pytest.raises(UserError, match=r"a setting of cel .* changed while"):
         train(batch_size=200)
     assert not MODEL.exists()
 
@@ -111,28 +119,37 @@ def test_training_on_validation_takes_further_steps(train):
     steps = load(MODEL / "seed0/provenance.json")["steps"]
     with editing_params() as params:
         params["prediction"]["train_on_validation"] = True
-    run_stage("vocab", "animals", "small")
+    run_stage("prepare", "vocabulary", "animals", "small")
     train()
     validation = load("predictions/prediction/animals/corpus.json")["examples"]["validation"]
     assert load(MODEL / "seed0/provenance.json")["steps"] == steps - (-validation // 16)
 
 
-@pytest.mark.parametrize("change", ["parameter", "data", "code"])
-def test_a_change_never_resumes_an_old_checkpoint(train, monkeypatch, capsys, here, change):
-    from numbench.models.core import stage
-
-    code = shutil.copytree(stage.PACKAGE / "models/core", here / "core")
-    monkeypatch.setattr(stage, "_SHARED_CODE", [code])
+def break_off_after_a_checkpoint(train, monkeypatch):
     monkeypatch.setenv("NUMBENCH_CHECKPOINT_SECONDS", "0")
     with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
         broken.setattr(NumeralModel, "validate", lambda *_: 1 / 0)
         train()
     assert list(Path(".scratch").rglob("*.pt"))
+
+
+@pytest.mark.parametrize("change", ["parameter", "data", "code"])
+def test_a_change_never_resumes_an_old_checkpoint(train, monkeypatch, capsys, here, change):
+    code = copy_of_the_code(here / "copy")
+    monkeypatch.setattr("numbench.pipeline.inputs.Code", lambda: code)
+    break_off_after_a_checkpoint(train, monkeypatch)
     if change != "parameter":
-        edited = (
-            code / "fit.py" if change == "code" else Path("data/vocabularies/animals__small.json")
-        )
-        edited.write_text(edited.read_text() + "\n")
+        files = {"code": code.package / "training/fit.py", "data": VOCABULARY}
+        append(files[change], "\nADDED = 1\n" if change == "code" else "\n")
     train(**{"warmup": 0.1} if change == "parameter" else {})
     said = capsys.readouterr().err
     assert "old checkpoint is discarded" in said and "Resuming" not in said
+
+
+def test_a_comment_keeps_the_checkpoint(train, monkeypatch, capsys, here):
+    code = copy_of_the_code(here / "copy")
+    monkeypatch.setattr("numbench.pipeline.inputs.Code", lambda: code)
+    break_off_after_a_checkpoint(train, monkeypatch)
+    append(code.package / "training/fit.py", "# A remark.\n")
+    train()
+    assert "Resuming from step" in capsys.readouterr().err

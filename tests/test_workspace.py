@@ -1,23 +1,18 @@
 """Parameters, the graph, and making a workspace."""
 
-import ast
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 from dvc.repo import Repo
-from support import ROOT, animal_rows, call, editing_params, read_params, run_stage, write_csv
+from support import ROOT, animal_rows, call, read_params, run_stage, write_csv
 
 from numbench.config.cells import cells_of
 from numbench.config.params import load_params
 from numbench.io.errors import UserError
-from numbench.pipeline.runners.local import _schedule, assign_gpus
 from numbench.pipeline.workspaces.create import PROFILES
-
-SOURCE = ROOT / "src"
 
 
 def folder_of(profile):
@@ -28,7 +23,7 @@ def folder_of(profile):
 def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numbench):
     assert (folder_of(profile) / "dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
     assert numbench("init", ".", "--profile", profile).status == 0
-    run_stage("validate", str(ROOT / "corpora.yaml"))
+    run_stage("validate", "params", str(ROOT / "corpora.yaml"))
     with Repo() as repo:
         stages = list(repo.index.graph)
         made = {Path(out.fs_path) for stage in stages for out in stage.outs}
@@ -64,63 +59,8 @@ def test_a_transfer_waits_for_its_sources_models_alone(here, numbench):
     assert needed == {"train_arm@sms-num-tiny-0", "train_arm@sms-mask-tiny-0"}
 
 
-def imported_by(file, seen):
-    """`file`, and every file of ours that importing it can run."""
-    if file not in seen:
-        seen.add(file)
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("numbench"):
-                for parts in (f"{node.module}.{alias.name}".split(".") for alias in node.names):
-                    for path in (SOURCE.joinpath(*parts[: at + 1]) for at in range(len(parts))):
-                        for each in filter(
-                            Path.exists, [path.with_suffix(".py"), path / "__init__.py"]
-                        ):
-                            imported_by(each, seen)
-    return seen
-
-
-def test_each_stage_depends_on_the_code_that_it_imports(here, numbench):
-    numbench("init", ".", "--profile", "extended")
-    with editing_params() as params:
-        params["files"] = {"own": {"path": "x"}}
-        params["encoder_folders"] = {"own": "y"}
-        params["outside"] = {"own": {"study": "prediction", "corpus": "ft", "path": "z"}}
-        params["masking"]["transfers"] = {"over": {"source": "sms", "target": "own"}}
-        further = {"ntl": params["prediction"]["methods"].pop("ntl")}
-        params["prediction"]["further"] = {"corpora": {"ft": {}}, "methods": further}
-        params["prediction"]["own_methods"] = {"own": {"class": "a:B", "code": "a.py"}}
-    with Repo() as repo:
-        stages = {stage.name.partition("@")[0]: stage for stage in repo.index.stages}
-    missing = {}
-    for name, stage in stages.items():
-        declared = [ROOT / each.def_path.removeprefix(".numbench/") for each in stage.deps]
-        _, _, verb, *arguments = stage.cmd.split()
-        seen = set()
-        if verb in ("train", "predict"):  # These scripts import only their study's code.
-            task = "prediction" if arguments[0] == "prediction" else "masking"
-            declared.append(script := SOURCE / f"numbench/models/{task}/{verb}.py")
-            for file in [
-                script,
-                *(each for each in declared if each.parent.name == "methods" and each.suffix),
-            ]:
-                imported_by(file, seen)
-        else:
-            imported_by(ROOT / f"stages/{verb}.py", seen)
-        with_code = [file for file in seen if len(ast.parse(file.read_text()).body) > 1]
-        missing[name] = {
-            str(x.relative_to(ROOT)) for x in with_code if not any(map(x.is_relative_to, declared))
-        }
-    del missing["validate"]  # Its output never changes, so it needs no more than its own rules.
-    assert not {name: files for name, files in missing.items() if files}
-
-
-def test_only_the_model_stages_import_torch():
-    modules = (
-        "report.page report.plots report.samples scoring.stage reading.describe workspace.validate"
-    )
-    script = "".join(f"import numbench.{name};" for name in modules.split())
-    loaded = call(sys.executable, "-c", f"{script}import sys;print(*sys.modules)").stdout.split()
-    assert "numbench.scoring.claims" in loaded and not {"torch", "numbench.models"} & {*loaded}
+def test_the_version_is_printed(numbench):
+    assert numbench("--version") == (0, f"numbench {version('numbench')}\n", "")
 
 
 def test_help_imports_nothing_slow():
@@ -134,7 +74,8 @@ def test_help_imports_nothing_slow():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and not {"numpy", "pandas", "pydantic", "dvc", "torch"} & imported
     assert all(
-        name in done.stdout for name in "init run export compare stats score predict check".split()
+        name in done.stdout
+        for name in "init run upgrade export compare stats score predict check".split()
     )
 
 
@@ -163,7 +104,7 @@ def test_help_imports_nothing_slow():
 def test_a_mistake_in_the_parameters_is_refused(here, right, wrong, message):
     Path("params.yaml").write_text((ROOT / "params.yaml").read_text().replace(right, wrong))
     with pytest.raises(UserError, match=message):
-        run_stage("validate", str(ROOT / "corpora.yaml"))
+        run_stage("validate", "params", str(ROOT / "corpora.yaml"))
 
 
 @pytest.mark.parametrize("name", ["params.yaml", "plots/mine.png", "data/raw/mine.csv"])
@@ -204,18 +145,3 @@ def test_init_refuses_data_that_would_give_nan(here, numbench, rows, words):
         words
     )
     assert not Path("a").exists()
-
-
-def test_run_asks_dvc_only_about_what_an_edit_can_have_changed():
-    graph = {"validate": [], "a": ["validate"], "b": ["validate"], "score": ["a", "b"]}
-    runner = Mock(seconds=dict.fromkeys(graph, 0))
-    with ThreadPoolExecutor(1) as pool:
-        failed, finished = _schedule(graph, {"validate", "b"}, runner, pool, 1)
-    assert [each.args[0] for each in runner.run.call_args_list] == ["validate", "b", "score"]
-    assert not failed and set(finished) == set(graph)
-
-
-def test_each_job_gets_its_own_gpus(monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7")
-    assert assign_gpus(5, 1) == ["4", "5", "6", "7", "4"]
-    assert assign_gpus(2, 2) == ["4,5", "6,7"]

@@ -68,7 +68,8 @@ def to_csv(table: Table) -> str:
         has_intervals = any(low is not None for low in lows)
         names += [name, f"{name} low", f"{name} high"] if has_intervals else [name]
         columns += [values, lows, highs] if has_intervals else [values]
-    frame = pd.DataFrame([*columns, [escape_formula(table.caption)]], dtype=object).T
+    caption = [escape_formula(table.caption), *[None] * (len(table.rows) - 1)]
+    frame = pd.DataFrame([*columns, caption], dtype=object).T
     header = [*map(escape_formula, names), "caption"]
     return frame.to_csv(header=header, index=False, lineterminator="\n")
 

@@ -1,0 +1,126 @@
+"""Captions say what was run, whatever params.yaml says now, and cells keep their names."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import (
+    ROOT,
+    SMALL,
+    append,
+    editing_params,
+    load,
+    run_reports,
+    run_stage,
+    table_text,
+)
+
+from numbench.config.cells import cells_of
+from numbench.config.params import STUDIES, load_params
+from numbench.report.results import Results
+
+
+def out_of_date():
+    results = Results(load_params())
+    cells = filter(results.changes, results.cells_in(*STUDIES))
+    return {f"{cell.corpus}/{cell.name}": results.changes(cell) for cell in cells}
+
+
+def test_the_settings_are_stored_with_the_predictions(finished):
+    record = load("predictions/prediction/animals/cel__small/provenance.seed0.json")
+    assert record["settings"]["training"].items() >= SMALL.items()
+    assert sum(record["trained_on"]["examples"].values()) == 400
+    assert {"commit", "model", "revision"} <= {*record} and "torch" in record["versions"]
+    assert out_of_date() == {} and "ut of date" not in Path("report.html").read_text()
+
+
+def test_a_caption_never_claims_training_that_did_not_run(finished):
+    with editing_params() as params:
+        params["prediction"]["methods"]["cel"] = {"epochs": 99}
+    run_reports("score", "tables", "report")
+    table = table_text("tables/prediction_table3.md")
+    assert "7 epochs" in table and "99 epochs" not in table
+    assert "as they were run: cel, cel_median on animals (changed: epochs)." in table
+    assert "| cel (out of date) |" in table and "| ln |" in table
+    for claim in load("tables/claims.json"):
+        uses_cel = {"cel", "cel_median"} & {claim["model"], claim["reference"]}
+        assert claim.get("out_of_date", False) == bool(uses_cel)
+    assert "**Out of date.** cel" in Path("tables/findings.md").read_text()
+    assert "cel (out of date)" in Path("report.html").read_text()
+    assert "ut of date" not in table_text("tables/masking_animals.md")
+
+
+def test_a_caption_follows_once_the_model_is_trained_again(finished):
+    with editing_params() as params:
+        settings = {"epochs": 1, "masks_per_pass": 2, "precision": "bfloat16"}
+        params["prediction"]["further"]["methods"]["reg"] = settings
+    run_stage("predict", "numerals", "animals", "reg", "small")  # Still with the old model.
+    assert out_of_date() == {"animals/reg": list(settings)}
+    run_stage("train", "numerals", "animals", "reg", "small", "0")
+    run_stage("predict", "numerals", "animals", "reg", "small")
+    run_reports("tables")
+    assert out_of_date() == {}
+    assert (
+        "7 epochs, windows of up to 32 tokens (reg: 1 epoch, windows of up to 32 tokens, "
+        "up to 2 masks a training pass, mixed precision)."
+    ) in table_text("tables/prediction_table5.md")
+    assert "up to 32 tokens, on animals." in table_text("tables/masking_to_zoo.md")
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "cell", "change"),
+    [
+        ("masking.train_arms.mask.learning_rate", 1.0, "to_zoo/mask_on_num", "learning_rate"),
+        ("masking.token", "<N>", "who/num_on_mask", "token"),
+        ("masking.transfers.to_zoo.sample", 9, "to_zoo/majority", "transfer"),
+        ("prediction.corpora.animals.sample", {"test": 9}, "animals/mode", "sample"),
+        ("prediction.methods.ntl.options", {"weight": 2}, "animals/ntl", "options"),
+        ("prediction.training.window", 16, "animals/mwp", "window"),
+        ("files.who.split", "ordered", "who/num_on_num", "corpus"),
+        ("encoder_folders.small", "another", "animals/knn", "encoder"),
+        ("seeds", [0, 1], "animals/ln", "seeds"),
+    ],
+)
+def test_what_has_changed_is_named(finished, keys, value, cell, change):
+    *sections, last = keys.split(".")
+    with editing_params() as section:
+        for key in sections:
+            section = section[key]
+        section[last] = value
+    assert out_of_date()[cell] == [change]
+
+
+def test_a_model_of_earlier_rows_is_out_of_date_and_keeps_its_sizes(finished):
+    before = Results(load_params()).sizes("prediction", "animals")
+    append("animals.csv", "The ant has 6 legs.,few\n")
+    run_stage("prepare", "file", "animals")
+    run_stage("mask", "numerals", "animals")
+    assert out_of_date()["animals/cel"] == ["examples"]
+    assert Results(load_params()).sizes("prediction", "animals") == before
+
+
+def test_a_default_that_is_written_out_changes_nothing(finished):
+    with editing_params() as params:
+        params["prediction"]["methods"]["cel"] = {"warmup": 0.06, "epochs": 7}
+        params["files"]["animals"] |= {"split": "grouped", "note": "our own"}
+    assert out_of_date() == {}
+
+
+def test_a_cell_keeps_its_name_in_any_order_of_the_encoders(finished, encoder):
+    def names(*aliases):
+        with editing_params() as params:
+            params["encoder_folders"]["big"] = str(encoder)
+            params["prediction"] |= {"encoders": list(aliases), "median_decoding": []}
+        run_stage("validate", "params", str(ROOT / "corpora.yaml"))
+        return {cell.encoder: cell.name for cell in cells_of(load_params()) if cell.method == "cel"}
+
+    assert names("small") == {"small": "cel"}
+    expected = {"small": "cel", "big": "cel__big"}
+    assert names("big", "small") == names("small", "big") == names("big", "small") == expected
+    folder = Path("predictions/prediction/animals")
+    shutil.copytree(folder / "ln__small", folder / "cel__big")
+    (folder / "cel__big/ln.seed0.parquet").rename(folder / "cel__big/cel.seed0.parquet")
+    run_reports("score")
+    scores = {file.stem: load(file) for file in Path("metrics/prediction/animals").iterdir()}
+    assert scores["cel"] == scores["cel__small"]
+    assert scores["cel"]["lmae"] != scores["cel__big"]["lmae"] == scores["ln"]["lmae"]

@@ -1,0 +1,146 @@
+"""`numbench upgrade`, on a workspace that a release made and on the published results."""
+
+import json
+import re
+import shutil
+from contextlib import chdir
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from support import ROOT, append, call, commit, editing_params, load, replace_in, run_reports
+
+from numbench.config.base import read_yaml
+from numbench.config.params import STUDIES, load_params
+from numbench.io.files import files_in, write_json
+from numbench.pipeline.workspaces import replace_code
+from numbench.pipeline.workspaces.migrate import plan_migration
+from numbench.pipeline.workspaces.template import digest, installed_files
+from numbench.report.formats import to_csv
+from numbench.report.results import Results
+from numbench.report.tables import result_tables
+
+CEL = Path("predictions/prediction/animals/cel__small/provenance.seed0.json")
+
+
+def snapshot():
+    """The content of each file, without git's, DVC's and the locks."""
+    tops = [top for top in Path().iterdir() if top.name not in (".git", ".dvc", ".scratch")]
+    return {file.as_posix(): file.read_bytes() for top in tops for file in files_in(top)}
+
+
+def code_in(files):
+    folders = ("dvc.yaml", ".numbench/src", ".numbench/stages", ".numbench/corpora.yaml")
+    return {name: content for name, content in files.items() if name.startswith(folders)}
+
+
+def test_the_manifest_of_the_first_release_is_of_what_it_installed(released):
+    digests = {name: digest(content) for name, content in code_in(snapshot()).items()}
+    assert load(replace_code._FIRST_MANIFEST)["files"] == digests
+
+
+def test_it_says_what_goes_stale_and_keeps_every_file_and_result(released, numbench):
+    before = snapshot()
+    planned = numbench("upgrade", "--dry").out
+    assert snapshot() == before
+    said = numbench("upgrade").out
+    assert said.splitlines()[:-1] == planned.splitlines()[:-1]
+    assert f"from 0.1.0 to {version('numbench')}" in said and "would train 1 model again" in said
+    after = snapshot()
+    assert code_in(after) == installed_files()
+    for name in before.keys() - code_in(before).keys():
+        if re.search(r"^predictions/.*(corpus|provenance.seed0)\.json", name):
+            assert json.loads(before[name]).items() <= json.loads(after[name]).items()
+        else:
+            assert after[name] == before[name], name
+    assert "already the installed version's" in numbench("upgrade").out and snapshot() == after
+    call(*said.splitlines()[-2].split())  # The command that it offers for the reports.
+    assert call("git", "status", "--porcelain", "metrics").stdout == ""
+    assert "2 epochs" in Path("report.html").read_text()
+
+
+def test_an_upgraded_workspace_trains_the_same_model_and_then_nothing_goes_stale(
+    released, numbench
+):
+    numbench("upgrade")
+    ran = call("dvc", "repro", "predict@animals-cel-small").stdout
+    assert "Running stage 'train@animals-cel-small-0'" in ran
+    assert call("git", "status", "--porcelain", "*.parquet").stdout == ""
+    assert "No stage goes stale." in numbench("upgrade").out
+
+
+@pytest.mark.parametrize("writes", [0, 1, 2, 60, -1])
+def test_an_interrupted_upgrade_is_finished_by_the_next(released, numbench, monkeypatch, writes):
+    append(".numbench/src/numbench/methods/ln.py", "MINE = 1\n")
+    plan = replace_code.plan_replacement()
+    allowed = iter(range(writes % (sum(map(bool, plan.changes.values())) + 2)))
+    write = replace_code.write_bytes
+
+    def write_or_stop(*arguments):
+        if next(allowed, None) is None:
+            raise KeyboardInterrupt
+        write(*arguments)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(replace_code, "write_bytes", write_or_stop)
+        assert numbench("upgrade").status == 130
+    if writes not in (0, 1):
+        stage = call("sh", ".numbench/stages/run.sh", "score", "predictions", check=False)
+        assert "half upgraded" in stage.stderr
+    assert numbench("upgrade").status == 0 and code_in(snapshot()) == installed_files()
+    (kept,) = files_in(Path(".numbench/your-edits"))
+    assert kept.read_text().endswith("MINE = 1\n")
+
+
+def test_a_users_own_sources_stages_and_methods_stay(released, numbench):
+    append(".numbench/corpora.yaml", "\nmine: {reader: lines, credit: me, licence: x, files: []}\n")
+    replace_in("dvc.yaml", "\nstages:\n", "\nstages:\n  mine:\n    cmd: echo done\n")
+    Path(".numbench/src/numbench/methods/mine.py").write_text("MINE = 1\n")
+    assert "You edited dvc.yaml" in numbench("upgrade").out
+    stages = read_yaml(ROOT / "dvc.yaml")["stages"] | {"mine": {"cmd": "echo done"}}
+    assert read_yaml(Path("dvc.yaml"))["stages"] == stages
+    assert read_yaml(Path(".numbench/corpora.yaml"))["mine"]["credit"] == "me"
+    after = snapshot()
+    assert after[".numbench/src/numbench/methods/mine.py"] == b"MINE = 1\n"
+    assert numbench("upgrade").status == 0 and snapshot() == after
+
+
+def test_a_newer_workspace_or_none_is_refused(here, numbench):
+    assert numbench("upgrade").refuses("no dvc.yaml")
+    numbench("init", ".", "--profile", "demo")
+    replace_in(".numbench/installed.json", version("numbench"), "99.0")
+    assert numbench("upgrade").refuses("has numbench 99.0")
+
+
+@pytest.mark.parametrize("keeps_models", [True, False])
+def test_settings_come_from_the_run_and_never_from_todays_parameters(
+    released, numbench, keeps_models
+):
+    if not keeps_models:  # As in a clone.
+        shutil.rmtree("models")
+    with editing_params() as params:
+        params["prediction"]["training"]["epochs"] = 50
+    replace_in("dvc.lock", "epochs: 2", "epochs: 50")  # A later training, never predicted with.
+    commit(released)
+    said = numbench("upgrade").out
+    assert load(CEL)["settings"]["training"]["epochs"] == 2
+    unlocked = CEL.parent.with_name("ln__small") / CEL.name
+    assert ("settings" in load(unlocked)) == keeps_models == (str(unlocked) not in said)
+    run_reports("tables")
+    assert "(changed: epochs)" in Path("tables/prediction_table3.md").read_text()
+
+
+@pytest.mark.parametrize("profile", ["", "profiles/base", "profiles/extended", "profiles/demo"])
+def test_the_published_tables_come_out_the_same_from_migrated_records(release, profile):
+    with chdir(release.folder / profile):
+        migration = plan_migration()
+        assert migration.records and not migration.unknown
+        try:
+            for path, record in migration.records.items():
+                write_json(path, record)
+            results = Results(load_params())
+            assert not any(map(results.changes, results.cells_in(*STUDIES)))
+            for table in result_tables(results):
+                assert to_csv(table) == Path(f"tables/{table.name}.csv").read_text()
+        finally:
+            call("git", "checkout", "predictions")
