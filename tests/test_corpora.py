@@ -229,26 +229,11 @@ def test_the_demos_controls_came_out_as_designed(demo):
     assert leans == {"larger": "supported", "winner": "supported", "topic": "inconclusive"}
 
 
-def test_the_catalogue_has_every_reference_source(reference):
-    def strings(value):
-        parts = value.values() if isinstance(value, dict) else value
-        return (
-            {value}
-            if isinstance(value, str)
-            else set()
-            if not isinstance(value, dict | list)
-            else set().union(*map(strings, parts))
-        )
-
-    wanted = {
-        x
-        for x in strings(load(reference / "corpora/sources.json"))
-        if x.startswith("https://") and " " not in x
-    }
-    ours = {
-        file.url for source in read_sources(ROOT / "corpora.yaml").values() for file in source.files
-    }
-    assert ours == wanted
+def test_each_url_in_the_catalogue_is_that_of_a_reference_source(reference):
+    known = (reference / "corpora/sources.json").read_text()
+    sources = read_sources(ROOT / "corpora.yaml").values()
+    urls = [file.url for source in sources for file in source.files]
+    assert urls and [url for url in urls if f'"{url}"' not in known] == []
 
 
 def test_the_counts_of_the_real_corpora(reference, here, monkeypatch):

@@ -118,9 +118,9 @@ def test_a_cell_keeps_its_name_in_any_order_of_the_encoders(finished, encoder):
     expected = {"small": "cel", "big": "cel__big"}
     assert names("big", "small") == names("small", "big") == names("big", "small") == expected
     folder = Path("predictions/prediction/animals")
-    shutil.copytree(folder / "ln__small", folder / "cel__big")
-    (folder / "cel__big/ln.seed0.parquet").rename(folder / "cel__big/cel.seed0.parquet")
+    shutil.copytree(folder / "mwp__small", folder / "cel__big")
+    (folder / "cel__big/mwp.seed0.parquet").rename(folder / "cel__big/cel.seed0.parquet")
     run_reports("score")
     scores = {file.stem: load(file) for file in Path("metrics/prediction/animals").iterdir()}
     assert scores["cel"] == scores["cel__small"]
-    assert scores["cel"]["lmae"] != scores["cel__big"]["lmae"] == scores["ln"]["lmae"]
+    assert scores["cel"]["lmae"] != scores["cel__big"]["lmae"] == scores["mwp"]["lmae"]
