@@ -110,3 +110,9 @@ def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbenc
     assert claims and load("tables/claims.json") == claims
     assert "training settings not recorded" in Path("tables/prediction_table3.md").read_text()
     assert numbench("compare", "HEAD", "workspace").out == "No prediction differs.\n"
+
+
+def test_the_commands_work_in_a_workspace_that_has_not_been_upgraded(released, numbench):
+    assert "score: sh .numbench/stages/run.sh score\n" in numbench("run", "--dry").out
+    assert numbench("predict", "It has [MASK] legs.", "-m", "animals/cel", "--json").json
+    assert numbench("export", "who").out.count('"question": "who ?"') > 10
