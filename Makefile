@@ -52,9 +52,10 @@ lint: $(READY)
 	$(BIN)lint-imports --no-logo
 	$(BIN)mypy
 
+# One thread each: the profiles run side by side, and NumPy's further threads only spin.
 tables: $(READY)
-	echo $(SCORED) | xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; for stage in code $(STAGES); \
-		do $(BIN)dvc --wait-for-lock repro --single-item --force $$stage; done'
+	echo $(SCORED) | OMP_NUM_THREADS=1 xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; \
+		$(BIN)dvc --wait-for-lock repro --single-item --force code $(STAGES)'
 	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py
 
 same-results: $(READY)

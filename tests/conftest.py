@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from releases import RELEASES, check_out, make_workspace
 from support import (
@@ -87,9 +88,28 @@ def numbench(capsys, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def finished_once(tmp_path_factory, encoder):
+def made_once(tmp_path_factory, worker_id):
+    """Makes a slow folder once for all of pytest-xdist's workers."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+
+    def folder(name, make):
+        with FileLock(shared / f"{name}.lock"):
+            if not (note := shared / f"{name}.path").exists():
+                note.write_text(str(make(tmp_path_factory.mktemp(name))))
+        return Path(note.read_text())
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def finished_once(made_once, encoder):
     """A workspace in which every method, task and report has been run."""
-    folder = ready_to_train(tmp_path_factory.mktemp("finished"), encoder, METHODS)
+    return made_once("finished", lambda folder: run_everything(folder, encoder))
+
+
+def run_everything(folder, encoder):
+    ready_to_train(folder, encoder, METHODS)
     (folder / "dvc.yaml").touch()
     (folder / "who.json").write_text(json.dumps(animal_questions()))
     write_csv(folder / "zoo.csv", [("text", "label"), *animal_rows(500)[400:]])
@@ -143,9 +163,9 @@ def release(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def released_once(release, tmp_path_factory, encoder):
+def released_once(release, made_once, encoder):
     """A workspace that a released version made and ran."""
-    return make_workspace(release, tmp_path_factory.mktemp("released"), encoder)
+    return made_once(release.version, lambda folder: make_workspace(release, folder, encoder))
 
 
 @pytest.fixture

@@ -32,6 +32,7 @@ for verb, *arguments in map(str.split, sys.argv[1:]):
 class Release:
     """A checkout of a release, with the history before it."""
 
+    version: str
     folder: Path
 
     def python(self, *arguments, cwd=None):
@@ -47,7 +48,7 @@ def check_out(version, folder):
         pytest.skip("the releases are in git history, and this copy lacks it")
     call("git", "clone", "--quiet", "--shared", "--no-checkout", ROOT, folder)
     call("git", "checkout", "--quiet", RELEASES[version], cwd=folder)
-    release = Release(folder)
+    release = Release(version, folder)
     assert str(folder) in release.python("-c", "import numbench; print(numbench)")
     return release
 

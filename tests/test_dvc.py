@@ -105,7 +105,7 @@ def test_one_learning_rate_reruns_one_method_and_changing_it_back_trains_nothing
     page = (workspace.folder / "dvc_plots/index.html").read_text()
     assert "digit_distribution" in page and "prediction_animals_cel__small_seed0.csv" in page
     workspace.call("git", "checkout", "params.yaml")
-    assert workspace.repro() <= {"validate", "predict@animals-cel-small", *REPORTS}
+    assert workspace.repro("score") <= {"validate", "predict@animals-cel-small", "score"}
     assert weights.read_bytes() == before
     assert json.loads(workspace.call("dvc", "metrics", "diff", "--json").stdout) == {}
 
