@@ -13,8 +13,8 @@ export PATH := $(BIN):$(PATH)
 export NUMBENCH_PYTHON := $(BIN)python
 endif
 
-# The profiles that have been run.
-SCORED := $(dir $(wildcard predictions profiles/*/predictions))
+# The profiles that have been run, without those named in SKIP.
+SCORED := $(filter-out $(SKIP:%=profiles/%/),$(dir $(wildcard predictions profiles/*/predictions)))
 
 .PHONY: setup demo test test-slurm lint tables same-results
 

@@ -75,10 +75,15 @@ def workspace(finished_workspace, tmp_path):
 
 def test_a_failed_cell_is_named_and_does_not_stop_the_others(workspace):
     with editing_params(workspace.folder) as params:
-        params["prediction"]["methods"] = {"cel": {"learning_rate": 1e30}, "ln": {"epochs": 1}}
-    done = workspace.call("numbench", "run", "--jobs", "2", check=False)
+        params["prediction"] |= {"methods": {"cel": {"learning_rate": 1e30}}, "baselines": ["mode"]}
+    done = workspace.call("numbench", "run", check=False)
     assert done.returncode == 2 and "train@animals-cel-small-0: the loss became nan" in done.stderr
-    assert (workspace.folder / "predictions/prediction/animals/ln__small").is_dir()
+    assert "baselines@animals: done" in done.stderr.partition("FAILED")[2]
+
+
+def test_an_upgrade_to_the_same_version_makes_nothing_stale(workspace):
+    assert "No stage goes stale." in workspace.call("numbench", "upgrade").stdout
+    assert workspace.call("git", "status", "--porcelain").stdout == ""
 
 
 def test_a_second_repro_runs_nothing_and_leaves_the_lock(workspace):

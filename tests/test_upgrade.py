@@ -8,7 +8,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from support import ROOT, append, call, commit, editing_params, load, replace_in, run_reports
+from support import (
+    ROOT,
+    append,
+    call,
+    commit,
+    editing_params,
+    load,
+    replace_in,
+    run_reports,
+    run_stage,
+)
 
 from numbench.config.base import read_yaml
 from numbench.config.params import STUDIES, load_params
@@ -59,14 +69,16 @@ def test_it_says_what_goes_stale_and_keeps_every_file_and_result(released, numbe
     assert "2 epochs" in Path("report.html").read_text()
 
 
-def test_an_upgraded_workspace_trains_the_same_model_and_then_nothing_goes_stale(
-    released, numbench
-):
+def test_an_upgraded_workspace_trains_the_same_model_again(released, numbench):
+    weights = Path("models/prediction/animals/cel__small/seed0/weights.safetensors")
+    before = weights.read_bytes()
     numbench("upgrade")
-    ran = call("dvc", "repro", "predict@animals-cel-small").stdout
-    assert "Running stage 'train@animals-cel-small-0'" in ran
-    assert call("git", "status", "--porcelain", "*.parquet").stdout == ""
-    assert "No stage goes stale." in numbench("upgrade").out
+    shutil.rmtree(weights.parent)
+    run_stage("prepare", "file", "animals")
+    run_stage("mask", "numerals", "animals")
+    run_stage("prepare", "vocabulary", "animals", "small")
+    run_stage("train", "numerals", "animals", "cel", "small", "0")
+    assert weights.read_bytes() == before
 
 
 @pytest.mark.parametrize("writes", [0, 1, 2, 60, -1])
