@@ -1,6 +1,8 @@
 # SETUP=no installs nothing, and uses the tools on PATH.
 SETUP ?= yes
 PYTHON ?= python3
+# auto, cpu or cuda: the build of torch that a new .venv gets.
+TORCH ?= auto
 JOBS ?= 2
 STAGES ?= score plot tables report
 
@@ -16,15 +18,12 @@ endif
 # The profiles that have been run, without those named in SKIP.
 SCORED := $(filter-out $(SKIP:%=profiles/%/),$(dir $(wildcard predictions profiles/*/predictions)))
 
-.PHONY: setup demo test test-slurm lint tables same-results
+.PHONY: setup demo test test-slurm lint tables same-results gpu-check
 
 setup: $(READY)
 
 .venv/.ready: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --no-compile --constraint constraints.txt --editable '.[dev]'
-	@# Faster than pip's own. It fails on the few files that are meant for other Pythons.
-	.venv/bin/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
+	$(PYTHON) tools/install.py --torch $(TORCH)
 	touch $@
 
 # In a workspace of its own, which git ignores: profiles/demo holds the committed results.
@@ -45,6 +44,10 @@ test: $(READY)
 
 test-slurm: $(READY)
 	sh tests/slurm.sh $(BIN)pytest -m slurm tests/test_slurm.py
+
+# Needs no corpus, no network and no DVC.
+gpu-check: $(READY)
+	PYTHONPATH=src $(BIN)python3 benchmarks/gpu_check.py
 
 lint: $(READY)
 	$(BIN)ruff check
