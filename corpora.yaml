@@ -1,5 +1,6 @@
-# Every source of text. `sha256` lists each valid checksum; where only git's hash of the file is
-# known, `git_blob_sha1` stands in its place. docs/corpora.md describes them.
+# Every source of text; docs/corpora.md describes them. `url` is one address, or a list that is tried
+# in turn. `sha256` lists each valid checksum; where only git's hash of the file is known,
+# `git_blob_sha1` stands in its place.
 
 sms:
   reader: sms
@@ -12,38 +13,57 @@ sms:
         - "1587ea43e58e82b14ff1f5425c88e17f8496bfcdb67a583dbff9eefaf9963ce3"
 
 # Two checksums each: the publisher's archive, then the same e-mails repacked for mirrors.
+# The first host's TLS chain is incomplete. Over plain http, the checksum vouches for the file.
 enron:
   reader: enron
   credit: "Metsis, Androutsopoulos and Paliouras 2006, Enron-Spam"
   licence: "None stated. Real mail, so download it and do not pass it on"
   files:
     - name: enron1.tar.gz
-      url: https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron1.tar.gz
+      url:
+        - https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron1.tar.gz
+        - http://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron1.tar.gz
+        - http://nlp.cs.aueb.gr/software_and_datasets/Enron-Spam/preprocessed/enron1.tar.gz
       sha256:
         - "3d6a1fcced6c30b1701a3fd04c6b912d7046208f6ef6f4fdcf022f64bdc6c32f"
         - "231ff59183c72997f04d6eb861307dcee836b197520521e59660f755f0a5946d"
     - name: enron2.tar.gz
-      url: https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron2.tar.gz
+      url:
+        - https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron2.tar.gz
+        - http://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron2.tar.gz
+        - http://nlp.cs.aueb.gr/software_and_datasets/Enron-Spam/preprocessed/enron2.tar.gz
       sha256:
         - "9b5bf5c4844eb4ecead52de8c676ff8761c2d7037fdc175851c88ef52c827315"
         - "09f81513263a84451cc5b38a591557c3928aef5fca8fd8e1f2fe997f19af894f"
     - name: enron3.tar.gz
-      url: https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron3.tar.gz
+      url:
+        - https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron3.tar.gz
+        - http://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron3.tar.gz
+        - http://nlp.cs.aueb.gr/software_and_datasets/Enron-Spam/preprocessed/enron3.tar.gz
       sha256:
         - "9321ca1c195b45b6f0fb795963a8020ff317e7ebac2c102205272f0b91a1ac0b"
         - "06be0db84766e9460d8a27dd560af46124a8fd8fdf4f0464b61ccbd3e6b18875"
     - name: enron4.tar.gz
-      url: https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron4.tar.gz
+      url:
+        - https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron4.tar.gz
+        - http://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron4.tar.gz
+        - http://nlp.cs.aueb.gr/software_and_datasets/Enron-Spam/preprocessed/enron4.tar.gz
       sha256:
         - "61be71c59d7e9fdf99df63b814ddbeb18e0c9e8a69ce691d8e4e8127ed3588aa"
         - "ab95425936ed0e88676c06558e53f00a9523a6cf4d8e11d5643250190eca2e86"
     - name: enron5.tar.gz
-      url: https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron5.tar.gz
+      url:
+        - https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron5.tar.gz
+        - http://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron5.tar.gz
+        - http://nlp.cs.aueb.gr/software_and_datasets/Enron-Spam/preprocessed/enron5.tar.gz
       sha256:
         - "d7b839c2a7071b6d52f1d76be8d05e66733d872614475fad7522740d7c60540d"
         - "fcd6480812906ecb732d429a78e6b950af97217547dd770187f43b2cb0f3c84e"
     - name: enron6.tar.gz
-      url: https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron6.tar.gz
+      url:
+        - https://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron6.tar.gz
+        - http://www2.aueb.gr/users/ion/data/enron-spam/preprocessed/enron6.tar.gz
+        - http://nlp.cs.aueb.gr/software_and_datasets/Enron-Spam/preprocessed/enron6.tar.gz
       sha256:
         - "283f70c45a7d819e0b988536fbb8e21cc17c17a22998403c2255d2c38cbfc5a0"
         - "7b52d678e05f08436cf851f3a7add5be7458019a1c199abd19146334ca90d5f9"

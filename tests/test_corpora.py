@@ -5,16 +5,18 @@ import hashlib
 import io
 import json
 import socket
+import ssl
 import tarfile
 import threading
 import time
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from support import ROOT, animal_rows, load, run_stage, write_csv
+from support import ROOT, animal_rows, call, load, run_stage, write_csv
 
 from numbench.config.corpora import read_sources
 from numbench.corpora.generated import best_hit_at_1
@@ -27,15 +29,23 @@ TITLES = [f"The {count} best hats of 1,{count:03d}" for count in range(60)]
 LINES = "\n".join(TITLES).encode()
 
 
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
+    monkeypatch.setattr("numbench.corpora.download._TIMEOUTS", (3, 1))
+
+
 @pytest.fixture
 def server(here):
-    """Answers each request with the next of its `answers`: bytes, a status, or cut-short bytes."""
+    """Gives each request the next of its `answers`: bytes, a status, cut-short bytes or a pause."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             answer = answers.pop(0) if len(answers) > 1 else answers[0]
             if isinstance(answer, int):
                 return self.send_error(answer)
+            if isinstance(answer, float):
+                return time.sleep(answer)
             self.send_response(200)
             self.send_header("Content-Length", str(len(answer)))
             self.end_headers()
@@ -45,7 +55,7 @@ def server(here):
             pass
 
     answers = []
-    with HTTPServer(("127.0.0.1", 0), Handler) as running:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{running.server_port}/file", answers
         running.shutdown()
@@ -78,11 +88,57 @@ def test_a_download_is_tried_again(server):
     assert list(fetch(url, LINES)["text"]) == TITLES
 
 
-@pytest.mark.parametrize("answer", [b"<html>Sign in</html>", bytearray(LINES)])
-def test_a_bad_download_leaves_no_file(server, answer):
+def test_a_server_that_goes_silent_is_tried_again(server):
+    url, answers = server
+    answers += [2.0, LINES]
+    assert list(fetch(url, LINES)["text"]) == TITLES
+
+
+@pytest.fixture
+def unverifiable(here):
+    """The URL of a server that has the right file, under a certificate that nobody vouches for."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    Path("file").write_bytes(LINES)
+    call(*"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout key -out cert".split())
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert", "key")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        running.socket = context.wrap_socket(running.socket, server_side=True)
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"https://127.0.0.1:{running.server_port}/file"
+        running.shutdown()
+
+
+def test_urls_are_tried_in_turn_under_one_checksum(server, unverifiable, capsys):
+    url, answers = server
+    answers += [b"another version"] * 3 + [LINES]
+    assert list(fetch([unverifiable, f"{url}/1", f"{url}/2"], LINES)["text"]) == TITLES
+    assert capsys.readouterr().err.count("Trying the next address") == 2
+
+
+def test_the_last_error_names_each_url_and_its_cause(server, unverifiable, here):
+    url, answers = server
+    answers += [404, 404, 404, 2.0]
+    with pytest.raises(UserError) as raised:
+        fetch([unverifiable, f"{url}/1", f"{url}/2"], LINES)
+    _, tls, missing, silent, mend = str(raised.value).splitlines()
+    assert tls.startswith(f"  {unverifiable}: its TLS certificate cannot be verified (self")
+    assert missing == f"  {url}/1: the server answered 404 Not Found"
+    assert silent == f"  {url}/2: the server went silent"
+    assert f"put it at {here}/data/downloads/own/t.txt" in mend
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"), [(b"<html>Sign in</html>", "checksum"), (bytearray(LINES), "cut short")]
+)
+def test_a_bad_download_leaves_no_file(server, answer, cause):
     url, answers = server
     answers.append(answer)
-    with pytest.raises(UserError, match=url):
+    with pytest.raises(UserError, match=f"{url}: .*{cause}"):
         fetch(url, LINES)
     assert not [path for path in Path("data").rglob("*") if path.is_file()]
 
@@ -91,7 +147,7 @@ def test_with_no_network_the_message_comes_soon_and_says_what_to_do(here):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url, started = f"http://127.0.0.1:{closed.getsockname()[1]}/t", time.monotonic()
-        with pytest.raises(UserError, match=f"{url}.*data/downloads/own/t.txt.*make demo"):
+        with pytest.raises(UserError, match=f"{url}: Connection refused\n.*own/t.txt.*make demo"):
             fetch(url, LINES)
     assert time.monotonic() - started < 30
 
@@ -229,10 +285,10 @@ def test_the_demos_controls_came_out_as_designed(demo):
     assert leans == {"larger": "supported", "winner": "supported", "topic": "inconclusive"}
 
 
-def test_each_url_in_the_catalogue_is_that_of_a_reference_source(reference):
+def test_each_first_url_in_the_catalogue_is_that_of_a_reference_source(reference):
     known = (reference / "corpora/sources.json").read_text()
     sources = read_sources(ROOT / "corpora.yaml").values()
-    urls = [file.url for source in sources for file in source.files]
+    urls = [file.urls[0] for source in sources for file in source.files]
     assert urls and [url for url in urls if f'"{url}"' not in known] == []
 
 

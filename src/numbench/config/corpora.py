@@ -1,7 +1,7 @@
 """How params.yaml and corpora.yaml describe a corpus."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -15,9 +15,13 @@ class SourceFile(Settings):
     """A file to download. It must have one of the `sha256` sums, or else git's hash."""
 
     name: str = Field(pattern=r"^\w[\w.+-]*$")
-    url: str
+    url: str | Annotated[list[str], Field(min_length=1)]  # Several are tried in turn.
     sha256: list[str] = Field(default_factory=list)
     git_blob_sha1: str | None = None
+
+    @property
+    def urls(self) -> list[str]:
+        return [self.url] if isinstance(self.url, str) else self.url
 
 
 class Source(Settings):

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import shutil
-import time
+import ssl
 from collections.abc import Mapping
+from http.client import IncompleteRead
 from pathlib import Path
 
 import pooch
@@ -19,7 +20,6 @@ from numbench.io.files import atomic_folder, write_json
 DOWNLOADS = Path("data/downloads")  # DVC does not clear it, so a file is fetched once.
 _RETRIES = 2
 _TIMEOUTS = (3, 15)  # To connect, and between two reads.
-_PATIENCE = 10  # Seconds after which a server that has sent nothing is not tried again.
 
 
 def download_corpus(name: str, corpus: Corpus, sources: Mapping[str, Source]) -> None:
@@ -46,7 +46,7 @@ def find_or_fetch(source: str, file: SourceFile) -> Path:
             if not _has_checksum(path, file):
                 raise UserError(
                     f"{path} has the wrong checksum: it is damaged, or another version. "
-                    f"Delete it, or replace it with {file.url}"
+                    f"Delete it, or replace it with {file.urls[0]}"
                 )
             return path
     if mirror:
@@ -55,33 +55,51 @@ def find_or_fetch(source: str, file: SourceFile) -> Path:
 
 
 def _fetch(folder: Path, file: SourceFile) -> Path:
-    """Download a file into `folder`, and try again if it fails or comes damaged."""
-    started = time.monotonic()
+    """Download a file into `folder`, from the first of its URLs that gives it whole."""
+    failures = []
+    for url in file.urls:
+        try:
+            return _fetch_from(url, folder, file)
+        except (requests.RequestException, ValueError) as error:
+            failures.append(f"\n  {url}: {_cause(error)}")
+            if url != file.urls[-1]:
+                say(f"{url}: {_cause(error)}. Trying the next address.")
+    raise UserError(
+        f"cannot download {file.name}.{''.join(failures)}\n"
+        f"Fetch it elsewhere and put it at {(folder / file.name).absolute()}, or set "
+        f"NUMBENCH_MIRROR to a folder that holds {folder.name}/{file.name}. "
+        "`make demo` needs no corpus."
+    )
+
+
+def _fetch_from(url: str, folder: Path, file: SourceFile) -> Path:
+    """Download from one URL, and try again if it fails, goes silent or sends a damaged file."""
 
     def download(url: str, partial: str, registry: pooch.Pooch) -> None:
-        try:
-            pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUTS)(url, partial, registry)
-        except requests.RequestException as error:
-            if time.monotonic() - started > _PATIENCE and not Path(partial).stat().st_size:
-                raise ConnectionError from error  # pooch does not retry this.
-            raise
+        pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUTS)(url, partial, registry)
         if not _has_checksum(Path(partial), file):
             raise ValueError("what came has the wrong checksum")
 
     # pooch takes one checksum, of the plain kinds; `download` checks ours before the file is kept.
     registry = pooch.create(
-        folder, "", registry={file.name: None}, urls={file.name: file.url}, retry_if_failed=_RETRIES
+        folder, "", registry={file.name: None}, urls={file.name: url}, retry_if_failed=_RETRIES
     )
-    try:
-        return Path(registry.fetch(file.name, downloader=download))
-    except (requests.RequestException, ConnectionError, ValueError) as error:
-        answered = isinstance(error, requests.HTTPError) or type(error) is ValueError
-        raise UserError(
-            f"cannot download {file.url} ({error if answered else 'no whole answer came'}). "
-            f"Fetch it elsewhere and put it at {(folder / file.name).absolute()}, or set "
-            f"NUMBENCH_MIRROR to a folder that holds {folder.name}/{file.name}. "
-            "`make demo` needs no corpus."
-        ) from None
+    return Path(registry.fetch(file.name, downloader=download))
+
+
+def _cause(error: BaseException) -> str:
+    """The first error of the chain, which requests wraps in several that say less."""
+    while earlier := error.__cause__ or error.__context__:
+        error = earlier
+    if isinstance(error, requests.HTTPError):
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its TLS certificate cannot be verified ({error.verify_message})"
+    if isinstance(error, TimeoutError):
+        return "the server went silent"
+    if isinstance(error, IncompleteRead):
+        return "the answer was cut short"
+    return getattr(error, "strerror", None) or str(error)
 
 
 def _has_checksum(path: Path, file: SourceFile) -> bool:
