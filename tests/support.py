@@ -70,6 +70,10 @@ def make_encoder(folder, family="bert"):
     if family == "modernbert":
         sizes |= {"local_attention": 4, "bos_token_id": 0, "cls_token_id": 0}
         sizes |= {"eos_token_id": 2, "sep_token_id": 2}
+    if family == "distilbert":
+        sizes["hidden_dim"] = sizes.pop("intermediate_size")
+    if family == "convbert":
+        sizes["embedding_size"] = 32
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(family, vocab_size=len(vocabulary), **sizes)
     transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folder)

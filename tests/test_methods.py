@@ -7,6 +7,7 @@ import pytest
 import torch
 from scipy.stats import truncnorm
 
+from numbench.backends.masked.batch import as_tensors
 from numbench.methods import (
     Answers,
     Distribution,
@@ -37,11 +38,11 @@ def masks(vectors=((0.0, 0.0),), passages=None, visible=None):
     return Masks(torch.tensor(vectors), np.array(passages or [0] * len(vectors)), visible)
 
 
-def answers(*values):
+def answers(*values, method=None, visible=None):
     values = np.array(values, dtype=float)
-    return Answers(
-        values, torch.tensor(np.log1p(values)).float(), torch.tensor(VALUES.searchsorted(values))
-    )
+    logs, rows = torch.tensor(np.log1p(values)).float(), torch.tensor(VALUES.searchsorted(values))
+    features = method.answer_features(values, visible) if method else {}
+    return Answers(values, logs, rows, as_tensors(features))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,9 @@ def test_the_median_comes_first_and_then_the_likeliest():
 def test_dexp_is_a_truncated_normal_within_each_exponent():
     method, classes = made(dexp), dexp.ZERO + 1
     mantissa = truncnorm(-3, 3, loc=0.55, scale=0.15)
-    losses = method.loss(masks([[0.0, 0.0]] * 3), answers(40, 1500, 0)) - math.log(classes)
+    losses = method.loss(masks([[0.0, 0.0]] * 3), answers(40, 1500, 0, method=method)) - math.log(
+        classes
+    )
     assert losses.tolist() == pytest.approx(
         [-mantissa.logpdf(0.4), -mantissa.logpdf(0.15), 0], abs=1e-4
     )
@@ -108,41 +111,45 @@ def test_knn_votes_by_distance_and_never_from_the_same_passage():
     assert method.distributions(asked)[0].probabilities == pytest.approx((votes + SHARES) / 2)
 
 
-def seeing(value):
-    one = torch.ones(1, 1, dtype=torch.long)
+def seeing(method, value):
+    one, values = torch.ones(1, 1, dtype=torch.long), np.array([[value]])
     vectors = torch.ones(1, 1, 2), torch.ones(1, 2)
-    return masks(
-        visible=Visible(np.array([[value]]), one.bool(), *vectors, one, one, torch.zeros(1, 1, 4))
-    )
+    clues = one, one, torch.zeros(1, 1, 4), as_tensors(method.visible_features(values))
+    return masks(visible=Visible(values, one.bool(), *vectors, *clues))
+
+
+def expected_beside(method, value):
+    return method.distributions(seeing(method, value))[0]
 
 
 @torch.no_grad()
 def test_the_hybrid_reaches_a_visible_numeral_and_the_integers_next_to_it():
     huge = 2.0**24 + 1  # Not a float32.
-    (found,) = made(hybrid, nearness=False).distributions(seeing(huge))
+    found = expected_beside(made(hybrid, nearness=False), huge)
     total = 1 + sum(math.exp(-3 - math.sqrt(abs(offset))) for offset in range(-5, 6))
     expected = {9: 0.5, huge: math.exp(-3), huge + 1: math.exp(-4), huge + 6: 0}
     assert [found.probability(x) * total for x in expected] == pytest.approx(
         [*expected.values()], rel=1e-5
     )
-    assert made(hybrid).distributions(seeing(2.5))[0].values.tolist() == [0, 2.5, 9, 99]
+    assert expected_beside(made(hybrid), 2.5).values.tolist() == [0, 2.5, 9, 99]
 
 
 @torch.no_grad()
 def test_the_pointers_gain_multiplies_what_it_has_learnt():
     method = made(hybrid, pointer_gain=10)
     method.pointer.score[-1].bias.fill_(0.3)  # Ten times this cancels the start of -3.
-    assert method.distributions(seeing(2.5))[0].probability(2.5) == pytest.approx(0.5)
+    assert expected_beside(method, 2.5).probability(2.5) == pytest.approx(0.5)
 
 
 @torch.no_grad()
 def test_the_hybrid_favours_values_near_a_visible_one_and_trains_on_that_distribution():
-    (found,) = made(hybrid, pointing=False).distributions(seeing(99.0))
+    found = expected_beside(made(hybrid, pointing=False), 99.0)
     boosts = [sum(math.exp(-1 - k * 2.3 / width) for width in (0.05, 0.2, 0.7)) for k in (2, 1, 0)]
     expected = (1 + np.array(boosts)) * SHARES
     assert found.probabilities == pytest.approx(expected / expected.sum(), rel=1e-4)
     whole = made(hybrid)
-    likelihood = whole.distributions(seeing(8.0))[0].probability(9)
-    assert whole.loss(seeing(8.0), answers(9)).item() == pytest.approx(
+    nine = answers(9, method=whole, visible=np.array([[8.0]]))
+    likelihood = whole.distributions(seeing(whole, 8.0))[0].probability(9)
+    assert whole.loss(seeing(whole, 8.0), nine).item() == pytest.approx(
         -math.log(likelihood), rel=1e-5
     )

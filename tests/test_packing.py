@@ -7,15 +7,21 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+from small_tasks import FAMILIES, padded_outputs
 from support import make_encoder
 
-from numbench.backends.masked.batch import TokenSequence, pack
-from numbench.backends.masked.encoder import load_pretrained
+from numbench.backends.masked.batch import Contents, TokenSequence
+from numbench.backends.masked.encoder import Encoder, load_pretrained
+from numbench.backends.masked.end_to_end import EndToEnd
 from numbench.backends.masked.fetch import fetch_encoder
 from numbench.backends.masked.packed import FastDropout
 from numbench.backends.masked.passages import NumeralExamples
+from numbench.backends.masked.rows import MOST_WIDTHS, FixedRows
 from numbench.backends.masked.tokens import SlotTokenizer
 from numbench.config.training import EncoderSettings
+from numbench.encodings.mean import mean_vectors
 from numbench.io.errors import UserError
 from numbench.text import find_numerals
 
@@ -25,32 +31,60 @@ def fetched(source, folder):
     return folder / "fetched"
 
 
-@pytest.mark.parametrize(
-    ("family", "packs"), [("bert", True), ("roberta", True), ("modernbert", False)]
-)
+@pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("training", [False, True])
-def test_loss_and_gradients_equal_the_padded_ones(tmp_path, family, packs, training, monkeypatch):
+def test_outputs_and_gradients_equal_the_padded_ones(tmp_path, family, training, monkeypatch):
+    """In the CPU's layout. test_gpu_step.py has the GPU's."""
     ours, _ = load_pretrained(fetched(make_encoder(tmp_path / "source", family), tmp_path))
-    plain = copy.deepcopy(ours.body)
-    assert ours.packs == packs
-    if training:  # The path with dropout is another, so take it with nothing dropped.
+    plain = copy.deepcopy(ours.double().body)
+    assert ours.packs == (family in ("bert", "roberta"))
+    if training and ours.packs:  # The path with dropout is another: take it with nothing dropped.
         monkeypatch.setattr(FastDropout, "drop", lambda self, values, rate: values)
         ours.train()
     draw = np.random.default_rng(0)
     lengths = [3, 90, 17, 17, 5, 64, 30]
     items = [
-        TokenSequence(draw.integers(5, 100, n), draw.choice(n, 1 + n % 3, False)) for n in lengths
+        TokenSequence(draw.integers(-2, 100, n), draw.choice(n, 1 + n % 3, False)) for n in lengths
     ]
-    ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(x.ids) for x in items], True, 1)
-    hidden = plain(input_ids=ids, attention_mask=(ids != 1).long()).last_hidden_state
-    expected = torch.cat([hidden[row, item.read] for row, item in enumerate(items)])
-    found = ours(pack(items))
-    torch.testing.assert_close(found, expected, atol=2e-5, rtol=1e-4)
-    target = torch.randn(found.shape, generator=torch.Generator().manual_seed(0))
+    contents = Contents(items, [[7, 8], [9, 7, 30]])
+    found, expected = ours(EndToEnd().pack(contents)), padded_outputs(plain, contents)
+    torch.testing.assert_close(found, expected)
+    target = torch.randn_like(found)
     for vectors in (found, expected):
         torch.nn.functional.mse_loss(vectors, target).backward()
     for ours_one, plain_one in zip(ours.body.parameters(), plain.parameters(), strict=True):
-        torch.testing.assert_close(ours_one.grad, plain_one.grad, atol=1e-6, rtol=1e-3)
+        torch.testing.assert_close(ours_one.grad, plain_one.grad)
+
+
+@given(st.lists(st.lists(st.integers(2, 512), min_size=1, max_size=20), min_size=1, max_size=30))
+def test_rows_hold_every_token_once_in_few_shapes(batches):
+    layout, shapes = FixedRows.plan(list(map(np.array, batches))), set()
+    for lengths in batches:
+        ids = np.split(np.arange(sum(lengths)), np.cumsum(lengths)[:-1])
+        batch = layout.pack(Contents([TokenSequence(x, np.arange(len(x))) for x in ids]))
+        read, sequence_at = batch.read[: sum(lengths)], batch.arrangement.sequence_at
+        assert batch.ids[read].tolist() == list(range(sum(lengths)))
+        assert batch.positions[read].tolist() == [at for n in lengths for at in range(n)]
+        assert [int((sequence_at == at).sum()) for at in range(len(lengths))] == lengths
+        assert all(len(set(x.tolist())) == 1 for x in (read // sequence_at.shape[1]).split(lengths))
+        shapes.add(batch.shape())
+    assert len(shapes) <= MOST_WIDTHS
+
+
+@pytest.mark.parametrize("subwords", [2, 9, 200])
+def test_rows_keep_the_mean_of_a_numeral_of_any_length(subwords):
+    sequence = TokenSequence(np.array([3, ~0, 5, ~0, ~1]), np.arange(5))
+    contents = Contents([sequence], [list(range(subwords)), [10, 20]])
+    compounds = FixedRows(1, (16,)).pack(contents).compounds
+    means = mean_vectors(compounds.subwords[:, None].double(), compounds.starts)[:5, 0]
+    assert means.tolist() == [3, (subwords - 1) / 2, 5, (subwords - 1) / 2, 15]
+    assert len(compounds.subwords) % 16 == 0
+
+
+def test_an_encoder_that_mixes_neighbours_is_kept_out_of_shared_rows(tmp_path):
+    """ConvBERT's convolution takes no notice of the attention mask."""
+    body = transformers.AutoModel.from_pretrained(make_encoder(tmp_path, "convbert"))
+    assert not Encoder(body, packs=False).takes_rows(128)
 
 
 def test_dropout_has_its_rate_and_keeps_the_mean():
@@ -66,8 +100,12 @@ def examples_for(encoder, tmp_path, text, window=32, masks_per_pass=1):
     return NumeralExamples(tokenizer, [text], [found], masked, window, masks_per_pass)
 
 
+def first_batch(examples, size=1):
+    return EndToEnd().pack(examples.contents(np.arange(size)))
+
+
 def test_a_numeral_is_one_position_with_the_mean_of_its_subwords(encoder, tmp_path):
-    batch = examples_for(encoder, tmp_path, "the 4 has 750 legs").collate(np.array([0]))
+    batch = first_batch(examples_for(encoder, tmp_path, "the 4 has 750 legs"))
     model, _ = load_pretrained(tmp_path / "fetched")
     pieces = transformers.AutoTokenizer.from_pretrained(encoder).convert_tokens_to_ids(
         ["7", "##5", "##0"]
@@ -78,7 +116,7 @@ def test_a_numeral_is_one_position_with_the_mean_of_its_subwords(encoder, tmp_pa
 
 def test_a_mask_in_the_text_is_no_second_target(encoder, tmp_path):
     examples = examples_for(encoder, tmp_path, "[MASK] <mask> <NUM> [SEP] has 4 legs")
-    ids = examples.collate(np.array([0])).ids.tolist()
+    ids = first_batch(examples).ids.tolist()
     assert ids.count(examples.tokenizer.mask_id) == ids.count(examples.tokenizer.closing[0]) == 1
 
 
@@ -88,8 +126,8 @@ def test_every_numeral_of_a_long_passage_is_masked_once_within_the_window(
 ):
     text = " ".join(f"the dog has {count} legs" for count in range(60))
     examples = examples_for(encoder, tmp_path, text, 24, masks_per_pass)
-    batch = examples.collate(np.arange(len(examples.lengths)))
-    assert sorted(batch.task["answers"]) == list(range(60))
+    batch = first_batch(examples, len(examples.lengths))
+    assert sorted(batch.host["answers"]) == list(range(60))
     assert (batch.ids[batch.read] == examples.tokenizer.mask_id).all()
     assert set(examples.lengths) == {24}
     assert examples.targets.max() <= masks_per_pass and (examples.targets.max() > 1) == (

@@ -1,5 +1,6 @@
 """Training in this process. test_interruptions.py has real ones."""
 
+import re
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -55,6 +56,14 @@ def test_the_seed_decides_the_weights(train):
     assert not torch.equal(first["method.output.weight"], other["method.output.weight"])
 
 
+def test_the_device_is_named_at_the_start(train, monkeypatch, capsys):
+    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
+    monkeypatch.setattr("numbench.training.unused_gpu._has_nvidia_card", lambda: True)
+    train()
+    said = capsys.readouterr().err
+    assert re.search(r"Training on cpu \(.*threads: 1\), in float32.\n.*GPU is not used", said)
+
+
 def test_dropout_is_on_in_every_step(train, monkeypatch):
     modes = []
     spy_on_forward(monkeypatch, lambda model, _: modes.append(model.encoder.body.training))
@@ -77,7 +86,7 @@ def test_running_out_of_memory_splits_the_step_and_keeps_it(train, monkeypatch, 
         if len(batch.read) > 5:
             raise error
 
-    # Not `FastDropout.drop`: on a GPU, the fused attention has a dropout of its own.
+    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")  # test_gpu_step.py has the GPU's.
     monkeypatch.setattr(
         "numbench.backends.masked.packed.FastDropout", lambda _: FastDropout(active=False)
     )
@@ -94,7 +103,7 @@ def test_mixed_precision_learns_and_keeps_values_exact(train, monkeypatch):
         model.encoder.body.encoder.layer[0].intermediate.register_forward_hook(
             lambda *passed: kinds.add(str(passed[2].dtype))
         )
-        kinds.add(str(batch.task["answers"].dtype))
+        kinds.add(str(batch.host["answers"].dtype))
 
     spy_on_forward(monkeypatch, note)
     train(precision="bfloat16", epochs=7)

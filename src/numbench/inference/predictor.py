@@ -10,7 +10,6 @@ from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
 from numbench.text import Numeral, find_numerals
 from numbench.text.numerals import MASK
-from numbench.training.device import choose_device
 from numbench.training.models.numerals import NumeralModel, untuned_model
 from numbench.training.models.store import is_trained_model, read_description
 
@@ -70,7 +69,7 @@ def load_model(source: str) -> NumeralModel:
             raise UserError(f"{source} does not predict numerals. Name one in models/prediction.")
         return NumeralModel.load(folder)
     if (folder / "encoder.json").is_file():
-        return untuned_model(folder, _WINDOW).to(choose_device())
+        return untuned_model(folder, _WINDOW).to_device()
     with tempfile.TemporaryDirectory() as scratch:
         fetch_encoder(EncoderSettings(model=source), Path(scratch, "encoder"))
-        return untuned_model(Path(scratch, "encoder"), _WINDOW).to(choose_device())
+        return untuned_model(Path(scratch, "encoder"), _WINDOW).to_device()

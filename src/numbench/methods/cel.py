@@ -7,6 +7,8 @@ from numbench.methods import Answers, Masks, VocabularyMethod
 
 
 class CrossEntropy(VocabularyMethod):
+    _replayable = True
+
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
         return cross_entropy(self.logits(masks), answers.rows, reduction="none")
 

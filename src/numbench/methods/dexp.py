@@ -37,6 +37,7 @@ def mantissa_log_density(mantissas: Tensor, means: Tensor, spread: float) -> Ten
 
 class DiscreteExponent(Method):
     chooses_epoch_by_loss = True
+    _replayable = True
 
     class Options(methods.Options):
         spread: PositiveFloat = 0.15
@@ -53,21 +54,27 @@ class DiscreteExponent(Method):
         means = 0.1 + 0.9 * self.mantissa(masks.vectors).sigmoid()
         return self.exponent(masks.vectors).log_softmax(-1), means
 
-    def _log_density(self, masks: Masks, values: np.ndarray) -> Tensor:
+    def _log_density(self, masks: Masks, classes: Tensor, mantissas: Tensor) -> Tensor:
         """The log density, without the Jacobian, of values shaped [masks or 1, count]."""
         exponents, means = self._heads(masks)
-        classes, mantissas = (torch.from_numpy(part).to(means.device) for part in decompose(values))
         classes = classes.expand(len(means), -1)
         density = mantissa_log_density(mantissas, means.gather(1, classes), self.options.spread)
         return exponents.gather(1, classes) + density * (classes != ZERO)
 
+    def answer_features(
+        self, values: np.ndarray, visible: np.ndarray | None
+    ) -> dict[str, np.ndarray]:
+        classes, mantissas = decompose(values[:, None])
+        return {"classes": classes, "mantissas": mantissas}
+
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
-        return -self._log_density(masks, answers.values[:, None])[:, 0]
+        return -self._log_density(masks, **answers.features)[:, 0]
 
     def rankings(self, masks: Masks) -> list[np.ndarray]:
         """The likeliest exponent at its mean, rounded; then the vocabulary by density."""
         exponents, means = (head.cpu().numpy() for head in self._heads(masks))
-        density = self._log_density(masks, self.values[None])
+        parts = map(torch.from_numpy, decompose(self.values[None]))
+        density = self._log_density(masks, *(part.to(masks.vectors.device) for part in parts))
         others = density.topk(min(RANKS, len(self.values))).indices.cpu().numpy()
         return [
             put_first(_rounded_value(best, float(mean[best])), self.values[rows])

@@ -45,9 +45,9 @@ class Pointer(nn.Module):
         nn.init.zeros_(output.bias)
 
     def forward(self, visible: Visible) -> Tensor:
-        device = visible.vectors.device
         query, key = self.query(visible.own_vectors)[:, None], self.key(visible.vectors)
-        equal = torch.from_numpy(visible.values[:, :, None] == visible.values[:, None]).to(device)
+        ranks = visible.features["ranks"]
+        equal = ranks[:, :, None] == ranks[:, None]
         repeats = (equal & visible.present[:, None]).sum(-1).clamp(min=1)
         gaps = visible.distances.abs().clamp(min=1)
         likeness = torch.cosine_similarity(visible.own_vectors[:, None], visible.vectors, dim=-1)
@@ -59,13 +59,14 @@ class Pointer(nn.Module):
         return scores.masked_fill(~visible.present[..., None], NEVER)
 
 
-def grid_cells(values: np.ndarray) -> Tensor:
+def grid_cells(values: np.ndarray) -> np.ndarray:
     """Each value's cell on the grid of logarithms."""
-    return torch.from_numpy(np.log1p(values) / GRID_STEP).round().long().clamp(max=GRID_CELLS - 1)
+    return (np.log1p(values) / GRID_STEP).round().astype(np.int64).clip(max=GRID_CELLS - 1)
 
 
 class Hybrid(VocabularyMethod):
     reads_visible = True
+    _replayable = True
     kernels: Tensor
     cells: Tensor
 
@@ -89,42 +90,60 @@ class Hybrid(VocabularyMethod):
         # From a visible numeral's cell and a width, to every cell. The floor avoids denormals.
         kernels = (-(grid[:, None, None] - grid).abs() / widths).clamp(min=-30).exp()
         self.register_buffer("kernels", kernels.flatten(0, 1), persistent=False)
-        self.register_buffer("cells", grid_cells(self.values), persistent=False)
+        self.register_buffer("cells", torch.from_numpy(grid_cells(self.values)), persistent=False)
 
-    def _mixture(self, masks: Masks) -> tuple[Tensor, Tensor, np.ndarray]:
-        """Probabilities of the vocabulary and of the pointed values, and those values."""
+    def _pointed(self, visible: np.ndarray) -> np.ndarray:
+        """The values that each mask can point at: every visible one, at every offset."""
+        return (visible[..., None] + self.offsets).reshape(len(visible), -1)
+
+    def visible_features(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        is_integer = (values == np.floor(values))[..., None]
+        allowed = (self.offsets == 0) | (is_integer & (values[..., None] >= -self.offsets))
+        start = (POINTING_START - np.sqrt(np.abs(self.offsets))).astype(np.float32)
+        return {
+            "prior": np.where(allowed & self.options.pointing, start, NEVER),
+            "cells": grid_cells(values),
+            "ranks": np.unique(values).searchsorted(values),  # Equal where the values are.
+        }
+
+    def answer_features(
+        self, values: np.ndarray, visible: np.ndarray | None
+    ) -> dict[str, np.ndarray]:
+        assert visible is not None
+        return {"is_pointed_at": self._pointed(visible) == values[:, None]}
+
+    def _mixture(self, masks: Masks) -> tuple[Tensor, Tensor]:
+        """Probabilities of the vocabulary, and of the values that can be pointed at."""
         visible = masks.visible
         assert visible is not None
         pointing, nearness = self.pointer(visible).split(len(self.offsets), dim=-1)
-        pointed = visible.values[..., None] + self.offsets
-        is_integer = (visible.values == np.floor(visible.values))[..., None]
-        allowed = ((self.offsets == 0) | (is_integer & (pointed >= 0))) & self.options.pointing
-        prior = np.where(allowed, POINTING_START - np.sqrt(np.abs(self.offsets)), NEVER)
-        pointing = (pointing + torch.from_numpy(prior).float().to(pointing.device)).flatten(1)
+        pointing = (pointing + visible.features["prior"]).flatten(1)
         logits = self.logits(masks)
         if self.options.nearness:
-            logits = logits + self._nearness(visible.values, nearness)
+            logits = logits + self._nearness(visible.features["cells"], nearness)
         gate = torch.cat([torch.zeros_like(pointing[:, :1]), pointing], dim=1).softmax(-1)
-        return gate[:, :1] * logits.softmax(-1), gate[:, 1:], pointed.reshape(len(gate), -1)
+        return gate[:, :1] * logits.softmax(-1), gate[:, 1:]
 
-    def _nearness(self, values: np.ndarray, scores: Tensor) -> Tensor:
+    def _nearness(self, cells: Tensor, scores: Tensor) -> Tensor:
         """A bonus for each vocabulary value, from a kernel round each visible numeral."""
         heights = (scores + NEARNESS_START).clamp(max=LARGEST_LOGIT).exp()
-        places = grid_cells(values).to(scores.device)[..., None].expand_as(heights)
+        places = cells[..., None].expand_as(heights)
         on_grid = heights.new_zeros(len(heights), GRID_CELLS, len(KERNEL_WIDTHS))
         boost = on_grid.scatter_add(1, places, heights).flatten(1) @ self.kernels
         return boost.log1p().index_select(1, self.cells)
 
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
         """Minus the log of the answer's probability, from the vocabulary and the pointer."""
-        vocabulary, pointing, pointed = self._mixture(masks)
-        right = torch.from_numpy(pointed == answers.values[:, None]).to(pointing.device)
+        vocabulary, pointing = self._mixture(masks)
+        right = answers.features["is_pointed_at"]
         probability = vocabulary.gather(1, answers.rows[:, None])[:, 0] + (pointing * right).sum(1)
         return -(probability + 1e-30).log()
 
     def _own_distributions(self, masks: Masks) -> list[Distribution]:
         """The distributions before the neighbours' votes are mixed in."""
-        vocabulary, pointing, pointed = self._mixture(masks)
+        assert masks.visible is not None
+        vocabulary, pointing = self._mixture(masks)
+        pointed = self._pointed(masks.visible.values)
         return [
             Distribution(np.r_[self.values, values[shares > 0]], np.r_[own, shares[shares > 0]])
             for own, shares, values in zip(

@@ -11,6 +11,8 @@ from numbench.methods.common.retrieval import Datastore
 
 
 class NearestNeighbours(VocabularyMethod):
+    _replayable = True
+
     class Options(methods.Options):
         neighbours: PositiveInt = 50
 

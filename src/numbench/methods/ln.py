@@ -16,6 +16,8 @@ def magnitude_weighted_loss(logits: Tensor, answers: Tensor, log_values: Tensor)
 
 
 class LossNum(VocabularyMethod):
+    _replayable = True
+
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
         return magnitude_weighted_loss(self.logits(masks), answers.rows, self.log_values)
 

@@ -16,6 +16,8 @@ def number_token_loss(logits: Tensor, answers: Tensor, log_values: Tensor, weigh
 
 
 class NumberTokenLoss(VocabularyMethod):
+    _replayable = True
+
     class Options(methods.Options):
         weight: NonNegativeFloat = 0.3
 

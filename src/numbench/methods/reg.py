@@ -18,6 +18,7 @@ def nearest_integers(value: float, largest: float) -> np.ndarray:
 
 class Regression(Method):
     chooses_epoch_by_loss = True
+    _replayable = True
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

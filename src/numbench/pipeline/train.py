@@ -17,7 +17,9 @@ from numbench.pipeline.model_records import LIBRARIES, model_provenance
 from numbench.training.checkpoints import Checkpoints, checkpoints_for, is_first_process
 from numbench.training.device import configure_process, describe_device, seed_generators
 from numbench.training.jobs import Job, Trained
+from numbench.training.memory import explaining_full_memory
 from numbench.training.models.store import save_model
+from numbench.training.precision import settle_precision
 
 _CURVE_POINTS = 50
 
@@ -32,19 +34,18 @@ def run_training(
     seed: int,
 ) -> None:
     """Train the method or arm `name`. A checkpoint is resumed only if no input has changed."""
-    job = Job(
-        encoder=inputs.file(paths.encoder(alias)),
-        examples=inputs.file(paths.examples_file(study, corpus, name)),
-        settings=inputs.watch(
-            f"a setting of {name} in {paths.PARAMS}",
-            lambda: model_settings(read_yaml(), study, corpus, name),
-        ),
-        seed=seed,
+    encoder = inputs.file(paths.encoder(alias))
+    examples = inputs.file(paths.examples_file(study, corpus, name))
+    settings = inputs.watch(
+        f"a setting of {name} in {paths.PARAMS}",
+        lambda: model_settings(read_yaml(), study, corpus, name),
     )
+    job = Job(encoder, examples, settle_precision(settings, encoder), seed)
     output = paths.model(study, corpus, name, alias, seed)
     configure_process(job.training)
     machine = describe_device(), os.environ.get("WORLD_SIZE", "1"), versions(*LIBRARIES)
-    with checkpoints_for(output, digest_text(inputs.digest(), machine)) as checkpoints:
+    fingerprint = digest_text(inputs.digest(), machine, job.training.precision)
+    with checkpoints_for(output, fingerprint) as checkpoints, explaining_full_memory():
         seed_generators(seed)
         model, description, history = train(job, checkpoints)
         if torch.distributed.is_available() and torch.distributed.is_initialized():

@@ -71,6 +71,8 @@ def _differing(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
     """The keys whose values differ. A setting of training that is newer had its default then."""
     flat = Training().model_dump() | then.get("training", {}) | then
     wanted = now.get("training", {}) | now
+    if (flat["precision"], wanted.get("precision")) == ("bfloat16", "auto"):
+        del wanted["precision"]  # It is what `auto` gives on some machines.
     return [
         key for key, value in wanted.items() if key != "training" and flat.get(key, value) != value
     ]

@@ -1,24 +1,37 @@
-"""The device, its precision, and the CPU settings that bear on speed and repeatability."""
+"""The device, and the settings of a process that bear on speed and repeatability."""
 
 import ctypes
 import os
 import platform
-from contextlib import AbstractContextManager
+import random
 
+import numpy as np
 import torch
+import torch.utils.deterministic
 
 from numbench.config.training import Training
+from numbench.io.errors import say
 
+CPU_AS_GPU = "cpu-as-gpu"  # The CPU takes the GPU's kind of step, so that it can be checked.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def requested_device() -> str:
+    return os.environ.get("NUMBENCH_DEVICE", "")
 
 
 def choose_device() -> torch.device:
     """CUDA, else MPS, else the CPU. NUMBENCH_DEVICE=cpu forces the last."""
-    if os.environ.get("NUMBENCH_DEVICE") == "cpu":
+    if requested_device() in ("cpu", CPU_AS_GPU):
         return torch.device("cpu")
     if torch.cuda.is_available():
         return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def uses_fixed_shapes() -> bool:
+    """Whether batches are laid out for a GPU."""
+    return choose_device().type != "cpu" or requested_device() == CPU_AS_GPU
 
 
 def describe_device() -> str:
@@ -26,29 +39,26 @@ def describe_device() -> str:
     device = choose_device()
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    return f"{device.type} ({platform.machine()}, threads: {torch.get_num_threads()})"
+    name = CPU_AS_GPU if requested_device() == CPU_AS_GPU else device.type
+    return f"{name} ({platform.machine()}, threads: {torch.get_num_threads()})"
 
 
-def uses_bfloat16(precision: str) -> bool:
-    """Resolve `precision`: `auto` means bfloat16 on a GPU that has it."""
-    if precision != "auto":
-        return precision == "bfloat16"
-    return choose_device().type == "cuda" and torch.cuda.is_bf16_supported(False)
-
-
-def autocast(precision: str) -> AbstractContextManager[object]:
-    """The context in which a model runs at this precision."""
-    return torch.autocast(choose_device().type, torch.bfloat16, uses_bfloat16(precision))
+def cpu_has_bfloat16() -> bool:
+    """Whether the CPU multiplies in bfloat16 itself. Those with AMX have this flag too."""
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def configure_process(training: Training) -> None:
     """Set this process up for a stage."""
     if training.threads:
         torch.set_num_threads(training.threads)
-    if choose_device().type == "cuda":
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-        torch.use_deterministic_algorithms(True)
+    device = choose_device()
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+        make_repeatable()
         return
+    if device.type == "cpu" and training.precision == "bfloat16" and not cpu_has_bfloat16():
+        say("This CPU has no bfloat16 instructions: `precision: auto` is several times faster.")
     # Adam's averages for rarely seen rows decay into denormals, on which a CPU crawls.
     torch.set_flush_denormal(True)
     if platform.libc_ver()[0] == "glibc":
@@ -58,8 +68,18 @@ def configure_process(training: Training) -> None:
         mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
+def make_repeatable() -> None:
+    """Use deterministic kernels, without the two costs that come with them by default."""
+    if torch.__version__ < "2.10":  # Later ones do not need it, and parse it at every product.
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True)
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+
+
 def seed_generators(seed: int) -> None:
-    """Seed the generators of the CPU and of the device in use."""
+    """Seed the generators of the CPU and the device, and those that a user's method may use."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
     torch.default_generator.manual_seed(seed)
     device = choose_device()
     if device.type != "cpu":

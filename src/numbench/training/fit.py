@@ -7,21 +7,22 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import torch
 from tqdm import tqdm
-from transformers import TrainerCallback
 
 from numbench.config.training import Training
 from numbench.io.errors import UserError, say
 from numbench.training.checkpoints import Checkpoints, is_first_process
-from numbench.training.device import choose_device
+from numbench.training.device import describe_device
 from numbench.training.models.base import Examples, TaskModel
-from numbench.training.trainer import PackedTrainer, make_optimizer
+from numbench.training.precision import uses_bfloat16
+from numbench.training.steps import Stepper, plan_steps
+from numbench.training.unused_gpu import why_gpu_is_unused
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
+STEPS_BETWEEN_READS = 50  # Reading a loss makes the host wait for the device.
 
 
 @dataclass
@@ -32,16 +33,6 @@ class History:
     scores: dict[int, float] = field(default_factory=dict)  # On validation, by step.
     best_weights: dict[str, torch.Tensor] | None = None
     seconds: float = 0.0
-
-
-def plan_steps(
-    examples: Examples, training: Training, seed: int
-) -> list[tuple[Examples, np.ndarray]]:
-    """The examples of every step, drawn beforehand so that a run can resume at any."""
-    generator = np.random.default_rng(seed)
-    count, size = len(examples.lengths), training.batch_size
-    orders = [generator.permutation(count) for _ in range(training.epochs)]
-    return [(examples, order[at : at + size]) for order in orders for at in range(0, count, size)]
 
 
 def fit(
@@ -63,16 +54,15 @@ def fit(
     if then_on_validation:
         steps += plan_steps(validation, training, seed)
     model.precision = training.precision
-    model.to(choose_device())
+    model.to_device()
     with model.encoder.training_only_rows(np.union1d(train.ids(), validation.ids())):
-        run = _Supervisor(
-            model, make_optimizer(model, training), validation, epoch_ends, checkpoints
-        )
+        stepper = Stepper(model, steps, training, seed)
+        _announce(stepper)
+        run = _Supervisor(stepper, validation, epoch_ends, checkpoints)
         run.resume()
-        if run.step < len(steps):
-            trainer = PackedTrainer(model, run.optimizer, steps, training, seed, run.step)
-            with run.watching(trainer):
-                trainer.train()
+        with run.watching():
+            while run.step < len(steps):
+                run.take_step()
         if run.history.best_weights and not then_on_validation:
             model.load_state_dict(run.history.best_weights)
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
@@ -80,18 +70,26 @@ def fit(
     return run.history
 
 
-class _Supervisor(TrainerCallback):
+def _announce(stepper: Stepper) -> None:
+    """Say where and how training runs, so that a fall back to the CPU is seen at once."""
+    if not is_first_process():
+        return
+    precision = "bfloat16" if uses_bfloat16(stepper.training.precision) else "float32"
+    graphs = "" if stepper.graphs is None else ", with CUDA graphs"
+    say(f"Training on {describe_device()}, in {precision}{graphs}.")
+    if reason := why_gpu_is_unused():
+        say(reason)
+
+
+class _Supervisor:
     """Follows the steps: validates after each epoch, saves checkpoints, and stops if told."""
 
     def __init__(
-        self,
-        model: TaskModel,
-        optimizer: torch.optim.Optimizer,
-        validation: Examples,
-        epoch_ends: range,
-        checkpoints: Checkpoints,
+        self, stepper: Stepper, validation: Examples, epoch_ends: range, checkpoints: Checkpoints
     ) -> None:
-        self.model, self.optimizer, self.checkpoints = model, optimizer, checkpoints
+        self.stepper, self.checkpoints = stepper, checkpoints
+        self.model, self.optimizer = stepper.model, stepper.optimizer
+        self.unread_losses: list[torch.Tensor] = []
         self.validation, self.epoch_ends = validation, epoch_ends
         self.history = History()
         self.interval = float(os.environ.get("NUMBENCH_CHECKPOINT_SECONDS", 120))
@@ -100,7 +98,7 @@ class _Supervisor(TrainerCallback):
 
     @property
     def step(self) -> int:
-        return len(self.history.losses)
+        return len(self.history.losses) + len(self.unread_losses)
 
     def resume(self) -> None:
         """Load the latest checkpoint, if there is one."""
@@ -114,18 +112,16 @@ class _Supervisor(TrainerCallback):
         self._validate_if_due()
 
     @contextmanager
-    def watching(self, trainer: PackedTrainer) -> Iterator[None]:
+    def watching(self) -> Iterator[None]:
         """Show progress, and put off a signal to stop until the step has ended."""
 
         def stop_after_this_step(number: int, _frame: object) -> None:
             self.stop_signal = number
 
-        self.trainer = trainer
-        trainer.add_callback(self)
         before = {number: signal.signal(number, stop_after_this_step) for number in _STOP_SIGNALS}
         self.bar = tqdm(
             desc="training",
-            total=len(trainer.steps),
+            total=len(self.stepper.steps),
             initial=self.step,
             mininterval=0.5 if sys.stderr.isatty() else 15,
             disable=not is_first_process(),
@@ -137,8 +133,11 @@ class _Supervisor(TrainerCallback):
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def on_step_end(self, *_: Any, **__: Any) -> None:
-        self.history.losses.append(self.trainer.last_loss)
+    def take_step(self) -> None:
+        self.unread_losses.append(self.stepper.take(self.step))
+        is_an_end = self.step in self.epoch_ends or self.step == len(self.stepper.steps)
+        if is_an_end or len(self.unread_losses) == STEPS_BETWEEN_READS:
+            self._read_losses()
         self.bar.update()
         if not is_first_process():
             return
@@ -146,6 +145,18 @@ class _Supervisor(TrainerCallback):
         self._save_if_older_than(self.interval / (4 if self.step in self.epoch_ends else 1))
         self._validate_if_due()
         self._count_time()
+
+    def _read_losses(self) -> None:
+        """Fetch the losses from the device, and stop if one is not finite."""
+        losses = torch.stack(self.unread_losses).tolist() if self.unread_losses else []
+        self.unread_losses = []
+        for loss in losses:
+            self.history.losses.append(loss)
+            if not np.isfinite(loss):
+                raise UserError(
+                    f"the loss became {loss} at step {self.step}, and no model was written. "
+                    "Lower `learning_rate` in params.yaml."
+                )
 
     def _validate_if_due(self) -> None:
         scores = self.history.scores
@@ -162,6 +173,7 @@ class _Supervisor(TrainerCallback):
     def _save_if_older_than(self, seconds: float) -> None:
         stopping = self.stop_signal
         if stopping or time.monotonic() - self.saved_at >= seconds:
+            self._read_losses()
             self._count_time()
             state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
             self.checkpoints.save(self.step, {**state, "history": vars(self.history)})

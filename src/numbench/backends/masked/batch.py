@@ -1,15 +1,12 @@
-"""A batch without padding: its sequences lie end to end in one row."""
+"""The inputs of one step: what it holds, and the tensors that a layout makes of that."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
 from torch import Tensor
-
-# A new bucket is begun when joining the last would add more padding than this many positions.
-_PADDING_PER_BUCKET = 64
 
 
 class TokenSequence(NamedTuple):
@@ -21,130 +18,98 @@ class TokenSequence(NamedTuple):
 
 
 @dataclass
-class Buckets:
-    """Moves rows to padded buckets of sequences of similar length, for attention, and back."""
+class Contents:
+    """Sequences, and what the loss needs besides. Each array has one row for each target."""
 
-    shapes: list[tuple[int, int]]
-    present: list[Tensor | None]  # None where a bucket has no padding.
-    take: Tensor | None  # None where the rows already lie as the buckets need them.
-    back: Tensor | None
+    sequences: Sequence[TokenSequence]
+    compounds: Sequence[Sequence[int]] = ()
+    for_device: dict[str, np.ndarray] = field(default_factory=dict)
+    for_host: dict[str, np.ndarray] = field(default_factory=dict)
 
-    def spread(self, rows: Tensor) -> list[Tensor]:
-        """Turn [rows, ...] into one [sequences, longest, ...] tensor for each bucket."""
-        slots = rows if self.take is None else rows.index_select(0, self.take)
-        parts = slots.split([count * width for count, width in self.shapes])
-        return [part.unflatten(0, shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
-    def collect(self, buckets: Sequence[Tensor]) -> Tensor:
-        """Undo `spread`, and drop the padding."""
-        flat = [bucket.flatten(0, 1) for bucket in buckets]
-        slots = torch.cat(flat) if len(flat) > 1 else flat[0]
-        return slots if self.back is None else slots.index_select(0, self.back)
+@dataclass
+class Compounds:
+    """The positions whose vector is a mean. Their subwords lie end to end, from `starts`."""
+
+    positions: Tensor | None  # None: every position, a plain token being the mean of itself.
+    subwords: Tensor
+    starts: Tensor
 
 
 @dataclass
 class Batch:
-    """The inputs of one step. `tokens` buckets every position, and `reads` those that are read."""
+    """The tensors of one step. `ids`, `positions` and `types` are flat, whatever the layout."""
 
     ids: Tensor
-    compound_positions: Tensor
-    compound_pieces: Tensor
-    compound_offsets: Tensor
     positions: Tensor
     types: Tensor
-    read: Tensor
-    tokens: Buckets
-    reads: Buckets
-    task: dict[str, Any] = field(default_factory=dict)  # Arrays stay on the CPU; tensors move.
+    compounds: Compounds | None
+    read: Tensor  # In the order of the sequences. A layout may add spare ones after them.
+    arrangement: Any  # Where each sequence lies, in the terms of its layout.
+    task: dict[str, Tensor]
+    host: dict[str, np.ndarray]
+    counted: Tensor | None = None  # 1 for a target and 0 for a spare one, if there can be any.
 
     def to(self, device: torch.device) -> Self:
         """A copy on a device."""
-        if device.type == "cpu":
-            return self
-        return _map_tensors(self, lambda tensor: tensor.to(device, non_blocking=True))
+        if device.type == "cuda":
+            return self.map(lambda tensor: tensor.pin_memory().to(device, non_blocking=True))
+        # On MPS, a copy that does not block can read a temporary tensor after it is freed.
+        return self.map(lambda tensor: tensor.to(device))
 
-    def pin_memory(self) -> Self:
-        """A copy in page-locked memory. DataLoader calls this."""
-        return _map_tensors(self, Tensor.pin_memory)
+    def map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        """A batch in which every tensor is replaced by what `change` makes of it."""
+        return _map_tensors(self, change)
 
+    def tensors(self) -> list[Tensor]:
+        """Every tensor, in an order that is the same for all batches of a task."""
+        found: list[Tensor] = []
 
-def pack(
-    items: Sequence[TokenSequence], compounds: Sequence[Sequence[int]] = (), **task: Any
-) -> Batch:
-    """Lay sequences end to end. `task` is whatever the loss needs besides, such as the answers."""
-    lengths = np.array([len(item.ids) for item in items])
-    starts = np.cumsum(lengths) - lengths
-    ids = np.concatenate([item.ids for item in items])
-    compound_positions = np.flatnonzero(ids < 0)
-    pieces = [compounds[~index] for index in ids[compound_positions]]
-    ids[compound_positions] = [subwords[0] for subwords in pieces]
-    types = [np.zeros_like(item.ids) if item.types is None else item.types for item in items]
-    read = [item.read + start for item, start in zip(items, starts, strict=True)]
-    groups = _group_by_length(lengths)
-    return Batch(
-        ids=_int64_tensor(ids),
-        compound_positions=_int64_tensor(compound_positions),
-        compound_pieces=_int64_tensor([piece for subwords in pieces for piece in subwords]),
-        compound_offsets=_int64_tensor(np.cumsum([0, *map(len, pieces)])[:-1]),
-        positions=_int64_tensor(np.arange(len(ids)) - np.repeat(starts, lengths)),
-        types=_int64_tensor(np.concatenate(types)),
-        read=_int64_tensor(np.concatenate(read)),
-        tokens=_buckets(lengths, groups),
-        reads=_buckets(np.array([len(item.read) for item in items]), groups),
-        task=task,
-    )
+        def note(tensor: Tensor) -> Tensor:
+            found.append(tensor)
+            return tensor
+
+        self.map(note)
+        return found
+
+    def shape(self) -> tuple[tuple[int, ...], ...]:
+        """The shapes of all its tensors. Batches that agree in this can share a CUDA graph."""
+        return tuple(tuple(tensor.shape) for tensor in self.tensors())
 
 
-def _group_by_length(lengths: np.ndarray) -> list[list[int]]:
-    """The indices of the sequences in each bucket, the longest first."""
-    groups: list[list[int]] = []
-    padding = 0
-    for index in np.argsort(-lengths, kind="stable").tolist():
-        if groups:
-            padding += lengths[groups[-1][0]] - lengths[index]
-        if not groups or padding > _PADDING_PER_BUCKET:
-            groups.append([])
-            padding = 0
-        groups[-1].append(index)
-    return groups
+class Layout(Protocol):
+    """A way to lay out the sequences of a batch."""
+
+    @property
+    def targets(self) -> int | None:
+        """The number that every batch's targets are made up to; None to leave them as they are."""
+
+    def pack(self, contents: Contents) -> Batch: ...
 
 
-def _buckets(lengths: np.ndarray, groups: list[list[int]]) -> Buckets:
-    """The indices that move rows of these lengths into padded `groups`, and back."""
-    starts = np.cumsum(lengths) - lengths
-    present = [np.arange(lengths[group].max()) < lengths[group][:, None] for group in groups]
-    rows = [
-        np.where(mask, starts[group][:, None] + np.arange(mask.shape[1]), 0)
-        for group, mask in zip(groups, present, strict=True)
-    ]
-    take = np.concatenate([bucket.ravel() for bucket in rows])
-    real = np.flatnonzero(np.concatenate([mask.ravel() for mask in present]))
-    back = np.empty_like(real)
-    back[take[real]] = real
-    in_place = np.array_equal(take, np.arange(len(real)))
-    return Buckets(
-        shapes=[mask.shape for mask in present],
-        present=[None if mask.all() else torch.from_numpy(mask) for mask in present],
-        take=None if in_place else _int64_tensor(take),
-        back=None if in_place else _int64_tensor(back),
-    )
+def token_types(sequence: TokenSequence) -> np.ndarray:
+    return np.zeros_like(sequence.ids) if sequence.types is None else sequence.types
 
 
-def _int64_tensor(values: np.ndarray | list[int]) -> Tensor:
+def int64_tensor(values: np.ndarray | list[int]) -> Tensor:
     return torch.from_numpy(np.asarray(values, dtype=np.int64))
 
 
-def _map_tensors(value: Any, move: Callable[[Tensor], Tensor]) -> Any:
-    """Apply `move` to every tensor, however deep in lists, dicts and dataclasses."""
+def as_tensors(arrays: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+
+def _map_tensors(value: Any, change: Callable[[Tensor], Tensor]) -> Any:
+    """Apply `change` to every tensor, however deep in lists, dicts and dataclasses."""
     if isinstance(value, Tensor):
-        return move(value)
+        return change(value)
     if isinstance(value, list):
-        return [_map_tensors(member, move) for member in value]
+        return [_map_tensors(member, change) for member in value]
     if isinstance(value, dict):
-        return {key: _map_tensors(member, move) for key, member in value.items()}
+        return {key: _map_tensors(member, change) for key, member in value.items()}
     if is_dataclass(value) and not isinstance(value, type):
-        moved = {
-            member.name: _map_tensors(getattr(value, member.name), move) for member in fields(value)
-        }
-        return replace(value, **moved)
+        names = [member.name for member in fields(value)]
+        return replace(
+            value, **{name: _map_tensors(getattr(value, name), change) for name in names}
+        )
     return value

@@ -1,7 +1,7 @@
 """A pretrained encoder as the tasks use it: a batch in, vectors at the read positions out."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,16 @@ import transformers
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutput
 
-from numbench.backends.masked.batch import Batch
+from numbench.backends.masked.batch import Batch, Contents, Layout, TokenSequence
 from numbench.backends.masked.packed import packed_forward
+from numbench.backends.masked.rows import FixedRows, InRows
+from numbench.backends.masked.rows_forward import rows_forward
 from numbench.encodings.mean import mean_vectors
-from numbench.io.errors import say
 from numbench.io.files import read_json
 
 
 class Encoder(nn.Module):
-    """A pretrained body. If it `packs`, it runs without padding."""
+    """A pretrained body. If it `packs`, it runs without padding on a CPU."""
 
     def __init__(self, body: Any, packs: bool) -> None:
         super().__init__()
@@ -65,25 +66,53 @@ class Encoder(nn.Module):
 
     def embed(self, batch: Batch) -> Tensor:
         """The word vector of each position; for a compound, the mean of its subwords' vectors."""
-        ids = torch.cat([batch.ids, batch.compound_pieces])
+        compounds = batch.compounds
+        if compounds is None:
+            return self._look_up(batch.ids)
+        if compounds.positions is None:
+            return mean_vectors(self._look_up(compounds.subwords), compounds.starts)
+        vectors = self._look_up(torch.cat([batch.ids, compounds.subwords]))
+        words, subwords = vectors.split([len(batch.ids), len(compounds.subwords)])
+        return words.index_copy(0, compounds.positions, mean_vectors(subwords, compounds.starts))
+
+    def _look_up(self, ids: Tensor) -> Tensor:
         rows = ids if self._row_of_id is None else self._row_of_id[ids]
-        vectors = F.embedding(rows, self.table.weight)
-        if not len(batch.compound_pieces):
-            return vectors
-        words, pieces = vectors.split([len(batch.ids), len(batch.compound_pieces)])
-        means = mean_vectors(pieces, batch.compound_offsets)
-        return words.index_copy(0, batch.compound_positions, means)
+        return F.embedding(rows, self.table.weight)
 
     def forward(self, batch: Batch) -> Tensor:
         """The last layer's vector at each position in `batch.read`."""
         words = self.embed(batch)
+        if isinstance(batch.arrangement, InRows):
+            return take_rows(rows_forward(self.body, words, batch, self._takes_types), batch.read)
         if self.packs:
             return packed_forward(self.body, words, batch)
         return self._in_padded_chunks(words, batch)
 
+    @torch.no_grad()
+    def gives_own_outputs(self, layout: Layout, texts: Sequence[np.ndarray]) -> bool:
+        """Whether texts in this layout come out as the body gives them for each one alone."""
+        self.eval()
+        alone = [self.body(torch.from_numpy(ids)[None]).last_hidden_state[0] for ids in texts]
+        batch = layout.pack(Contents([TokenSequence(ids, np.arange(len(ids))) for ids in texts]))
+        try:
+            together = self(batch)[: sum(map(len, texts))]
+            return torch.allclose(together, torch.cat(alone), atol=1e-3, rtol=1e-3)
+        except (AttributeError, IndexError, TypeError, ValueError, RuntimeError):
+            return False
+
+    def takes_rows(self, positions: int) -> bool:
+        """Whether sequences of up to `positions` tokens can share a row. Ask this on the CPU.
+
+        The trial's sequences outreach a sliding window, and its row a table of 512 positions.
+        """
+        draw, longest = np.random.default_rng(0), min(positions, 170)
+        size = self.body.config.vocab_size
+        texts = [draw.integers(size // 2, size, length) for length in [9, *[longest] * 3]]
+        return self.gives_own_outputs(FixedRows(1, (9 + 3 * longest + 7,)), texts)
+
     def _in_padded_chunks(self, words: Tensor, batch: Batch) -> Tensor:
         """The model's own forward pass, once for each bucket of similar lengths."""
-        buckets = batch.tokens
+        buckets = batch.arrangement.tokens
         outputs = [
             self.body(
                 inputs_embeds=vectors,
@@ -95,6 +124,16 @@ class Encoder(nn.Module):
             )
         ]
         return buckets.collect(outputs).index_select(0, batch.read)
+
+
+def take_rows(matrix: Tensor, indices: Tensor) -> Tensor:
+    """`matrix[indices]`. On a GPU its gradient is repeatable, and quick where an index recurs."""
+    return F.embedding(indices, matrix)
+
+
+def full_precision(values: Tensor) -> Tensor:
+    """Turn bfloat16 into float32, and leave anything wider as it is."""
+    return values.float() if values.dtype == torch.bfloat16 else values
 
 
 class WordHead(nn.Module):
@@ -137,8 +176,6 @@ def load_pretrained(folder: Path, weights: bool = True) -> tuple[Encoder, Any]:
     else:
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
         model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
-    if not about["packs"]:
-        say(f"{about['model']} cannot be packed: it runs in padded chunks of similar length.")
     return Encoder(model.base_model, about["packs"]), model
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 import transformers
 
-from numbench.backends.masked.batch import TokenSequence, pack
 from numbench.backends.masked.encoder import Encoder, WordHead, quieten_transformers
+from numbench.backends.masked.end_to_end import EndToEnd
 from numbench.backends.masked.packed import FAMILIES
+from numbench.backends.masked.rows_forward import first_position
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
 from numbench.io.files import atomic_folder, digest_files, write_json
@@ -25,11 +26,11 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
     quieten_transformers()
     tokenizer, model, has_word_head = _load(settings)
     probe = tokenizer(list(_PROBES))["input_ids"]
-    if not _matches_plain_model(model.base_model, probe, packs=False):
+    texts, body = list(map(np.array, probe)), model.base_model
+    if not Encoder(body, packs=False).gives_own_outputs(EndToEnd(), texts):
         raise _refusal(settings, "it does not give the same output for word vectors as for ids")
-    packs = model.config.model_type in FAMILIES and _matches_plain_model(
-        model.base_model, probe, packs=True
-    )
+    is_known = model.config.model_type in FAMILIES
+    packs = is_known and Encoder(body, packs=True).gives_own_outputs(EndToEnd(), texts)
     is_folder = Path(settings.model).is_dir()
     about = {
         "model": Path(settings.model).resolve().name if is_folder else settings.model,
@@ -90,17 +91,6 @@ def _refusal(settings: EncoderSettings, reason: str) -> UserError:
 
 
 @torch.no_grad()
-def _matches_plain_model(body: Any, probe: list[list[int]], packs: bool) -> bool:
-    """Whether our forward pass over a batch gives what the model gives for each text alone."""
-    expected = torch.cat([body(torch.tensor([ids])).last_hidden_state[0] for ids in probe])
-    batch = pack([TokenSequence(np.array(ids), np.arange(len(ids))) for ids in probe])
-    try:
-        return torch.allclose(Encoder(body, packs)(batch), expected, atol=1e-3, rtol=1e-3)
-    except (AttributeError, TypeError, ValueError, RuntimeError):
-        return False
-
-
-@torch.no_grad()
 def _head_comes_apart(model: Any, ids: list[int]) -> bool:
     """Whether `WordHead` and the output rows together give the model's own logits."""
     expected = model(torch.tensor([ids])).logits[0]
@@ -123,10 +113,7 @@ def _revision(settings: EncoderSettings) -> str:
 def _positions(tokenizer: Any, model: Any) -> int:
     """The length of the longest sequence that the model takes."""
     positions = getattr(model.config, "max_position_embeddings", _UNLIMITED)
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-    if getattr(table, "padding_idx", None) is not None:
-        positions -= table.padding_idx + 1  # type: ignore[union-attr]
-    return int(min(positions, tokenizer.model_max_length))
+    return int(min(positions - first_position(model.base_model), tokenizer.model_max_length))
 
 
 def _numeral_tokens(tokenizer: Any) -> list[tuple[int, float]]:

@@ -1,4 +1,4 @@
-"""The forward pass of BERT and RoBERTa over a batch without padding.
+"""The forward pass of BERT and RoBERTa on a CPU, over sequences that lie end to end.
 
 It uses the pretrained modules and computes what they compute. Attention is block-diagonal, and only
 the blocks are worked out. The last layer runs only at the positions that are read.
@@ -11,7 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from numbench.backends.masked.batch import Batch, Buckets
+from numbench.backends.masked.batch import Batch
+from numbench.backends.masked.end_to_end import Buckets
+from numbench.backends.masked.rows_forward import first_position
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
 _LEVELS = 2**16
@@ -21,16 +23,15 @@ def packed_forward(body: Any, words: Tensor, batch: Batch) -> Tensor:
     """Run the body on a batch's word vectors, and return its output where it is read."""
     dropout = FastDropout(body.training)
     embeddings = body.embeddings
-    # RoBERTa counts positions from just after its padding id.
-    first_position = 0 if body.config.model_type == "bert" else embeddings.padding_idx + 1
     hidden = words + embeddings.token_type_embeddings(batch.types)
-    hidden = hidden + embeddings.position_embeddings(batch.positions + first_position)
+    hidden = hidden + embeddings.position_embeddings(batch.positions + first_position(body))
     hidden = dropout.drop(embeddings.LayerNorm(hidden), embeddings.dropout.p)
     *layers, last = body.encoder.layer
+    tokens, reads = batch.arrangement.tokens, batch.arrangement.reads
     for layer in layers:
-        hidden = _layer(layer, hidden, batch.tokens, hidden, batch.tokens, dropout)
+        hidden = _layer(layer, hidden, tokens, hidden, tokens, dropout)
     read = hidden.index_select(0, batch.read)
-    return _layer(last, read, batch.reads, hidden, batch.tokens, dropout)
+    return _layer(last, read, reads, hidden, tokens, dropout)
 
 
 class FastDropout:

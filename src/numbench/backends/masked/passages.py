@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from numbench.backends.masked.batch import Batch, TokenSequence, pack
+from numbench.backends.masked.batch import Contents, TokenSequence
 from numbench.backends.masked.tokens import SlotTokenizer
 from numbench.encodings.mean import assign_ids
 from numbench.io.files import digest_text
@@ -105,8 +105,11 @@ class NumeralExamples:
         )
         return np.unique(ids[ids >= 0])
 
-    def collate(self, indices: np.ndarray) -> Batch:
-        """The batch of these sequences, with the answer of each mask."""
+    def contents(self, indices: np.ndarray, fixed: bool = False) -> Contents:
+        """These sequences, with the answer of each mask.
+
+        With `fixed`, each mask has room for as many visible numerals as any window holds.
+        """
         items, answers, keys, views = [], [], [], []
         mask_reads: list[int] = []
         reads = 0
@@ -120,14 +123,22 @@ class NumeralExamples:
             if self.with_visible:
                 views.append(_View(item, passage.values[shown], np.array(ordinals), shown, reads))
             reads += len(item.read)
-        return pack(
-            items,
-            self.compounds,
-            answers=np.array(answers),
-            passages=np.array(keys),
-            mask_reads=torch.tensor(mask_reads),
-            **(_visible_numerals(views) if self.with_visible else {}),
+        for_device = {"mask_reads": np.array(mask_reads)}
+        for_host = {"answers": np.array(answers), "passages": np.array(keys)}
+        if self.with_visible:
+            room = self._most_visible if fixed else max(len(view.shown) for view in views)
+            for_host["visible"], places = _visible_numerals(views, room)
+            for_device |= places
+        return Contents(items, self.compounds, for_device, for_host)
+
+    @cached_property
+    def _most_visible(self) -> int:
+        """The most numerals that a window holds besides one mask."""
+        in_window = (
+            np.searchsorted(slots, slots + self.room) - np.arange(len(slots))
+            for _, slots, _, _ in self.passages
         )
+        return max(int(counts.max(initial=0)) for counts in in_window) - 1
 
     def _cut_window(
         self, passage: Passage, ordinals: list[int]
@@ -145,9 +156,9 @@ class NumeralExamples:
         return TokenSequence(ids, np.concatenate([masks, passage.slots[shown]]) + shift), shown
 
 
-def _visible_numerals(views: list[_View]) -> dict[str, object]:
-    """What each mask can see, padded to a rectangle. See `Visible`."""
-    shape = sum(len(view.masked) for view in views), max(1, *(len(view.shown) for view in views))
+def _visible_numerals(views: list[_View], room: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The values that each mask sees and where they stand, `room` for each. See `Visible`."""
+    shape = sum(len(view.masked) for view in views), max(1, room)
     values, present = np.zeros(shape), np.zeros(shape, dtype=bool)
     reads, steps, distances = np.zeros((3, *shape), dtype=np.int64)
     same = np.zeros((*shape, len(_NEIGHBOURS)), dtype=np.float32)
@@ -162,9 +173,10 @@ def _visible_numerals(views: list[_View]) -> dict[str, object]:
         distances[block] = item.read[count:] - item.read[:count, None]
         same[block] = around[:count, None] == around[count:]
         row += count
-    arrays = {"present": present, "steps": steps, "distances": distances, "same_neighbours": same}
-    tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    return {
-        "visible": {"values": values} | tensors,
-        "visible_reads": torch.from_numpy(reads),
+    return values, {
+        "visible_reads": reads,
+        "present": present,
+        "steps": steps,
+        "distances": distances,
+        "same_neighbours": same,
     }

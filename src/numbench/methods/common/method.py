@@ -1,7 +1,7 @@
 """What a method of predicting numerals is given, and what it gives back."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -55,6 +55,7 @@ class Visible:
     steps: Tensor  # How many numerals away it is; negative before the mask.
     distances: Tensor  # The same in tokens.
     same_neighbours: Tensor  # Whether the tokens at -2, -1, +1 and +2 are those round the mask.
+    features: dict[str, Tensor] = field(default_factory=dict)  # From `visible_features`.
 
 
 @dataclass
@@ -73,6 +74,7 @@ class Answers:
     values: np.ndarray  # float64: compare numerals by these alone.
     logs: Tensor  # log(1 + value)
     rows: Tensor  # The place in the vocabulary; -1 outside it, which training never is.
+    features: dict[str, Tensor] = field(default_factory=dict)  # From `answer_features`.
 
 
 BatchSource = Callable[[], Iterable[tuple[Masks, Answers]]]
@@ -84,6 +86,9 @@ class Method(nn.Module):
     Options: ClassVar[type[Settings]] = Settings
     reads_visible: ClassVar[bool] = False
     chooses_epoch_by_loss: ClassVar[bool] = False  # Otherwise by hit@1.
+    # The loss takes each mask alone and reads nothing but tensors, so a GPU may add spare masks
+    # and replay it. A subclass can break that, and so does not inherit it.
+    _replayable: ClassVar[bool] = False
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
@@ -104,6 +109,19 @@ class Method(nn.Module):
 
     def after_training(self, train: BatchSource, validation: BatchSource) -> None:
         """Called once, with the final weights. Keep what is learnt here in buffers."""
+
+    def visible_features(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """Internal: what the method needs of the visible values, with one row for each mask.
+
+        Values are exact only in float64 on the host, so this is worked out as a batch is made.
+        """
+        return {}
+
+    def answer_features(
+        self, values: np.ndarray, visible: np.ndarray | None
+    ) -> dict[str, np.ndarray]:
+        """Internal: the same for what the loss needs of the answers."""
+        return {}
 
     @classmethod
     def gives_distribution(cls) -> bool:

@@ -10,8 +10,9 @@ from numbench.io.files import atomic_folder, write_json
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.model_records import model_provenance
 from numbench.pipeline.verbs.predict_numerals import write_cells
-from numbench.training.device import choose_device, configure_process
+from numbench.training.device import configure_process
 from numbench.training.models.numerals import untuned_model
+from numbench.training.precision import settle_precision
 
 
 def run(inputs: Inputs, corpus: str, alias: str) -> None:
@@ -21,9 +22,12 @@ def run(inputs: Inputs, corpus: str, alias: str) -> None:
         "training": inputs.parameter("prediction", "training"),
         "corpora": {corpus: inputs.parameter("prediction", "corpora", corpus)},
     }
-    training = training_for(study, corpus, {})
+    settings = settle_precision(
+        model_settings({"prediction": study}, "prediction", corpus, UNTUNED), encoder
+    )
+    training = training_for(study, corpus, settings["training"])
     configure_process(training)
-    model = untuned_model(encoder, training.window).to(choose_device())
+    model = untuned_model(encoder, training.window).to_device()
     model.precision = training.precision
     started = time.monotonic()
     with atomic_folder(paths.model_results("prediction", corpus, UNTUNED, alias)) as results:
@@ -31,7 +35,7 @@ def run(inputs: Inputs, corpus: str, alias: str) -> None:
         record = model_provenance(
             encoder,
             seconds=round(time.monotonic() - started, 1),
-            settings=model_settings({"prediction": study}, "prediction", corpus, UNTUNED),
+            settings=settings,
             tested_on=summarise_examples(paths.examples_file("prediction", corpus)),
         )
         write_json(paths.provenance_file(results), record)

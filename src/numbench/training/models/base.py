@@ -1,17 +1,22 @@
 """What training needs of a task, and the batches by length that every task predicts in."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 import torch
 from torch import nn
 from tqdm import tqdm
 
-from numbench.backends.masked.batch import Batch
+from numbench.backends.masked.batch import Batch, Contents, Layout
 from numbench.backends.masked.encoder import Encoder
-from numbench.io.errors import UserError
-from numbench.training.device import autocast, choose_device
+from numbench.backends.masked.end_to_end import EndToEnd
+from numbench.backends.masked.rows import FixedRows
+from numbench.backends.masked.tokens import SlotTokenizer
+from numbench.io.errors import say
+from numbench.training.device import choose_device, uses_fixed_shapes
+from numbench.training.memory import is_out_of_memory, one_sequence_is_too_large
+from numbench.training.precision import autocast
 
 T = TypeVar("T")
 
@@ -22,7 +27,8 @@ class Examples(Protocol):
     lengths: np.ndarray
     targets: np.ndarray
 
-    def collate(self, indices: np.ndarray) -> Batch: ...
+    def contents(self, indices: np.ndarray, fixed: bool = False) -> Contents:
+        """These sequences. With `fixed`, a target's arrays have one shape in every batch."""
 
     def ids(self) -> np.ndarray:
         """Every vocabulary id that a batch can hold."""
@@ -32,11 +38,40 @@ class TaskModel(nn.Module):
     """An encoder with a head. Calling it on a batch gives the loss of each target."""
 
     encoder: Encoder
+    tokenizer: SlotTokenizer
     precision = "auto"
+    in_rows = False
+
+    @property
+    def is_replayable(self) -> bool:
+        """Whether the loss takes each target alone, and reads nothing but the batch's tensors."""
+        return True
 
     def validate(self, examples: Any) -> float:
         """The score that the best epoch is chosen by. Higher is better."""
         raise NotImplementedError
+
+    def to_device(self) -> Self:
+        """Choose the layout that suits the device, and move there."""
+        self.in_rows = uses_fixed_shapes() and self.encoder.takes_rows(self.tokenizer.positions)
+        if not self.in_rows and not self.encoder.packs:
+            say("This encoder cannot be packed: it runs in padded chunks of similar length.")
+        return self.to(choose_device())
+
+    def plan_layout(self, batches: Sequence[np.ndarray], targets: int | None = None) -> Layout:
+        """The layout for batches of sequences of these lengths, with at most so many targets."""
+        if not self.in_rows or not batches:
+            return EndToEnd()
+        return FixedRows.plan(batches, targets if self.is_replayable else None)
+
+    def collate(self, examples: Examples, indices: np.ndarray, layout: Layout) -> Batch:
+        """The batch of these sequences, still on the host."""
+        contents = examples.contents(indices, fixed=layout.targets is not None)
+        self.add_features(contents)
+        return layout.pack(contents)
+
+    def add_features(self, contents: Contents) -> None:
+        """Add what the head needs and only the host can work out."""
 
     def run_in_chunks(
         self, examples: Examples, work: Callable[[Batch], T]
@@ -47,17 +82,22 @@ class TaskModel(nn.Module):
         budget = 2048 if device.type == "cpu" else 32768
         order = np.argsort(-examples.lengths, kind="stable")
         cuts = np.flatnonzero(np.diff(np.cumsum(examples.lengths[order]) // budget)) + 1
-        waiting = np.split(order, cuts)[::-1] if len(order) else []
+        chunks = np.split(order, cuts)[::-1] if len(order) else []
+        planned = self.plan_layout([examples.lengths[chunk] for chunk in chunks])
+        waiting = [(chunk, planned) for chunk in chunks]
         with tqdm(total=len(order), desc="predicting", delay=3, mininterval=2, leave=False) as bar:
             while waiting:
-                indices = waiting.pop()
+                indices, layout = waiting.pop()
                 try:
                     with torch.no_grad(), autocast(self.precision):
-                        result = work(examples.collate(indices).to(device))
+                        result = work(self.collate(examples, indices, layout).to(device))
                 except RuntimeError as error:
                     if not is_out_of_memory(error):
                         raise
-                    waiting += split_in_half(indices)
+                    waiting += [
+                        (half, self.plan_layout([examples.lengths[half]]))
+                        for half in _split_in_half(indices)
+                    ]
                     continue
                 bar.update(len(indices))
                 yield indices, result
@@ -70,20 +110,8 @@ class TaskModel(nn.Module):
         return [results[index] for index in range(len(results))]
 
 
-def split_in_half(indices: np.ndarray) -> list[np.ndarray]:
+def _split_in_half(indices: np.ndarray) -> list[np.ndarray]:
     """Two chunks in place of one that did not fit in memory."""
     if len(indices) == 1:
-        raise out_of_memory()
+        raise one_sequence_is_too_large()
     return np.array_split(indices, 2)
-
-
-def is_out_of_memory(error: RuntimeError) -> bool:
-    """Whether memory ran out. Only CUDA has an exception for it; the others use words."""
-    words = ("out of memory", "can't allocate memory")
-    return isinstance(error, torch.OutOfMemoryError) or any(
-        phrase in str(error) for phrase in words
-    )
-
-
-def out_of_memory() -> UserError:
-    return UserError("one sequence does not fit in memory. Lower `window` in params.yaml.")

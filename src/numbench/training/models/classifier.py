@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from numbench.backends.masked.batch import Batch, TokenSequence, pack
+from numbench.backends.masked.batch import Batch, Contents, TokenSequence
+from numbench.backends.masked.encoder import full_precision
 from numbench.training.models.arms import ArmModel
 
 _FIRST = np.array([0])
@@ -24,9 +24,9 @@ class LabelledExamples:
         self.lengths = np.array([len(item.ids) for item in items])
         self.targets = np.ones_like(self.lengths)
 
-    def collate(self, indices: np.ndarray) -> Batch:
-        classes = torch.from_numpy(self.classes[indices])
-        return pack([self.items[index] for index in indices], classes=classes)
+    def contents(self, indices: np.ndarray, fixed: bool = False) -> Contents:
+        sequences = [self.items[index] for index in indices]
+        return Contents(sequences, for_device={"classes": self.classes[indices]})
 
     def ids(self) -> np.ndarray:
         return np.unique(np.concatenate([item.ids for item in self.items]))
@@ -65,7 +65,7 @@ class Classifier(ArmModel):
         return LabelledExamples(items, classes)
 
     def logits(self, batch: Batch) -> Tensor:
-        return self.head(self.encoder(batch)).float()
+        return full_precision(self.head(self.encoder(batch)[: len(batch.task["classes"])]))
 
     def forward(self, batch: Batch) -> Tensor:
         return F.cross_entropy(self.logits(batch), batch.task["classes"], reduction="none")

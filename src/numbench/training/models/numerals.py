@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from numbench.backends.masked.batch import Batch
-from numbench.backends.masked.encoder import WordHead, load_pretrained
+from numbench.backends.masked.batch import Batch, Contents
+from numbench.backends.masked.encoder import WordHead, full_precision, load_pretrained, take_rows
 from numbench.backends.masked.passages import NumeralExamples
 from numbench.backends.masked.tokens import SlotTokenizer
 from numbench.config.base import parse_settings
@@ -25,6 +25,7 @@ from numbench.training.models.base import TaskModel
 from numbench.training.models.store import load_weights, read_description
 
 T = TypeVar("T")
+_OF_ANSWERS, _OF_VISIBLE = "answer.", "visible."  # Prefixes of a method's features in a batch.
 
 
 class NumeralModel(TaskModel):
@@ -95,26 +96,45 @@ class NumeralModel(TaskModel):
             self.tokenizer, texts, numerals, masked, self.window, masks_per_pass, visible
         )
 
-    def apply_method(self, batch: Batch, work: Callable[[Masks, Answers], T]) -> T:
-        """Encode the masks, then do the method's `work` in full precision."""
-        masks = self._masks(batch)
-        values, device = batch.task["answers"], masks.vectors.device
+    @property
+    def is_replayable(self) -> bool:
+        return bool(vars(type(self.method)).get("_replayable"))
+
+    def add_features(self, contents: Contents) -> None:
+        """Add the answers' logarithms and rows, and the features that the method asks for."""
+        values, visible = contents.for_host["answers"], contents.for_host.get("visible")
         rows = np.searchsorted(self.method.values, values)
         rows[self.method.values.take(rows, mode="clip") != values] = -1
-        logs = torch.from_numpy(np.log1p(values)).float()
-        with torch.autocast(device.type, enabled=False):
-            return work(masks, Answers(values, logs.to(device), torch.from_numpy(rows).to(device)))
+        contents.for_device |= {"logs": np.log1p(values).astype(np.float32), "rows": rows}
+        features = {_OF_ANSWERS: self.method.answer_features(values, visible)}
+        if visible is not None:
+            features[_OF_VISIBLE] = self.method.visible_features(visible)
+        for prefix, arrays in features.items():
+            contents.for_device |= {prefix + name: array for name, array in arrays.items()}
+
+    def apply_method(self, batch: Batch, work: Callable[[Masks, Answers], T]) -> T:
+        """Encode the masks, then do the method's `work` in full precision."""
+        masks, task = self._masks(batch), batch.task
+        features = _features(batch, _OF_ANSWERS)
+        with torch.autocast(masks.vectors.device.type, enabled=False):
+            return work(masks, Answers(batch.host["answers"], task["logs"], task["rows"], features))
 
     def _masks(self, batch: Batch) -> Masks:
         """Run the encoder, and gather what the method reads."""
-        task, read = batch.task, self.encoder(batch).float()
-        if not self.method.reads_visible:
-            return Masks(self.head(read).float(), task["passages"], None)
-        own = read.index_select(0, task["mask_reads"])
-        places = task["visible_reads"]
-        vectors = read.index_select(0, places.flatten()).unflatten(0, places.shape)
-        visible = Visible(vectors=vectors, own_vectors=own, **task["visible"])
-        return Masks(self.head(own).float(), task["passages"], visible)
+        task, read = batch.task, full_precision(self.encoder(batch))
+        own, visible = take_rows(read, task["mask_reads"]), None
+        if self.method.reads_visible:
+            visible = Visible(
+                values=batch.host["visible"],
+                present=task["present"],
+                vectors=take_rows(read, task["visible_reads"]),
+                own_vectors=own,
+                steps=task["steps"],
+                distances=task["distances"],
+                same_neighbours=task["same_neighbours"],
+                features=_features(batch, _OF_VISIBLE),
+            )
+        return Masks(full_precision(self.head(own)), batch.host["passages"], visible)
 
     def forward(self, batch: Batch) -> Tensor:
         return self.apply_method(batch, self.method.loss)
@@ -156,6 +176,14 @@ class NumeralModel(TaskModel):
             return (100.0 * (firsts == answers.values)).tolist()
 
         return float(np.mean(self.map_masks(examples, scores)))
+
+
+def _features(batch: Batch, prefix: str) -> dict[str, Tensor]:
+    return {
+        name.removeprefix(prefix): tensor
+        for name, tensor in batch.task.items()
+        if name.startswith(prefix)
+    }
 
 
 @torch.no_grad()

@@ -8,7 +8,8 @@ import pyarrow as pa
 import torch
 from torch import Tensor, nn
 
-from numbench.backends.masked.batch import Batch, TokenSequence, pack
+from numbench.backends.masked.batch import Batch, Contents, TokenSequence
+from numbench.backends.masked.encoder import full_precision, take_rows
 from numbench.text.rewrite import Span, map_span
 from numbench.training.models.arms import ArmModel
 
@@ -32,17 +33,35 @@ class QuestionExamples:
         self.windows, self.questions = windows, questions
         self.lengths = np.array([len(window.item.ids) for window in windows])
         self.targets = np.ones_like(self.lengths)
+        self._largest = _largest(windows)
 
-    def collate(self, indices: np.ndarray) -> Batch:
+    def contents(self, indices: np.ndarray, fixed: bool = False) -> Contents:
+        """These windows. Their read positions and their answers are each padded to a rectangle."""
         windows = [self.windows[index] for index in indices]
-        return pack(
-            [window.item for window in windows],
-            sizes=[len(window.item.read) for window in windows],
-            answers=[torch.from_numpy(window.answers) for window in windows],
-        )
+        longest, occurrences = self._largest if fixed else _largest(windows)
+        sizes = np.array([len(window.item.read) for window in windows])
+        counts = np.array([len(window.answers) for window in windows])
+        answers = np.zeros((len(windows), occurrences, 2), dtype=np.int64)
+        is_answer = np.arange(occurrences) < counts[:, None]
+        answers[is_answer] = np.concatenate([window.answers for window in windows])
+        for_device = {
+            "reads": ((np.cumsum(sizes) - sizes)[:, None] + np.arange(longest)) % sizes.sum(),
+            "past_the_end": np.arange(longest) >= sizes[:, None],
+            "answers": answers,
+            "is_no_answer": ~is_answer,
+        }
+        return Contents([window.item for window in windows], (), for_device, {"sizes": sizes})
 
     def ids(self) -> np.ndarray:
         return np.unique(np.concatenate([window.item.ids for window in self.windows]))
+
+
+def _largest(windows: list[Window]) -> tuple[int, int]:
+    """The most read positions, and the most occurrences of an answer, in any of these windows."""
+    return (
+        max((len(window.item.read) for window in windows), default=0),
+        max((len(window.answers) for window in windows), default=0),
+    )
 
 
 class SpanReader(ArmModel):
@@ -100,22 +119,24 @@ class SpanReader(ArmModel):
             windows.append(Window(row, item, offsets[start:end], found))
         return windows
 
-    def _logits(self, batch: Batch) -> list[Tensor]:
-        return list(self.head(self.encoder(batch)).float().split(batch.task["sizes"]))
+    def _logits(self, batch: Batch) -> Tensor:
+        """The scores for an answer's start and end: [windows, read positions, 2]."""
+        logits = take_rows(full_precision(self.head(self.encoder(batch))), batch.task["reads"])
+        return logits.masked_fill(batch.task["past_the_end"][..., None], -torch.inf)
 
     def forward(self, batch: Batch) -> Tensor:
         """Minus the log of the summed probability of all the answer's occurrences."""
-        losses = []
-        for logits, answers in zip(self._logits(batch), batch.task["answers"], strict=True):
-            each_occurrence = logits.log_softmax(0).gather(0, answers).sum(1)
-            losses.append(-each_occurrence.logsumexp(0) / 2)
-        return torch.stack(losses)
+        each_occurrence = self._logits(batch).log_softmax(1).gather(1, batch.task["answers"]).sum(2)
+        return -each_occurrence.masked_fill(batch.task["is_no_answer"], -torch.inf).logsumexp(1) / 2
 
     def _best_spans(self, examples: QuestionExamples) -> list[tuple[Window, int, int]]:
         """For each question, the best window and the first and last read position in it."""
-        found = self.map_sequences(
-            examples, lambda batch: list(map(_best_span, self._logits(batch)))
-        )
+
+        def best_of_each_window(batch: Batch) -> list[tuple[float, int, int]]:
+            rows = zip(self._logits(batch).cpu().numpy(), batch.host["sizes"], strict=True)
+            return [_best_span(logits[:size]) for logits, size in rows]
+
+        found = self.map_sequences(examples, best_of_each_window)
         best: dict[int, tuple[float, Window, int, int]] = {}
         for window, (score, first, last) in zip(examples.windows, found, strict=True):
             if window.question not in best or score > best[window.question][0]:
@@ -143,9 +164,8 @@ class SpanReader(ArmModel):
         return {"start": starts, "end": ends}
 
 
-def _best_span(logits: Tensor) -> tuple[float, int, int]:
+def _best_span(scores: np.ndarray) -> tuple[float, int, int]:
     """The best score over that of "not here", which makes windows comparable, and its span."""
-    scores = logits.cpu().numpy()
     if len(scores) == 1:
         return -np.inf, 0, 0
     margins = scores[1:] - scores[0]

@@ -8,7 +8,6 @@ from safetensors.torch import load_file, save
 
 from numbench.io.errors import UserError
 from numbench.io.files import read_json, write_json
-from numbench.training.device import choose_device
 from numbench.training.models.base import TaskModel
 
 MODEL_FORMAT = 1
@@ -43,4 +42,4 @@ def load_weights(model: TaskModel, folder: Path) -> None:
         if name in weights:  # A datastore has its size only after training.
             buffer.resize_(weights[name].shape)
     model.load_state_dict(weights)
-    model.to(choose_device()).eval()
+    model.to_device().eval()

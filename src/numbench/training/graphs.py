@@ -1,0 +1,67 @@
+"""A whole training step as a CUDA graph: recorded once for each shape, then launched in one call.
+
+Only what the GPU does is recorded. So all that differs between two steps has to reach it through
+a tensor that stays in place: the batch, the loss's weight and the learning rate. Dropout's seed is
+read anew at each replay.
+"""
+
+import os
+from collections.abc import Callable, Hashable
+
+import torch
+
+from numbench.backends.masked.batch import Batch
+from numbench.training.device import choose_device
+
+Work = Callable[[], None]
+
+
+def graphs_are_on() -> bool:
+    return os.environ.get("NUMBENCH_CUDA_GRAPHS") == "1" and choose_device().type == "cuda"
+
+
+class CudaRecorder:
+    """Records graphs that share their memory, which is safe since none leaves anything in it."""
+
+    def __init__(self) -> None:
+        self._pool, self._stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
+
+    def record(self, rehearse: Work, work: Work) -> Work:
+        """Record `work` without doing it, and return what does it."""
+        # Libraries make their handles and workspaces at first use, which cannot be recorded.
+        self._stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._stream):
+            rehearse()
+        torch.cuda.current_stream().wait_stream(self._stream)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, self._pool, self._stream):
+            work()
+        return graph.replay
+
+
+class StepGraphs:
+    """The graph of each shape, and the batch on the device that it reads."""
+
+    def __init__(self) -> None:
+        self._recorder = CudaRecorder()
+        self._graphs: dict[Hashable, tuple[Batch, Work]] = {}
+
+    def __len__(self) -> int:
+        return len(self._graphs)
+
+    def prepare(
+        self, batch: Batch, rehearse: Callable[[Batch], None], step: Callable[[Batch], None]
+    ) -> Work:
+        """Put a batch in place, and return what does `step` on it.
+
+        `rehearse` runs the step's kernels, and must leave the weights as they are.
+        """
+        shape, device = batch.shape(), choose_device()
+        if shape not in self._graphs:
+            kept = batch.to(device)
+            replay = self._recorder.record(lambda: rehearse(kept), lambda: step(kept))
+            self._graphs[shape] = kept, replay
+        kept, replay = self._graphs[shape]
+        for target, source in zip(kept.tensors(), batch.to(device).tensors(), strict=True):
+            target.copy_(source)
+        return replay

@@ -1,0 +1,185 @@
+"""The steps of a run. Each depends on its number alone, so resuming is exact.
+
+A step never waits for the device: its loss stays there, and the next batch is made meanwhile.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from torch import Tensor
+
+from numbench.backends.masked.batch import Batch
+from numbench.config.training import Training
+from numbench.io.errors import say
+from numbench.training.device import choose_device, seed_generators
+from numbench.training.graphs import StepGraphs, graphs_are_on
+from numbench.training.memory import is_out_of_memory, one_sequence_is_too_large
+from numbench.training.models.base import Examples, TaskModel
+from numbench.training.precision import autocast
+
+
+class Step(NamedTuple):
+    """The sequences that one step trains on."""
+
+    examples: Examples
+    indices: np.ndarray
+
+
+def plan_steps(examples: Examples, training: Training, seed: int) -> list[Step]:
+    """The examples of every step, drawn beforehand so that a run can resume at any."""
+    generator = np.random.default_rng(seed)
+    count, size = len(examples.lengths), training.batch_size
+    orders = [generator.permutation(count) for _ in range(training.epochs)]
+    return [
+        Step(examples, order[at : at + size]) for order in orders for at in range(0, count, size)
+    ]
+
+
+def learning_rate_factor(training: Training, steps: int, step: int) -> float:
+    """The share of the learning rate at `step`: a warm-up, then the schedule."""
+    warmup = round(training.warmup * steps)
+    if step < warmup:
+        return (step + 1) / warmup
+    return 1.0 if training.schedule == "constant" else (steps - step) / max(steps - warmup, 1)
+
+
+class Stepper:
+    """Takes the planned steps on a model that is on its device."""
+
+    def __init__(
+        self, model: TaskModel, steps: Sequence[Step], training: Training, seed: int
+    ) -> None:
+        self.model, self.steps, self.training, self.seed = model.train(), steps, training, seed
+        self._device, self._parameters = choose_device(), list(model.parameters())
+        # Without weight decay, which `Encoder.training_only_rows` relies on.
+        self.optimizer = torch.optim.Adam(self._parameters, training.learning_rate, fused=True)
+        self._rank = int(os.environ.get("RANK", 0))
+        self._processes = int(os.environ.get("WORLD_SIZE", 1))
+        self._shared = _shared_by_processes(model) if self._processes > 1 else None
+        shares = [self._share(step)[0] for step in steps]
+        self.layout = model.plan_layout(
+            [examples.lengths[indices] for examples, indices in shares],
+            targets=max(int(examples.targets[indices].sum()) for examples, indices in shares),
+        )
+        can_replay = self.layout.targets is not None and self._shared is None
+        self.graphs = StepGraphs() if can_replay and graphs_are_on() else None
+        self._parts = 1
+        # These stay in place, for a graph to read and write.
+        self._weight, self._rate, self._loss = (
+            torch.zeros((), device=self._device) for _ in range(3)
+        )
+
+    def take(self, number: int) -> Tensor:
+        """Take one step, in ever more parts while memory runs out, and return its loss."""
+        share, weight = self._share(self.steps[number])
+        self._weight.fill_(weight)
+        self._set_learning_rate(number)
+        while not self._try_step(number, share):
+            self.optimizer.zero_grad()
+            self._use_less_memory(len(share.indices))
+        return self._loss.clone()
+
+    def batches(self, share: Step) -> list[Batch]:
+        """A step's batch, or its parts. These have shapes of their own, or none would be less."""
+        examples, indices = share
+        if self._parts == 1:
+            return [self.model.collate(examples, indices, self.layout)]
+        return [
+            self.model.collate(examples, part, self.model.plan_layout([examples.lengths[part]]))
+            for part in np.array_split(indices, min(self._parts, len(indices)))
+        ]
+
+    def _share(self, step: Step) -> tuple[Step, float]:
+        """This process's sequences, and the weight of each of their targets in the mean loss."""
+        examples, indices = step
+        own = indices[self._rank :: self._processes]
+        if not len(own):  # Every process must take part in averaging the gradients.
+            return Step(examples, indices[:1]), 0.0
+        return Step(examples, own), float(self._processes / examples.targets[indices].sum())
+
+    def _set_learning_rate(self, number: int) -> None:
+        factor = learning_rate_factor(self.training, len(self.steps), number)
+        rate = self.training.learning_rate * factor
+        # Where there can be graphs it is a tensor without them too, so that they change no result.
+        in_place = self.model.in_rows and self._device.type != "mps"
+        self.optimizer.param_groups[0]["lr"] = self._rate.fill_(rate) if in_place else rate
+
+    def _try_step(self, number: int, share: Step) -> bool:
+        """Return False if memory ran out, which is before any weight has changed."""
+        entropy = np.random.SeedSequence([self.seed, number, self._rank])
+        seed = int(entropy.generate_state(1)[0])
+        try:
+            batches = self.batches(share)
+            # The first step makes the optimiser's state, which a graph would make at each replay.
+            if self.graphs is not None and self.optimizer.state:
+                finish = self.graphs.prepare(batches[0], self._rehearse, self._recorded_step)
+                seed_generators(seed)
+            else:
+                seed_generators(seed)
+                self._find_gradients([batch.to(self._device) for batch in batches])
+                finish = self._update
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            return False
+        finish()
+        return True
+
+    def _use_less_memory(self, sequences: int) -> None:
+        if self.graphs is not None:
+            self.graphs = None
+            say("Out of memory: going on without CUDA graphs, which hold on to theirs.")
+        elif self._parts >= sequences:
+            raise one_sequence_is_too_large()
+        else:
+            self._parts *= 2
+            say(f"Out of memory: each step is now taken in {self._parts} parts.")
+
+    def _find_gradients(self, batches: list[Batch]) -> None:
+        self._loss.zero_()
+        for batch in batches:
+            more_follow = self._shared is not None and batch is not batches[-1]
+            with self._shared.no_sync() if more_follow else nullcontext():  # type: ignore[union-attr]
+                with autocast(self.training.precision):
+                    losses = (self._shared or self.model)(batch)
+                if batch.counted is not None:
+                    losses = losses * batch.counted
+                loss = losses.sum() * self._weight
+                loss.backward()
+            self._loss += loss.detach()
+
+    def _update(self) -> None:
+        torch.nn.utils.clip_grad_norm_(self._parameters, self.training.max_grad_norm)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+
+    def _rehearse(self, batch: Batch) -> None:
+        self._find_gradients([batch])
+        torch.nn.utils.clip_grad_norm_(self._parameters, self.training.max_grad_norm)
+        self.optimizer.zero_grad()
+
+    def _recorded_step(self, batch: Batch) -> None:
+        """The whole step. Fused Adam does the same either way, but asks to be told of a graph."""
+        settings = self.optimizer.param_groups[0]
+        settings["capturable"] = True
+        try:
+            self._find_gradients([batch])
+            self._update()
+        finally:
+            settings["capturable"] = False
+
+
+def _shared_by_processes(model: TaskModel) -> Any:
+    """Wrap the model so that a backward pass averages the gradients of all the processes."""
+    handlers = [
+        DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
+        InitProcessGroupKwargs(timeout=timedelta(hours=6)),  # They wait while the first validates.
+    ]
+    on_cpu = choose_device().type == "cpu"
+    return Accelerator(cpu=on_cpu, mixed_precision="no", kwargs_handlers=handlers).prepare(model)
