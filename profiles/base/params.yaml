@@ -1,5 +1,4 @@
 # The papers' own encoders, on samples that a CPU gets through overnight.
-# `precision: bfloat16` is slow on a CPU without instructions for it: see docs/speed.md.
 root: ../../
 seeds: [0]
 
@@ -23,7 +22,7 @@ prediction:
   training: {learning_rate: 5e-5, epochs: 1, batch_size: 32, window: 256}
   corpora:
     wp: {masks_per_pass: 4, batch_size: 8, sample: {train: 6000, validation: 300, test: 1000}}
-    sp: {precision: bfloat16, masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
+    sp: {masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
     ft: {epochs: 2}
     at: {epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
@@ -46,7 +45,7 @@ masking:
   training: {learning_rate: 3e-5, epochs: 1, batch_size: 16, window: 512}
   corpora:
     sms: {epochs: 2, window: 128}
-    enron: {precision: bfloat16, window: 128, sample: {train: 2000, validation: 200, test: 1500}}
+    enron: {window: 128, sample: {train: 2000, validation: 200, test: 1500}}
     drop: {sample: {validation: 100, test: 600}}
   train_arms: {num: {}, mask: {}}
   test_arms: [num, mask]
