@@ -40,6 +40,7 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
         "positions": _positions(tokenizer, model),
         "mask_id": tokenizer.mask_token_id,
         "unknown_id": tokenizer.unk_token_id or 0,
+        "continues_words": True,
         "numerals": _numeral_tokens(tokenizer),
     }
     with atomic_folder(target) as folder:

@@ -63,10 +63,7 @@ class NumeralExamples:
     ) -> list[Passage]:
         """Tokenise each passage, and give each of its numerals one id."""
         written = [
-            [
-                (" " if text[numeral.start - 1 : numeral.start].isspace() else "") + numeral.text
-                for numeral in found
-            ]
+            [self.tokenizer.before(text, numeral.start) + numeral.text for numeral in found]
             for text, found in zip(texts, numerals, strict=True)
         ]
         words = sorted({word for found in written for word in found})

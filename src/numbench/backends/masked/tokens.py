@@ -6,11 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
+from tokenizers.models import WordPiece
 
 from numbench.io.files import read_json
 from numbench.text.rewrite import Span
 
 _TEXTS_AT_ONCE = 2048
+# Tokenizers treat the start of a text as the start of a word. So text that is joined to what comes
+# before it is tokenised after a stand-in, which is then dropped. These are of the N'Ko script:
+# every tokenizer takes them for a digit and a punctuation mark, and none merges them with others.
+_A_DIGIT, _A_MARK = "\u07c1", "\u07f7"
 
 
 class Tokens(NamedTuple):
@@ -29,7 +34,9 @@ class SlotTokenizer:
         self.mask_id: int = about["mask_id"]
         self.unknown_id: int = about["unknown_id"]
         self.positions: int = about["positions"]
-        self._backend = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        # A folder without this key is from version 0.1, and its model was trained without them.
+        self._digit, self._mark = (_A_DIGIT, _A_MARK) if about.get("continues_words") else ("", "")
+        self._backend = _load(folder / "tokenizer.json", self._digit)
         self._backend.no_truncation()
         self._backend.no_padding()
         # A literal "[MASK]" or "</s>" in a corpus is text.
@@ -47,13 +54,19 @@ class SlotTokenizer:
         """Put the special tokens round one text's ids."""
         return np.concatenate([self.opening, ids, self.closing])
 
+    def before(self, text: str, start: int) -> str:
+        """What to put before a word for `pieces`, so that it is split as it is at this place."""
+        if start == 0:
+            return ""
+        return " " if text[start - 1].isspace() else self._mark
+
     def pieces(self, words: Sequence[str]) -> list[list[int]]:
-        """The subwords of each word, without a piece that is only the space before it."""
+        """The subwords of each word, without a piece that is only what comes before it."""
         return [
             [
                 piece
                 for piece, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)
-                if word[start:end].strip()
+                if word[start:end].strip().strip(self._mark)
             ]
             or [self.unknown_id]
             for word, encoding in zip(words, self._encode(words), strict=True)
@@ -65,22 +78,39 @@ class SlotTokenizer:
         """Tokenise each text, keeping one position for each of its slots."""
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
             rows = range(first, min(first + _TEXTS_AT_ONCE, len(texts)))
-            between = [part for row in rows for part in _text_between(texts[row], slots[row])]
-            encodings = iter(self._encode(between))
+            parts = [part for row in rows for part in self._text_between(texts[row], slots[row])]
+            encodings = self._encode([stand_in + part for stand_in, part in parts])
+            encoded = zip([len(stand_in) for stand_in, _ in parts], encodings, strict=True)
             for row in rows:
-                yield self._join(encodings, slots[row], offsets)
+                yield self._join(encoded, slots[row], offsets)
 
-    def _join(self, encodings: Iterator[Encoding], slots: Sequence[Span], offsets: bool) -> Tokens:
-        """Take the next text's parts from `encodings`, and put its slots between them."""
+    def _text_between(self, text: str, slots: Sequence[Span]) -> list[tuple[str, str]]:
+        """The parts round the slots, each after the stand-in that it needs.
+
+        A slot takes the white space before it, as RoBERTa's mask does.
+        """
+        starts = [0, *(slot[1] for slot in slots)]
+        parts = [text[start : slot[0]].rstrip() for start, slot in zip(starts, slots, strict=False)]
+        first, *others = *parts, text[starts[-1] :]
+        return [("", first), *((self._digit if x[:1].strip(" ") else "", x) for x in others)]
+
+    def _join(
+        self, encoded: Iterator[tuple[int, Encoding]], slots: Sequence[Span], offsets: bool
+    ) -> Tokens:
+        """Take the next text's parts from `encoded`, and put its slots between them."""
         ids: list[int] = []
         spans: list[Span] = []
         positions = []
         base = 0
         for slot in [*slots, None]:
-            encoding = next(encodings)
-            ids += encoding.ids
+            stand_in, encoding = next(encoded)
+            first = _tokens_of_stand_in(encoding) if stand_in else 0
+            ids += encoding.ids[first:]
             if offsets:
-                spans += [(base + start, base + end) for start, end in encoding.offsets]
+                spans += [
+                    (base + max(start - stand_in, 0), base + end - stand_in)
+                    for start, end in encoding.offsets[first:]
+                ]
             if slot is not None:
                 positions.append(len(ids))
                 ids.append(self.unknown_id)
@@ -107,8 +137,24 @@ class SlotTokenizer:
         return [np.array(tokens, dtype=np.int64) for tokens in runs]
 
 
-def _text_between(text: str, slots: Sequence[Span]) -> list[str]:
-    """The text round the slots. A slot takes the space before it, as RoBERTa's mask does."""
-    starts = [0, *(slot[1] for slot in slots)]
-    parts = [text[start : slot[0]].rstrip() for start, slot in zip(starts, slots, strict=False)]
-    return [*parts, text[starts[-1] :]]
+def _load(file: Path, digit: str) -> Tokenizer:
+    """WordPiece is told of the stand-in, or it would give up on the whole word that it begins."""
+    tokenizer = Tokenizer.from_file(str(file))
+    model = tokenizer.model
+    if digit and isinstance(model, WordPiece):
+        vocabulary = tokenizer.get_vocab(with_added_tokens=False)
+        tokenizer.model = WordPiece(
+            {digit: tokenizer.get_vocab_size()} | vocabulary,
+            unk_token=model.unk_token,
+            continuing_subword_prefix=model.continuing_subword_prefix,
+            max_input_chars_per_word=model.max_input_chars_per_word,
+        )
+    return tokenizer
+
+
+def _tokens_of_stand_in(encoding: Encoding) -> int:
+    """How many tokens cover nothing but the first character."""
+    count = 0
+    while count < len(encoding) and encoding.token_to_chars(count) in ((0, 0), (0, 1)):
+        count += 1
+    return count
