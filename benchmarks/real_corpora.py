@@ -1,0 +1,59 @@
+"""The workloads on the real corpora, which the pipeline's own stages prepare."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from workloads import Workload, our_model
+
+from numbench.config.base import read_yaml
+from numbench.io import paths
+from numbench.io.examples import read_split
+from numbench.io.files import read_json
+from numbench.pipeline.stage import run_step
+
+ROOT = Path(__file__).resolve().parents[1]
+PARAMS = ROOT / "profiles/base/params.yaml"
+
+
+@contextmanager
+def temporary_workspace() -> Iterator[None]:
+    if mirror := os.environ.get("NUMBENCH_MIRROR"):
+        os.environ["NUMBENCH_MIRROR"] = str(Path(mirror).absolute())
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        yield
+
+
+def prepare(workloads: Iterable[Workload], stand_ins: dict[str, str] | None = None) -> None:
+    """Use `base`'s corpora, unsampled, and its encoders or these folders in their place."""
+    params = read_yaml(PARAMS)
+    for study in ("prediction", "masking"):
+        params[study]["corpora"] = {corpus: {} for corpus in params[study]["corpora"]}
+    if stand_ins:
+        params |= {"encoders": {}, "encoder_folders": stand_ins}
+    YAML(typ="safe").dump(params, Path("params.yaml"))
+    for encoder in ("bert", "roberta"):
+        run_step("download", "encoder", encoder)
+    for corpus, has_numerals in {each.corpus: each.predicts_numerals for each in workloads}.items():
+        run_step("download", "corpus", corpus, str(ROOT / "corpora.yaml"))
+        run_step("prepare", "corpus", corpus)
+        if has_numerals:
+            run_step("mask", "numerals", corpus)
+            run_step("prepare", "vocabulary", corpus, "bert")
+        else:
+            run_step("mask", "arms", "masking", corpus)
+
+
+def model_and_examples(workload: Workload, split: str = "train") -> tuple[Any, Any]:
+    encoder, corpus = paths.encoder(workload.encoder), workload.corpus
+    if workload.predicts_numerals:
+        model = our_model(workload, encoder, read_json(paths.vocabulary(corpus, "bert")))
+        masks = workload.training.masks_per_pass
+        return model, model.examples(paths.examples("prediction", corpus), split, masks)
+    model = our_model(workload, encoder, None)
+    table = read_split(paths.examples_file("masking", corpus, "num"), split)
+    return model, model.examples(table, for_training=True)
