@@ -3,77 +3,92 @@
 import argparse
 import json
 import multiprocessing
-import shutil
-import tempfile
+import statistics
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir
-from pathlib import Path
 from typing import Any
 
-import contenders
-from scale import ROOT, measure_scale, run_stage
+import real_corpora
+import timing
+from scale import measure_scale
+from timing import Schedule, Timing, tokens_per_second
 from tqdm import tqdm
+from workloads import WORKLOADS, Workload
 
+from numbench.config.training import Training
+from numbench.io import paths
 from numbench.io.errors import errors_as_messages
-from numbench.training.device import describe_device
+from numbench.training.device import configure_process, describe_device
+
+_SMS = WORKLOADS["sms"]._replace(training=Training(batch_size=32))
+# Each race's workload, and its number of timed steps as a multiple of --steps.
+RACES = {
+    "sms_train": (_SMS, 1.0),
+    "ft_train": (WORKLOADS["ft_cel"], 1.0),
+    "wp_train": (WORKLOADS["wp_cel_base"], 0.5),
+    "drop_train": (WORKLOADS["drop"]._replace(training=Training(batch_size=8)), 0.5),
+    "sms_predict": (_SMS, 2.0),
+}
+_UNGROUPED_TOO = ("sms_train", "ft_train", "sms_predict")  # In the first round: it is slow.
 
 
 def alone(work: Callable[..., Any], *arguments: Any) -> Any:
     """In a new process, so that neither memory nor settings carry over between contenders."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["contenders"])
+    context.set_forkserver_preload(["timing", "real_corpora", "transformers.trainer"])
     with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(work, *arguments).result()
 
 
-def prepare_workspace() -> None:
-    shutil.copy(ROOT / "profiles/base/params.yaml", "params.yaml")
-    for corpus, encoder in contenders.ENCODERS.items():
-        run_stage("download", "corpus", corpus, str(ROOT / "corpora.yaml"))
-        run_stage("prepare", "corpus", corpus)
-        run_stage("download", "encoder", encoder)
-    run_stage("mask", "arms", "masking", "sms")
-    run_stage("mask", "numerals", "ft")
-    run_stage("prepare", "vocabulary", "ft", "bert")
+def contend(race: str, contender: str, schedule: Schedule) -> Timing:
+    """`contender` is `ours`, or the Trainer: `grouped` by length, or `stock`."""
+    workload, predicts = RACES[race][0], race.endswith("predict")
+    if contender == "ours":
+        configure_process(workload.training)
+    model, examples = real_corpora.model_and_examples(workload, "test" if predicts else "train")
+    if contender == "ours":
+        ours = timing.our_prediction if predicts else timing.our_training
+        return ours(workload, model, examples, schedule)
+    del model
+    stock = timing.stock_prediction if predicts else timing.stock_training
+    encoder = paths.encoder(workload.encoder)
+    return stock(workload, encoder, examples, schedule, contender == "grouped")
+
+
+def body_weights(workload: Workload) -> int:
+    model, _ = real_corpora.model_and_examples(workload, "test")
+    return sum(each.numel() for each in model.encoder.body.encoder.parameters())
 
 
 def measure_speed(rounds: int, steps: int) -> dict[str, Any]:
-    runs: dict[str, list[dict[str, float]]] = {}
-    peak = 0.0
+    runs: dict[tuple[str, str], list[Timing]] = {}
+    products: list[float] = []
     for seed in tqdm(range(rounds), "rounds"):
-        peak = max(peak, alone(contenders.peak_flops))
-        work: dict[str, tuple[Any, ...]] = {
-            "sms_train_stock": (contenders.stock_training, "sms", steps, seed),
-            "sms_train": (contenders.our_training, "sms", steps, seed),
-            "sms_train_grouped": (contenders.stock_training, "sms", steps, seed, True),
-            "ft_train_stock": (contenders.stock_training, "ft", steps, seed),
-            "ft_train": (contenders.our_training, "ft", steps, seed),
-            "sms_predict_stock": (contenders.stock_prediction, 2 * steps, seed),
-            "sms_predict": (contenders.our_prediction, 2 * steps, seed),
-        }
-        for name in tqdm(list(work)[:: -1 if seed % 2 else 1], leave=False):
-            runs.setdefault(name, []).append(alone(*work[name]))
-    seconds = {name: sum(run["seconds"] for run in each) for name, each in runs.items()}
-    rates = {
-        name: sum(run["tokens"] for run in each) / seconds[name] for name, each in runs.items()
-    }
-    flops = 6 * runs["sms_train"][0]["weights"] * rates["sms_train"]
-    return {
+        products += alone(timing.matrix_flops)
+        for race, (_, multiple) in tqdm(RACES.items(), leave=False):
+            schedule = Schedule(1, max(1, round(multiple * steps)), seed)
+            ungrouped = ["stock"] if race in _UNGROUPED_TOO and not seed else []
+            for contender in ["ours", "grouped", *ungrouped][:: -1 if seed % 2 else 1]:
+                result = alone(contend, race, contender, schedule)
+                runs.setdefault((race, contender), []).append(result)
+    rates = {key: tokens_per_second(*timings) for key, timings in runs.items()}
+    flops = 6 * alone(body_weights, _SMS) * rates["sms_train", "ours"]
+    sustained = statistics.harmonic_mean(products)
+    figures = {
         "device": describe_device(),
-        **{
-            f"{name}_speedup": round(seconds[f"{name}_stock"] / seconds[name], 2)
-            for name in ("sms_train", "ft_train", "sms_predict")
-        },
-        "sms_train_share_of_peak": round(flops / peak, 3),
-        "sms_train_speedup_over_grouped": round(rates["sms_train"] / rates["sms_train_grouped"], 2),
-        "peak_gflops": round(peak / 1e9),
-        **{f"{name}_tokens_per_second": round(rate) for name, rate in rates.items()},
-        **{
-            f"{name}_peak_mb": round(max(run["peak_mb"] for run in each))
-            for name, each in runs.items()
-        },
+        "peak_gflops": round(max(products) / 1e9),
+        "sustained_gflops": round(sustained / 1e9),
+        "sms_train_share_of_peak": round(flops / max(products), 3),
+        "sms_train_share_of_sustained": round(flops / sustained, 3),
     }
+    for (race, contender), rate in rates.items():
+        name = race if contender == "ours" else f"{race}_{contender}"
+        figures[f"{name}_tokens_per_second"] = round(rate)
+        figures[f"{name}_peak_mb"] = round(max(run.peak_mb for run in runs[race, contender]))
+        if contender != "ours":
+            over = "_over_grouped" if contender == "grouped" else ""
+            figures[f"{race}_speedup{over}"] = round(rates[race, "ours"] / rate, 2)
+    return figures
 
 
 def main() -> None:
@@ -82,10 +97,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2, help="alternations (default: 2)")
     parser.add_argument("--steps", type=int, default=4, help="timed steps a round (default: 4)")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as workspace, chdir(workspace):
-        prepare_workspace()
+    with real_corpora.temporary_workspace():
+        alone(real_corpora.prepare, [workload for workload, _ in RACES.values()])
         figures = measure_speed(arguments.rounds, arguments.steps)
-        figures |= measure_scale(Path("data/encoders/bert").absolute())
+        figures |= measure_scale(paths.encoder("bert").absolute())
     lines = "\n".join(f"{key:40} {value}" for key, value in figures.items())
     print(json.dumps(figures, indent=1) if arguments.json else lines)
 

@@ -25,7 +25,7 @@ from numbench.training.steps import Stepper, plan_steps
 COUNTED = ("ft_cel", "wp_cel", "wp_hybrid", "sms", "drop")
 _STEPS = 3
 # No count depends on the width, and a CPU is slow in bfloat16.
-_NARROW = {"hidden_size": 16, "num_attention_heads": 1, "intermediate_size": 16}
+NARROW = {"hidden_size": 16, "num_attention_heads": 1, "intermediate_size": 16}
 
 
 def narrow_stand_ins() -> dict[str, str]:
@@ -34,7 +34,7 @@ def narrow_stand_ins() -> dict[str, str]:
     folders = {}
     for alias, source in read_yaml(real_corpora.PARAMS)["encoders"].items():
         name, revision, folders[alias] = source["model"], source["revision"], f"narrow/{alias}"
-        config = transformers.AutoConfig.from_pretrained(name, revision=revision, **_NARROW)
+        config = transformers.AutoConfig.from_pretrained(name, revision=revision, **NARROW)
         transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folders[alias])
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
         tokenizer.save_pretrained(folders[alias])
@@ -46,9 +46,8 @@ def as_on_a_gpu(workload: Workload) -> Workload:
     return workload._replace(training=workload.training.model_copy(update=settings))
 
 
-def our_cost(workload: Workload) -> dict[str, Any]:
+def our_cost(workload: Workload, model: Any, examples: Any) -> dict[str, Any]:
     """Count steps of the pipeline's own `fit`, and make every batch of its epoch."""
-    model, examples = real_corpora.model_and_examples(workload)
     training, checkpoints = workload.training, Checkpoints(Path("checkpoints"))
     counts = count_steps(lambda: fit(model, examples, examples, training, 0, checkpoints), _STEPS)
     stepper = Stepper(model, plan_steps(examples, training, 0), training, 0)
@@ -60,12 +59,10 @@ def our_cost(workload: Workload) -> dict[str, Any]:
     return counts | {"shapes": len(shapes), "fill": round(examples.lengths.sum() / positions, 3)}
 
 
-def stock_cost(workload: Workload) -> dict[str, Any]:
+def stock_cost(workload: Workload, encoder: Path, examples: Any) -> dict[str, Any]:
     """The same for the stock Trainer, on the same batches, each padded to its longest."""
-    _, examples = real_corpora.model_and_examples(workload)
-    rows, steps = stock_rows(workload, examples), plan_steps(examples, workload.training, 0)
-    in_order = [rows[index] for step in steps for index in step.indices]
-    trainer = stock_trainer(workload, paths.encoder(workload.encoder), in_order)
+    order = np.concatenate([step.indices for step in plan_steps(examples, workload.training, 0)])
+    trainer = stock_trainer(workload, encoder, stock_rows(workload, examples, order))
     shapes = [batch["input_ids"].shape for batch in trainer.get_train_dataloader()]
     fill = examples.lengths.sum() / sum(map(np.prod, shapes))
     return count_steps(trainer.train, _STEPS) | {"shapes": len(set(shapes)), "fill": round(fill, 3)}
@@ -81,11 +78,12 @@ def main() -> None:
     yardstick = as_on_a_gpu(WORKLOADS["ft_cel"])
     with real_corpora.temporary_workspace():
         real_corpora.prepare([yardstick, *workloads.values()], narrow_stand_ins())
-        costs = {"stock": stock_cost(yardstick)}
+        _, examples = real_corpora.model_and_examples(yardstick)
+        costs = {"stock": stock_cost(yardstick, paths.encoder("bert"), examples)}
         make_repeatable()
         for name, workload in workloads.items():
             say(f"Counting {name}.")
-            costs[name] = our_cost(workload)
+            costs[name] = our_cost(workload, *real_corpora.model_and_examples(workload))
     rows = [{"workload": name, **cost} for name, cost in costs.items()]
     print(json.dumps(costs, indent=1) if arguments.json else tabulate(rows, "keys"))
 

@@ -59,14 +59,14 @@ def our_model(workload: Workload, encoder: Path, vocabulary: dict[str, Any] | No
     return NumeralModel(encoder, {"class": method, "options": {}, "vocabulary": vocabulary}, window)
 
 
-def stock_rows(workload: Workload, examples: Examples) -> list[dict[str, Any]]:
+def stock_rows(workload: Workload, examples: Examples, indices: np.ndarray) -> list[dict[str, Any]]:
     """Our sequences as the Trainer takes them, so that both train on the same number of tokens.
 
     A numeral is its first subword. The stock head has no row for most numerals, so a mask's label
     is some other token, which costs the same.
     """
     rows = []
-    for index in range(len(examples.lengths)):
+    for index in indices:
         contents = examples.contents(np.array([index]))
         (sequence,), task = contents.sequences, contents.for_device
         ids = [at if at >= 0 else contents.compounds[~at][0] for at in sequence.ids.tolist()]
@@ -83,9 +83,7 @@ def stock_rows(workload: Workload, examples: Examples) -> list[dict[str, Any]]:
     return rows
 
 
-def stock_trainer(
-    workload: Workload, encoder: Path, rows: list[dict[str, Any]] | None, **settings: Any
-) -> Any:
+def stock_trainer(workload: Workload, encoder: Path, rows: list[dict[str, Any]] | None) -> Any:
     """transformers' Trainer and its own model for the task. It takes the rows in their order."""
     quieten_transformers()
     auto = {
@@ -114,7 +112,6 @@ def stock_trainer(
         save_strategy="no",
         report_to="none",
         disable_tqdm=True,
-        **settings,
     )
     arguments._n_gpu = min(arguments.n_gpu, 1)
     padding = collator(tokenizer, pad_to_multiple_of=8 if on_cuda else None)

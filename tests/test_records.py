@@ -67,6 +67,24 @@ def test_a_caption_follows_once_the_model_is_trained_again(finished):
     assert "up to 32 tokens, on animals." in table_text("tables/masking_to_zoo.md")
 
 
+def test_the_precision_that_auto_chose_is_recorded_and_is_not_out_of_date(finished, monkeypatch):
+    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
+    monkeypatch.setattr("numbench.training.precision.cpu_has_bfloat16", lambda: True)
+    monkeypatch.setattr("numbench.training.precision._NARROWEST_FOR_BFLOAT16", 32)
+    with editing_params() as params:
+        params["prediction"]["methods"]["ln"] = {"epochs": 1}
+    run_stage("train", "numerals", "animals", "ln", "small", "0")
+    run_stage("predict", "numerals", "animals", "ln", "small")
+    run_stage("predict", "untuned", "animals", "small")
+    for name in ("ln", "mwp"):
+        (file,) = Path(f"predictions/prediction/animals/{name}__small").glob("provenance*")
+        assert load(file)["settings"]["training"]["precision"] == "bfloat16"
+    assert out_of_date() == {}
+    with editing_params() as params:
+        params["prediction"]["methods"]["ln"]["precision"] = "float32"
+    assert out_of_date() == {"animals/ln": ["precision"]}
+
+
 @pytest.mark.parametrize(
     ("keys", "value", "cell", "change"),
     [

@@ -1,0 +1,60 @@
+"""The step's budgets on generated text, and the counter that they rest on."""
+
+import gpu_check
+import pytest
+import stand_ins
+import step_cost
+import torch
+from counting import count_steps
+from workloads import WORKLOADS
+
+
+def test_the_counter_sees_each_kind_of_cost():
+    def counted(extra):
+        def train():
+            while True:
+                extra(weight.detach())
+                optimizer.step()
+
+        weight = torch.nn.Parameter(torch.ones(1, 2, 2))
+        optimizer = torch.optim.SGD([weight])
+        return count_steps(train, 2)
+
+    idle = counted(lambda _: None)
+    assert counted(lambda x: x.exp().sum()) == idle | {"operators": idle["operators"] + 2}
+    attention = torch.nn.functional.scaled_dot_product_attention
+    assert counted(lambda x: attention(x, x, x))["attention_calls"] == 1
+    for read in (lambda x: float(x.sum()), lambda x: x[x > 0], lambda x: x.tolist()):
+        assert counted(read)["host_syncs"] == idle["host_syncs"] + 1
+
+
+def test_a_step_is_within_its_budgets(here, monkeypatch):
+    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu-as-gpu")
+    encoder = stand_ins.make_encoder("bert", here, **step_cost.NARROW)
+
+    def on_generated_text(name):
+        workload = step_cost.as_on_a_gpu(WORKLOADS[name])
+        workload = workload._replace(training=workload.training.model_copy(update={"window": 64}))
+        return workload, *stand_ins.model_and_examples(workload._replace(corpus="ft"), encoder, 320)
+
+    workload, _, examples = on_generated_text("ft_cel")
+    stock = step_cost.stock_cost(workload, encoder, examples)
+    for name, allowance in (("ft_cel", 1), ("wp_hybrid", 1.2), ("sms", 1), ("drop", 1)):
+        cost = step_cost.our_cost(*on_generated_text(name))
+        assert cost["operators"] <= allowance * stock["operators"]
+        assert (cost["attention_calls"], cost["host_syncs"]) == (12, 0)
+        assert cost["shapes"] <= 12 and cost["fill"] >= 0.8
+
+
+def test_the_floor_names_what_is_below_it():
+    rates = {name: {"trainer": 20_000, "graphs": 160_000} for name in WORKLOADS}
+    assert gpu_check.below_the_floor(rates) == []
+    rates["sms"]["graphs"], rates["drop"]["graphs"] = 59_000, 159_000
+    expected = ["sms: 3 times the Trainer", "drop: 5 times version 0.1"]
+    assert gpu_check.below_the_floor(rates) == expected
+
+
+def test_the_check_does_not_pass_without_a_gpu(monkeypatch):
+    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
+    with pytest.raises(gpu_check.UserError, match="GPU"):
+        gpu_check.check(rehearsal=False)
