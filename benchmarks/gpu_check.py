@@ -36,6 +36,7 @@ _SHARING = 4
 _REAL_SIZE: dict[str, Any] = {"texts": 2000, "ours": Schedule(30, 120), "stock": Schedule(10, 50)}
 _REHEARSAL: dict[str, Any] = {"texts": 64, "ours": Schedule(1, 1), "stock": Schedule(1, 1)}
 _TINY = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8, "num_hidden_layers": 1}
+_TINY["vocab_size"] = 300
 
 Rates = dict[str, dict[str, int]]
 

@@ -31,21 +31,20 @@ _CONFIGS = {
     "roberta": {"vocab_size": 50265, "max_position_embeddings": 514, "type_vocab_size": 1},
 }
 _SPECIAL = {"cls": "<s>", "pad": "<pad>", "sep": "</s>", "unk": "<unk>", "mask": "<mask>"}
-_WORDS = list(map("".join, itertools.product(string.ascii_lowercase, repeat=3)))
 
 
 def make_encoder(family: str, folder: Path, **sizes: int) -> Path:
     """BERT-base or RoBERTa-base, unless `sizes` say otherwise, as the `encoder` stage stores it."""
     quieten_transformers()
+    config = transformers.AutoConfig.for_model(family, pad_token_id=1, **_CONFIGS[family] | sizes)
     digits = [*map(str, range(100)), *(f"##{digit}" for digit in range(10))]
-    tokens = {token: at for at, token in enumerate([*_SPECIAL.values(), *digits, *_WORDS])}
+    tokens = {token: at for at, token in enumerate([*_SPECIAL.values(), *digits, *_words(config)])}
     backend = Tokenizer(models.WordPiece(tokens, unk_token="<unk>"))
     backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     backend.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), False, False)
     roles = {f"{role}_token": token for role, token in _SPECIAL.items()}
     source = folder / f"{family}-source"
     transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **roles).save_pretrained(source)
-    config = transformers.AutoConfig.for_model(family, pad_token_id=1, **_CONFIGS[family] | sizes)
     transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(source)
     fetch_encoder(EncoderSettings(model=str(source)), folder / family)
     return folder / family
@@ -53,7 +52,7 @@ def make_encoder(family: str, folder: Path, **sizes: int) -> Path:
 
 def model_and_examples(workload: Workload, encoder: Path, count: int) -> tuple[Any, Any]:
     """A model for the workload, and `count` generated texts as its examples."""
-    texts = _texts(workload.corpus, count)
+    texts = _texts(workload.corpus, count, _words(transformers.AutoConfig.from_pretrained(encoder)))
     if workload.predicts_numerals:
         values = list(map(float, range(_VALUES)))
         model = our_model(workload, encoder, {"values": values, "largest": _VALUES, "mean_log": 5})
@@ -69,9 +68,15 @@ def model_and_examples(workload: Workload, encoder: Path, count: int) -> tuple[A
     return model, model.examples(pa.Table.from_pylist(rows), for_training=True)
 
 
-def _texts(corpus: str, count: int) -> list[str]:
+def _words(config: Any) -> list[str]:
+    """Words of three letters, to fill about half of the vocabulary."""
+    words = map("".join, itertools.product(string.ascii_lowercase, repeat=3))
+    return list(itertools.islice(words, config.vocab_size // 2))
+
+
+def _texts(corpus: str, count: int, vocabulary: list[str]) -> list[str]:
     """Random words, of which the first and a few others are numerals of one position or several."""
-    draw, words = np.random.default_rng(0), np.array(_WORDS, dtype=object)
+    draw, words = np.random.default_rng(0), np.array(vocabulary, dtype=object)
     largest = _VALUES if corpus in ("ft", "wp", "at") else 100  # Elsewhere each subword counts.
     texts = []
     for length in np.interp(draw.random(count), _QUANTILES, _LENGTHS[corpus]).round().astype(int):

@@ -30,7 +30,7 @@ def test_the_counter_sees_each_kind_of_cost():
 
 def test_a_step_is_within_its_budgets(here, monkeypatch):
     monkeypatch.setenv("NUMBENCH_DEVICE", "cpu-as-gpu")
-    encoder = stand_ins.make_encoder("bert", here, **step_cost.NARROW)
+    encoder = stand_ins.make_encoder("bert", here, vocab_size=300, **step_cost.NARROW)
 
     def on_generated_text(name):
         workload = step_cost.as_on_a_gpu(WORKLOADS[name])
