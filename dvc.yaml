@@ -3,7 +3,8 @@
 # A stage depends on a fingerprint of its code, in .fingerprints/, and never on source files.
 # `&name` marks a stage, and `<<: *name` reuses it. A matrix over a mapping takes its keys.
 vars:
-  - prediction: {further: {corpora: {}, methods: {}}}  # So that params.yaml can leave it out.
+  # So that params.yaml can leave these out.
+  - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}}
 
 plots:
   - plots/png
@@ -68,7 +69,7 @@ stages:
     outs:
       - data/vocabularies/${item.corpus}__${item.encoder}.json
       - predictions/prediction/${item.corpus}/vocabulary__${item.encoder}.json: {cache: false}
-  baselines:
+  baselines: &baselines
     matrix: {corpus: "${prediction.corpora}"}
     cmd: sh ${root}stages/run.sh predict baselines prediction ${item.corpus}
     deps: [.fingerprints/predict_baselines, "data/examples/prediction/${item.corpus}"]
@@ -126,6 +127,41 @@ stages:
     <<: *predict
     vars: [{code_of: data/methods/}]
     matrix: {corpus: "${prediction.corpora}", method: "${prediction.own_methods}", encoder: "${prediction.encoders}"}
+
+  # Models of any kind as they come, on the same corpora and on probes such as NumerSense
+  evaluate: &evaluate
+    matrix: {corpus: "${prediction.corpora}", model: "${prediction.models}"}
+    cmd: sh ${root}stages/run.sh predict model ${item.corpus} ${item.model}
+    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}"]
+    params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.models.${item.model}"]
+    outs: ["predictions/prediction/${item.corpus}/model-${item.model}": {cache: false}]
+  own_model:
+    foreach: ${prediction.own_models}
+    do:
+      cmd: sh ${root}stages/run.sh fingerprint own_model ${key}
+      deps: [.fingerprints/fingerprint_own_model, data/validated, "${item.path}"]
+      outs: ["data/own_models/${key}"]
+  evaluate_own: &evaluate_own
+    <<: *evaluate
+    matrix: {corpus: "${prediction.corpora}", model: "${prediction.own_models}"}
+    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}", "data/own_models/${item.model}"]
+    params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.own_models.${item.model}"]
+  probes:
+    matrix: {corpus: "${prediction.probes}"}
+    cmd: sh ${root}stages/run.sh mask probes ${item.corpus} ${root}corpora.yaml
+    deps: [.fingerprints/mask_probes, data/validated, "${root}corpora.yaml"]
+    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}]
+  baselines_probes:
+    <<: *baselines
+    matrix: {corpus: "${prediction.probes}"}
+  evaluate_probes:
+    <<: *evaluate
+    matrix: {corpus: "${prediction.probes}", model: "${prediction.models}"}
+    params: [prediction.training, "prediction.models.${item.model}"]
+  evaluate_own_probes:
+    <<: *evaluate_own
+    matrix: {corpus: "${prediction.probes}", model: "${prediction.own_models}"}
+    params: [prediction.training, "prediction.own_models.${item.model}"]
 
   # The masking study: train and test on arms, which are texts with their numbers rewritten
   mask_arms: &mask_arms

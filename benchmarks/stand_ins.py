@@ -11,8 +11,8 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from workloads import LABELS, Workload, our_model
 
-from numbench.backends.masked.encoder import quieten_transformers
 from numbench.backends.masked.fetch import fetch_encoder
+from numbench.backends.pretrained import quieten_transformers
 from numbench.config.training import EncoderSettings
 from numbench.text import find_numerals
 

@@ -13,7 +13,7 @@ from counting import count_steps
 from tabulate import tabulate
 from workloads import WORKLOADS, Workload, stock_rows, stock_trainer
 
-from numbench.backends.masked.encoder import quieten_transformers
+from numbench.backends.pretrained import quieten_transformers
 from numbench.config.base import read_yaml
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages, say

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import transformers
 
-from numbench.backends.masked.encoder import quieten_transformers
+from numbench.backends.pretrained import quieten_transformers
 from numbench.config.training import Training
 from numbench.text.arms import TOKEN
 from numbench.training.device import choose_device

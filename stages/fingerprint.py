@@ -2,6 +2,7 @@
 
 fingerprint.py code
 fingerprint.py method METHOD
+fingerprint.py own_model NAME
 fingerprint.py models TRANSFER
 """
 

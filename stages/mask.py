@@ -1,6 +1,7 @@
 """Make a study's examples: hide each numeral in turn, or rewrite the text for each arm.
 
 mask.py numerals CORPUS
+mask.py probes PROBES CATALOGUE
 mask.py arms STUDY CORPUS
 mask.py transfer TRANSFER
 """

@@ -2,6 +2,7 @@
 
 predict.py numerals CORPUS METHOD ENCODER
 predict.py untuned CORPUS ENCODER
+predict.py model CORPUS NAME
 predict.py arms STUDY CORPUS ARM ENCODER
 predict.py baselines STUDY CORPUS [SOURCE]
 predict.py outside NAME

@@ -1,6 +1,11 @@
-"""Internal: how each kind of model is loaded, batched and run."""
+"""How each kind of model is loaded, batched and run. The names in `__all__` are public."""
 
 import os
+
+from numbench.backends.protocol import Backend, Ranking
+from numbench.tasks.question import Question
+
+__all__ = ["Backend", "Question", "Ranking"]
 
 # Left to itself, transformers fetches kernels from the Hub and runs them once a model is on a GPU.
 # That is remote code, and changes results. Every model is loaded through this package.

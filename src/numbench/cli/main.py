@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from numbench.cli import files, models, results, workspaces
+from numbench.cli import evaluate, files, models, results, workspaces
 from numbench.io.errors import errors_as_messages
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     *(files.stats, files.score, models.predict, models.check),
 ):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
 
 
 def _print_version(is_wanted: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from numbench.cli.options import AsJson, Encoding, print_json, print_table
+from numbench.cli.options import AsJson, Encoding, Url, print_json, print_table
 from numbench.io.errors import UserError, say, suggest
 from numbench.text.numerals import format_numeral
 
@@ -15,8 +15,8 @@ Model = Annotated[
     Option(
         "--model",
         "-m",
-        help="A trained cell of this workspace such as wp/hybrid, a trained model's folder, or an "
-        "untuned encoder's Hub name or folder.",
+        help="A trained cell of this workspace such as wp/hybrid, a trained model's folder, or a "
+        "pretrained model's Hub name or folder.",
     ),
 ]
 
@@ -26,13 +26,16 @@ def predict(
     model: Model = DEFAULT_ENCODER,
     top: Annotated[int, Option(min=1, help="How many numerals to print.")] = 5,
     as_json: AsJson = False,
+    url: Url = None,
 ) -> None:
     """Print the likeliest numerals for a [MASK]."""
     from numbench.inference import NumeralPredictor
     from numbench.inference.predictor import require_one_mask
 
     require_one_mask(text)
-    guesses = NumeralPredictor.load(_model_folder(model)).predict(text, top)
+    guesses = NumeralPredictor.load(model if url else model_folder(model), url=url).predict(
+        text, top
+    )
     if as_json:
         print_json([guess._asdict() for guess in guesses])
     else:
@@ -52,10 +55,12 @@ def check(
 
     text = decode(read_bytes(file), str(file), encoding)
 
+    from numbench.config.training import EncoderSettings
     from numbench.inference.check import check_text
-    from numbench.inference.predictor import load_model
+    from numbench.inference.masked import MaskedBackend
 
-    findings = check_text(load_model(_model_folder(model)), text)[:top]
+    loaded = MaskedBackend.load(EncoderSettings(model=model_folder(model))).model
+    findings = check_text(loaded, text)[:top]
     if not findings:
         say(f"{file} has no numeral.")
     if as_json:
@@ -76,7 +81,7 @@ def check(
         )
 
 
-def _model_folder(name: str) -> str:
+def model_folder(name: str) -> str:
     """The folder of a cell's first seed. Any other name is left as it is."""
     from numbench.config.cells import cells_of
     from numbench.config.params import load_params

@@ -12,6 +12,9 @@ Label = Annotated[str | None, Option(help="The label column, or `none` to use no
 Encoding = Annotated[str | None, Option(help="The file's encoding, if it is not found rightly.")]
 Separator = Annotated[str | None, Option(help="One character, or `tab`.")]
 SheetName = Annotated[str | None, Option(help="The sheet of an xlsx workbook.")]
+Url = Annotated[
+    str | None, Option(help="The model is served here, such as http://localhost:8000/v1.")
+]
 DecimalMark = Annotated[
     Literal["point", "comma"] | None,
     Option(help="The decimal mark. By default a point, unless the file shows otherwise."),

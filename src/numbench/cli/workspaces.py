@@ -19,7 +19,9 @@ _SLURM = "With --executor slurm: "
 
 def init(
     folder: Annotated[Path, Argument(help="The new workspace.")],
-    profile: Annotated[str, Option(help="root, demo, extended, base or paper.")] = "root",
+    profile: Annotated[
+        str, Option(help="root, demo, extended, base, paper or leaderboard.")
+    ] = "root",
     data: Annotated[Path | None, Option(help="Your corpus, in place of the profile's.")] = None,
     text: Text = None,
     label: Label = None,

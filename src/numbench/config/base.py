@@ -40,7 +40,7 @@ def parse_yaml(text: bytes, name: str) -> dict[str, Any]:
     return content
 
 
-def parse_settings(model: type[S], content: object, key: str = "", file: Path = PARAMS) -> S:
+def parse_settings(model: type[S], content: object, key: str = "", file: Path | str = PARAMS) -> S:
     """`content`, which stands at `key` in `file`, as a `model`."""
     try:
         return model.model_validate(content)

@@ -28,6 +28,7 @@ class Cell:
     encoder: str | None = None
     model: str | None = None  # The method or training arm whose weights it tests.
     suffix: str = ""  # `__<alias>`, for any encoder but the one that the study had first.
+    is_partial: bool = False  # Whether it may be of a part of the test set.
 
     @property
     def name(self) -> str:
@@ -47,6 +48,11 @@ class Cell:
     @property
     def is_baseline(self) -> bool:
         return self.folder.name == "baselines"
+
+    @property
+    def is_evaluated(self) -> bool:
+        """Whether its model is one of `prediction.models` or `own_models`."""
+        return self.folder == paths.evaluated_results(self.corpus, self.method)
 
     @property
     def is_trained(self) -> bool:
@@ -76,7 +82,10 @@ def cells_of(params: Params, order: EncoderOrder | None = None) -> list[Cell]:
         for corpus in params.corpora_of(study):
             cells += _baselines(params, study, corpus)
             cells += _models(params, study, corpus, order[study])
+            cells += _evaluated(params, corpus) if study == "prediction" else []
             cells += _outside(params, study, corpus)
+    for probes in params.prediction.probes:
+        cells += [*_baselines(params, "prediction", probes), *_evaluated(params, probes)]
     return cells
 
 
@@ -139,8 +148,14 @@ def _methods(params: Params, study: str, corpus: str) -> Iterator[tuple[str, str
             yield method, f"{method}_median"
 
 
+def _evaluated(params: Params, corpus: str) -> Iterator[Cell]:
+    for name, entry in params.prediction.evaluated().items():
+        folder = paths.evaluated_results(corpus, name)
+        yield Cell("prediction", corpus, name, folder, is_partial=entry.limit is not None)
+
+
 def _outside(params: Params, study: str, corpus: str) -> Iterator[Cell]:
     for name, entry in params.outside.items():
         if (entry.study, entry.corpus) == (study, corpus):
             folder = paths.results(study, corpus) / f"outside-{name}"
-            yield Cell(study, corpus, entry.cell or name, folder)
+            yield Cell(study, corpus, entry.cell or name, folder, is_partial=entry.partial)

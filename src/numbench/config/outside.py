@@ -14,4 +14,5 @@ class Outside(Settings):
     arm: Name = "num"  # The masking study's text that was exported.
     cell: Name | None = None  # Its row's name, if not the entry's.
     decimal: Literal["point", "comma"] | None = None
-    allow_missing: bool = False
+    allow_missing: bool = False  # Examples without an answer count as wrong.
+    partial: bool = False  # They are left out.

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt
 
 from numbench.config.base import Name, Settings, parse_settings, read_yaml
 from numbench.config.corpora import Corpus, CorpusFile
+from numbench.config.evaluated import ModelEntry, OwnModelEntry, check_server
 from numbench.config.models import UNTUNED
 from numbench.config.outside import Outside
 from numbench.config.samples import Sample, Transfer
@@ -63,6 +64,13 @@ class PredictionStudy(Study):
     median_decoding: list[Name]
     baselines: list[Name]
     train_on_validation: bool
+    models: dict[Name, ModelEntry] = Field(default_factory=dict)
+    own_models: dict[Name, OwnModelEntry] = Field(default_factory=dict)
+    probes: dict[Literal["numersense"], Settings] = Field(default_factory=dict)
+
+    def evaluated(self) -> dict[str, ModelEntry | OwnModelEntry]:
+        """The entry of each model that is evaluated as it comes."""
+        return {**self.models, **self.own_models}
 
     def trained(self, corpus: str | None = None) -> Iterator[tuple[str, str, MethodEntry]]:
         """The section, name and entry of each method trained on the corpus, or on any."""
@@ -129,12 +137,15 @@ def parse_params(content: dict[str, Any]) -> Params:
     masking = params.masking
     require_distinct("seeds", params.seeds)
     require_distinct("corpora, files and masking.transfers", [*corpora, *masking.transfers])
+    probes = params.prediction.probes
+    require_distinct("prediction.corpora and probes", [*params.prediction.corpora, *probes])
     require_distinct("encoders and encoder_folders", encoders)
     for name in STUDIES:
         study = getattr(params, name)
         require_known(f"{name}.corpora", study.corpora, corpora)
         require_known(f"{name}.encoders", study.encoders, encoders)
-        if study.corpora and not study.encoders:
+        has_models = name == "prediction" and params.prediction.evaluated()
+        if study.corpora and not study.encoders and not has_models:
             raise UserError(
                 f"{PARAMS}: {name}.encoders is empty. Name one of: {', '.join(encoders)}."
             )
@@ -150,6 +161,10 @@ def parse_params(content: dict[str, Any]) -> Params:
     for name, outside in params.outside.items():
         require_known(f"outside.{name}.corpus", [outside.corpus], params.corpora_of(outside.study))
         require_known(f"outside.{name}.arm", [outside.arm], masking.test_arms)
+        if outside.partial and outside.allow_missing:
+            raise UserError(
+                f"{PARAMS}: outside.{name}: set `partial` or `allow_missing`, not both."
+            )
     return params
 
 
@@ -165,6 +180,9 @@ def _check_prediction(study: PredictionStudy) -> None:
             f"{PARAMS}: prediction.further has methods and no corpus. Name one under `corpora`."
         )
     require_known("prediction.median_decoding", study.median_decoding, methods)
+    require_distinct("prediction.models and own_models", [*study.models, *study.own_models])
+    for name, entry in study.models.items():
+        check_server(entry, f"{PARAMS}: prediction.models.{name}.url")
 
 
 def require_known(key: str, names: Collection[str], valid: Collection[str]) -> None:

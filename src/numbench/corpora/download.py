@@ -35,12 +35,12 @@ def download_corpus(name: str, corpus: Corpus, sources: Mapping[str, Source]) ->
         write_json(folder / "sources.json", described)
 
 
-def find_or_fetch(source: str, file: SourceFile) -> Path:
+def find_or_fetch(source: str, file: SourceFile, downloads: Path = DOWNLOADS) -> Path:
     """The path of a checked copy: from the mirror, an earlier download, or the network."""
     if not file.sha256 and not file.git_blob_sha1:
         raise UserError(f"corpora.yaml: {source}: {file.name} has no checksum. Add its `sha256`.")
     mirror = os.environ.get("NUMBENCH_MIRROR")
-    for folder in [Path(mirror), DOWNLOADS] if mirror else [DOWNLOADS]:
+    for folder in [Path(mirror), downloads] if mirror else [downloads]:
         path = folder / source / file.name
         if path.is_file():
             if not _has_checksum(path, file):
@@ -51,7 +51,7 @@ def find_or_fetch(source: str, file: SourceFile) -> Path:
             return path
     if mirror:
         say(f"{Path(mirror, source, file.name)} is not in NUMBENCH_MIRROR; trying the network.")
-    return _fetch(DOWNLOADS / source, file)
+    return _fetch(downloads / source, file)
 
 
 def _fetch(folder: Path, file: SourceFile) -> Path:

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -45,16 +45,36 @@ def prepare_corpus(name: str, corpus: Corpus) -> None:
         about["credits"] = [f"{corpus.hub.id} at {corpus.hub.revision}"]
         write_prepared(name, read_hub_data(folder), content, corpus, about)
     else:
-        rows = _read_sources(folder, sources, corpus.content)
+        rows = read_rows(sources, corpus.content, lambda source, file: folder / source / file)
         write_prepared(name, rows, corpus.content, corpus, about)
 
 
-def _read_sources(folder: Path, sources: dict[str, Any], content: str) -> Iterator[Row | Dropped]:
+def read_rows(
+    sources: dict[str, Any], content: str, path_of: Callable[[str, str], Path]
+) -> Iterator[Row | Dropped]:
+    """The rows of entries of corpora.yaml. `path_of` finds a source's file by its name."""
     for name, source in sources.items():
         if source["reader"] in GENERATORS:
             yield from generate(source["reader"])
         for file in source["files"]:
-            yield from READERS[source["reader"]][content](folder / name / file["name"])
+            yield from READERS[source["reader"]][content](path_of(name, file["name"]))
+
+
+def tabulate_rows(
+    name: str, read: Iterable[Row | Dropped], content: str, settings: CorpusOptions
+) -> tuple[pa.Table, Counter[str]]:
+    """Give each usable row an id, a group and a split, and count the others by their reason."""
+    rows, dropped = _usable_rows(read, content, settings)
+    groups = [_group(row, content) for row in rows]
+    splits = _splits(name, rows, groups, content, settings)
+    if settings.split == "given":
+        rows, groups, splits = _without_leaks(rows, groups, splits, dropped)
+    keys = {"id": _stable_ids(rows), "group": groups, "split": splits}
+    columns = {name: pa.array(values, pa.string()) for name, values in keys.items()} | {
+        column: pa.array([getattr(row, column) for row in rows], kind)
+        for column, kind in _COLUMNS.items()
+    }
+    return pa.table(columns), dropped
 
 
 def write_prepared(
@@ -64,30 +84,22 @@ def write_prepared(
     settings: CorpusOptions,
     about: dict[str, Any],
 ) -> None:
-    """Give each usable row an id, a group and a split. Write them, and count the others."""
-    rows, dropped = _usable_rows(read, content, settings)
-    groups = [_group(row, content) for row in rows]
-    splits = _splits(name, rows, groups, content, settings)
-    if settings.split == "given":
-        rows, groups, splits = _without_leaks(rows, groups, splits, dropped)
+    """Write a corpus's table, and what is known of it. One that cannot be trained on is refused."""
+    table, dropped = tabulate_rows(name, read, content, settings)
+    splits = table["split"].to_pylist()
     sizes = {split: splits.count(split) for split in SPLITS}
     if not all(sizes.values()):
         raise UserError(f"{name} is too small: its splits have {sizes} rows. Add distinct texts.")
     about = about | {
         "content": content,
         **settings.model_dump(include={"note", "split", "entities"}),
-        "rows_read": len(rows) + dropped.total(),
+        "rows_read": len(table) + dropped.total(),
         "dropped": dict(sorted(dropped.items())),
         "rows": sizes,
         "settings": {"corpus": settings.recorded()},
     }
     if content == "labels":
-        about |= _describe_labels(name, rows, splits, settings.positive)
-    columns = {
-        column: pa.array([getattr(row, column) for row in rows], kind)
-        for column, kind in _COLUMNS.items()
-    }
-    table = pa.table({"id": _stable_ids(rows), "group": groups, "split": splits, **columns})
+        about |= _describe_labels(name, table["label"].to_pylist(), splits, settings.positive)
     with atomic_folder(paths.prepared(name)) as folder:
         pq.write_table(table, folder / "rows.parquet")
         write_json(folder / "about.json", about)
@@ -155,14 +167,14 @@ def _without_leaks(
 
 
 def _describe_labels(
-    name: str, rows: list[Row], splits: list[str], positive: str | None
+    name: str, of_rows: list[str], splits: list[str], positive: str | None
 ) -> dict[str, Any]:
     """Count the labels and choose the positive one: by default, the rarer of two."""
-    counts = Counter(str(row.label) for row in rows)
+    counts = Counter(of_rows)
     labels = sorted(counts)
     if len(labels) < 2:
         raise UserError(f"{name} has one class, '{labels[0]}'. Classification needs two or more.")
-    trained = {row.label for row, split in zip(rows, splits, strict=True) if split == "train"}
+    trained = {label for label, split in zip(of_rows, splits, strict=True) if split == "train"}
     if missing := sorted(set(labels) - trained):
         raise UserError(
             f"{name}: no training row has the label '{missing[0]}'. Set `split: grouped`."

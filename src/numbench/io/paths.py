@@ -1,6 +1,9 @@
 """Where each stage's output lies in a workspace. dvc.yaml declares the same paths."""
 
+import os
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parents[1]
 PARAMS = Path("params.yaml")
@@ -16,6 +19,11 @@ TABLES = Path("tables")
 def built_in_methods(package: Path = PACKAGE) -> list[str]:
     """The methods that come with numbench, found without importing them: each is a file."""
     return sorted(file.stem for file in (package / "methods").glob("[a-z]*.py"))
+
+
+def cache() -> Path:
+    """What is kept outside any workspace: served replies, unfinished runs, `eval`'s downloads."""
+    return Path(os.environ.get("NUMBENCH_CACHE") or user_cache_path("numbench"))
 
 
 def raw(corpus: str) -> Path:
@@ -52,6 +60,10 @@ def own_method_fingerprint(method: str) -> Path:
     return Path("data/methods", method)
 
 
+def own_model_fingerprint(model: str) -> Path:
+    return Path("data/own_models", model)
+
+
 def transfer_fingerprint(transfer: str) -> Path:
     return Path("data/transfers", transfer)
 
@@ -82,6 +94,11 @@ def coverage_record(corpus: str, alias: str) -> Path:
 def model_results(study: str, corpus: str, method: str, alias: str) -> Path:
     """The predictions, curves and provenance of one method's models, at every seed."""
     return results(study, corpus) / f"{method}__{alias}"
+
+
+def evaluated_results(corpus: str, model: str) -> Path:
+    """The answers and provenance of a model that is evaluated as it comes."""
+    return results("prediction", corpus) / f"model-{model}"
 
 
 def predictions_file(folder: Path, cell: str, seed: int = 0) -> Path:

@@ -12,6 +12,7 @@ from numbench.io.files import atomic_path
 
 FORMAT_VERSION = 1
 RANKS = 10
+REPLY_FAULTS = ("empty", "cut_short", "no_number")  # Flags in a served model's predictions.
 
 # The only columns of an examples table that may be committed.
 COMMITTED_COLUMNS = (

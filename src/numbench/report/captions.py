@@ -62,6 +62,16 @@ def encoder_name(results: Results, study: str, alias: str) -> str:
     return " or ".join(dict.fromkeys(names)) or (planned.model if planned else local)
 
 
+def describe_replies(metrics: Record) -> str:
+    """How many of a served model's replies had each fault. It is empty for any other model."""
+    if "n_empty" not in metrics:
+        return ""
+    return (
+        f"{metrics['n_empty']:,} empty, {metrics['n_cut_short']:,} cut short, "
+        f"{metrics['n_no_number']:,} with no number"
+    )
+
+
 def list_out_of_date(results: Results, cells: Iterable[Cell]) -> str:
     """Those of the cells that are out of date, by corpus and by what has changed."""
     groups: dict[tuple[str, str], list[str]] = {}

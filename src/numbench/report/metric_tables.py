@@ -8,7 +8,7 @@ from numbench.io.records import read_corpus_record
 from numbench.report.captions import describe_setting, warn_out_of_date
 from numbench.report.published import ERRATA, MASKING_TABLES, published
 from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Table
+from numbench.report.table import Entry, Figure, Table, figure_of
 from numbench.text.magnitudes import LARGE
 
 _RANKING = ("hit@1", "hit@3", "hit@10", "mdae", "mdape")
@@ -139,7 +139,7 @@ def _arms_table(results: Results, study: str, corpus: str) -> Table:
     settings = getattr(results.params, study)
     scores = {cell.name: results.metrics(cell) for cell in results.cells(study, corpus)}
     rows: list[list[Entry]] = [
-        [arm, *(_figure(scores[f"{arm}_on_{test}"], "f1", False) for test in settings.test_arms)]
+        [arm, *(figure_of(scores[f"{arm}_on_{test}"], "f1", False) for test in settings.test_arms)]
         for arm in settings.train_arms
     ]
     title = f"F1 by training arm (rows) and test arm (columns): {results.title(corpus)}"
@@ -185,7 +185,7 @@ def _table(
         row: list[Entry] = [titles[cell.corpus]] if is_joint else []
         row.append(cell.name + results.staleness_mark(cell))
         for key in keys:
-            row.append(_figure(metrics, key))
+            row.append(figure_of(metrics, key))
             if key in printed:
                 row.append(Figure(figures[key], decimals=None) if key in figures else "")
         rows.append(row)
@@ -195,10 +195,3 @@ def _table(
     if printed:
         caption += f" The paper used {'BERT-base' if is_joint else 'RoBERTa'} and whole corpora."
     return Table(name, title, caption, header, rows, list(ERRATA.get(name, [])) if printed else [])
-
-
-def _figure(metrics: dict[str, Any], key: str, with_interval: bool = True) -> Entry:
-    if key not in metrics:
-        return "" if metrics else "not run"
-    ends = (metrics.get(f"{key}_{end}") if with_interval else None for end in ("low", "high"))
-    return Figure(metrics[key], next(ends), next(ends), 3 if key.startswith("lmae") else 1)

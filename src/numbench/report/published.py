@@ -57,3 +57,10 @@ def _figures() -> dict[str, Any]:
 def published(table: str, corpus: str) -> dict[str, Any]:
     """What a table of the papers prints for a corpus, which can be nothing."""
     return _figures()[table].get(corpus, {})
+
+
+def numersense_figure(model: str) -> float | None:
+    """hit@1 of the predictions that NumerSense's authors released for a model, if they did."""
+    figures = _figures()["numersense"]
+    short_names = {name.partition("/")[2]: figure for name, figure in figures.items()}
+    return (figures | short_names).get(model)

@@ -59,3 +59,9 @@ masking:
     num_on_mask: {em_masked: 14.94, f1_masked: 19.91}
     mask_on_mask: {em_masked: 15.28, f1_masked: 23.18}
     mask_on_num: {em_masked: 14.45, f1_masked: 19.44}
+
+# Lin, Lee, Khanna and Ren 2020: hit@1 of their released predictions on the 200 public probes.
+numersense:
+  google-bert/bert-base-uncased: 32.0
+  FacebookAI/roberta-base: 34.0
+  openai-community/gpt2: 30.5

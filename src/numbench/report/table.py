@@ -1,7 +1,7 @@
 """A table of figures and text, in no format yet."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Figure(NamedTuple):
@@ -31,6 +31,14 @@ class Figure(NamedTuple):
 
 
 Entry = str | Figure
+
+
+def figure_of(metrics: dict[str, Any], key: str, with_interval: bool = True) -> Entry:
+    """One of a cell's metrics, as an entry."""
+    if key not in metrics:
+        return "" if metrics else "not run"
+    ends = (metrics.get(f"{key}_{end}") if with_interval else None for end in ("low", "high"))
+    return Figure(metrics[key], next(ends), next(ends), 3 if key.startswith("lmae") else 1)
 
 
 @dataclass

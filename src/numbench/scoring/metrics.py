@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from numbench.io.predictions import REPLY_FAULTS
 from numbench.scoring.statistics import (
     Measure,
     Statistic,
@@ -48,11 +49,11 @@ def statistics_of(run: pd.DataFrame, positive: str | None = None) -> dict[str, S
 
 
 def counts_of(run: pd.DataFrame) -> dict[str, int]:
-    """The number of examples, in all and in each slice."""
+    """The number of examples, in all, in each slice and with each fault of a reply."""
     counts = {"n": len(run)} | {f"n_{name}": int(rows.sum()) for name, rows in _slices(run)}
     if "in_passage" in run:
         counts["n_not_in_passage"] = int((~run["in_passage"]).sum())
-    return counts
+    return counts | {f"n_{fault}": int(run[fault].sum()) for fault in REPLY_FAULTS if fault in run}
 
 
 def count_digits(values: np.ndarray) -> np.ndarray:
@@ -109,6 +110,8 @@ def _numerals(run: pd.DataFrame) -> dict[str, Statistic]:
         "unanswered": rate_of(np.isnan(first)),
         **{f"hit@1_{name}": rate_of(hits[:, 0], rows) for name, rows in _slices(run)},
     }
+    if "proposed" in run:
+        statistics["proposed"] = rate_of(run["proposed"].to_numpy(bool))
     if "hit@1_not_apostrophe" in statistics:
         statistics["hit@1_from_apostrophe"] = rate_of(hits[:, 0] & run["apostrophe"].to_numpy(bool))
     return statistics

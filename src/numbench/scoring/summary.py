@@ -31,7 +31,7 @@ def summarise(
     estimates = bootstrap(rows["group"].to_numpy(str), headlines)
     summaries = {}
     for name, seeds in statistics.items():
-        summary: Metrics = {**counts_of(rows), "seeds": len(seeds)}
+        summary: Metrics = {**counts_of(models[name][0]), "seeds": len(seeds)}
         for metric in seeds[0]:
             summary[metric] = round_for_json(
                 evaluate_on_all_rows([seed[metric] for seed in seeds], len(rows)).mean()

@@ -39,9 +39,7 @@ def mask_numerals(corpus: str, sample: Sample) -> None:
     about = read_json(prepared / "about.json") | {"examples": {}, "available": {}}
     passages, examples, without = [], [], 0
     for split, most in sample:
-        in_split = rows.filter(pc.field("split") == split)
-        if about["content"] == "questions":  # Each question's row holds its passage again.
-            in_split = in_split.take(np.sort(np.unique(in_split["group"], return_index=True)[1]))
+        in_split = passages_in(rows, about["content"], split)
         counts = np.array([len(find_numerals(text)) for text in in_split["text"].to_pylist()])
         if not counts.any():
             raise UserError(
@@ -50,10 +48,9 @@ def mask_numerals(corpus: str, sample: Sample) -> None:
             )
         without += int((counts == 0).sum())
         passages.append(in_split.take(_sample(in_split["id"].to_pylist(), counts, most)))
-        examples.append(_examples(passages[-1], split))
+        examples.append(examples_in(passages[-1], split))
         about["examples"][split], about["available"][split] = len(examples[-1]), int(counts.sum())
-    table = pa.concat_tables(examples)
-    table = table.append_column("seen", pc.is_in(table["gold"], pc.unique(examples[0]["gold"])))
+    table = with_seen(pa.concat_tables(examples), examples[0])
     about |= {
         "without_a_numeral": without,
         "train": describe_texts(passages[0]["text"].to_pylist()),
@@ -65,6 +62,19 @@ def mask_numerals(corpus: str, sample: Sample) -> None:
     say(f"{corpus}: {about['examples']} examples; {without} passages have no numeral")
 
 
+def passages_in(rows: pa.Table, content: str, *splits: str) -> pa.Table:
+    """The passages of these splits. Each question's row holds its passage again, so one is kept."""
+    chosen = rows.filter(pc.field("split").isin(splits))
+    if content != "questions":
+        return chosen
+    return chosen.take(np.sort(np.unique(chosen["group"], return_index=True)[1]))
+
+
+def with_seen(examples: pa.Table, train: pa.Table) -> pa.Table:
+    """Add the flag `seen`: whether the answer is one in training too."""
+    return examples.append_column("seen", pc.is_in(examples["gold"], pc.unique(train["gold"])))
+
+
 def _sample(ids: list[str], counts: np.ndarray, most: int | None) -> np.ndarray:
     """Whole passages, in the order of a hash, until there are `most` numerals."""
     usable = np.flatnonzero(counts)
@@ -74,7 +84,7 @@ def _sample(ids: list[str], counts: np.ndarray, most: int | None) -> np.ndarray:
     return np.sort(order[: np.searchsorted(np.cumsum(counts[order]), most) + 1])
 
 
-def _examples(passages: pa.Table, split: str) -> pa.Table:
+def examples_in(passages: pa.Table, split: str) -> pa.Table:
     """A row for each numeral: its place, its value, and the flags that scores are sliced by."""
     columns: list[list[Any]] = [[] for _ in _FIELDS]
     rows = zip(*(passages[name].to_pylist() for name in ("id", "group", "text")), strict=True)

@@ -51,6 +51,11 @@ def digit_count(value: float) -> int:
     return Decimal(repr(float(value))).adjusted() + 1 if abs(value) >= 1 else 1
 
 
+def join_at_mask(before: str, after: str) -> str:
+    """Put a [MASK] between two texts. One that they hold already is defused, to leave just one."""
+    return MASK.join(part.replace(MASK, "(MASK)") for part in (before, after))
+
+
 def mask_span(text: str, start: int, end: int) -> str:
-    """Hide text[start:end]. A [MASK] already in the text is defused, so there is one target."""
-    return MASK.join(part.replace(MASK, "(MASK)") for part in (text[:start], text[end:]))
+    """Hide text[start:end]."""
+    return join_at_mask(text[:start], text[end:])

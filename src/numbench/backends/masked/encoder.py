@@ -17,6 +17,7 @@ from numbench.backends.masked.batch import Batch, Contents, Layout, TokenSequenc
 from numbench.backends.masked.packed import packed_forward
 from numbench.backends.masked.rows import FixedRows, InRows
 from numbench.backends.masked.rows_forward import rows_forward
+from numbench.backends.pretrained import quieten_transformers
 from numbench.encodings.mean import mean_vectors
 from numbench.io.files import read_json
 
@@ -177,9 +178,3 @@ def load_pretrained(folder: Path, weights: bool = True) -> tuple[Encoder, Any]:
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
         model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
     return Encoder(model.base_model, about["packs"]), model
-
-
-def quieten_transformers() -> None:
-    """Turn off its notes and progress bars, which would bury ours."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()

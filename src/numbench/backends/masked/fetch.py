@@ -6,15 +6,21 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 
-from numbench.backends.masked.encoder import Encoder, WordHead, quieten_transformers
+from numbench.backends.masked.encoder import Encoder, WordHead
 from numbench.backends.masked.end_to_end import EndToEnd
 from numbench.backends.masked.packed import FAMILIES
 from numbench.backends.masked.rows_forward import first_position
+from numbench.backends.pretrained import (
+    explaining_failure,
+    identify,
+    kind_of,
+    load,
+    quieten_transformers,
+)
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
-from numbench.io.files import atomic_folder, digest_files, write_json
+from numbench.io.files import atomic_folder, write_json
 from numbench.text import find_numerals
 
 _PROBES = ("The bridge, built in 1932, is 503 metres long.", "It has 8 lanes.")
@@ -31,10 +37,8 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
         raise _refusal(settings, "it does not give the same output for word vectors as for ids")
     is_known = model.config.model_type in FAMILIES
     packs = is_known and Encoder(body, packs=True).gives_own_outputs(EndToEnd(), texts)
-    is_folder = Path(settings.model).is_dir()
     about = {
-        "model": Path(settings.model).resolve().name if is_folder else settings.model,
-        "revision": digest_files([Path(settings.model)]) if is_folder else _revision(settings),
+        **identify(settings),
         "packs": packs,
         "has_word_head": has_word_head and _head_comes_apart(model, probe[0]),
         "positions": _positions(tokenizer, model),
@@ -51,30 +55,16 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
 
 def _load(settings: EncoderSettings) -> tuple[Any, Any, bool]:
     """The tokenizer, the model, and whether its head is pretrained. An unfit one is refused."""
-    source = {"revision": settings.revision, "trust_remote_code": False}
-    try:
-        config = transformers.AutoConfig.from_pretrained(settings.model, **source)
-        if (
-            type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
-            or config.is_encoder_decoder
-            or getattr(config, "is_decoder", False)
-        ):
-            raise _refusal(settings, f"it is a {config.model_type} model, not a two-way encoder")
-        tokenizer = transformers.AutoTokenizer.from_pretrained(settings.model, **source)
-        model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-            settings.model, dtype=torch.float32, output_loading_info=True, **source
+    with explaining_failure(settings.model, "encoder"):
+        config = load("AutoConfig", settings)
+        if (kind := kind_of(config)) != "masked":
+            instead = " It cannot be fine-tuned here, but `numbench eval` takes it as it comes."
+            reason = f"it is a {config.model_type} model, not a two-way encoder"
+            raise UserError(f"{_refusal(settings, reason)}{instead if kind else ''}")
+        tokenizer = load("AutoTokenizer", settings)
+        model, loading = load(
+            "AutoModelForMaskedLM", settings, dtype=torch.float32, output_loading_info=True
         )
-    except UserError:
-        raise
-    except (OSError, ValueError) as error:
-        if "trust_remote_code" in str(error):
-            raise _refusal(
-                settings, "it needs its own code, and remote code is never run"
-            ) from None
-        raise UserError(
-            f"cannot load the encoder {settings.model}. Check its name, its revision and the "
-            f"network, or name a folder. The cause: {str(error).splitlines()[0]}"
-        ) from None
     if not tokenizer.is_fast or tokenizer.mask_token_id is None:
         raise _refusal(settings, "it has no fast tokenizer with a mask token")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -102,13 +92,6 @@ def _head_comes_apart(model: Any, ids: list[int]) -> bool:
         return torch.allclose(logits, expected, atol=1e-3, rtol=1e-3)
     except (AttributeError, TypeError, ValueError, RuntimeError):
         return False
-
-
-def _revision(settings: EncoderSettings) -> str:
-    config = transformers.utils.cached_file(
-        settings.model, "config.json", revision=settings.revision
-    )
-    return Path(config).parent.name
 
 
 def _positions(tokenizer: Any, model: Any) -> int:

@@ -12,11 +12,11 @@ from numbench.corpora.files.numbers import decimal_marks, parse_number
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.io.errors import UserError, say
 from numbench.io.files import read_json
-from numbench.io.predictions import FORMAT_VERSION, RANKS
+from numbench.io.predictions import FORMAT_VERSION, RANKS, REPLY_FAULTS
 
 _KNOWN = {"gold", "pred1", "pred", "id"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
-_FLAGS = ("year", "visible", "seen", "apostrophe")
+_FLAGS = ("year", "visible", "seen", "apostrophe", "proposed", *REPLY_FAULTS)
 
 
 def open_predictions(path: Path, dialect: Dialect) -> Sheet:

@@ -54,7 +54,17 @@ def _check_paths(params: Params) -> None:
                 f"{PARAMS}: encoders.{alias} is a folder. So that DVC sees it change, write "
                 f"`encoder_folders: {{{alias}: {encoder.model}}}` instead."
             )
+    for name, entry in params.prediction.models.items():
+        if not entry.url and (":" in entry.model or Path(entry.model).is_dir()):
+            raise UserError(
+                f"{PARAMS}: prediction.models.{name} is a folder or a class. So that DVC sees it "
+                "change, name it under `own_models`. A served model needs its `url`."
+            )
     user_paths = {
+        **{
+            f"prediction.own_models.{name}.path": own.path
+            for name, own in params.prediction.own_models.items()
+        },
         **{f"encoder_folders.{name}": path for name, path in params.encoder_folders.items()},
         **{f"files.{name}.path": entry.path for name, entry in params.files.items()},
         **{f"outside.{name}.path": entry.path for name, entry in params.outside.items()},

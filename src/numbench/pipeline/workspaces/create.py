@@ -15,7 +15,7 @@ from numbench.io.files import write_text
 from numbench.pipeline.workspaces.own_data import describe_own_data
 from numbench.pipeline.workspaces.template import CODE, install_code, template
 
-PROFILES = ("root", "demo", "extended", "base", "paper")
+PROFILES = ("root", "demo", "extended", "base", "paper", "leaderboard")
 _IGNORED = [
     *("/data/", "/models/", "/.scratch/", "/dvc_plots/", f"/{CODE}/.venv"),
     *("__pycache__/", ".*.partial"),
@@ -24,7 +24,8 @@ _DVC_CONFIG = '[core]\n    analytics = false\n[cache]\n    type = "reflink,hardl
 _WRITTEN = ("dvc.yaml", "dvc.lock", "params.yaml", CODE, ".fingerprints", "report.html")
 _OUTPUTS = ("metrics", "plots", "tables", "predictions", "models")
 _DATA_OUTPUTS = (
-    "validated raw prepared encoders examples vocabularies methods transfers samples".split()
+    *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
+    *("own_models", "transfers", "samples"),
 )
 
 

@@ -12,8 +12,8 @@ _REACH = 200  # Numerals on each side, so that a book is not quadratic work.
 
 
 def mode(train: np.ndarray, test: pa.Table) -> list[list[float]]:
-    """The commonest training numerals, the lower first on a tie."""
-    return [_commonest(train)] * len(test)
+    """The commonest training numerals."""
+    return [commonest(train)] * len(test)
 
 
 def median(train: np.ndarray, test: pa.Table) -> list[list[float]]:
@@ -29,7 +29,7 @@ def copy(train: np.ndarray, test: pa.Table) -> list[list[float]]:
     passages = defaultdict(list)
     for row, passage in enumerate(test["passage"].to_pylist()):
         passages[passage].append(row)
-    fallback = _commonest(train)
+    fallback = commonest(train)
     rankings = {}
     for rows in passages.values():
         for at, row in enumerate(rows):
@@ -41,7 +41,8 @@ def copy(train: np.ndarray, test: pa.Table) -> list[list[float]]:
     return [rankings[row] for row in range(len(test))]
 
 
-def _commonest(train: np.ndarray) -> list[float]:
+def commonest(train: np.ndarray) -> list[float]:
+    """The ten commonest values, the lower first on a tie."""
     values, counts = np.unique(train, return_counts=True)
     return values[np.argsort(-counts, kind="stable")][:RANKS].tolist()
 

@@ -1,0 +1,1 @@
+"""Models that are asked how likely each candidate is: causal, and sequence to sequence."""

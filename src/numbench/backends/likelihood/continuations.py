@@ -1,0 +1,90 @@
+"""The probability of what follows a prefix, which the model reads only once."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+
+class Decoder:
+    """A model that predicts the next token. Without `caches`, it reads each text whole again."""
+
+    def __init__(self, model: Any, caches: bool) -> None:
+        self.model, self.caches = model, caches
+
+    def read(self, ids: Tensor, cache: Any, last: int) -> tuple[Tensor, Any]:
+        """The logits after each of the `last` tokens, and the cache with `ids` added to it."""
+        given = {} if cache is None else {"cache": cache}
+        output = self.model(input_ids=ids, use_cache=self.caches, logits_to_keep=last, **given)
+        return output.logits[:, -last:], output.cache if self.caches else None
+
+    def branch(self, cache: Any, rows: Tensor) -> Any:
+        """A new cache of these rows, which may repeat. Reading changes a cache in place."""
+        branched = copy.deepcopy(cache)
+        branched.reorder_cache(rows)
+        return branched
+
+
+@dataclass(frozen=True)
+class Continuations:
+    """Token sequences of one length that a decoder has read, and what it expects next."""
+
+    decoder: Decoder
+    ids: Tensor
+    cache: Any
+    expected: Tensor  # For each row, the log probability of each next token.
+
+    @classmethod
+    def of(cls, decoder: Decoder, prefix: Sequence[int]) -> Self:
+        """Read a prefix, as a single row."""
+        ids = torch.tensor([prefix], device=decoder.model.device)
+        logits, cache = decoder.read(ids, None, last=1)
+        return cls(decoder, ids, cache, logits[:, -1].float().log_softmax(-1))
+
+    def extended(self, rows: Sequence[int], tokens: Sequence[int]) -> Self:
+        """Each of `rows` with one more token."""
+        new = torch.tensor(tokens, device=self.ids.device)[:, None]
+        ids, logits, cache = self._read(rows, new)
+        return type(self)(self.decoder, ids, cache, logits[:, -1].float().log_softmax(-1))
+
+    def log_probabilities(
+        self, suffixes: Sequence[Sequence[int]], batch_size: int, then_any_of: Tensor | None = None
+    ) -> np.ndarray:
+        """The log probability of each suffix after the first row, and then of one of some tokens.
+
+        Suffixes of like length are batched. Padding comes last, where no real token can see it.
+        """
+        totals = np.empty(len(suffixes))
+        order = sorted(range(len(suffixes)), key=lambda index: len(suffixes[index]))
+        for first in range(0, len(order), batch_size):
+            batch = order[first : first + batch_size]
+            totals[batch] = self._score_batch([suffixes[index] for index in batch], then_any_of)
+        return totals
+
+    def _score_batch(
+        self, suffixes: Sequence[Sequence[int]], then_any_of: Tensor | None
+    ) -> list[float]:
+        targets = [torch.tensor(suffix, device=self.ids.device) for suffix in suffixes]
+        read = [tokens[:-1] if then_any_of is None else tokens for tokens in targets]
+        totals = self.expected[0, [suffix[0] for suffix in suffixes]].double()
+        if any(map(len, read)):
+            _, logits, _ = self._read([0] * len(read), pad_sequence(read, batch_first=True))
+            for row, tokens in enumerate(targets):
+                expected = logits[row, : len(read[row])].float().log_softmax(-1)
+                totals[row] += expected.gather(1, tokens[1:, None]).double().sum()
+                if then_any_of is not None:
+                    totals[row] += expected[-1, then_any_of].logsumexp(0)
+        return totals.tolist()
+
+    def _read(self, rows: Sequence[int], new: Tensor) -> tuple[Tensor, Tensor, Any]:
+        """The rows with `new` tokens after them, the logits after each of those, and the cache."""
+        chosen = torch.tensor(rows, device=self.ids.device)
+        ids, last = torch.cat([self.ids[chosen], new], dim=1), new.shape[1]
+        if self.cache is None:
+            return ids, *self.decoder.read(ids, None, last)
+        return ids, *self.decoder.read(new, self.decoder.branch(self.cache, chosen), last)

@@ -1,0 +1,82 @@
+"""A sequence-to-sequence model such as T5: the numeral is the span of its first sentinel."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import EncoderDecoderCache
+
+from numbench.backends.likelihood.base import LikelihoodBackend
+from numbench.backends.likelihood.continuations import Continuations, Decoder
+from numbench.io.errors import UserError
+from numbench.tasks.question import Question
+
+_SENTINELS = ("<extra_id_0>", "<extra_id_1>")
+_MOST_ON_A_SIDE = 2048  # Tokens. Only a text that the window cannot cut into words has more.
+# SentencePiece begins every text with a space. So text that is joined to what comes before it is
+# tokenised after this mark, which is dropped again. It is N'Ko, and merges with nothing.
+_JOINT = "\u07f7"
+
+
+class Seq2SeqBackend(LikelihoodBackend):
+    """Each candidate is scored with the sentinel that closes it."""
+
+    def __init__(self, model: Any, tokenizer: Any, batch_size: int) -> None:
+        super().__init__(model, tokenizer, batch_size)
+        vocabulary = tokenizer.get_vocab()
+        if not all(sentinel in vocabulary for sentinel in _SENTINELS):
+            raise UserError(
+                f"{model.name_or_path} cannot be used: it has no sentinel, {_SENTINELS[0]}, to "
+                "stand for the numeral. Name a model of T5's kind."
+            )
+        self._opens, self._closes = (vocabulary[sentinel] for sentinel in _SENTINELS)
+        self._end = tokenizer.eos_token_id
+
+    def begin(self, question: Question) -> Continuations:
+        before = self.encode(question.before.rstrip()).ids[-_MOST_ON_A_SIDE:]
+        after = self._ids(question.after, is_joined=not question.after[:1].isspace())
+        source = [*before, self._opens, *after[:_MOST_ON_A_SIDE], self._end]
+        encoded = self.model.get_encoder()(torch.tensor([source], device=self.model.device))
+        decoder = _SpanDecoder(self.model, self.caches, encoded.last_hidden_state)
+        return Continuations.of(decoder, [self.model.config.decoder_start_token_id, self._opens])
+
+    def score(self, question: Question, start: Continuations, spellings: list[str]) -> np.ndarray:
+        is_joined = bool(question.before[-1:].strip())
+        spans = [[*self._ids(spelling, is_joined), self._closes] for spelling in spellings]
+        return start.log_probabilities(spans, self.batch_size)
+
+    def _ids(self, text: str, is_joined: bool) -> list[int]:
+        """The tokens of a text as they are after a space, or straight after another character."""
+        if not is_joined:
+            return self.encode(text).ids
+        encoding = self.encode(_JOINT + text)
+        pairs = zip(encoding.ids, encoding.offsets, strict=True)
+        return [token for token, (_, end) in pairs if end > len(_JOINT)]
+
+
+class _SpanDecoder(Decoder):
+    """The decoder, attending to one encoded text from every row."""
+
+    def __init__(self, model: Any, caches: bool, encoded: Tensor) -> None:
+        super().__init__(model, caches)
+        self._encoded = encoded
+
+    def read(self, ids: Tensor, cache: Any, last: int) -> tuple[Tensor, Any]:
+        output = self.model(
+            encoder_outputs=(self._encoded.expand(len(ids), -1, -1),),
+            decoder_input_ids=ids,
+            cache=cache,
+            use_cache=self.caches,
+        )
+        return output.logits[:, -last:], output.cache if self.caches else None
+
+    def branch(self, cache: Any, rows: Tensor) -> Any:
+        """The text's keys and values are the same in every row, so they are not copied."""
+        of_text = copy.copy(cache.cross_attention_cache)
+        of_text.layers = list(map(copy.copy, of_text.layers))
+        for layer in of_text.layers:
+            layer.keys = layer.keys[:1].expand(len(rows), -1, -1, -1)
+            layer.values = layer.values[:1].expand(len(rows), -1, -1, -1)
+        return EncoderDecoderCache(super().branch(cache.self_attention_cache, rows), of_text)

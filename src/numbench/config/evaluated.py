@@ -1,0 +1,76 @@
+"""A model that is evaluated as it comes: an entry of params.yaml, or the flags of `eval`."""
+
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from numbench.config.base import Settings
+from numbench.config.training import Training
+from numbench.io.errors import UserError
+
+# These decide how fast the answers come, and not what they are.
+_OF_SPEED = {"batch_size", "concurrency", "retries", "key_variable"}
+
+
+class Asking(Settings):
+    """How a model is asked. docs/any-model.md explains each key."""
+
+    limit: PositiveInt | None = None
+    left_only: bool = False
+    batch_size: PositiveInt = 16
+    precision: Literal["auto", "float32", "bfloat16"] | None = None
+
+    def within(self, training: Training) -> Training:
+        """A corpus's window, threads and precision, the last of which a model can override."""
+        return training.model_copy(update={"precision": self.precision or training.precision})
+
+
+class ModelEntry(Asking):
+    """A model on the Hub or, with `url`, behind a server."""
+
+    model: str = Field(min_length=1)
+    revision: str | None = None
+    url: str | None = None
+    max_tokens: PositiveInt = 2048
+    concurrency: PositiveInt = 4
+    retries: NonNegativeInt = 5
+    key_variable: str = "OPENAI_API_KEY"
+
+    def as_model(self) -> Self:
+        return self
+
+
+class OwnModelEntry(Asking):
+    """A model's folder or, with `class`, the file or folder that holds a back end."""
+
+    path: str
+    import_path: str | None = Field(default=None, alias="class", pattern=r"^[\w.]+:\w+$")
+
+    def as_model(self) -> ModelEntry:
+        asking = self.model_dump(include=set(Asking.model_fields))
+        return ModelEntry(model=self.import_path or self.path, **asking)
+
+
+def evaluation_settings(entry: ModelEntry | OwnModelEntry, training: Training) -> dict[str, Any]:
+    """The settings that decide a model's answers, as they are stored with them."""
+    of_corpus = entry.within(training).model_dump(include={"window", "precision"})
+    return entry.model_dump(by_alias=True, exclude=_OF_SPEED) | of_corpus
+
+
+def check_server(entry: ModelEntry, key: str) -> None:
+    """Refuse a URL that is none, or that could hold a key: it is stored with the results."""
+    if entry.url is None:
+        return
+    try:
+        parts = urlsplit(entry.url)
+        is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_url = False
+    if not is_url:
+        raise UserError(f"{key} must be an address such as http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise UserError(
+            f"{key} is stored with the results, so it can have no password or query. "
+            f"Put the key in {entry.key_variable}."
+        )

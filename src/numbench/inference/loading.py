@@ -1,0 +1,64 @@
+"""From a model's name to its back end. Each kind is imported only if it is asked for."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numbench.backends.protocol import Backend
+from numbench.config.evaluated import ModelEntry
+from numbench.config.training import Training
+from numbench.io.errors import UserError
+from numbench.io.files import digest_files
+from numbench.io.importing import import_named
+
+LIBRARIES = ("torch", "transformers", "tokenizers", "openai")
+_IMPORT_PATH = re.compile(r"[\w.]+:\w+")
+
+
+class FoundModel(NamedTuple):
+    """A model that is known to exist, and is not loaded yet."""
+
+    about: dict[str, Any]  # Its `kind`, `model`, `revision` and `device`.
+    load: Callable[[], Backend]
+
+
+def find_model(entry: ModelEntry, training: Training | None = None) -> FoundModel:
+    """A served model, a user's class, or a model from the Hub or a folder.
+
+    With `training`, a local model sets this process up as a stage does, and takes that window.
+    """
+    if entry.url:
+        from numbench.backends.served.client import ServedBackend
+
+        found = _elsewhere("served", entry.model, entry.revision, partial(ServedBackend, entry))
+    elif _IMPORT_PATH.fullmatch(entry.model) and not Path(entry.model).exists():
+        found = _find_class(entry.model)
+    else:
+        from numbench.inference.local import find_local_model
+
+        found = FoundModel(*find_local_model(entry, training))
+    if entry.left_only and found.about["kind"] != "causal":
+        raise UserError(f"only a causal model ranks by the left context alone, not {entry.model}.")
+    return found
+
+
+def _find_class(path: str) -> FoundModel:
+    backend = import_named(path, "back end", " For a served model, give its URL too.")
+    if not (isinstance(backend, type) and issubclass(backend, Backend)):
+        raise UserError(f"{path} is no class with a method `rank`. See numbench.backends.Backend.")
+    try:
+        inspect.signature(backend).bind()
+    except TypeError as error:
+        raise UserError(f"{path} is made without arguments, but is {error}.") from None
+    return _elsewhere("own", path, digest_files([Path(inspect.getfile(backend))]), backend)
+
+
+def _elsewhere(
+    kind: str, name: str, revision: str | None, load: Callable[[], Backend]
+) -> FoundModel:
+    """A model that numbench does not run itself."""
+    about = {"kind": kind, "model": name, "revision": revision or "an unknown revision"}
+    return FoundModel(about | {"device": "a device of its own"}, load)

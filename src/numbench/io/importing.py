@@ -1,0 +1,22 @@
+"""Importing a user's class or function by name."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from numbench.io.errors import UserError
+
+
+def import_named(path: str, what: str, advice: str = "") -> Any:
+    """Import `package.module:Name`. The current folder is searched too."""
+    module, _, name = path.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, SyntaxError, TypeError) as error:
+        raise UserError(
+            f"cannot import the {what} {path} ({error}). Write it as package.module:Name, and "
+            f"install the package or put it in this folder.{advice}"
+        ) from None

@@ -1,0 +1,37 @@
+"""NumerSense: sentences of common sense, in which the hidden number is one of twelve words."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from numbench.config.corpora import Source
+from numbench.corpora.download import find_or_fetch
+from numbench.io.files import digest_text
+from numbench.text.words import WORD_VALUES
+
+NOTE = "a sample of its test set, the 200 probes whose answers are public"
+_SPLIT_OF_FILE = {"validation.masked.tsv": "test", "train.masked.tsv": "train"}
+
+
+def read_probes(name: str, source: Source, downloads: Path) -> tuple[pa.Table, pa.Table]:
+    """The sentences with their answers filled in, and one example for each.
+
+    A probe that stands twice is kept twice, as its authors score it, and is one group.
+    """
+    passages: list[dict[str, Any]] = []
+    examples: list[dict[str, Any]] = []
+    repeats: Counter[str] = Counter()
+    for file in source.files:
+        for line in find_or_fetch(name, file, downloads).read_text(encoding="utf-8").splitlines():
+            sentence, _, word = line.rpartition("\t")
+            before, _, after = sentence.partition("<mask>")
+            group = digest_text(sentence)
+            key = f"{group}_{repeats[group]}"
+            repeats[group] += 1
+            common = {"id": key, "group": group, "split": _SPLIT_OF_FILE[file.name]}
+            place = {"passage": key, "start": len(before), "end": len(before + word)}
+            passages.append(common | {"text": before + word + after})
+            examples.append(common | place | {"gold": WORD_VALUES[word]})
+    return pa.Table.from_pylist(passages), pa.Table.from_pylist(examples)

@@ -1,0 +1,21 @@
+"""A sample of examples that is spread over the passages."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from numbench.io.files import digest_text
+
+
+def spread_sample(ids: Sequence[str], groups: Sequence[str], most: int | None) -> np.ndarray:
+    """The rows of `most` examples: one from each group, in a seeded order, before any second.
+
+    An interval's width follows the number of groups. A larger sample holds every smaller one.
+    """
+    taken: Counter[str] = Counter()
+    turns = {}
+    for row in sorted(range(len(ids)), key=lambda row: digest_text("spread", ids[row])):
+        turns[row] = taken[groups[row]], digest_text("spread", groups[row])
+        taken[groups[row]] += 1
+    return np.sort(np.array(sorted(turns, key=turns.__getitem__)[:most], dtype=np.int64))
