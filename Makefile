@@ -18,7 +18,7 @@ endif
 # The profiles that have been run, without those named in SKIP.
 SCORED := $(filter-out $(SKIP:%=profiles/%/),$(dir $(wildcard predictions profiles/*/predictions)))
 
-.PHONY: setup demo test test-slurm lint tables same-results gpu-check
+.PHONY: setup demo test test-models test-slurm lint tables same-results gpu-check
 
 setup: $(READY)
 
@@ -41,6 +41,9 @@ demo: $(READY)
 # In the order of the files: by default the slowest, which has few tests, would start last.
 test: $(READY)
 	$(BIN)pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder
+
+test-models: $(READY)
+	$(BIN)pytest -m real_models tests/test_real_models.py
 
 test-slurm: $(READY)
 	sh tests/slurm.sh $(BIN)pytest -m slurm tests/test_slurm.py

@@ -3,13 +3,8 @@
 # A stage depends on a fingerprint of its code, in .fingerprints/, and never on source files.
 # `&name` marks a stage, and `<<: *name` reuses it. A matrix over a mapping takes its keys.
 vars:
-  # So that params.yaml can leave these out.
-  - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}}
-
-plots:
-  - plots/png
-  - plots/curves: {x: step, y: loss}
-
+  - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}}  # Optional in params.yaml.
+plots: [plots/png, plots/curves: {x: step, y: loss}]
 stages:
   code:
     cmd: sh ${root}stages/run.sh fingerprint code
@@ -66,9 +61,7 @@ stages:
     cmd: sh ${root}stages/run.sh prepare vocabulary ${item.corpus} ${item.encoder}
     deps: [.fingerprints/prepare_vocabulary, "data/examples/prediction/${item.corpus}", "data/encoders/${item.encoder}"]
     params: [prediction.train_on_validation]
-    outs:
-      - data/vocabularies/${item.corpus}__${item.encoder}.json
-      - predictions/prediction/${item.corpus}/vocabulary__${item.encoder}.json: {cache: false}
+    outs: ["data/vocabularies/${item.corpus}__${item.encoder}.json", "predictions/prediction/${item.corpus}/vocabulary__${item.encoder}.json": {cache: false}]
   baselines: &baselines
     matrix: {corpus: "${prediction.corpora}"}
     cmd: sh ${root}stages/run.sh predict baselines prediction ${item.corpus}
@@ -85,23 +78,16 @@ stages:
     vars: [{section: methods, code_of: .fingerprints/method_}]
     matrix: {corpus: "${prediction.corpora}", method: "${prediction.methods}", encoder: "${prediction.encoders}", seed: "${seeds}"}
     cmd: sh ${root}stages/run.sh train numerals ${item.corpus} ${item.method} ${item.encoder} ${item.seed}
-    deps:
-      - .fingerprints/train_numerals
-      - ${code_of}${item.method}
-      - data/examples/prediction/${item.corpus}
-      - data/vocabularies/${item.corpus}__${item.encoder}.json
-      - data/encoders/${item.encoder}
+    deps: [.fingerprints/train_numerals, "${code_of}${item.method}", "data/examples/prediction/${item.corpus}",
+           "data/vocabularies/${item.corpus}__${item.encoder}.json", "data/encoders/${item.encoder}"]
     params: [prediction.training, prediction.train_on_validation, "prediction.corpora.${item.corpus}", "prediction.${section}.${item.method}"]
     outs: ["models/prediction/${item.corpus}/${item.method}__${item.encoder}/seed${item.seed}"]
   predict: &predict
     vars: [{code_of: .fingerprints/method_}]
     matrix: {corpus: "${prediction.corpora}", method: "${prediction.methods}", encoder: "${prediction.encoders}"}
     cmd: sh ${root}stages/run.sh predict numerals ${item.corpus} ${item.method} ${item.encoder}
-    deps:
-      - .fingerprints/predict_numerals
-      - ${code_of}${item.method}
-      - data/examples/prediction/${item.corpus}
-      - models/prediction/${item.corpus}/${item.method}__${item.encoder}
+    deps: [.fingerprints/predict_numerals, "${code_of}${item.method}", "data/examples/prediction/${item.corpus}",
+           "models/prediction/${item.corpus}/${item.method}__${item.encoder}"]
     params: [seeds, prediction.median_decoding]
     outs: ["predictions/prediction/${item.corpus}/${item.method}__${item.encoder}": {cache: false}]
 
@@ -110,9 +96,7 @@ stages:
     <<: *train
     vars: [{section: further.methods, code_of: .fingerprints/method_}]
     matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoder: "${prediction.encoders}", seed: "${seeds}"}
-  predict_further:
-    <<: *predict
-    matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoder: "${prediction.encoders}"}
+  predict_further: {<<: *predict, matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoder: "${prediction.encoders}"}}
   method_code:
     foreach: ${prediction.own_methods}
     do:
@@ -139,7 +123,7 @@ stages:
     foreach: ${prediction.own_models}
     do:
       cmd: sh ${root}stages/run.sh fingerprint own_model ${key}
-      deps: [.fingerprints/fingerprint_own_model, data/validated, "${item.path}"]
+      deps: [.fingerprints/package, data/validated, "${item.path}"]
       outs: ["data/own_models/${key}"]
   evaluate_own: &evaluate_own
     <<: *evaluate
@@ -151,9 +135,7 @@ stages:
     cmd: sh ${root}stages/run.sh mask probes ${item.corpus} ${root}corpora.yaml
     deps: [.fingerprints/mask_probes, data/validated, "${root}corpora.yaml"]
     outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}]
-  baselines_probes:
-    <<: *baselines
-    matrix: {corpus: "${prediction.probes}"}
+  baselines_probes: {<<: *baselines, matrix: {corpus: "${prediction.probes}"}}
   evaluate_probes:
     <<: *evaluate
     matrix: {corpus: "${prediction.probes}", model: "${prediction.models}"}
@@ -221,10 +203,7 @@ stages:
     outs: ["predictions/masking/${item.transfer}/${item.arm}__${item.encoder}": {cache: false}]
 
   # Extrapolation: the masking study's stages, with arms of its own
-  mask_extrapolation:
-    <<: *mask_arms
-    vars: [study: extrapolation]
-    matrix: {corpus: "${extrapolation.corpora}"}
+  mask_extrapolation: {<<: *mask_arms, vars: [study: extrapolation], matrix: {corpus: "${extrapolation.corpora}"}}
   train_extrapolation:
     <<: *train_arm
     vars: [study: extrapolation]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from chat_server import chat_server
 from filelock import FileLock
 from hypothesis import settings
 from releases import RELEASES, check_out, make_workspace
@@ -26,6 +27,7 @@ from support import (
 os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "DVC_NO_ANALYTICS": "1"}
 os.environ.setdefault("NUMBENCH_DEVICE", "cpu")
 os.environ.pop("NUMBENCH_MIRROR", None)
+os.environ.pop("OPENAI_API_KEY", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -55,6 +57,20 @@ def encoder(tmp_path_factory):
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """In place of the user's own."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("NUMBENCH_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def served():
+    with chat_server() as server:
+        yield server
 
 
 class Outcome(NamedTuple):

@@ -19,6 +19,7 @@ MEMBERS = {
     "VocabularyMethod": "loss logits distributions rankings",
     "Distribution": "__init__ likeliest quantile probability",
     "Setup": "width",
+    "Backend": "rank",
 }
 
 
@@ -32,9 +33,11 @@ def describe_callable(name, thing):
 
 
 def names():
-    for package in ("text", "scoring", "inference", "methods"):
+    for package in ("text", "scoring", "inference", "methods", "backends"):
+        if importlib.util.find_spec(f"numbench.{package}") is None:  # It came later.
+            continue
         module = importlib.import_module(f"numbench.{package}")
-        for name in module.__all__:
+        for name in getattr(module, "__all__", ()):
             thing, path = getattr(module, name), f"{package}.{name}"
             yield from describe_callable(path, thing)
             if hasattr(thing, "_fields"):  # A tuple is unpacked, so it cannot even gain a field.

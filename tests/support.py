@@ -1,6 +1,7 @@
 """Small encoders, corpora and workspaces that tests make for themselves. No network."""
 
 import csv
+import hashlib
 import json
 import os
 import random
@@ -45,6 +46,20 @@ def write_csv(path, rows, **dialect):
     with Path(path).open("w", newline="", encoding=dialect.pop("encoding", "utf-8")) as stream:
         csv.writer(stream, **dialect).writerows(rows)
     return path
+
+
+def write_probes():
+    """probes.yaml, a catalogue of made-up probes in NumerSense's format, which need no download."""
+    folder, files = Path("data/downloads/numersense"), []
+    folder.mkdir(parents=True)
+    for name, lines in (
+        ("validation.masked.tsv", b"a dog has <mask> legs.\tfour\n<mask> crab has legs.\tno"),
+        ("train.masked.tsv", b"a bird has <mask> legs.\ttwo\n"),
+    ):
+        (folder / name).write_bytes(lines)
+        files.append({"name": name, "url": "none", "sha256": [hashlib.sha256(lines).hexdigest()]})
+    entry = {"reader": "numersense", "credit": "Made up", "licence": "MIT", "files": files}
+    Path("probes.yaml").write_text(json.dumps({"numersense": entry}))
 
 
 def make_encoder(folder, family="bert"):

@@ -1,12 +1,18 @@
 """The step's budgets on generated text, and the counter that they rest on."""
 
+import causal_scoring
 import gpu_check
 import pytest
 import stand_ins
 import step_cost
 import torch
 from counting import count_steps
+from small_models import make_causal
 from workloads import WORKLOADS
+
+from numbench.backends import Question
+from numbench.config.evaluated import ModelEntry
+from numbench.inference.loading import find_model
 
 
 def test_the_counter_sees_each_kind_of_cost():
@@ -58,3 +64,11 @@ def test_the_check_does_not_pass_without_a_gpu(monkeypatch):
     monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
     with pytest.raises(gpu_check.UserError, match="GPU"):
         gpu_check.check(rehearsal=False)
+
+
+def test_the_causal_race_counts_the_rankings_that_agree(tmp_path, monkeypatch):
+    monkeypatch.setitem(causal_scoring.CONTENDERS, "wrong", lambda *x: -causal_scoring.ours(*x))
+    backend = find_model(ModelEntry(model=str(make_causal(tmp_path)))).load()
+    questions = [Question("In 1932 the dog had ", " legs."), Question("It costs $", "")]
+    same = causal_scoring.race(backend, questions)["same_ranking_as_whole_texts"]
+    assert same.pop("wrong") == 0 and set(same.values()) == {2}

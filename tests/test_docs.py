@@ -11,7 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 from support import ROOT, animal_rows, read_params, write_csv
 
-from numbench import inference, methods, scoring, text
+from numbench import backends, inference, methods, scoring, text
 from numbench.config.params import parse_params
 from numbench.io.errors import UserError
 from numbench.text.arms import apply_arm
@@ -45,6 +45,18 @@ def test_the_guides_commands_and_program(finished, numbench, capsys):
     assert len(capsys.readouterr().out.splitlines()) == 3
 
 
+def test_the_back_end_and_the_parameters_for_any_model(here, numbench):
+    page = (ROOT / "docs/any-model.md").read_text()
+    Path("nearest.py").write_text(*blocks("python", page))
+    Path("tickets.csv").write_text("text\nFrom 5 to 5 pages\nJust 7 pages\n")
+    (command,) = re.findall(r"numbench (eval nearest:.*)", page)
+    result = numbench(*shlex.split(command), "--json").json["tickets.csv"]
+    assert result["hit@1"] == pytest.approx(100 / 3, abs=1e-3)
+    params = read_params()
+    params["prediction"] |= YAML(typ="safe").load(*blocks("yaml", page))["prediction"]
+    assert len(parse_params(params).prediction.evaluated()) == 4
+
+
 def test_the_guides_parameters():
     def merged(old, new):
         if not isinstance(old, dict):
@@ -67,7 +79,7 @@ def test_the_arms_do_what_the_protocol_shows():
 
 def test_the_public_api_is_documented():
     everything = "".join(page.read_text() for page in PAGES)
-    for module in (inference, methods, scoring, text):
+    for module in (backends, inference, methods, scoring, text):
         assert [name for name in module.__all__ if f"`{name}`" not in everything] == []
 
 

@@ -10,7 +10,16 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, append, call, copy_of_the_code, editing_params, replace_in, run_stage
+from support import (
+    ROOT,
+    append,
+    call,
+    copy_of_the_code,
+    editing_params,
+    replace_in,
+    run_stage,
+    write_probes,
+)
 
 from numbench.pipeline.fingerprints import Code
 from numbench.pipeline.syntax import read_syntax
@@ -81,7 +90,7 @@ def test_hub_kernels_are_switched_off_in_one_place_that_every_model_depends_on(c
     sources = [file for file in [*files, ROOT / "Makefile"] if file.suffix != ".pyc"]
     (place,) = (file for file in sources if b"USE_HUB_KERNELS" in file.read_bytes())
     replace_in(code.package / place.relative_to(ROOT / "src/numbench"), '"NO"', '"YES"')
-    assert changed(code) == {"package", *MODEL_STEPS}
+    assert changed(code) == {"package", "predict_model", *MODEL_STEPS}
 
 
 @given(st.lists(st.sampled_from([0, 1, 1.0, True, None, "", "1", b"1", "None"]), min_size=2))
@@ -141,15 +150,18 @@ for verb, *arguments in map(str.split, commands):
 """
 
 
-def test_a_fingerprint_covers_just_what_a_real_run_loads(finished):
+def test_a_fingerprint_covers_just_what_a_real_run_loads(finished, served):
     ids = call("numbench", "export", "animals", "--study", "prediction").stdout.splitlines()
     Path("llm.csv").write_text("id,pred_1\n" + "".join(f"{json.loads(x)['id']},4\n" for x in ids))
     Path("own.py").write_text("")
     shutil.copy(ROOT / "corpora.yaml", finished)
+    write_probes()
     with editing_params() as params:
         params["corpora"] = {"topic": {"sources": ["topic"], "content": "labels"}}
         params["outside"] = {"llm": {"study": "prediction", "corpus": "animals", "path": "llm.csv"}}
         params["prediction"]["median_decoding"] = []
+        params["prediction"]["models"] = {"chat": {"model": "x", "url": served.url, "limit": 2}}
+        params["prediction"]["own_models"] = {"own": {"path": "data/encoders/small", "limit": 2}}
         params["prediction"]["methods"]["hybrid"] = {"epochs": 1}
         params["masking"]["corpora"]["animals"] = {"epochs": 1}
     run_stage("fingerprint", "code")
@@ -159,16 +171,19 @@ def test_a_fingerprint_covers_just_what_a_real_run_loads(finished):
         train numerals animals hybrid small 0, train arms masking animals num small 0,
         predict numerals animals hybrid small, predict untuned animals small,
         predict arms masking who num small, predict baselines masking animals,
-        predict outside llm, fingerprint models to_zoo, score predictions, report plots,
-        report tables, report samples, report page""".split(",")
+        mask probes numersense probes.yaml, fingerprint own_model own, predict model animals own,
+        predict model animals chat, predict outside llm, fingerprint models to_zoo,
+        score predictions, report plots, report tables, report samples, report page""".split(",")
     loaded = call(sys.executable, "-c", RUN_AND_LIST, ROOT / "stages", *commands).stdout
     methods = {"train_numerals": "hybrid", "predict_numerals": "hybrid", "predict_untuned": "mwp"}
     code, steps = Code(), ["_".join(command.split()[:2]) for command in commands]
     assert set(code.steps()) - set(steps) == {"fingerprint_code", "fingerprint_method"}
+    loaded_by = {step: set() for step in steps}  # A back end is imported only if it is asked for.
     for step, line in zip(steps, loaded.splitlines(), strict=True):
+        loaded_by[step] |= set(map(Path, json.loads(line)))
+    for step, ran in loaded_by.items():
         covered = code.files_of_step(step)
         covered |= code.files_of_method(methods[step]) if step in methods else set()
-        ran = set(map(Path, json.loads(line)))
         assert ran <= covered, step
         if step != "validate_params":  # It imports a method only to check its options.
             assert {file for file in covered if file.suffix == ".py"} == ran, step

@@ -18,6 +18,7 @@ from numbench.cli.options import (
     print_json,
     print_table,
 )
+from numbench.config.claims import FEWEST_GROUPS
 from numbench.io.errors import UserError
 
 _SERVED = "With --url: "
@@ -122,6 +123,8 @@ def _notes(result: dict[str, Any]) -> Iterator[str]:
             f"A sample of {result['n']:,} of its {result['n_available']:,} numerals, in which long "
             "passages weigh less."
         )
+    if result["n_groups"] < FEWEST_GROUPS:
+        yield f"With only {result['n_groups']} passages, the intervals are too narrow."
     if "proposed" in result:
         yield f"{result['proposed']:.1f}% of the answers were among the candidates."
     if replies := describe_replies(result):

@@ -19,6 +19,10 @@ def export(
         Literal["prediction", "masking"] | None, Option(help="Needed if the corpus is in both.")
     ] = None,
     arm: Annotated[str, Option(help="The masking study's text: num, mask, ...")] = "num",
+    one_per_passage: Annotated[
+        bool, Option("--one-per-passage", help="So that no row shows another's hidden numeral.")
+    ] = False,
+    limit: Annotated[int | None, Option(min=1, help="So many, spread over the passages.")] = None,
 ) -> None:
     """Write test examples for a model that runs elsewhere.
 
@@ -41,7 +45,11 @@ def export(
     if output and output.suffix.lower() not in (".jsonl", ".csv"):
         raise UserError(f"--output: {output} must end in .jsonl or .csv.")
     chosen = next(candidate for candidate in studies if corpus in params.corpora_of(candidate))
-    examples = export_examples(chosen, corpus, arm)
+    if one_per_passage and chosen != "prediction":
+        raise UserError("--one-per-passage is for the prediction study, which hides numerals.")
+    examples = export_examples(chosen, corpus, arm, one_per_passage, limit)
+    if one_per_passage or limit:
+        say("To score the answers to a part of the test set, give their entry `partial: true`.")
     if output:
         write_examples(examples, output)
         say(f"Wrote {len(examples):,} examples to {output}.")

@@ -28,7 +28,7 @@ class Cell:
     encoder: str | None = None
     model: str | None = None  # The method or training arm whose weights it tests.
     suffix: str = ""  # `__<alias>`, for any encoder but the one that the study had first.
-    is_partial: bool = False  # Whether it may be of a part of the test set.
+    is_scored_alone: bool = False  # It may have answered only a part of the test set.
 
     @property
     def name(self) -> str:
@@ -149,13 +149,13 @@ def _methods(params: Params, study: str, corpus: str) -> Iterator[tuple[str, str
 
 
 def _evaluated(params: Params, corpus: str) -> Iterator[Cell]:
-    for name, entry in params.prediction.evaluated().items():
+    for name in params.prediction.evaluated():
         folder = paths.evaluated_results(corpus, name)
-        yield Cell("prediction", corpus, name, folder, is_partial=entry.limit is not None)
+        yield Cell("prediction", corpus, name, folder, is_scored_alone=True)
 
 
 def _outside(params: Params, study: str, corpus: str) -> Iterator[Cell]:
     for name, entry in params.outside.items():
         if (entry.study, entry.corpus) == (study, corpus):
             folder = paths.results(study, corpus) / f"outside-{name}"
-            yield Cell(study, corpus, entry.cell or name, folder, is_partial=entry.partial)
+            yield Cell(study, corpus, entry.cell or name, folder, is_scored_alone=entry.partial)

@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from numbench.backends.protocol import Backend, Ranking
-from numbench.io import paths
+from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import digest_text
 from numbench.io.predictions import RANKS, REPLY_FAULTS, pad_rankings, ranking_columns
@@ -25,7 +25,7 @@ class Journal:
     def __init__(self, made_by: object, questions: Sequence[Question]) -> None:
         """`made_by` is all that decides the answers besides the questions."""
         asked = [digest_text(question) for question in questions]
-        self._file: Path = paths.cache() / "unfinished" / f"{digest_text(made_by, *asked)}.jsonl"
+        self._file: Path = cache_folder("unfinished") / f"{digest_text(made_by, *asked)}.jsonl"
 
     def read(self) -> dict[int, Answer]:
         """The answers by their question's place. A line that was cut off is asked again."""

@@ -14,6 +14,7 @@ from numbench.backends.protocol import Ranking
 from numbench.backends.ranking import ranking_of
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError
+from numbench.methods import mwp  # noqa: F401  It is loaded by name, which fingerprints miss.
 from numbench.tasks.question import Question
 from numbench.text import Numeral, find_numerals
 from numbench.training.models.numerals import NumeralModel, untuned_model

@@ -1,9 +1,6 @@
 """Where each stage's output lies in a workspace. dvc.yaml declares the same paths."""
 
-import os
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parents[1]
 PARAMS = Path("params.yaml")
@@ -19,11 +16,6 @@ TABLES = Path("tables")
 def built_in_methods(package: Path = PACKAGE) -> list[str]:
     """The methods that come with numbench, found without importing them: each is a file."""
     return sorted(file.stem for file in (package / "methods").glob("[a-z]*.py"))
-
-
-def cache() -> Path:
-    """What is kept outside any workspace: served replies, unfinished runs, `eval`'s downloads."""
-    return Path(os.environ.get("NUMBENCH_CACHE") or user_cache_path("numbench"))
 
 
 def raw(corpus: str) -> Path:
@@ -103,6 +95,11 @@ def evaluated_results(corpus: str, model: str) -> Path:
 
 def predictions_file(folder: Path, cell: str, seed: int = 0) -> Path:
     return folder / f"{cell}.seed{seed}.parquet"
+
+
+def standing_file(corpus: str, cell: str, metrics: Path = METRICS) -> Path:
+    """A row's figure and rank on the leaderboard: on one corpus, or with "" over all of them."""
+    return metrics / "leaderboard" / corpus / f"{cell}.json"
 
 
 def curve_file(folder: Path, seed: int) -> Path:

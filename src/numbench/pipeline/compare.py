@@ -11,7 +11,7 @@ from numbench.config.cells import Cell, cells_of
 from numbench.config.claims import Contrast
 from numbench.config.params import load_params, parse_params
 from numbench.corpora.files.formats import Dialect
-from numbench.corpora.files.predictions import positive_beside, read_predictions
+from numbench.corpora.files.predictions import FIRST_ROW_ID, positive_beside, read_predictions
 from numbench.io import paths
 from numbench.io.errors import UserError, say, suggest
 from numbench.io.git import ask_git, read_at_revision
@@ -21,7 +21,7 @@ from numbench.io.stored import Runs, parse_run, read_runs
 from numbench.scoring.bootstrap import ALPHA, DRAWS
 from numbench.scoring.metrics import HEADLINE_METRICS, task_of
 from numbench.scoring.paired import differences, holm
-from numbench.scoring.summary import align_by_id, round_for_json
+from numbench.scoring.summary import align_by_id, on_shared_examples, round_for_json
 
 WORKSPACE = "workspace"  # As in `dvc metrics diff`: the files as they are now.
 
@@ -59,7 +59,8 @@ def compare(
             if isinstance(after, dict)
             else (first, second)
         )
-        models = align_by_id({f"{names[0]} (A)": old.runs, f"{names[1]} (B)": new.runs})
+        sides = {f"{names[0]} (A)": old.runs, f"{names[1]} (B)": new.runs}
+        models = align_by_id(_on_the_smaller(key, sides))
         if isinstance(after, Model) or not _are_equal(*models.values()):
             changed[key] = models, new.positive
     records = [
@@ -72,6 +73,18 @@ def compare(
         record["p_adjusted"] = round_for_json(p)
         record["verdict"] = "noise" if p >= ALPHA else "better" if is_gain else "worse"
     return records
+
+
+def _on_the_smaller(key: str, sides: dict[str, Runs]) -> dict[str, Runs]:
+    """Where one side answered a part of the other's examples, both on that part.
+
+    Rows without ids are only numbered, so nothing says which part they would be.
+    """
+    part, whole = sorted((set(runs[0]["id"]) for runs in sides.values()), key=len)
+    if not part < whole or FIRST_ROW_ID in part:
+        return sides
+    say(f"{key}: compared on the {len(part):,} of {len(whole):,} examples that both have.")
+    return on_shared_examples(sides)
 
 
 def _pair_cells(

@@ -13,7 +13,7 @@ from numbench.config.evaluated import ModelEntry, evaluation_settings
 from numbench.config.training import Training
 from numbench.inference.asking import Journal, answer_columns, ask
 from numbench.inference.loading import LIBRARIES, FoundModel, find_model
-from numbench.io import paths
+from numbench.io.cache import cache_folder
 from numbench.io.errors import say
 from numbench.io.files import digest_text, write_json
 from numbench.io.predictions import pad_rankings, ranking_columns, write_predictions
@@ -57,7 +57,8 @@ def evaluate(
 def _score(corpus: NamedSet, rows: np.ndarray, file: Path, model: str) -> dict[str, Any]:
     (run,) = read_runs([file])
     scores = summarise({"": [run]} | dict(_baseline_runs(corpus, rows, run)))
-    result: dict[str, Any] = scores.pop("") | {"n_available": len(corpus.asked.examples)}
+    result: dict[str, Any] = scores.pop("")
+    result |= {"n_groups": run["group"].nunique(), "n_available": len(corpus.asked.examples)}
     if corpus.asked.is_probes and (theirs := numersense_figure(model)) is not None:
         result["hit@1_authors"] = theirs
     return result | {"note": corpus.note, "record": str(file), "baselines": scores}
@@ -78,7 +79,7 @@ def _baseline_runs(
 def _default_folder(model: FoundModel, settings: dict[str, Any]) -> Path:
     """A folder in the cache, which a run with other settings leaves alone."""
     name = f"{_plain(model.about['model'])}-{digest_text(model.about, settings)[:8]}"
-    return paths.cache() / "records" / name
+    return cache_folder("records") / name
 
 
 def _file_stems(corpora: list[NamedSet]) -> list[str]:

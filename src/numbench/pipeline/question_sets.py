@@ -12,7 +12,7 @@ from numbench.corpora.download import find_or_fetch
 from numbench.corpora.files.corpus import read_user_corpus
 from numbench.corpora.prepare import read_rows, tabulate_rows
 from numbench.corpora.splits import SPLITS
-from numbench.io import paths
+from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say, suggest
 from numbench.pipeline.workspaces.template import template
 from numbench.tasks.numerals import examples_in, passages_in, with_seen
@@ -52,7 +52,7 @@ def _open_probes(split: str | None) -> NamedSet:
     if split not in (None, "test"):
         raise UserError(f"--split: {PROBES} is asked on its public probes only. Leave it out.")
     source = read_sources(template("corpora.yaml"))[PROBES]
-    passages, examples = read_probes(PROBES, source, paths.cache() / "downloads")
+    passages, examples = read_probes(PROBES, source, cache_folder("downloads"))
     test, train = (passages_in(examples, "probes", part) for part in ("test", "train"))
     return NamedSet(PROBES, QuestionSet(test, passages, train["gold"].to_numpy(), True), NOTE)
 
@@ -62,7 +62,7 @@ def _built_in_rows(name: str, corpus: Corpus) -> pa.Table:
 
     def fetch(source: str, name: str) -> Path:
         (file,) = (file for file in catalogue[source].files if file.name == name)
-        return find_or_fetch(source, file, paths.cache() / "downloads")
+        return find_or_fetch(source, file, cache_folder("downloads"))
 
     sources = {source: catalogue[source].model_dump() for source in corpus.sources}
     return tabulate_rows(name, read_rows(sources, corpus.content, fetch), corpus.content, corpus)[0]

@@ -42,6 +42,8 @@ def describe_corpus(results: Results, study: str, corpus: str, with_training: bo
 
 def describe_encoders(results: Results, *studies: str) -> str:
     """One sentence: the encoders of these studies, and the number of seeds."""
+    if not any(getattr(results.params, study).encoders for study in studies):
+        return "The models are as they come, with no fine-tuning."
     by_study = {study: _list_encoders(results, study) for study in studies}
     if len(distinct := set(by_study.values())) > 1:
         names = ", and ".join(f"{names} for {study}" for study, names in by_study.items())

@@ -102,6 +102,37 @@ def tradeoff(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: st
     return figure
 
 
+@matplotlib.rc_context(STYLE)
+def leaderboard(
+    columns: Mapping[str, Mapping[str, tuple[Mapping[str, Any], str]]],
+    kinds: Mapping[str, str],
+    caption: str,
+) -> Figure:
+    """A panel for each column, with each row's interval and rank. `kinds` orders the rows."""
+    size = 2.7, 0.7 + 0.19 * len(kinds)
+    figure, panels = _grid(len(columns), 3, size, caption, margin=1.2)
+    order, marks = list(dict.fromkeys(kinds.values())), {}
+    for at, (panel, (title, rows)) in enumerate(zip(panels, columns.items(), strict=True)):
+        for row, (name, kind) in enumerate(kinds.items()):
+            if name not in rows:
+                panel.annotate("not run", (0, row), (3, -2.5), textcoords="offset points", c="grey")
+                continue
+            (metrics, rank), style = rows[name], order.index(kind)
+            colour, high = _COLOURS[style % len(_COLOURS)], metrics["hit@1_high"]
+            panel.hlines(row, metrics["hit@1_low"], high, colour, lw=1.2)
+            (marks[kind],) = panel.plot(
+                metrics["hit@1"], row, "osD^vPX*"[style % 8], c=colour, ms=4
+            )
+            panel.annotate(rank, (high, row), (4, -2.5), textcoords="offset points", fontsize=7)
+        reach = max((metrics["hit@1_high"] for metrics, _ in rows.values()), default=0)
+        panel.set_yticks(range(len(kinds)), list(kinds) if at % 3 == 0 else [])
+        panel.set(title=title, xlabel="hit@1, %", xlim=(0, 1.2 * reach + 1))
+        panel.set_ylim(len(kinds) - 0.5, -0.5)
+        panel.grid(alpha=0.2)
+    figure.legend(marks.values(), marks, loc="outside upper center", ncols=5, frameon=False)
+    return figure
+
+
 def _grid(
     count: int, across: int, size: tuple[float, float], caption: str, margin: float = 0
 ) -> tuple[Figure, list[Axes]]:

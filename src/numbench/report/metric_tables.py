@@ -101,7 +101,8 @@ def heading_of(metric: str) -> str:
 def _hits_and_error(results: Results, cell: Cell) -> str:
     if not (metrics := results.metrics(cell)):
         return "not run"
-    return f"{metrics['hit@1']:.1f} / {metrics['lmae']:.3f}{results.staleness_mark(cell)}"
+    marks = results.part_mark(cell) + results.staleness_mark(cell)
+    return f"{metrics['hit@1']:.1f} / {metrics['lmae']:.3f}{marks}"
 
 
 def _masking_table(results: Results, study: str, corpus: str) -> Table:
@@ -183,7 +184,7 @@ def _table(
     for cell in cells:
         metrics, figures = results.metrics(cell), theirs[cell.corpus].get(cell.method, {})
         row: list[Entry] = [titles[cell.corpus]] if is_joint else []
-        row.append(cell.name + results.staleness_mark(cell))
+        row.append(results.row_name(cell))
         for key in keys:
             row.append(figure_of(metrics, key))
             if key in printed:

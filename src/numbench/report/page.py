@@ -15,7 +15,7 @@ from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
 from numbench.report.tables import claims_table, result_tables
 
-_PLOT_ORDER = ("hits", "digit_distribution", "digit_confusion", "confusion")
+_PLOT_ORDER = ("leaderboard", "hits", "digit_distribution", "digit_confusion", "confusion")
 
 
 def write_page(results: Results) -> None:

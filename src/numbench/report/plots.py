@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 from tqdm import tqdm
 
+from numbench.config.cells import Cell
 from numbench.config.params import STUDIES
 from numbench.io import paths
 from numbench.io.files import atomic_folder
@@ -17,6 +18,7 @@ from numbench.io.records import read_corpus_record
 from numbench.io.stored import read_runs
 from numbench.report import figures
 from numbench.report.captions import describe_corpus, describe_encoders, warn_out_of_date
+from numbench.report.leaderboard import READING, Leaderboard, rank_of
 from numbench.report.results import Results
 
 _MOST_DIGITS = 6
@@ -33,6 +35,16 @@ def write_plots(results: Results) -> None:
 
 def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
     """Each figure that there are results for, with its file's name."""
+    if (board := Leaderboard(results)).exists:
+        panels = {
+            board.title(column): {name: (found, rank_of(found)) for name, found in rows.items()}
+            for column, rows in board.columns.items()
+        }
+        kinds = {name: board.kind(name) for name in board.names()}
+        yield (
+            "leaderboard",
+            figures.leaderboard(panels, kinds, f"{READING} {board.describe_corpora()}"),
+        )
     corpora = [
         name for name in results.corpora("prediction") if read_corpus_record("prediction", name)
     ]
@@ -44,6 +56,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
     }
     if scores:
         caption = f"Lines are 95% intervals. {describe_encoders(results, 'prediction')}"
+        caption += _warn_of_parts(results, results.cells_in("prediction"))
         caption += warn_out_of_date(results, results.cells_in("prediction"))
         yield "hits_against_errors", figures.tradeoff(scores, caption)
     if corpora:
@@ -79,7 +92,7 @@ def _confusion(results: Results, study: str, corpus: str) -> Iterator[tuple[str,
     caption = (
         f"{shown} {describe_corpus(results, study, corpus)} {describe_encoders(results, study)}"
     )
-    caption += warn_out_of_date(results, cells)
+    caption += _warn_of_parts(results, cells) + warn_out_of_date(results, cells)
     if study == "prediction":
         yield (
             f"digit_confusion_{corpus}",
@@ -91,6 +104,11 @@ def _confusion(results: Results, study: str, corpus: str) -> Iterator[tuple[str,
             f"confusion_{study}_{corpus}",
             figures.confusions(matrices, classes, "label", across, caption),
         )
+
+
+def _warn_of_parts(results: Results, cells: list[Cell]) -> str:
+    names = ", ".join(dict.fromkeys(cell.name for cell in cells if results.part_mark(cell)))
+    return f" Scored on a sample of the test set: {names}." if names else ""
 
 
 def _digit_matrix(run: pd.DataFrame, classes: list[str]) -> np.ndarray:

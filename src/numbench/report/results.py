@@ -50,6 +50,17 @@ class Results:
         """What follows the name or the figure of a cell that is out of date."""
         return f" ({OUT_OF_DATE})" if self.changes(cell) else ""
 
+    def row_name(self, cell: Cell) -> str:
+        """A cell's name in a table, with its marks."""
+        return cell.name + self.part_mark(cell) + self.staleness_mark(cell)
+
+    def part_mark(self, cell: Cell) -> str:
+        """What follows a cell that was scored on a part of the test set."""
+        if not cell.is_scored_alone or not (metrics := self.metrics(cell)):
+            return ""
+        whole = self.record(cell)["tested_on"]["examples"]["test"]
+        return f" (on {metrics['n']:,} of {whole:,})" if metrics["n"] < whole else ""
+
     def is_the_papers(self, corpus: str) -> bool:
         """Whether the papers print figures for it. A user's file can have such a name too."""
         if transfer := self.params.masking.transfers.get(corpus):
@@ -60,6 +71,8 @@ class Results:
         """A corpus's name as the papers write it."""
         if transfer := self.params.masking.transfers.get(corpus):
             return f"{self.title(transfer.source)} to {self.title(transfer.target)}"
+        if corpus in self.params.prediction.probes:
+            return "NumerSense"
         return _TITLES[corpus] if self.is_the_papers(corpus) else corpus
 
     def marked_title(self, study: str, corpus: str) -> str:
@@ -86,7 +99,8 @@ class Results:
 
     def provenance(self) -> list[Record]:
         """One record for each model that has been run, with its name and seed."""
-        models = {cell.folder: cell for cell in self.cells_in(*STUDIES) if cell.encoder}
+        cells = self.cells_in(*STUDIES)
+        models = {cell.folder: cell for cell in cells if cell.encoder or cell.is_evaluated}
         return [
             {"name": folder.relative_to(paths.PREDICTIONS).as_posix(), "seed": seed, **record}
             for folder, cell in models.items()

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from numbench.config.cells import Cell
+from numbench.config.evaluated import evaluation_settings
 from numbench.config.models import model_settings
 from numbench.config.params import Params
-from numbench.config.training import Training
+from numbench.config.training import Training, training_for
 from numbench.io.records import Record, is_local_encoder, read_corpus_record, read_provenance
 
 
@@ -41,6 +42,8 @@ def _corpus_changes(params: Params, study: str, corpus: str) -> Iterator[str]:
     recorded = read_corpus_record(study, corpus).get("settings", {})
     if transfer := params.masking.transfers.get(corpus):
         name, now = transfer.target, {"transfer": transfer.model_dump()}
+    elif corpus not in getattr(params, study).corpora:  # Probes have no settings.
+        return iter(())
     else:
         name, now = corpus, {"sample": getattr(params, study).corpora[corpus].sample.model_dump()}
     now["corpus"] = (params.corpora.get(name) or params.files[name]).recorded()
@@ -61,9 +64,14 @@ def _is_same_encoder(params: Params, alias: str, record: Record) -> bool:
 
 def _settings_now(params: Params, cell: Cell, corpus: str) -> dict[str, Any]:
     """What a run of the cell would record today."""
+    content = params.model_dump(by_alias=True, exclude_unset=True)
+    if cell.is_evaluated:
+        study = content["prediction"]
+        study["corpora"].setdefault(corpus, {})
+        entry = params.prediction.evaluated()[cell.method]
+        return evaluation_settings(entry, training_for(study, corpus, {}))
     if cell.model is None:
         return params.outside[cell.folder.name.removeprefix("outside-")].model_dump()
-    content = params.model_dump(by_alias=True, exclude_unset=True)
     return model_settings(content, cell.study, corpus, cell.model)
 
 

@@ -11,6 +11,7 @@ from numbench.report.captions import describe_encoders, warn_out_of_date
 from numbench.report.corpus_tables import corpus_tables
 from numbench.report.findings import findings
 from numbench.report.formats import write_table
+from numbench.report.leaderboard import leaderboard_table
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.table import Entry, Figure, Table
@@ -33,7 +34,8 @@ def write_tables(results: Results, claims: list[dict[str, Any]]) -> None:
 
 def result_tables(results: Results) -> list[Table]:
     """The tables of metrics that have any rows."""
-    tables = [agreement_table(results), *prediction_tables(results), *masking_tables(results)]
+    tables = [leaderboard_table(results), agreement_table(results)]
+    tables += [*prediction_tables(results), *masking_tables(results)]
     return [table for table in tables if table.rows]
 
 

@@ -59,6 +59,14 @@ def align_by_id(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.D
     return ordered
 
 
+def on_shared_examples(
+    models: Mapping[str, list[pd.DataFrame]],
+) -> dict[str, list[pd.DataFrame]]:
+    """The same tables, each cut to the examples that all of them have."""
+    shared = set.intersection(*(set(runs[0]["id"]) for runs in models.values()))
+    return {name: [run[run["id"].isin(shared)] for run in runs] for name, runs in models.items()}
+
+
 def round_for_json(value: float) -> float | None:
     """Round to six digits, so that a sum's last bits never show. Infinity becomes null."""
     return float(f"{value:.6g}") if math.isfinite(value) else None

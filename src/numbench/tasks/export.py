@@ -2,27 +2,56 @@
 
 import csv
 import json
+from collections import Counter
 from pathlib import Path
 
+import pyarrow as pa
+
+from numbench.corpora.rows import duplicate_key
 from numbench.io import paths
+from numbench.io.errors import say
 from numbench.io.escaping import escape_formula
 from numbench.io.examples import read_split, read_test_examples
-from numbench.io.files import atomic_path
+from numbench.io.files import atomic_path, digest_text
+from numbench.tasks.sampling import spread_sample
 from numbench.text.numerals import mask_span
 
 
-def export_examples(study: str, corpus: str, arm: str) -> list[dict[str, str]]:
-    """The test examples, without their answers."""
+def export_examples(
+    study: str, corpus: str, arm: str, one_per_passage: bool = False, limit: int | None = None
+) -> list[dict[str, str]]:
+    """The test examples without their answers; with `limit`, a sample spread over the passages."""
     examples = read_test_examples(study, corpus, arm)
     if study != "prediction":
         names = [name for name in ("id", "text", "question") if name in examples.column_names]
-        return examples.select(names).to_pylist()
+        return _spread(examples, limit).select(names).to_pylist()
     passages = read_split(paths.examples(study, corpus) / "passages.parquet", "test")
     texts = dict(zip(passages["id"].to_pylist(), passages["text"].to_pylist(), strict=True))
+    # A passage that stands twice gives itself away too.
+    text_key = {passage: digest_text(duplicate_key(text)) for passage, text in texts.items()}
+    if one_per_passage:
+        keys = [text_key[passage] for passage in examples["passage"].to_pylist()]
+        examples = examples.take(spread_sample(examples["id"].to_pylist(), keys, len(set(keys))))
+    rows = _spread(examples, limit).to_pylist()
+    _warn_of_siblings(Counter(text_key[row["passage"]] for row in rows))
     return [
         {"id": row["id"], "text": mask_span(texts[row["passage"]], row["start"], row["end"])}
-        for row in examples.to_pylist()
+        for row in rows
     ]
+
+
+def _spread(examples: pa.Table, most: int | None) -> pa.Table:
+    ids, groups = (examples[name].to_pylist() for name in ("id", "group"))
+    return examples.take(spread_sample(ids, groups, most))
+
+
+def _warn_of_siblings(rows_of_passage: Counter[str]) -> None:
+    if siblings := sum(count for count in rows_of_passage.values() if count > 1):
+        say(
+            f"warning: {siblings:,} of these {rows_of_passage.total():,} examples share a passage, "
+            "and show each other's hidden numeral. Give a model one example a request, or export "
+            "with --one-per-passage."
+        )
 
 
 def write_examples(examples: list[dict[str, str]], target: Path) -> None:

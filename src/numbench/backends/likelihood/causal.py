@@ -31,10 +31,10 @@ class CausalBackend(LikelihoodBackend):
         self._room = max(positions - LONGEST - 4 * FOLLOWING_TOKENS, 1)
 
     def begin(self, question: Question) -> Continuations:
-        return self._read(self._ids(self._fitted(question).before.removesuffix(" ")))
+        return self._read(self.ids_of(self.fitted(question).before.removesuffix(" ")))
 
     def score(self, question: Question, start: Continuations, spellings: list[str]) -> np.ndarray:
-        question = self._fitted(question)
+        question = self.fitted(question)
         filled = [question.before + spelling for spelling in spellings]
         if not self.left_only:
             return self._score_texts(start, [text + question.after for text in filled])
@@ -62,14 +62,14 @@ class CausalBackend(LikelihoodBackend):
 
         A candidate can change the token before it: `$` and `.5` make `$.` and `5`.
         """
-        read, sequences = start.ids[0].tolist(), list(map(self._ids, texts))
+        read, sequences = start.ids[0].tolist(), list(map(self.ids_of, texts))
         columns = zip(read, *(ids[:-1] for ids in sequences), strict=False)
         shared = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, columns)))
         if shared < len(read):
             start = self._read(read[:shared])
         return start, [ids[shared:] for ids in sequences]
 
-    def _fitted(self, question: Question) -> Question:
+    def fitted(self, question: Question) -> Question:
         """Cut the text to what the model takes before the numeral, and to what is scored after."""
         before, after = question.before, question.after
         if len(offsets := self.encode(before).offsets) > self._room:
@@ -81,7 +81,8 @@ class CausalBackend(LikelihoodBackend):
             after += "\n"  # Something must end the numeral, or 1 would take the probability of 12.
         return replace(question, before=before, after=after)
 
-    def _ids(self, text: str) -> list[int]:
+    def ids_of(self, text: str) -> list[int]:
+        """The tokens of a text, after the start token."""
         return [self._start, *self.encode(text).ids]
 
     def _read(self, ids: list[int]) -> Continuations:

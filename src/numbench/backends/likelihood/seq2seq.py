@@ -32,10 +32,11 @@ class Seq2SeqBackend(LikelihoodBackend):
                 "stand for the numeral. Name a model of T5's kind."
             )
         self._opens, self._closes = (vocabulary[sentinel] for sentinel in _SENTINELS)
-        self._end = tokenizer.eos_token_id
+        self._end, self._unknown = tokenizer.eos_token_id, tokenizer.unk_token_id
+        self._special = {*tokenizer.all_special_ids, self._opens, self._closes}
 
     def begin(self, question: Question) -> Continuations:
-        before = self.encode(question.before.rstrip()).ids[-_MOST_ON_A_SIDE:]
+        before = self._ids(question.before.rstrip(), is_joined=False)[-_MOST_ON_A_SIDE:]
         after = self._ids(question.after, is_joined=not question.after[:1].isspace())
         source = [*before, self._opens, *after[:_MOST_ON_A_SIDE], self._end]
         encoded = self.model.get_encoder()(torch.tensor([source], device=self.model.device))
@@ -49,11 +50,13 @@ class Seq2SeqBackend(LikelihoodBackend):
 
     def _ids(self, text: str, is_joined: bool) -> list[int]:
         """The tokens of a text as they are after a space, or straight after another character."""
-        if not is_joined:
-            return self.encode(text).ids
-        encoding = self.encode(_JOINT + text)
-        pairs = zip(encoding.ids, encoding.offsets, strict=True)
-        return [token for token, (_, end) in pairs if end > len(_JOINT)]
+        joint = _JOINT * is_joined
+        encoding = self.encode(joint + text)
+        return [
+            self._unknown if token in self._special else token  # SentencePiece can match `</s>`.
+            for token, (_, end) in zip(encoding.ids, encoding.offsets, strict=True)
+            if not joint or end > len(joint)
+        ]
 
 
 class _SpanDecoder(Decoder):

@@ -13,7 +13,7 @@ import openai
 from numbench.backends.protocol import Ranking
 from numbench.backends.served.prompt import prompt_for, read_reply
 from numbench.config.evaluated import ModelEntry
-from numbench.io import paths
+from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import read_json, write_json
 from numbench.tasks.question import Question
@@ -68,7 +68,7 @@ class ServedBackend:
     def _cached_reply(self, prompt: str) -> Reply:
         request = [self._url, self._entry.model, self._entry.revision, prompt, self._asked_for]
         digest = hashlib.sha256(json.dumps(request).encode()).hexdigest()
-        file = paths.cache() / "replies" / digest[:2] / f"{digest}.json"
+        file = cache_folder("replies") / digest[:2] / f"{digest}.json"
         if not file.is_file():
             file.parent.mkdir(parents=True, exist_ok=True)  # If that fails, nothing is paid for.
             write_json(file, self._request(prompt))

@@ -35,8 +35,8 @@ def read_reply(question: Question, content: str, is_cut_short: bool) -> Ranking:
     answer = _THINKING.sub("", content).strip()
     faults = ["cut_short"] * is_cut_short + ["empty"] * (not answer)
     listed = _without_item_numbers(answer)
-    if is_cut_short and not content[-1:].isspace():
-        listed = "".join(re.split(r"(\s+)", listed)[:-1])  # Its last word may be half a number.
+    if is_cut_short:
+        listed = _without_unfinished_end(listed, ends_in_space=content[-1:].isspace())
     values = _values(question, _INTRODUCTION.sub("", listed)) or _values(question, listed)
     faults += ["no_number"] * bool(answer and not values)
     return Ranking(list(dict.fromkeys(values))[:RANKS], faults=faults)
@@ -55,6 +55,14 @@ def _without_item_numbers(text: str) -> str:
         return ""
 
     return _ITEM_NUMBER.sub(remove_if_next, text)
+
+
+def _without_unfinished_end(text: str, ends_in_space: bool) -> str:
+    """A reply that was cut short can end in half a number, or in an item's number alone."""
+    numerals = find_numerals(text)
+    rest = text[numerals[-1].end :] if numerals else None
+    is_unfinished = rest in (".", ")") or (rest in ("", ",") and not ends_in_space)
+    return text[: numerals[-1].start] if is_unfinished else text
 
 
 def _values(question: Question, text: str) -> list[float]:

@@ -14,6 +14,8 @@ from numbench.io.errors import UserError, say
 from numbench.io.files import read_json
 from numbench.io.predictions import FORMAT_VERSION, RANKS, REPLY_FAULTS
 
+_ROW_ID = "{:09d}"  # Of a file that has no ids.
+FIRST_ROW_ID = _ROW_ID.format(0)
 _KNOWN = {"gold", "pred1", "pred", "id"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 _FLAGS = ("year", "visible", "seen", "apostrophe", "proposed", *REPLY_FAULTS)
@@ -44,7 +46,7 @@ def read_predictions(path: Path, dialect: Dialect, decimal: str | None = None) -
         row = int(np.isnan(gold).argmax())
         raise UserError(f"{sheet.place(row)}: gold is {answers[row]!r}. It must be a number.")
     has_ids = sheet.find("id") is not None
-    ids = distinct_ids(sheet) if has_ids else [f"{row:09d}" for row in range(len(gold))]
+    ids = distinct_ids(sheet) if has_ids else list(map(_ROW_ID.format, range(len(gold))))
     groups = ids if (at := sheet.find("group")) is None else map(str.strip, sheet.texts(at))
     columns = {
         "id": ids,

@@ -2,12 +2,22 @@
 
 from pathlib import Path
 
+from numbench.config.evaluated import OwnModelEntry
 from numbench.io import paths
 from numbench.io.files import digest_files, write_text
+from numbench.pipeline.fingerprints import Code
 from numbench.pipeline.inputs import Inputs
 
 
 def run(inputs: Inputs, name: str) -> None:
-    path = Path(inputs.parameter("prediction", "own_models", name, "path"))
-    digest = inputs.watch(str(path), lambda: digest_files([path]))
-    write_text(paths.own_model_fingerprint(name), digest)
+    entry = inputs.settings(OwnModelEntry, "prediction", "own_models", name)
+    write_text(paths.own_model_fingerprint(name), inputs.watch(entry.path, lambda: _hash(entry)))
+
+
+def _hash(entry: OwnModelEntry) -> str:
+    """With the code of numbench that a back end imports, or that a trained model can run."""
+    path = Path(entry.path)
+    if entry.import_path:
+        return Code().of_own_method(path)
+    methods = paths.built_in_methods() if (path / "numbench.json").is_file() else []
+    return "\n".join([digest_files([path]), *map(Code().of_method, methods)])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from numbench.config.outside import Outside
 from numbench.corpora.files.formats import Dialect
@@ -28,8 +29,10 @@ from numbench.scoring.answers import score_answers
 def run(inputs: Inputs, name: str) -> None:
     entry = inputs.settings(Outside, "outside", name)
     tested_on = inputs.file(paths.examples_file(entry.study, entry.corpus, entry.arm))
-    examples = read_test_examples(entry.study, entry.corpus, entry.arm)
+    examples = every_example = read_test_examples(entry.study, entry.corpus, entry.arm)
     sheet = open_predictions(inputs.users_file(Path(entry.path)), Dialect())
+    if entry.partial:
+        examples = examples.filter(pc.field("id").isin(distinct_ids(sheet)))
     rows = _row_of_each(examples["id"].to_pylist(), sheet, entry.allow_missing)
     columns: dict[str, Any]
     if entry.study == "prediction":
@@ -39,7 +42,9 @@ def run(inputs: Inputs, name: str) -> None:
         answers = [*map(str.strip, sheet.texts(sheet.require("pred"))), ""]
         given = [answers[row] for row in rows]
         has_labels = "gold" in examples.column_names
-        columns = _labels(given, examples, sheet) if has_labels else score_answers(given, examples)
+        columns = (
+            _labels(given, every_example, sheet) if has_labels else score_answers(given, examples)
+        )
     with atomic_folder(paths.results(entry.study, entry.corpus) / f"outside-{name}") as folder:
         write_predictions(paths.predictions_file(folder, entry.cell or name), examples, columns)
         record = provenance(settings=entry.model_dump(), tested_on=summarise_examples(tested_on))
@@ -61,7 +66,8 @@ def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[i
         )
     if missing and not allow_missing:
         raise UserError(
-            f"{sheet.name}: {lacking}. Add them, or set `allow_missing: true` to score them 0."
+            f"{sheet.name}: {lacking}. Add them, or set `partial: true` to score only the others, "
+            "or `allow_missing: true` to count them as wrong."
         )
     if missing:
         say(f"{sheet.name}: {lacking}, and count as wrong.")

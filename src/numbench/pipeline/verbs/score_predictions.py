@@ -1,15 +1,18 @@
 """The `score` stage: one file of metrics for each cell that has been run."""
 
+from pathlib import Path
+
 from tqdm import tqdm
 
-from numbench.config.cells import Cell, cells_by_corpus
+from numbench.config.cells import Cell, cells_by_corpus, cells_of
 from numbench.config.models import UNTUNED
 from numbench.config.params import parse_params
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_json
 from numbench.io.records import read_corpus_record, read_record
-from numbench.io.stored import read_runs
+from numbench.io.stored import Runs, read_runs
 from numbench.pipeline.inputs import Inputs
+from numbench.scoring.leaderboard import rank_rows
 from numbench.scoring.summary import Metrics, round_for_json, summarise
 
 
@@ -22,15 +25,35 @@ def run(inputs: Inputs) -> None:
             for cell, metrics in _score_corpus(study, corpus, cells).items():
                 for key in {cell.key, cell.full_key} if has_several_encoders else {cell.key}:
                     write_json(folder / f"{key}.json", metrics)
+        _write_leaderboard(cells_of(params), folder)
 
 
 def _score_corpus(study: str, corpus: str, cells: list[Cell]) -> dict[Cell, Metrics]:
-    """Cells are scored together, so that all their intervals come from the same resamples."""
-    models = {cell.key: runs for cell in cells if (runs := read_runs(cell.files))}
-    if not models:
-        return {}
-    scores = summarise(models, read_corpus_record(study, corpus).get("positive"))
+    """Cells are scored together, so that all their intervals come from the same resamples.
+
+    One that answered a part of the test set is scored on that part.
+    """
+    positive = read_corpus_record(study, corpus).get("positive")
+    scores: dict[str, Metrics] = {}
+    whole = [cell for cell in cells if not cell.is_scored_alone]
+    for together in [whole, *([cell] for cell in cells if cell.is_scored_alone)]:
+        if models := {cell.key: runs for cell in together if (runs := read_runs(cell.files))}:
+            scores |= summarise(models, positive)
     return {cell: scores[cell.key] | _coverage(cell) for cell in cells if cell.key in scores}
+
+
+def _write_leaderboard(cells: list[Cell], folder: Path) -> None:
+    """There is one wherever a model was evaluated as it comes, or on a part of a test set."""
+    ranked = [cell for cell in cells if cell.study == "prediction" and not cell.is_median]
+    if not any(cell.is_scored_alone and cell.has_been_run for cell in ranked):
+        return
+    corpora: dict[str, dict[str, Runs]] = {}
+    for cell in ranked:
+        if runs := read_runs(cell.files):
+            corpora.setdefault(cell.corpus, {})[cell.name] = runs
+    for corpus, standings in rank_rows(corpora).items():
+        for name, standing in standings.items():
+            write_json(paths.standing_file(corpus, name, folder), standing)
 
 
 def _coverage(cell: Cell) -> Metrics:

@@ -1,0 +1,56 @@
+"""A small server of OpenAI's chat API on loopback, whose replies and faults a test decides."""
+
+import json
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support import ANIMALS
+
+
+def completion(content, finish_reason="stop"):
+    message = {"role": "assistant", "content": content}
+    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
+
+
+def failure(status, message="no"):
+    return status, {"error": {"message": message}}
+
+
+def prompt_of(request):
+    (message,) = request["messages"]
+    return message["content"]
+
+
+def knows_animals(request):
+    animal = re.search("|".join(ANIMALS), prompt_of(request))
+    return completion(f"1. {ANIMALS[animal[0]]}\n2. 99" if animal else "two\nthree")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.keys.add(self.headers["Authorization"])
+        status, body = self.server.reply(request)
+        content = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def chat_server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.keys, server.reply = [], set(), knows_animals
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()

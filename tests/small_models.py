@@ -1,0 +1,62 @@
+"""Causal and sequence-to-sequence models that tests make for themselves. No network."""
+
+import torch
+import transformers
+from support import ANIMALS, animal_rows
+from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+
+END = "<|end|>"
+SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.3}
+ATTENDING = SIZES | {"num_attention_heads": 2, "intermediate_size": 64}
+FAMILIES = {
+    "gpt2": ATTENDING | {"max_position_embeddings": 160},
+    "llama": ATTENDING | {"num_key_value_heads": 1},
+    "mistral": ATTENDING | {"num_key_value_heads": 1, "sliding_window": 6},
+    "bloom": ATTENDING,  # Positions come from ALiBi.
+    "mamba": SIZES | {"state_size": 4},  # It has no attention.
+}
+TEXTS = [text for text, _ in animal_rows(100)] + ["It costs $.50 or $.75, not 1,250.5"] * 20
+
+
+def make_causal(folder, family="gpt2", steps=0):
+    """Random weights or, after some `steps`, a model that knows how many legs each animal has."""
+    backend = Tokenizer(models.BPE())
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    if family != "gpt2":  # A token for each digit, and for the space before it.
+        digits = pre_tokenizers.Digits(individual_digits=True)
+        backend.pre_tokenizer = pre_tokenizers.Sequence([digits, backend.pre_tokenizer])
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(
+        vocab_size=340, special_tokens=[END], initial_alphabet=alphabet, show_progress=False
+    )
+    backend.train_from_iterator(TEXTS, trainer)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, eos_token=END)
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = FAMILIES[family] | {"bos_token_id": 0, "eos_token_id": 0}
+    sizes |= {"initializer_range": 0.05} if steps else {}
+    config = transformers.AutoConfig.for_model(family, vocab_size=len(tokenizer), **sizes)
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    tokenizer.pad_token = END
+    texts = [f"{END}The {animal} has {legs} legs." for animal, legs in ANIMALS.items()]
+    ids = tokenizer(texts, padding=True, return_tensors="pt")["input_ids"]
+    optimiser = torch.optim.Adam(model.parameters(), 0.004)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        model(ids, labels=ids).loss.backward()
+        optimiser.step()
+    model.save_pretrained(folder)
+    return folder
+
+
+def make_t5(folder, sentinels=2):
+    words = [*(f"▁{word}" for word in [*"The has legs 4 12".split(), *ANIMALS]), "km", "▁km"]
+    pieces = ["<pad>", "</s>", "<unk>", "▁", *words, *"0123456789.,$"]
+    pieces += [f"<extra_id_{number}>" for number in reversed(range(sentinels))]
+    tokenizer = transformers.T5Tokenizer([(piece, -1.0) for piece in pieces], extra_ids=sentinels)
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
+    config = transformers.T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **sizes)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    return folder

@@ -1,0 +1,293 @@
+"""`numbench eval`, and the same models in the pipeline."""
+
+import json
+import re
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from dvc.repo import Repo
+from hypothesis import given
+from hypothesis import strategies as st
+from small_models import make_causal, make_t5
+from support import (
+    ROOT,
+    animal_rows,
+    editing_params,
+    load,
+    ready_to_train,
+    run_reports,
+    run_stage,
+    table_text,
+    write_csv,
+    write_probes,
+)
+
+from numbench.backends import Question
+from numbench.config.cells import cells_of
+from numbench.config.evaluated import ModelEntry
+from numbench.config.params import load_params
+from numbench.inference.loading import find_model
+from numbench.io.errors import UserError
+from numbench.scoring.leaderboard import OVERALL, rank_rows
+from numbench.tasks.sampling import spread_sample
+from numbench.text import find_numerals
+from numbench.text.window import Windows
+
+OWN = """
+from pathlib import Path
+from numbench.backends import Ranking
+
+class Four:
+    def rank(self, questions):
+        for question in questions:
+            with Path("asked").open("a") as log:
+                log.write(repr(question) + "\\n")
+            if Path("stop").exists() and len(Path("asked").read_text().splitlines()) > 5:
+                raise KeyboardInterrupt
+            yield Ranking([4, 2])
+
+class TooFew:
+    def rank(self, questions):
+        return [Ranking([4])]
+
+class Bare:
+    def rank(self, questions):
+        return [[4] for _ in questions]
+"""
+
+
+@pytest.fixture
+def own(here, monkeypatch):
+    monkeypatch.delitem(sys.modules, "own_backends", raising=False)
+    monkeypatch.syspath_prepend(here)
+    Path("own_backends.py").write_text(OWN)
+    write_csv("few.csv", [("text", "label"), *animal_rows(20)])
+    return "own_backends:Four"
+
+
+def long_passages(count=60):
+    """Many numerals each, and longer than the window."""
+    rows = [text for text, _ in animal_rows(8 * count)]
+    return [" ".join(rows[at::count]) + f" At gate {at}.2.3, 4" for at in range(count)]
+
+
+@given(st.text("ab 1.,$'é\n", max_size=60), st.integers(16, 20), st.integers(0, 10**9))
+def test_a_window_touches_its_numeral_and_never_tells_it(text, size, other):
+    text = f"{text} {text} 7 {text}"
+    for numeral in find_numerals(text):
+        before, after = Windows(text, size).around(numeral.start, numeral.end)
+        assert text[: numeral.start].endswith(before) and text[numeral.end :].startswith(after)
+    start = text.index(" 7 ") + 1
+    changed = f"{text[:start]}{other}{text[start + 1 :]}"
+    expected = Windows(text, size).around(start, start + 1)
+    assert Windows(changed, size).around(start, start + len(str(other))) == expected
+
+
+def test_a_window_is_centred_and_a_short_side_leaves_room_for_the_other():
+    words = [f"w{'abcdefghij'[at % 10]}" for at in range(40)]
+    for place, sizes in ((20, [8, 7]), (2, [2, 13]), (39, [14, 1])):
+        text = " ".join([*words[:place], "1,250.5", *words[place:]])
+        window = Windows(text, 16).around(text.index("1"), text.index("5 ") + 1)
+        assert [len(side.split()) for side in window] == sizes
+
+
+@given(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=30), st.integers(1, 30))
+def test_a_sample_takes_one_of_each_group_before_a_second(groups, most):
+    ids = [f"id{at}" for at in range(len(groups))]
+    rows = spread_sample(ids, groups, most)
+    taken, whole = Counter(groups[row] for row in rows), Counter(groups)
+    assert len(rows) == min(most, len(ids)) and {*rows} <= {*spread_sample(ids, groups, most + 1)}
+    assert all(taken[group] >= min(whole[group], max(taken.values()) - 1) for group in whole)
+    backwards = spread_sample(ids[::-1], groups[::-1], most)
+    assert {ids[row] for row in rows} == {ids[::-1][row] for row in backwards}
+
+
+def test_an_untuned_encoder_answers_just_as_its_mwp_cell(here, encoder, numbench):
+    ready_to_train(here, encoder)
+    Path("long.txt").write_text("\n".join(long_passages()))
+    with editing_params() as params:
+        params["files"] = {"long": {"path": "long.txt"}}
+        params["prediction"] |= {"corpora": {"long": {}}, "untuned": ["mwp"]}
+    for stage in ("prepare file long", "mask numerals long", "predict untuned long small"):
+        run_stage(*stage.split())
+    run_stage("predict", "baselines", "prediction", "long")
+    run_reports("score")
+    result = numbench("eval", encoder, "--on", "long.txt", "--window", 32, "--json").json[
+        "long.txt"
+    ]
+    cell = pd.read_parquet("predictions/prediction/long/mwp__small/mwp.seed0.parquet")
+    assert len(cell) > 100 and pd.read_parquet(result["record"]).equals(cell)
+    assert load("metrics/prediction/long/mwp.json").items() <= result.items()
+    for name, metrics in result["baselines"].items():
+        assert metrics == load(f"metrics/prediction/long/{name}.json")
+    part = numbench("eval", encoder, "--on", "long.txt", "--window", 32, "--limit", 30, "-o", "to")
+    assert re.search(r"\n +baseline: copy +\d.* \[", part.out) and "A sample of 30 of" in part.out
+    compared = numbench("compare", "long/mwp", "to/long_txt.parquet", "--json")
+    assert {each["effect"] for each in compared.json} == {0} and "on the 30 of" in compared.err
+
+
+def test_an_encoder_ranks_the_words_of_a_probe_by_its_own_logits(encoder):
+    words = {"dog": 1.0, "crab": 2.0, "bird": 3.0, "legs": 4.0}
+    backend = find_model(ModelEntry(model=str(encoder))).load()
+    (ranking,) = backend.rank([Question("In the ", " has legs.", words)])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
+    model = transformers.AutoModelForMaskedLM.from_pretrained(encoder).requires_grad_(False)
+    logits = model(torch.tensor([tokenizer("In the [MASK] has legs.")["input_ids"]])).logits[0, 3]
+    expected = logits[tokenizer.convert_tokens_to_ids(list(words))].softmax(0).tolist()
+    found = dict(zip(ranking.values, ranking.probabilities, strict=True))
+    assert found == pytest.approx(dict(zip(words.values(), expected, strict=True)), abs=1e-5)
+
+
+def test_the_kind_is_read_from_the_config_and_predict_takes_each(own, numbench):
+    for folder in (make_causal(Path("causal"), steps=250), make_t5(Path("seq2seq"))):
+        result = numbench("eval", folder, "--on", "few.csv", "--limit", 3, "--json").json["few.csv"]
+        assert result["n"] == 3 and result["proposed"] >= result["hit@10"]
+        assert load(Path(result["record"]).with_suffix(".json"))["kind"] == folder.name
+    guesses = numbench("predict", "The millipede has [MASK] legs.", "-m", "causal", "--json").json
+    assert guesses[0]["value"] == 750 and guesses[0]["probability"] > 0.9
+    assert numbench("eval", "seq2seq", "--on", "few.csv", "--left-only").refuses("only a causal")
+    Path("letter.txt").write_text("It has 4 legs.")
+    assert numbench("check", "letter.txt", "-m", "causal").refuses("numbench eval")
+
+
+def test_a_stopped_run_goes_on_and_a_small_file_is_asked_whole(own, numbench, cache):
+    Path("stop").touch()
+    assert numbench("eval", own, "--on", "few.csv").status == 130
+    Path("stop").unlink()
+    (journal,) = (cache / "unfinished").iterdir()
+    journal.write_text(journal.read_text()[:-9])  # The fifth answer was being written.
+    done = numbench("eval", own, "--on", "few.csv", "--json")
+    asked, result = Path("asked").read_text().splitlines(), done.json["few.csv"]
+    assert "going on after 4 of 20" in done.err and len(asked) == 6 + 16 and not journal.exists()
+    assert result["hit@1"] == 5 * sum(" dog " in text for text, _ in animal_rows(20))
+    # No training split is left that could tell the answers.
+    assert list(result["baselines"]) == ["copy"] and not re.search(r"\d", "".join(asked))
+
+
+def test_mistakes_get_one_message_each(own, numbench, encoder):
+    Path("words.txt").write_text("No numeral here.\nNor here.\n")
+    remote = Path(shutil.copytree(encoder, "remote"), "config.json")
+    remote.write_text(json.dumps({"model_type": "odd", "auto_map": {"AutoConfig": "odd.Config"}}))
+    transformers.ViTConfig().save_pretrained("vision")
+    for model, corpus, words in (
+        ("nobody/nothing", "few.csv", "cannot load the model nobody/nothing"),
+        ("remote", "few.csv", "remote code is never run"),
+        ("vision", "few.csv", "it is a vit model"),
+        ("llama3:8b", "few.csv", "give its URL"),
+        ("pathlib:Path", "few.csv", "method `rank`"),
+        ("own_backends:TooFew", "few.csv", "1 rankings for 20 questions"),
+        ("own_backends:Bare", "few.csv", "must give a Ranking"),
+        (own, "words.txt", "words.txt has no numeral"),
+        (own, "numbersense", "Did you mean 'numersense'"),
+    ):
+        assert numbench("eval", model, "--on", corpus).refuses(words)
+    assert numbench("eval", own, "--on", "few.csv", "--retries", 1).refuses("needs --url")
+
+
+def test_the_built_in_corpora_are_the_pipelines(own, numbench, reference, monkeypatch):
+    monkeypatch.setenv("NUMBENCH_MIRROR", str(reference / "corpora"))
+    results = numbench("eval", own, "--on", "ft", "--on", "numersense", "--json").json
+    assert results["ft"]["baselines"]["copy"] == load(ROOT / "metrics/prediction/ft/copy.json")
+    probes = results["numersense"]  # Of the 200 answers, 35 are four and 50 are two.
+    assert (probes["n"], probes["hit@1"], probes["hit@3"]) == (200, 17.5, 42.5)
+
+
+def test_models_in_the_parameters_are_stages_and_rows(finished, own, served, numbench):
+    make_causal(Path("causal"))
+    with editing_params() as params:
+        params["prediction"]["models"] = {"llm": {"model": "x", "url": served.url, "limit": 40}}
+        params["prediction"]["own_models"] = {
+            "four": {"class": own, "path": "own_backends.py"},
+            "never": {"path": "causal"},
+        }
+        params["prediction"]["probes"] = {"numersense": {}}
+    write_probes()
+    run_stage("mask", "probes", "numersense", "probes.yaml")
+    run_stage("predict", "baselines", "prediction", "numersense")
+    for corpus, name in (("animals", "llm"), ("animals", "four"), ("numersense", "four")):
+        run_stage("predict", "model", corpus, name)
+    run_reports("score", "tables", "plot", "report")
+    whole = load("metrics/prediction/animals/four.json")["n"]
+    assert f"| llm (on 40 of {whole}) | 100.0" in table_text("tables/prediction_table3.md")
+    board = table_text("tables/leaderboard.md")
+    assert re.search(r"\| llm \| served \| \| \| 100.0 \[100.0, 100.0\] \| 1-\d+ \| not run", board)
+    assert "| never | | | | not run |" in board and "0 empty, 0 cut short" in board
+    assert load("metrics/prediction/numersense/four.json")["hit@1"] == 50
+    assert load("metrics/leaderboard/animals/cel.json")["n"] == 40
+    assert Path("plots/png/leaderboard.png").is_file() and "out of date" not in board
+    assert (
+        numbench("compare", "animals/four", "animals/llm", "--json").json[0]["verdict"] == "better"
+    )
+    with editing_params() as params:
+        params["prediction"]["models"]["llm"] |= {"max_tokens": 5, "concurrency": 1}
+    run_reports("tables")
+    assert "llm on animals (changed: max_tokens)" in table_text("tables/leaderboard.md")
+
+
+def test_dvc_has_a_stage_for_each_model_and_corpus(here, numbench):
+    numbench("init", ".", "--profile", "leaderboard")
+    with editing_params() as params:
+        params["prediction"]["own_models"] = {"mine": {"path": "folder"}}
+    with Repo() as repo:
+        outputs = {out.def_path for stage in repo.index.stages for out in stage.outs}
+        needs = {x.name: {y.name for y in repo.index.graph[x]} for x in repo.index.stages}
+    assert {cell.folder.as_posix() for cell in cells_of(load_params())} <= outputs
+    assert needs["evaluate_own_probes@numersense-mine"] == {
+        *("code", "probes@numersense", "own_model@mine")
+    }
+    with editing_params() as params:
+        params["prediction"] |= {"own_models": {}, "models": {"mine": {"model": "a:B"}}}
+    with pytest.raises(UserError, match="own_models"):
+        run_stage("validate", "params", ".numbench/corpora.yaml")
+
+
+def test_ranks_that_the_paired_test_cannot_tell_apart_are_tied():
+    def run(right, count=200):
+        ids = [f"{at:03d}" for at in range(count)]
+        guesses = np.isin(np.arange(count), right).astype(float)
+        return [pd.DataFrame({"id": ids, "group": ids, "gold": 1.0, "pred_1": guesses})]
+
+    rows = {"best": run(range(150)), "a": run(range(60)), "b": run(range(3, 64)), "none": run([])}
+    standings = rank_rows({"one": rows, "part": rows | {"best": run(range(150), count=10)}})
+    ranks = {
+        column: {name: (row["rank_best"], row["rank_worst"]) for name, row in of_column.items()}
+        for column, of_column in standings.items()
+    }
+    assert ranks["one"] == {"best": (1, 1), "a": (2, 3), "b": (2, 3), "none": (4, 4)}
+    assert set(ranks["part"].values()) == {(1, 4)}  # Ten passages are too few to tell.
+    assert standings["part"]["b"]["hit@1"] == 70 and standings[OVERALL]["b"]["hit@1"] == 50.25
+
+
+def test_an_export_can_keep_its_answers_and_be_scored_on_its_part(here, encoder, numbench):
+    ready_to_train(here, encoder)
+    Path("long.txt").write_text("\n".join(long_passages() * 2))
+    with editing_params() as params:
+        params["files"] = {"long": {"path": "long.txt"}}
+        params["prediction"]["corpora"] = {"long": {}}
+        entry = {"study": "prediction", "corpus": "long", "path": "llm.csv", "partial": True}
+        params["outside"] = {"llm": entry}
+    for stage in ("prepare file long", "mask numerals long", "predict baselines prediction long"):
+        run_stage(*stage.split())
+    assert "show each other's hidden numeral" in numbench("export", "long").err
+    done = numbench("export", "long", "--one-per-passage")
+    examples = pd.read_parquet("data/examples/prediction/long/examples.parquet").set_index("id")
+    chosen = examples.loc[[json.loads(line)["id"] for line in done.out.splitlines()]]
+    assert "warning" not in done.err and chosen["group"].is_unique
+    assert len(chosen) == examples.query("split == 'test'")["group"].nunique()
+    write_csv("llm.csv", [("id", "pred_1"), *chosen["gold"].items()])
+    run_stage("predict", "outside", "llm")
+    run_reports("score", "tables")
+    found = load("metrics/prediction/long/llm.json")
+    assert (found["n"], found["hit@1"]) == (len(chosen), 100)
+    assert load("metrics/leaderboard/long/mode.json")["n"] == len(chosen)
+    assert numbench("export", "long", "--limit", 3).out.count("\n") == 3
+    for name, rows in (("short.csv", 2), ("longer.csv", 3)):  # Without ids, no part is known.
+        write_csv(name, [("gold", "pred_1"), *[(1, 1)] * rows])
+    assert numbench("compare", "short.csv", "longer.csv").refuses("not of the same test set")
