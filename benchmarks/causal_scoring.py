@@ -20,7 +20,7 @@ from numbench.backends.likelihood.causal import CausalBackend
 from numbench.backends.ranking import ranking_of
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
-from numbench.inference.loading import find_model
+from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.pipeline.question_sets import open_corpus
 
@@ -106,7 +106,7 @@ def main() -> None:
     model = find_model(ModelEntry(model=arguments.model), Training(window=WINDOW))
     if not isinstance(backend := model.load(), CausalBackend):
         raise UserError(f"{arguments.model} is not a causal model.")
-    asked = open_corpus("wp", "validation", {}).asked
+    asked = open_corpus("wp", "validation", WINDOW, {}).asked
     figures = race(backend, asked.questions(asked.sample(arguments.questions), WINDOW))
     print(json.dumps(model.about | figures, indent=1))
 

@@ -12,7 +12,7 @@ from workloads import WORKLOADS
 
 from numbench.backends import Question
 from numbench.config.evaluated import ModelEntry
-from numbench.inference.loading import find_model
+from numbench.evaluation.loading import find_model
 
 
 def test_the_counter_sees_each_kind_of_cost():

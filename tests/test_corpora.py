@@ -283,6 +283,12 @@ def test_the_demos_controls_came_out_as_designed(demo):
         if each["reference"] == "mask_on_mask"
     }
     assert leans == {"larger": "supported", "winner": "supported", "topic": "inconclusive"}
+    audited = {
+        each["setting"]["corpus"]: each["audit"]
+        for each in load(ROOT / demo / "tables/claims.json")
+        if "audit" in each
+    }
+    assert audited == {"larger": "leans", "topic": "does_not_lean"}
 
 
 def test_each_first_url_in_the_catalogue_is_that_of_a_reference_source(reference):

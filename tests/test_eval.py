@@ -33,7 +33,7 @@ from numbench.backends import Question
 from numbench.config.cells import cells_of
 from numbench.config.evaluated import ModelEntry
 from numbench.config.params import load_params
-from numbench.inference.loading import find_model
+from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError
 from numbench.scoring.leaderboard import OVERALL, rank_rows
 from numbench.tasks.sampling import spread_sample

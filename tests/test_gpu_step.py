@@ -205,7 +205,15 @@ def train_into(encoder, folder, killed_in_epoch=""):
     configure_process(training)
     model, examples = model_and_examples(Path(encoder), "labels")
     validate, model.validate = model.validate, validate_or_die
-    fit(model, examples, examples, training, 0, Checkpoints(Path(folder)), then_on_validation=True)
+    fit(
+        model,
+        examples,
+        examples,
+        training,
+        0,
+        Checkpoints(Path(folder)),
+        before_validation=lambda: None,
+    )
     save_file({name: x.cpu() for name, x in model.state_dict().items()}, Path(folder, "weights"))
 
 

@@ -13,7 +13,7 @@ from numbench.backends import Question
 from numbench.backends.likelihood.candidates import propose
 from numbench.backends.ranking import ranking_of
 from numbench.config.evaluated import ModelEntry
-from numbench.inference.loading import find_model
+from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError
 from numbench.text.words import WORD_VALUES
 

@@ -95,8 +95,7 @@ def test_a_weighted_median_is_that_of_the_repeated_rows(rows):
 
 
 def test_masked_answer_scores_forgive_the_number():
-    examples = pa.table({"answers": [[["47-yard"]]] * 2, "arm": ["mask", "num"]})
-    scores = score_answers(["23-yard"] * 2, examples)
+    scores = score_answers(["23-yard", "47 feet"], pa.table({"answers": [[["47-yard"]]] * 2}))
     assert scores["em"] == [0, 0] and scores["em_masked"] == [1, 0]
 
 

@@ -75,7 +75,7 @@ def test_help_imports_nothing_slow():
     assert "typer" in imported and not {"numpy", "pandas", "pydantic", "dvc", "torch"} & imported
     assert all(
         name in done.stdout
-        for name in "init run upgrade export compare stats score predict check eval".split()
+        for name in "init run upgrade export compare stats score predict check eval audit".split()
     )
 
 

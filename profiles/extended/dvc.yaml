@@ -54,8 +54,8 @@ stages:
     matrix: {corpus: "${prediction.corpora}"}
     cmd: sh ${root}stages/run.sh mask numerals ${item.corpus}
     deps: [.fingerprints/mask_numerals, "data/prepared/${item.corpus}"]
-    params: ["prediction.corpora.${item.corpus}"]
-    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}]
+    params: ["prediction.corpora.${item.corpus}", prediction.training]
+    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
   vocab:
     matrix: {corpus: "${prediction.corpora}", encoder: "${prediction.encoders}"}
     cmd: sh ${root}stages/run.sh prepare vocabulary ${item.corpus} ${item.encoder}
@@ -134,7 +134,7 @@ stages:
     matrix: {corpus: "${prediction.probes}"}
     cmd: sh ${root}stages/run.sh mask probes ${item.corpus} ${root}corpora.yaml
     deps: [.fingerprints/mask_probes, data/validated, "${root}corpora.yaml"]
-    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}]
+    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
   baselines_probes: {<<: *baselines, matrix: {corpus: "${prediction.probes}"}}
   evaluate_probes:
     <<: *evaluate
@@ -151,8 +151,8 @@ stages:
     matrix: {corpus: "${masking.corpora}"}
     cmd: sh ${root}stages/run.sh mask arms ${study} ${item.corpus}
     deps: [.fingerprints/mask_arms, "data/prepared/${item.corpus}"]
-    params: ["${study}.corpora.${item.corpus}", "${study}.token", "${study}.train_arms", "${study}.test_arms"]
-    outs: ["data/examples/${study}/${item.corpus}", "predictions/${study}/${item.corpus}/corpus.json": {cache: false}]
+    params: [seeds, "${study}.corpora.${item.corpus}", "${study}.token", "${study}.train_arms", "${study}.test_arms"]
+    outs: ["data/examples/${study}/${item.corpus}", "predictions/${study}/${item.corpus}/corpus.json": {cache: false}, "predictions/${study}/${item.corpus}/flags.parquet": {cache: false}]
   baselines_arms:
     matrix: {corpus: "${masking.corpora}"}
     cmd: sh ${root}stages/run.sh predict baselines masking ${item.corpus}
@@ -180,8 +180,8 @@ stages:
     do:
       cmd: sh ${root}stages/run.sh mask transfer ${key}
       deps: [.fingerprints/mask_transfer, "data/prepared/${item.source}/about.json", "data/prepared/${item.target}"]
-      params: ["masking.transfers.${key}", masking.token, masking.test_arms]
-      outs: ["data/examples/masking/${key}", "predictions/masking/${key}/corpus.json": {cache: false}]
+      params: [seeds, "masking.transfers.${key}", masking.token, masking.test_arms]
+      outs: ["data/examples/masking/${key}", "predictions/masking/${key}/corpus.json": {cache: false}, "predictions/masking/${key}/flags.parquet": {cache: false}]
   baselines_transfer:
     foreach: ${masking.transfers}
     do:

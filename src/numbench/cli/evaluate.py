@@ -88,7 +88,7 @@ def evaluate(
     )
     check_server(entry, "--url")
     how = _given(text=text, label=label, encoding=encoding, separator=separator, sheet=sheet)
-    corpora = [open_corpus(name, split, how) for name in dict.fromkeys(on)]
+    corpora = [open_corpus(name, split, window, how) for name in dict.fromkeys(on)]
     results = evaluate_model(entry, corpora, window, output)
     if as_json:
         print_json(results)

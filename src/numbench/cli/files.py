@@ -62,10 +62,12 @@ def score(
     """Score anyone's predictions, as one JSON object."""
     from numbench.corpora.files.formats import Dialect
     from numbench.corpora.files.predictions import positive_beside, read_predictions
+    from numbench.io.stored import with_flags
     from numbench.scoring.summary import summarise
 
     run = read_predictions(file, Dialect(encoding, separator, sheet), decimal)
-    print_json(summarise({"file": [run]}, positive_beside(file))["file"])
+    runs = with_flags([run], file.absolute().parent.parent / "flags.parquet")
+    print_json(summarise({"file": runs}, positive_beside(file))["file"])
 
 
 def _print_statistics(described: dict[str, Any]) -> None:

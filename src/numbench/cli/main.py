@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from numbench.cli import evaluate, files, models, results, workspaces
+from numbench.cli import audit, evaluate, files, models, results, workspaces
 from numbench.io.errors import errors_as_messages
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 for command in (
     *(workspaces.init, workspaces.run, workspaces.upgrade, results.export, results.compare),
-    *(files.stats, files.score, models.predict, models.check),
+    *(files.stats, files.score, models.predict, models.check, audit.audit),
 ):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)

@@ -56,8 +56,8 @@ def check(
     text = decode(read_bytes(file), str(file), encoding)
 
     from numbench.config.training import EncoderSettings
+    from numbench.evaluation.masked import MaskedBackend
     from numbench.inference.check import check_text
-    from numbench.inference.masked import MaskedBackend
 
     loaded = MaskedBackend.load(EncoderSettings(model=model_folder(model))).model
     findings = check_text(loaded, text)[:top]
@@ -81,22 +81,24 @@ def check(
         )
 
 
-def model_folder(name: str) -> str:
+def model_folder(name: str, study: str = "prediction") -> str:
     """The folder of a cell's first seed. Any other name is left as it is."""
     from numbench.config.cells import cells_of
     from numbench.config.params import load_params
     from numbench.io import paths
     from numbench.io.paths import PARAMS
 
-    corpus, _, method = name.removeprefix("prediction/").partition("/")
+    corpus, _, method = name.removeprefix(f"{study}/").partition("/")
     if Path(name).exists() or not PARAMS.exists() or not Path("dvc.yaml").exists():
         return name
+    params = load_params()
     cells = {
         its_name: cell
-        for cell in cells_of(load_params())
-        if (cell.study, cell.corpus) == ("prediction", corpus) and cell.encoder
-        if not cell.is_median
-        for its_name in (cell.name, f"{cell.method}__{cell.encoder}")
+        for cell in cells_of(params)
+        if (cell.study, cell.corpus) == (study, corpus) and cell.encoder
+        if not cell.is_median and corpus not in params.masking.transfers
+        for stem in (cell.method, str(cell.model))
+        for its_name in (stem + cell.suffix, f"{stem}__{cell.encoder}")
     }
     if not cells:
         return name
@@ -104,7 +106,7 @@ def model_folder(name: str) -> str:
         raise UserError(f"{corpus} has no model '{method}'. {suggest(method, cells)}")
     cell = cells[method]
     alias = str(cell.encoder)
-    folder = paths.model(cell.study, corpus, cell.method, alias, cell.seeds[0])
+    folder = paths.model(cell.study, corpus, str(cell.model), alias, cell.seeds[0])
     folder = folder if cell.is_trained else paths.encoder(alias)
     if not folder.is_dir():
         raise UserError(f"{folder} has not been made. Run `dvc repro`, or `dvc pull`.")

@@ -6,6 +6,15 @@ from typing import Any, NamedTuple
 from numbench.text.magnitudes import LARGE
 
 FEWEST_GROUPS = 20  # With fewer, the bootstrap is too sure of itself.
+FEWEST_TEXTS = 30  # For an audit's verdict.
+MARGIN = 1.0  # Points: the least effect that an audit calls leaning.
+# What about a number can matter: the arm that changes it, and its control if it needs one.
+ASPECTS = {
+    "presence": ("delete", "delete_words"),
+    "size": ("size", "value"),  # Another size is another exact value too.
+    "format": ("format", None),
+    "value": ("value", None),
+}
 SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
 
 
@@ -28,6 +37,11 @@ class Claim:
     corpora: tuple[str, ...] = ()  # Empty for all of its kind.
     expects_gain: bool = True
 
+    @property
+    def family(self) -> str:
+        """Claims on the same two cells are corrected together, so no other method moves them."""
+        return f"{self.contrast.model} vs {self.contrast.reference}"
+
 
 def _prediction_claim(text: str, source: str, *contrast: str, **scope: Any) -> Claim:
     return Claim(text, source, "prediction", Contrast(*contrast), **scope)
@@ -41,7 +55,8 @@ def _rewriting_claim(task: str, kind: str, metric: str) -> Claim:
 HYBRID_GAINS = "hybrid has more exact hits than cel"
 _ON_SOME = "Loss_NUM lowers the errors on SP and FT"
 _NOT_ON_OTHERS = "Loss_NUM does not lower the errors on WP and AT"
-_LEANS = "The model leans on numbers: it does worse when they are masked throughout"
+LEANS = "The model leans on numbers: it does worse when their values are shuffled"
+_NEEDED = "A model trained and tested without numbers does worse"
 _BEYOND = "The model does worse on numbers above those it was trained on"
 CLAIMS = [
     _prediction_claim("Fine-tuning helps", SAKAMOTO, "cel", "mwp", "hit@1"),
@@ -57,8 +72,8 @@ CLAIMS = [
     _rewriting_claim("classification", "classification", "accuracy"),
     _rewriting_claim("transfer", "transfer", "f1"),
     _rewriting_claim("QA", "questions", "f1"),
-    Claim(_LEANS, OURS, "classification", Contrast("num_on_num", "mask_on_mask", "accuracy")),
-    Claim(_LEANS, OURS, "questions", Contrast("num_on_num", "mask_on_mask", "f1")),
+    Claim(_NEEDED, OURS, "classification", Contrast("num_on_num", "mask_on_mask", "accuracy")),
+    Claim(_NEEDED, OURS, "questions", Contrast("num_on_num", "mask_on_mask", "f1")),
     Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "accuracy")),
     Claim(_BEYOND, OURS, "extrapolation", Contrast("num_on_num", "num_on_beyond", "em")),
     _prediction_claim(HYBRID_GAINS, OURS, "hybrid", "cel", "hit@1"),

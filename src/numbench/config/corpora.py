@@ -8,7 +8,7 @@ from pydantic import Field
 from numbench.config.base import Settings, parse_settings, read_yaml
 
 Content = Literal["passages", "labels", "questions"]
-Split = Literal["grouped", "ordered", "given"]
+Split = Literal["grouped", "ordered", "given", "clustered"]
 
 
 class SourceFile(Settings):

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from numbench.config.corpora import Corpus, CorpusOptions
+from numbench.config.corpora import Corpus, CorpusFile, CorpusOptions
 from numbench.corpora.generated import GENERATORS, generate
 from numbench.corpora.hub import read_hub_data
+from numbench.corpora.near_duplicates import merge_groups
 from numbench.corpora.readers import READERS
 from numbench.corpora.rows import Dropped, Row, duplicate_key
 from numbench.corpora.splits import SPLITS, split_by_hash, split_in_order, split_stratified
@@ -29,6 +30,7 @@ _COLUMNS = {
     "answers": pa.list_(pa.list_(pa.string())),
     "answer_start": pa.int64(),
 }
+_LARGEST_CLUSTER = 0.1  # Of the rows: the validation split of passages is no larger.
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -64,8 +66,10 @@ def tabulate_rows(
     name: str, read: Iterable[Row | Dropped], content: str, settings: CorpusOptions
 ) -> tuple[pa.Table, Counter[str]]:
     """Give each usable row an id, a group and a split, and count the others by their reason."""
-    rows, dropped = _usable_rows(read, content, settings)
+    rows, dropped = usable_rows(read, content, settings)
     groups = [_group(row, content) for row in rows]
+    if settings.split == "clustered":
+        groups = merge_groups([_compared_text(row, content) for row in rows], groups)
     splits = _splits(name, rows, groups, content, settings)
     if settings.split == "given":
         rows, groups, splits = _without_leaks(rows, groups, splits, dropped)
@@ -75,6 +79,21 @@ def tabulate_rows(
         for column, kind in _COLUMNS.items()
     }
     return pa.table(columns), dropped
+
+
+def with_best_split(file: CorpusFile, read: Sequence[Row | Dropped], content: str) -> CorpusFile:
+    """A new corpus keeps its near-duplicates in one split, unless they join too much of it."""
+    clustered = file.model_copy(update={"split": "clustered"})
+    apart, joined = (
+        Counter(tabulate_rows(file.path, read, content, settings)[0]["group"].to_pylist())
+        for settings in (file, clustered)
+    )
+    if not any(
+        size > max(apart[key], _LARGEST_CLUSTER * apart.total(), 10) for key, size in joined.items()
+    ):
+        return clustered
+    say(f"{file.path}: too many texts are near-duplicates of each other to keep them in one split.")
+    return file
 
 
 def write_prepared(
@@ -106,7 +125,7 @@ def write_prepared(
     say(f"{name}: kept {sizes}; dropped {about['dropped'] or 'none'}")
 
 
-def _usable_rows(
+def usable_rows(
     read: Iterable[Row | Dropped], content: str, settings: CorpusOptions
 ) -> tuple[list[Row], Counter[str]]:
     """The rows to keep, and how many were dropped for each reason."""
@@ -133,10 +152,13 @@ def _usable_rows(
 
 
 def _group(row: Row, content: str) -> str:
-    """The key of the rows that must share a split. Labelled texts count without their numbers."""
-    return digest_text(
-        row.group or duplicate_key(mask_numbers(row.text) if content == "labels" else row.text)
-    )
+    """The key of the rows that must share a split."""
+    return digest_text(row.group or duplicate_key(_compared_text(row, content)))
+
+
+def _compared_text(row: Row, content: str) -> str:
+    """Labelled texts count without their numbers."""
+    return mask_numbers(row.text) if content == "labels" else row.text
 
 
 def _splits(

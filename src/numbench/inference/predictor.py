@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from numbench.backends.protocol import Backend
 from numbench.config.evaluated import ModelEntry, check_server
-from numbench.inference.loading import find_model
+from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError
 from numbench.tasks.question import Question
 from numbench.text.numerals import MASK

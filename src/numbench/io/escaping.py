@@ -1,4 +1,4 @@
-"""Keeping a user's words as text in Markdown, LaTeX and CSV. Jinja does it for HTML."""
+"""Keeping a user's words as text in Markdown, LaTeX, CSV and a terminal. Jinja does it for HTML."""
 
 import re
 import unicodedata
@@ -33,6 +33,12 @@ def escape_latex(text: str) -> str:
 def escape_formula(text: str) -> str:
     """Put an apostrophe before a CSV field that a spreadsheet would run as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def escape_terminal(text: str) -> str:
+    """Put text on one line, with the control characters that a terminal would obey written out."""
+    line = " ".join(text.split())
+    return "".join(ascii(x)[1:-1] if unicodedata.category(x) in ("Cc", "Cs") else x for x in line)
 
 
 def _latex_character(character: str) -> str:

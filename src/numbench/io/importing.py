@@ -1,11 +1,17 @@
 """Importing a user's class or function by name."""
 
 import importlib
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from numbench.io.errors import UserError
+
+
+def is_import_path(name: str) -> bool:
+    """Whether a name is of the form `package.module:Name`, and no file's."""
+    return bool(re.fullmatch(r"[\w.]+:\w+", name)) and not Path(name).exists()
 
 
 def import_named(path: str, what: str, advice: str = "") -> Any:

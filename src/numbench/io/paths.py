@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+RANDOM_ARMS = ("shuffle", "words")
 PACKAGE = Path(__file__).parents[1]
 PARAMS = Path("params.yaml")
 FINGERPRINTS = Path(".fingerprints")
@@ -38,9 +39,12 @@ def examples(study: str, corpus: str) -> Path:
     return Path("data/examples", study, corpus)
 
 
-def examples_file(study: str, corpus: str, arm: str = "num") -> Path:
-    """The table of examples. The studies with arms have one for each."""
-    return examples(study, corpus) / f"{'examples' if study == 'prediction' else arm}.parquet"
+def examples_file(study: str, corpus: str, arm: str = "num", seed: int = 0) -> Path:
+    """The table of examples. There is one for each arm, and for each seed of a random arm."""
+    if study == "prediction":
+        return examples(study, corpus) / "examples.parquet"
+    name = f"{arm}.seed{seed}" if seed and arm in RANDOM_ARMS else arm
+    return examples(study, corpus) / f"{name}.parquet"
 
 
 def vocabulary(corpus: str, alias: str) -> Path:
@@ -76,6 +80,11 @@ def results(study: str, corpus: str) -> Path:
 
 def corpus_record(study: str, corpus: str) -> Path:
     return results(study, corpus) / "corpus.json"
+
+
+def flags_file(study: str, corpus: str) -> Path:
+    """The flags of the test examples that scores are sliced by, for predictions of any age."""
+    return results(study, corpus) / "flags.parquet"
 
 
 def coverage_record(corpus: str, alias: str) -> Path:

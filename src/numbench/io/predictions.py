@@ -12,8 +12,11 @@ from numbench.io.files import atomic_path
 
 FORMAT_VERSION = 1
 RANKS = 10
+AUDIT = "audit"  # In place of a cell's name: a classifier's answers to shuffled numbers.
 REPLY_FAULTS = ("empty", "cut_short", "no_number")  # Flags in a served model's predictions.
 
+# Predictions that were stored earlier lack these flags, or have `visible` without the window.
+LATER_FLAGS = ("visible", "near_duplicate")
 # The only columns of an examples table that may be committed.
 COMMITTED_COLUMNS = (
     "id",
@@ -24,6 +27,7 @@ COMMITTED_COLUMNS = (
     "seen",
     "apostrophe",
     "leaked",
+    "near_duplicate",
     "in_passage",
 )
 

@@ -30,3 +30,13 @@ def read_runs(files: Sequence[Path]) -> Runs:
     if not all(file.is_file() for file in files):
         return []
     return [parse_run(file.read_bytes(), str(file)) for file in files]
+
+
+def with_flags(runs: Runs, file: Path) -> Runs:
+    """The runs with the flags that the mask stage last recorded, if it has all their examples."""
+    if not runs or not file.is_file():
+        return runs
+    flags = pq.ParquetFile(file).read().to_pandas().set_index("id")
+    if not all(run["id"].isin(flags.index).all() for run in runs):
+        return runs
+    return [run.assign(**{x: run["id"].map(flags[x]) for x in flags.columns}) for run in runs]

@@ -151,10 +151,11 @@ class Hybrid(VocabularyMethod):
             )
         ]
 
-    def after_training(self, train: BatchSource, validation: BatchSource) -> None:
+    def after_training(self, train: BatchSource, validation: BatchSource | None) -> None:
         if self.options.retrieval:
             self.datastore.fill(train)
-            self.datastore.tune(validation, self._own_distributions)
+            if validation:
+                self.datastore.tune(validation, self._own_distributions)
 
     def distributions(self, masks: Masks) -> list[Distribution]:
         return self.datastore.mix(masks, self._own_distributions(masks))

@@ -23,9 +23,10 @@ class NearestNeighbours(VocabularyMethod):
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
         return cross_entropy(self.logits(masks), answers.rows, reduction="none")
 
-    def after_training(self, train: BatchSource, validation: BatchSource) -> None:
+    def after_training(self, train: BatchSource, validation: BatchSource | None) -> None:
         self.datastore.fill(train)
-        self.datastore.tune(validation, super().distributions)
+        if validation:
+            self.datastore.tune(validation, super().distributions)
 
     def distributions(self, masks: Masks) -> list[Distribution]:
         return self.datastore.mix(masks, super().distributions(masks))

@@ -63,10 +63,11 @@ def compare(
         models = align_by_id(_on_the_smaller(key, sides))
         if isinstance(after, Model) or not _are_equal(*models.values()):
             changed[key] = models, new.positive
+    draws = max(DRAWS, 200 * len(changed) * max(len(metrics), 2))  # For the correction.
     records = [
         record
         for key, (models, positive) in changed.items()
-        for record in _records(key, models, positive, metrics, max(DRAWS, 400 * len(changed)))
+        for record in _records(key, models, positive, metrics, draws)
     ]
     for record, p in zip(records, holm([record["p"] for record in records]), strict=True):
         is_gain = record.pop("is_gain")

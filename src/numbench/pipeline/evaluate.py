@@ -11,8 +11,8 @@ import pandas as pd
 
 from numbench.config.evaluated import ModelEntry, evaluation_settings
 from numbench.config.training import Training
-from numbench.inference.asking import Journal, answer_columns, ask
-from numbench.inference.loading import LIBRARIES, FoundModel, find_model
+from numbench.evaluation.asking import Journal, answer_columns, ask
+from numbench.evaluation.loading import LIBRARIES, FoundModel, find_model
 from numbench.io.cache import cache_folder
 from numbench.io.errors import say
 from numbench.io.files import digest_text, write_json
@@ -23,7 +23,7 @@ from numbench.pipeline.fingerprints import Code
 from numbench.pipeline.question_sets import NamedSet
 from numbench.pipeline.workspaces.template import template
 from numbench.report.published import numersense_figure
-from numbench.scoring.summary import summarise
+from numbench.scoring.summary import as_single_guess, summarise
 from numbench.tasks.baselines.numerals import BASELINES
 
 
@@ -57,6 +57,8 @@ def evaluate(
 def _score(corpus: NamedSet, rows: np.ndarray, file: Path, model: str) -> dict[str, Any]:
     (run,) = read_runs([file])
     scores = summarise({"": [run]} | dict(_baseline_runs(corpus, rows, run)))
+    if "median" in scores:
+        scores["median"] = as_single_guess(scores["median"])
     result: dict[str, Any] = scores.pop("")
     result |= {"n_groups": run["group"].nunique(), "n_available": len(corpus.asked.examples)}
     if corpus.asked.is_probes and (theirs := numersense_figure(model)) is not None:

@@ -10,12 +10,12 @@ from numbench.config.corpora import Corpus, CorpusFile, read_sources
 from numbench.config.params import load_params
 from numbench.corpora.download import find_or_fetch
 from numbench.corpora.files.corpus import read_user_corpus
-from numbench.corpora.prepare import read_rows, tabulate_rows
+from numbench.corpora.prepare import read_rows, tabulate_rows, with_best_split
 from numbench.corpora.splits import SPLITS
 from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say, suggest
 from numbench.pipeline.workspaces.template import template
-from numbench.tasks.numerals import examples_in, passages_in, with_seen
+from numbench.tasks.numerals import against_training, examples_in, passages_in
 from numbench.tasks.probes import NOTE, read_probes
 from numbench.tasks.question_set import QuestionSet
 
@@ -32,7 +32,7 @@ class NamedSet(NamedTuple):
     note: str
 
 
-def open_corpus(name: str, split: str | None, how: dict[str, Any]) -> NamedSet:
+def open_corpus(name: str, split: str | None, window: int, how: dict[str, Any]) -> NamedSet:
     """A split of a corpus; by default the test split. `how` says how to read a file."""
     params = load_params(template("params.yaml").parent)
     built_in = {key: params.corpora[key] for key in params.prediction.corpora}
@@ -40,12 +40,12 @@ def open_corpus(name: str, split: str | None, how: dict[str, Any]) -> NamedSet:
         return _open_probes(split)
     if corpus := built_in.get(name):
         rows = _built_in_rows(name, corpus)
-        asked = _question_set(name, rows, corpus.content, split or "test")
+        asked = _question_set(name, rows, corpus.content, split or "test", window)
         return NamedSet(name, asked, "; ".join(filter(None, [corpus.note, _part(split)])))
     if not Path(name).exists():
         hint = suggest(name, [*built_in, PROBES])
         raise UserError(f"--on: '{name}' is no file and no built-in corpus. {hint}")
-    return _open_file(CorpusFile(path=name, **how), split)
+    return _open_file(CorpusFile(path=name, **how), split, window)
 
 
 def _open_probes(split: str | None) -> NamedSet:
@@ -68,31 +68,36 @@ def _built_in_rows(name: str, corpus: Corpus) -> pa.Table:
     return tabulate_rows(name, read_rows(sources, corpus.content, fetch), corpus.content, corpus)[0]
 
 
-def _open_file(file: CorpusFile, split: str | None) -> NamedSet:
-    """A file is split as a workspace would split it, unless that leaves too little to ask."""
+def _open_file(file: CorpusFile, split: str | None, window: int) -> NamedSet:
+    """A file is split as `init` would split it, unless that leaves too little to ask."""
     corpus = read_user_corpus(file)
+    file = with_best_split(file, corpus.rows, corpus.content)
     rows, dropped = tabulate_rows(file.path, corpus.rows, corpus.content, file)
     if dropped:
         say(f"{file.path}: rows left out: {dict(dropped)}.")
-    if split is None and len(_examples(rows, corpus.content, "test")) < _FEW:
+    if split is None and len(_examples(rows, corpus.content, "test", window)) < _FEW:
         split = WHOLE
-    asked = _question_set(file.path, rows, corpus.content, split or "test")
+    asked = _question_set(file.path, rows, corpus.content, split or "test", window)
     return NamedSet(file.path, asked, _part(split))
 
 
-def _question_set(name: str, rows: pa.Table, content: str, split: str) -> QuestionSet:
+def _question_set(name: str, rows: pa.Table, content: str, split: str, window: int) -> QuestionSet:
     """With the whole corpus asked, no training split is left: it would hold the answers."""
-    examples = _examples(rows, content, split)
+    examples = _examples(rows, content, split, window)
     if not len(examples):
         where = name if split == WHOLE else f"the {split} split of {name}"
         raise UserError(f"{where} has no numeral to predict. Check the text column, with --text.")
-    if split == WHOLE or not len(train := _examples(rows, content, "train")):
+    if split == WHOLE or not len(train := _examples(rows, content, "train", window)):
         return QuestionSet(examples, rows, np.array([]))
-    return QuestionSet(with_seen(examples, train), rows, train["gold"].to_numpy())
+    return QuestionSet(
+        against_training(examples, rows, train, split), rows, train["gold"].to_numpy()
+    )
 
 
-def _examples(rows: pa.Table, content: str, split: str) -> pa.Table:
-    return examples_in(passages_in(rows, content, *(SPLITS if split == WHOLE else [split])), split)
+def _examples(rows: pa.Table, content: str, split: str, window: int) -> pa.Table:
+    return examples_in(
+        passages_in(rows, content, *(SPLITS if split == WHOLE else [split])), split, window
+    )
 
 
 def _part(split: str | None) -> str:

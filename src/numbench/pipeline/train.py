@@ -35,7 +35,7 @@ def run_training(
 ) -> None:
     """Train the method or arm `name`. A checkpoint is resumed only if no input has changed."""
     encoder = inputs.file(paths.encoder(alias))
-    examples = inputs.file(paths.examples_file(study, corpus, name))
+    examples = inputs.file(paths.examples_file(study, corpus, name, seed))
     settings = inputs.watch(
         f"a setting of {name} in {paths.PARAMS}",
         lambda: model_settings(read_yaml(), study, corpus, name),

@@ -10,7 +10,7 @@ from numbench.report.results import Results
 from numbench.report.table import Entry, Table
 
 LEVEL, HIGHER, LOWER = "level", "higher", "lower"
-NOT_RUN, STAND_IN = "not run", "another corpus"
+NOT_RUN, STAND_IN, UNDEFINED = "not run", "another corpus", "n/a"
 
 
 class Agreement(NamedTuple):
@@ -48,6 +48,8 @@ def read_against(metrics: dict[str, Any], metric: str, figure: float) -> str:
     """Where ours lies. The published figure's own noise is unknown, and is not allowed for."""
     if not metrics:
         return NOT_RUN
+    if metrics[metric] is None:
+        return UNDEFINED
     if figure < metrics[f"{metric}_low"]:
         return HIGHER
     return LOWER if figure > metrics[f"{metric}_high"] else LEVEL

@@ -70,11 +70,12 @@ def _splits(results: Results) -> Table:
             about = read_corpus_record(study, corpus)
             row: list[Entry] = [study, results.marked_title(study, corpus)]
             if not about:
-                rows.append([*row, *["not run"] * 6])
+                rows.append([*row, *["not run"] * 7])
                 continue
             credits |= dict.fromkeys(about["credits"])
             counts = [about["examples"].get(split) for split in ("train", "validation", "test")]
             counts.append(None if "source" in about else about.get("leaked"))
+            counts.append(about.get("near_duplicates"))
             dropped = about["dropped"] | {"no numeral": about.get("without_a_numeral")}
             row.append("transfer" if "source" in about else about["split"])
             row += ["" if count is None else Figure(count, decimals=0) for count in counts]
@@ -82,9 +83,11 @@ def _splits(results: Results) -> Table:
             rows.append(row)
     caption = (
         "Examples in each split: numerals, texts or questions. A leaked test text equals a "
-        "training text once its numbers are masked. Grouped and given splits keep each group on "
-        "one side."
+        "training text once its numbers are masked. A near-duplicate's text shares four fifths of "
+        "its word pairs with a training text. Grouped and given splits keep each group on one "
+        "side, and clustered ones near-duplicates too."
     )
-    header = ["study", "corpus", "split", "train", "validation", "test", "leaked", "rows left out"]
+    header = ["study", "corpus", "split", "train", "validation", "test", "leaked"]
+    header += ["near-duplicates", "rows left out"]
     notes = [f"Source: {credit}." for credit in credits]
     return Table("corpora", "Splits and leakage", caption, header, rows, notes)

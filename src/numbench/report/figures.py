@@ -133,6 +133,25 @@ def leaderboard(
     return figure
 
 
+@matplotlib.rc_context(STYLE)
+def effects(
+    classes: Mapping[str, Mapping[str, Mapping[str, Any]]], measure: str, margin: float
+) -> Figure:
+    """A panel for each class, with each of an audit's findings. One that matters is filled."""
+    figure, panels = _grid(len(classes), 3, (2.6, 1.8), "", margin=0.6)
+    for at, (panel, (title, findings)) in enumerate(zip(panels, classes.items(), strict=True)):
+        panel.axvline(0, color="#888888", lw=0.6)
+        panel.axvline(margin, color="#888888", lw=0.8, ls=":")
+        for row, found in enumerate(findings.values()):
+            fill = _COLOURS[0] if found["verdict"] == "leans" else "white"
+            panel.hlines(row, found["low"], found["high"], _COLOURS[0], lw=1.2)
+            panel.plot(found["effect"], row, "o", color=_COLOURS[0], mfc=fill, ms=5)
+        panel.set_yticks(range(len(findings)), list(findings) if at % 3 == 0 else [])
+        panel.set(title=title if len(title) < 36 else f"{title[:22]}…{title[-12:]}", xlabel=measure)
+        panel.set_ylim(len(findings) - 0.5, -0.5)
+    return figure
+
+
 def _grid(
     count: int, across: int, size: tuple[float, float], caption: str, margin: float = 0
 ) -> tuple[Figure, list[Axes]]:

@@ -15,9 +15,11 @@ _RANKING = ("hit@1", "hit@3", "hit@10", "mdae", "mdape")
 _GROSS = ("off_by_2", "off_by_3", "off_by_4")
 _SLICES = ("year", "not_year", "visible", "not_visible", "seen", "not_seen")
 _APOSTROPHE = ("hit@1_from_apostrophe", "hit@1_not_apostrophe")
+_MAIN = {"hit@1": "hit@1", "accuracy": "accuracy", "em": "EM"}
 _HEADINGS = {
     **{"mdae": "MdAE", "mdape": "MdAPE", "f1": "F1", "em": "EM"},
     **{"em_masked": "EM masked", "f1_masked": "F1 masked", "f1_not_leaked": "F1 unleaked"},
+    **{f"{key}_not_near_duplicate": f"{name}, no near-dup." for key, name in _MAIN.items()},
     **{"lmae_large": "lmae large", "out_of_vocabulary": "out of vocab."},
     **{"magnitude_accuracy": "magn. accuracy", "magnitude_f1": "magn. F1"},
 }
@@ -36,7 +38,11 @@ def prediction_tables(results: Results) -> Iterator[Table]:
         return _table(results, "prediction", of, f"prediction_{number}", title, keys, **choices)
 
     first = "Sakamoto and Aizawa, Table"
-    yield table("table3", f"Predicting a masked numeral ({first} 3)", _RANKING, paper="table3")
+    near = [note for corpus in corpora for note in _near_duplicates(results, "prediction", corpus)]
+    ranking = [_RANKING[0], *["hit@1_not_near_duplicate"] * bool(near), *_RANKING[1:]]
+    main = table("table3", f"Predicting a masked numeral ({first} 3)", ranking, paper="table3")
+    main.notes += near
+    yield main
     if regressed := [
         name for name in corpora if "reg" in results.params.prediction.methods_on(name)
     ]:
@@ -57,7 +63,7 @@ def prediction_tables(results: Results) -> Iterator[Table]:
     kinds = [*(f"hit@1_{name}" for name in _SLICES), *(_APOSTROPHE if is_escaped else ())]
     slices = table("slices", "hit@1 by the kind of answer", kinds)
     slices.notes.append(
-        "Visible: the answer stands elsewhere in its passage. Seen: it is an answer in training."
+        "Visible: the answer stands elsewhere in its window. Seen: it is an answer in training."
         + " From apostrophe: the points of hit@1 that the 39 of &#39; gives." * is_escaped
     )
     yield slices
@@ -111,6 +117,8 @@ def _masking_table(results: Results, study: str, corpus: str) -> Table:
     keys = ["accuracy", "f1", "precision", "recall", *["f1_not_leaked"] * bool(about.get("leaked"))]
     if about.get("content") == "questions" or (not about and corpus == "drop"):
         keys = ["em", "f1", *["em_masked", "f1_masked"] * (study == "masking")]
+    if near := _near_duplicates(results, study, corpus):
+        keys.append(f"{keys[0]}_not_near_duplicate")
     name, heading = f"{study}_{corpus}", f"Training and testing with numbers masked: {title}"
     if study == "extrapolation":
         heading = f"Trained on numbers up to 200 and tested beyond them: {title}"
@@ -122,6 +130,11 @@ def _masking_table(results: Results, study: str, corpus: str) -> Table:
     if "labels" in about:
         positive = about["positive"]
         table.caption += f" The positive class is {positive}." if positive else " Macro averages."
+    table.notes += near
+    if absent := about.get("absent_from_test"):
+        table.notes.append(
+            f"No test text is {', '.join(absent)}, so no figure says anything of it."
+        )
     if about.get("leaked"):
         table.notes.append(
             f"{about['leaked']:,} test texts are in the training split once masked. "
@@ -129,11 +142,22 @@ def _masking_table(results: Results, study: str, corpus: str) -> Table:
         )
     if "em_masked" in keys and about:
         table.notes.append(
-            "Masked scores are against masked answers wherever the test text is masked, so that "
+            "Masked scores are of masked predictions against masked answers, in every row, so that "
             f"23-yard equals 47-yard. {about['not_in_passage']['test']:,} test answers are not in "
             "their passage, and stay in the scores."
         )
     return table
+
+
+def _near_duplicates(results: Results, study: str, corpus: str) -> list[str]:
+    """A note on them, if the corpus has any."""
+    about = read_corpus_record(study, corpus)
+    if not (count := about.get("near_duplicates")):
+        return []
+    return [
+        f"{results.title(corpus)}: {count:,} of {about['examples']['test']:,} test examples are of "
+        'a text all but identical to a training one. "No near-dup." is the score without them.'
+    ]
 
 
 def _arms_table(results: Results, study: str, corpus: str) -> Table:

@@ -5,8 +5,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from numbench.io import paths
 from numbench.io.files import read_json, write_text
 from numbench.report.corpus_tables import corpus_tables
@@ -14,6 +12,7 @@ from numbench.report.published import ERRATA
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
 from numbench.report.tables import claims_table, result_tables
+from numbench.report.templates import render_html
 
 _PLOT_ORDER = ("leaderboard", "hits", "digit_distribution", "digit_confusion", "confusion")
 
@@ -22,11 +21,8 @@ def write_page(results: Results) -> None:
     """Write report.html, with the verdicts, the tables, the plots and the provenance."""
     claims = read_json(paths.TABLES / "claims.json")
     tables = result_tables(results)
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    page = environment.get_template("page.html").render(
+    page = render_html(
+        "page.html",
         verdicts=claims_table(results, claims) if claims else None,
         tally=Counter(claim["verdict"] for claim in claims),
         tables=tables,
@@ -39,7 +35,7 @@ def write_page(results: Results) -> None:
         },
         provenance=_provenance(results.provenance()),
     )
-    write_text(Path("report.html"), page + "\n")
+    write_text(Path("report.html"), page)
 
 
 def _plots() -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numbench.config.claims import FEWEST_GROUPS
+from numbench.config.claims import FEWEST_GROUPS, MARGIN
 from numbench.config.params import STUDIES
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_json, write_text
@@ -15,6 +15,11 @@ from numbench.report.leaderboard import leaderboard_table
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.table import Entry, Figure, Table
+
+_AUDITS = (
+    "Leaning on numbers is judged as an audit judges it: one model, on the test texts that hold a "
+    f"number, with a margin of {MARGIN:g} point and no correction."
+)
 
 
 def write_tables(results: Results, claims: list[dict[str, Any]]) -> None:
@@ -59,8 +64,10 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
     studies = [study for study in STUDIES if results.corpora(study)]
     caption = [
         "The effect is the first cell's figure minus the second's, with its paired 95% interval. "
-        f"A verdict needs p below 0.05 after Holm's correction for {len(claims)} comparisons, and "
-        "holds only for the encoder and the data that were run. Inconclusive does not mean equal.",
+        "A verdict needs p below 0.05 after Holm's correction for all the tests of the same two "
+        "cells, and holds only for the encoder and the data that were run. Inconclusive does not "
+        "mean equal.",
+        *[_AUDITS] * any("audit" in claim for claim in claims),
         describe_encoders(results, *studies),
     ]
     header = ["claim", "corpus", "verdict", "comparison", "effect", "corrected p"]

@@ -1,13 +1,16 @@
-"""The one rule that judges every claim.
+"""The one rule that judges every claim on two cells.
 
 A claim is supported if the paired difference lies in its direction with p below 0.05 after Holm's
-correction over all of a workspace's claims. It is contradicted if the difference lies as clearly in
-the other direction, and inconclusive otherwise or if it rests on too few passages.
+correction within its family: the tests of the same two cells, with one encoder. It is contradicted
+if the difference lies as clearly in the other direction, and inconclusive otherwise or if it rests
+on too few passages.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
 from tqdm import tqdm
@@ -18,22 +21,48 @@ from numbench.config.params import Params
 from numbench.io.records import read_corpus_record
 from numbench.io.stored import read_runs
 from numbench.scoring.bootstrap import ALPHA
-from numbench.scoring.paired import Difference, differences, holm
+from numbench.scoring.paired import Difference, differences, draws_for, holm
+from numbench.scoring.stored_audits import judge_stored_audit
 from numbench.scoring.summary import round_for_json
 
-_DRAWS = 10_000  # The least p-value must survive the correction.
+
+class _Test(NamedTuple):
+    """A claim, and the two cells that it is tested on."""
+
+    claim: Claim
+    model: Cell
+    reference: Cell
+
+    @property
+    def family(self) -> tuple[str, str | None]:
+        return self.claim.family, self.model.encoder
 
 
 def judge_claims(params: Params) -> list[dict[str, Any]]:
-    """One record for each claim, corpus and encoder whose two cells have been run."""
-    tested = [
-        test
-        for cells in tqdm(cells_by_corpus(params).values(), "claims", delay=3)
-        for test in _test_corpus(params, cells)
+    """One record for each claim, corpus and encoder whose cells have been run; then the audits.
+
+    A family is all the tests that params.yaml asks for. One that is not run yet counts with p = 1.
+    """
+    corpora = list(cells_by_corpus(params).values())
+    planned = [list(_planned_tests(params, cells)) for cells in corpora]
+    sizes = Counter(test.family for tests in planned for test in tests)
+    found: dict[_Test, Difference] = {}
+    for tests in tqdm(planned, "claims", delay=3):
+        run = [test for test in tests if test.model.has_been_run and test.reference.has_been_run]
+        for draws, alike in groupby(run, lambda test: draws_for(sizes[test.family])):
+            found.update(_test_corpus(list(alike), draws))
+    adjusted: dict[_Test, float] = {}
+    for family, size in sizes.items():
+        members = [test for test in found if test.family == family]
+        p_values = [found[test].p for test in members] + [1.0] * (size - len(members))
+        adjusted.update(zip(members, holm(p_values), strict=False))
+    order = [claim.text for claim in CLAIMS]
+    records = [
+        _record(test, found[test], adjusted[test], sizes[test.family])
+        for test in sorted(found, key=lambda test: order.index(test.claim.text))
     ]
-    tested.sort(key=lambda test: [claim.text for claim in CLAIMS].index(test[0].text))
-    adjusted = holm([difference.p for _, _, difference in tested])
-    return [_record(*test, p) for test, p in zip(tested, adjusted, strict=True)]
+    audits = ((cell, judge_stored_audit(cell)) for cells in corpora for cell in cells)
+    return records + [found | {"setting": _setting(cell)} for cell, found in audits if found]
 
 
 def verdict(difference: Difference, adjusted_p: float, expects_gain: bool) -> str:
@@ -43,28 +72,29 @@ def verdict(difference: Difference, adjusted_p: float, expects_gain: bool) -> st
     return "supported" if difference.is_gain == expects_gain else "contradicted"
 
 
-def _test_corpus(params: Params, cells: list[Cell]) -> Iterator[tuple[Claim, Cell, Difference]]:
-    """Test each claim that applies to these cells' corpus, with each encoder."""
+def _planned_tests(params: Params, cells: list[Cell]) -> Iterator[_Test]:
+    """Each claim that applies to these cells' corpus, with each encoder."""
     study, corpus = cells[0].study, cells[0].corpus
     about, by_name = read_corpus_record(study, corpus), {cell.name: cell for cell in cells}
-    run = {name for name, cell in by_name.items() if cell.has_been_run}
-    wanted = [
-        (claim, Contrast(model + suffix, reference + suffix, metric))
-        for claim in CLAIMS
-        if _applies(claim, params, study, corpus, about)
-        for model, reference, metric in [claim.contrast]
-        for suffix in dict.fromkeys(cell.suffix for cell in cells)
-        if {model + suffix, reference + suffix} <= run
-    ]
-    if not wanted:
-        return
-    claims, contrasts = zip(*wanted, strict=True)
-    names = dict.fromkeys(name for contrast in contrasts for name in contrast[:2])
-    models = {name: read_runs(by_name[name].files) for name in names}
-    found = differences(models, contrasts, about.get("positive"), _DRAWS)
-    for claim, difference in zip(claims, found, strict=True):
+    for claim in CLAIMS:
+        if _applies(claim, params, study, corpus, about):
+            for suffix in dict.fromkeys(cell.suffix for cell in cells):
+                model, reference = (by_name.get(name + suffix) for name in claim.contrast[:2])
+                if model and reference:
+                    yield _Test(claim, model, reference)
+
+
+def _test_corpus(tests: list[_Test], draws: int) -> Iterator[tuple[_Test, Difference]]:
+    """Run tests of one corpus. One whose metric is undefined there is left out."""
+    cells = dict.fromkeys(cell for test in tests for cell in (test.model, test.reference))
+    models = {cell.name: read_runs(cell.files) for cell in cells}
+    contrasts = [Contrast(x.model.name, x.reference.name, x.claim.contrast.metric) for x in tests]
+    positive = read_corpus_record(tests[0].model.study, tests[0].model.corpus).get("positive")
+    for test, difference in zip(
+        tests, differences(models, contrasts, positive, draws), strict=True
+    ):
         if not math.isnan(difference.effect):
-            yield claim, by_name[difference.contrast.model], difference
+            yield test, difference
 
 
 def _applies(claim: Claim, params: Params, study: str, corpus: str, about: dict[str, Any]) -> bool:
@@ -80,14 +110,13 @@ def _applies(claim: Claim, params: Params, study: str, corpus: str, about: dict[
     return claim.kind == study and (is_named or not claim.corpora)
 
 
-def _record(claim: Claim, cell: Cell, difference: Difference, adjusted_p: float) -> dict[str, Any]:
+def _record(test: _Test, difference: Difference, adjusted_p: float, size: int) -> dict[str, Any]:
     """A claim's entry in claims.json."""
-    about = read_corpus_record(cell.study, cell.corpus)
     figures = {name: value for name, value in vars(difference).items() if name != "contrast"}
     return {
-        "claim": claim.text,
-        "verdict": verdict(difference, adjusted_p, claim.expects_gain),
-        "source": claim.source,
+        "claim": test.claim.text,
+        "verdict": verdict(difference, adjusted_p, test.claim.expects_gain),
+        "source": test.claim.source,
         **difference.contrast._asdict(),
         **{
             name: None if value is None else round_for_json(value)
@@ -95,13 +124,19 @@ def _record(claim: Claim, cell: Cell, difference: Difference, adjusted_p: float)
         },
         "groups": difference.groups,
         "p_adjusted": round_for_json(adjusted_p),
-        "setting": {
-            "study": cell.study,
-            "corpus": cell.corpus,
-            "note": about["note"],
-            "generated": about["generated"],
-            "n": pq.read_metadata(cell.files[0]).num_rows,
-            "encoder": cell.encoder,
-            "seeds": len(cell.seeds),
-        },
+        "family_size": size,
+        "setting": _setting(test.model),
+    }
+
+
+def _setting(cell: Cell) -> dict[str, Any]:
+    about = read_corpus_record(cell.study, cell.corpus)
+    return {
+        "study": cell.study,
+        "corpus": cell.corpus,
+        "note": about["note"],
+        "generated": about["generated"],
+        "n": pq.read_metadata(cell.files[0]).num_rows,
+        "encoder": cell.encoder,
+        "seeds": len(cell.seeds),
     }

@@ -9,19 +9,17 @@ from numbench.config.claims import FEWEST_GROUPS
 from numbench.io.stored import Runs
 from numbench.scoring.bootstrap import ALPHA, Estimate, bootstrap
 from numbench.scoring.metrics import statistics_of
-from numbench.scoring.paired import holm
+from numbench.scoring.paired import draws_for, holm
 from numbench.scoring.summary import Metrics, align_by_id, on_shared_examples, round_for_json
 
 OVERALL = ""  # In place of a corpus's name: the mean over all of them.
 _METRIC = "hit@1"
-_FEWEST_DRAWS = 10_000
-_DRAWS_A_PAIR = 100  # The least p-value must survive the correction.
 
 
 def rank_rows(corpora: Mapping[str, Mapping[str, Runs]]) -> dict[str, dict[str, Metrics]]:
     """The standings on each corpus, and overall for the rows that were run on every one."""
     rows = max(map(len, corpora.values()))
-    draws = max(_FEWEST_DRAWS, _DRAWS_A_PAIR * rows * (rows - 1) // 2)
+    draws = draws_for(rows * (rows - 1) // 2)
     estimates, standings = {}, {}
     for corpus, models in corpora.items():
         shared = align_by_id(on_shared_examples(models))

@@ -45,7 +45,10 @@ def statistics_of(run: pd.DataFrame, positive: str | None = None) -> dict[str, S
         return _numerals(run)
     if task_of(run) == "labels":
         return _labels(run, positive)
-    return {name: rate_of(run[name].to_numpy()) for name in HEADLINE_METRICS["questions"]}
+    statistics = {name: rate_of(run[name].to_numpy()) for name in HEADLINE_METRICS["questions"]}
+    for name, rows in _slices(run):
+        statistics |= {f"{x}_{name}": rate_of(run[x].to_numpy(), rows) for x in ("em", "f1")}
+    return statistics
 
 
 def counts_of(run: pd.DataFrame) -> dict[str, int]:
@@ -80,8 +83,9 @@ def _slices(run: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
             yield f"not_{flag}", ~run[flag].to_numpy(bool)
     if "apostrophe" in run and run["apostrophe"].any():
         yield "not_apostrophe", ~run["apostrophe"].to_numpy(bool)
-    if "leaked" in run:
-        yield "not_leaked", ~run["leaked"].to_numpy(bool)
+    for flag in ("leaked", "near_duplicate"):
+        if flag in run:
+            yield f"not_{flag}", ~run[flag].to_numpy(bool)
 
 
 def _numerals(run: pd.DataFrame) -> dict[str, Statistic]:

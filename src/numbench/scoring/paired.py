@@ -69,6 +69,11 @@ def mcnemar(first: pd.DataFrame, second: pd.DataFrame) -> float:
     return float(binomtest(int((one & ~other).sum()), disputed).pvalue) if disputed else 1.0
 
 
+def draws_for(tests: int) -> int:
+    """So many resamples that the least p-value survives a correction for this many tests."""
+    return max(10_000, 100 * tests)
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjust p-values, so that the chance of any false finding among them is what one states."""
     adjusted, floor = [1.0] * len(p_values), 0.0

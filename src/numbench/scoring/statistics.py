@@ -43,10 +43,15 @@ def median_of(values: np.ndarray) -> Statistic:
 def class_score(
     measure: Measure, gold: np.ndarray, predicted: np.ndarray, classes: list[object]
 ) -> Statistic:
-    """The mean over `classes`, in percent. As in scikit-learn, 0 / 0 counts as 0."""
+    """The mean over `classes`, in percent. As in scikit-learn, 0 / 0 counts as 0.
+
+    If no row truly is of any of the classes, there is nothing to find, and the score is NaN.
+    """
     is_gold, is_predicted = (
         np.stack([labels == label for label in classes], axis=1) for labels in (gold, predicted)
     )
+    if not is_gold.any():
+        return lambda weights: np.full(len(weights), np.nan)
     columns = np.concatenate([is_gold & is_predicted, is_gold, is_predicted], axis=1).astype(float)
 
     def score(weights: np.ndarray) -> np.ndarray:

@@ -42,6 +42,14 @@ def summarise(
     return summaries
 
 
+def as_single_guess(metrics: Metrics) -> Metrics:
+    """The metrics of the `median` baseline, whose ranks after the first mean nothing."""
+    return {
+        key: None if key.startswith(("hit@3", "hit@10")) else value
+        for key, value in metrics.items()
+    }
+
+
 def align_by_id(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.DataFrame]]:
     """The same tables in the order of their ids, if they are all of one test set."""
     ordered = {

@@ -1,6 +1,5 @@
 """The mask stage of the prediction study: one example for each numeral."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,14 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from numbench.config.samples import Sample
+from numbench.corpora.near_duplicates import near_duplicates_of
 from numbench.corpora.statistics import describe_texts
 from numbench.io import paths
 from numbench.io.errors import UserError, say
 from numbench.io.files import atomic_folder, digest_text, read_json
 from numbench.tasks.record import write_corpus_record
 from numbench.text import Numeral, find_numerals
+from numbench.text.window import Windows
 
 _YEARS = range(1000, 2101)
 _FIELDS = (
@@ -32,7 +33,7 @@ _FIELDS = (
 )
 
 
-def mask_numerals(corpus: str, sample: Sample) -> None:
+def mask_numerals(corpus: str, sample: Sample, window: int) -> None:
     """Write a corpus's sampled passages, and one example for each numeral in them."""
     prepared = paths.prepared(corpus)
     rows = pq.read_table(prepared / "rows.parquet", columns=["id", "group", "split", "text"])
@@ -48,9 +49,10 @@ def mask_numerals(corpus: str, sample: Sample) -> None:
             )
         without += int((counts == 0).sum())
         passages.append(in_split.take(_sample(in_split["id"].to_pylist(), counts, most)))
-        examples.append(examples_in(passages[-1], split))
+        examples.append(examples_in(passages[-1], split, window))
         about["examples"][split], about["available"][split] = len(examples[-1]), int(counts.sum())
-    table = with_seen(pa.concat_tables(examples), examples[0])
+    table = pa.concat_tables(examples)
+    table = against_training(table, pa.concat_tables(passages), examples[0])
     about |= {
         "without_a_numeral": without,
         "train": describe_texts(passages[0]["text"].to_pylist()),
@@ -70,9 +72,16 @@ def passages_in(rows: pa.Table, content: str, *splits: str) -> pa.Table:
     return chosen.take(np.sort(np.unique(chosen["group"], return_index=True)[1]))
 
 
-def with_seen(examples: pa.Table, train: pa.Table) -> pa.Table:
-    """Add the flag `seen`: whether the answer is one in training too."""
-    return examples.append_column("seen", pc.is_in(examples["gold"], pc.unique(train["gold"])))
+def against_training(
+    examples: pa.Table, passages: pa.Table, train: pa.Table, tested: str = "test"
+) -> pa.Table:
+    """Flag each answer that is `seen` in training, and each `near_duplicate` of a passage there."""
+    asked = examples.filter(pc.field("split") == tested)
+    known, others = (passages.filter(pc.field("id").isin(x["passage"])) for x in (train, asked))
+    is_near = near_duplicates_of(known["text"].to_pylist(), others["text"].to_pylist())
+    near = pc.is_in(examples["passage"], others["id"].filter(pa.array(is_near, pa.bool_())))
+    seen = pc.is_in(examples["gold"], pc.unique(train["gold"]))
+    return examples.append_column("seen", seen).append_column("near_duplicate", near)
 
 
 def _sample(ids: list[str], counts: np.ndarray, most: int | None) -> np.ndarray:
@@ -84,22 +93,36 @@ def _sample(ids: list[str], counts: np.ndarray, most: int | None) -> np.ndarray:
     return np.sort(order[: np.searchsorted(np.cumsum(counts[order]), most) + 1])
 
 
-def examples_in(passages: pa.Table, split: str) -> pa.Table:
+def examples_in(passages: pa.Table, split: str, window: int) -> pa.Table:
     """A row for each numeral: its place, its value, and the flags that scores are sliced by."""
     columns: list[list[Any]] = [[] for _ in _FIELDS]
     rows = zip(*(passages[name].to_pylist() for name in ("id", "group", "text")), strict=True)
     for key, group, text in tqdm(rows, split, len(passages), delay=3, mininterval=2):
         numerals = find_numerals(text)
-        counts = Counter(numeral.value for numeral in numerals)
+        is_visible = _visible_elsewhere(text, numerals, window)
         for ordinal, numeral in enumerate(numerals):
             _, value, start, end = numeral
             apostrophe = text[max(start - 2, 0) : end + 1] == "&#39;"
-            flags = _is_year(numeral), counts[value] > 1, apostrophe
+            flags = _is_year(numeral), is_visible[ordinal], apostrophe
             fields = f"{key}-{ordinal}", key, group, ordinal, start, end, value, *flags
             for column, field in zip(columns, fields, strict=True):
                 column.append(field)
     table = pa.table(dict(zip(_FIELDS, columns, strict=True)))
     return table.append_column("split", pa.repeat(split, len(table)))
+
+
+def _visible_elsewhere(text: str, numerals: list[Numeral], window: int) -> list[bool]:
+    """Whether each numeral's value stands again within its window."""
+    visible = [False] * len(numerals)
+    latest: dict[float, int] = {}
+    windows = None
+    for at, numeral in enumerate(numerals):
+        if (before := latest.get(numeral.value)) is not None:
+            windows, earlier = windows or Windows(text, window), numerals[before]
+            visible[at] = windows.reach(numeral.start, numeral.end)[0] <= earlier.start
+            visible[before] |= numeral.end <= windows.reach(earlier.start, earlier.end)[1]
+        latest[numeral.value] = at
+    return visible
 
 
 def _is_year(numeral: Numeral) -> bool:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from numbench.text.numerals import NUMERAL, digit_count, find_numerals, format_numeral
-from numbench.text.rewrite import Edit, Rewritten, rewrite
+from numbench.text.rewrite import Edit, Rewritten, Span, rewrite
 
 TOKEN = "<NUM>"
 LARGEST_MAGNITUDE = 7
@@ -28,7 +28,7 @@ CARDINALS: dict[str, float] = {
 }
 _CARDINAL = rf"\b(?ai:{'|'.join(CARDINALS)})\b"
 _DIGITS_OR_CARDINAL = re.compile(rf"[0-9]+|{_CARDINAL}")
-_NUMERAL_OR_CARDINAL = re.compile(f"{NUMERAL.pattern} | {_CARDINAL}", re.VERBOSE)
+NUMBER = re.compile(f"{NUMERAL.pattern} | {_CARDINAL}", re.VERBOSE)
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 
 
@@ -78,7 +78,7 @@ def _replace_numbers(text: str, token: str) -> list[Edit]:
 
 
 def _replace_whole_numerals(text: str, token: str) -> list[Edit]:
-    spans = (match.span() for match in _NUMERAL_OR_CARDINAL.finditer(text))
+    spans = (match.span() for match in NUMBER.finditer(text))
     return [
         Edit(start, end, token, True)
         for start, end in spans
@@ -87,7 +87,7 @@ def _replace_whole_numerals(text: str, token: str) -> list[Edit]:
 
 
 def _delete_numbers(text: str) -> list[Edit]:
-    return [Edit(*match.span(), "") for match in _NUMERAL_OR_CARDINAL.finditer(text)]
+    return [Edit(*match.span(), "") for match in NUMBER.finditer(text)]
 
 
 def _zero_digits(text: str) -> list[Edit]:
@@ -97,7 +97,7 @@ def _zero_digits(text: str) -> list[Edit]:
 def _replace_by_magnitude(text: str, token: str) -> list[Edit]:
     by_order = placeholder_tokens(token)[1:]
     edits = []
-    for match in _NUMERAL_OR_CARDINAL.finditer(text):
+    for match in NUMBER.finditer(text):
         word = match[0].lower()
         value = CARDINALS[word] if word in CARDINALS else float(word.replace(",", ""))
         order = digit_count(min(value, 10 ** (LARGEST_MAGNITUDE - 1))) if value >= 1 else 0
@@ -105,11 +105,15 @@ def _replace_by_magnitude(text: str, token: str) -> list[Edit]:
     return edits
 
 
-def _replace_other_words(text: str, token: str, seed: int) -> list[Edit]:
+def other_words(text: str, count: int, seed: int) -> list[Span]:
+    """The places of up to `count` words that are no numbers, chosen at random."""
     words = [match.span() for match in _WORD.finditer(text) if match[0].lower() not in CARDINALS]
-    count = min(len(words), len(_replace_numbers(text, token)))
-    chosen = random.Random(f"{seed} {text}").sample(words, count)
-    return [Edit(*span, token, True) for span in sorted(chosen)]
+    return sorted(random.Random(f"{seed} {text}").sample(words, min(len(words), count)))
+
+
+def _replace_other_words(text: str, token: str, seed: int) -> list[Edit]:
+    spans = other_words(text, len(_replace_numbers(text, token)), seed)
+    return [Edit(*span, token, True) for span in spans]
 
 
 def _move_beyond_range(text: str) -> list[Edit]:
@@ -121,7 +125,7 @@ def _move_beyond_range(text: str) -> list[Edit]:
 
 
 def _shuffle_numbers(texts: Sequence[str], seed: int) -> list[list[Edit]]:
-    found = [list(_NUMERAL_OR_CARDINAL.finditer(text)) for text in texts]
+    found = [list(NUMBER.finditer(text)) for text in texts]
     deck = [match[0] for matches in found for match in matches]
     random.Random(seed).shuffle(deck)
     return [[Edit(*match.span(), deck.pop()) for match in matches] for matches in found]

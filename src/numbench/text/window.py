@@ -24,11 +24,16 @@ class Windows:
         self._starts, self._ends = [start for start, _ in spans], [end for _, end in spans]
 
     def around(self, start: int, end: int) -> tuple[str, str]:
-        """The text before and after text[start:end]. What one side cannot use, the other gets."""
+        """The text before and after text[start:end]."""
+        first, last = self.reach(start, end)
+        return self._text[first:start], self._text[end:last]
+
+    def reach(self, start: int, end: int) -> tuple[int, int]:
+        """Where the window of a span begins and ends. A short side leaves the other more."""
         earlier, next_word = bisect_right(self._ends, start), bisect_left(self._starts, end)
         later, room = len(self._starts) - next_word, self._size - 1
         left = min(earlier, max(self._size // 2, room - later))
         right = min(later, room - left)
         first = self._starts[earlier - left] if left < earlier else 0
         last = self._ends[next_word + right - 1] if right < later else len(self._text)
-        return self._text[first:start], self._text[end:last]
+        return first, last

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -42,16 +42,17 @@ def fit(
     training: Training,
     seed: int,
     checkpoints: Checkpoints,
-    then_on_validation: bool = False,
+    before_validation: Callable[[], None] | None = None,
 ) -> History:
     """Train `model` in place, and leave it with the weights of its best epoch.
 
-    With `then_on_validation`, training goes on over that split, and the last weights are kept.
+    With `before_validation`, training goes on over that split once that has been called, and the
+    last weights are kept.
     """
     steps = plan_steps(train, training, seed)
     epoch = len(steps) // training.epochs
     epoch_ends = range(epoch, len(steps) + 1, epoch)
-    if then_on_validation:
+    if before_validation:
         steps += plan_steps(validation, training, seed)
     model.precision = training.precision
     model.to_device()
@@ -62,8 +63,11 @@ def fit(
         run.resume()
         with run.watching():
             while run.step < len(steps):
+                if before_validation and run.step == epoch_ends[-1]:
+                    before_validation()
+                    model.train()
                 run.take_step()
-        if run.history.best_weights and not then_on_validation:
+        if run.history.best_weights and not before_validation:
             model.load_state_dict(run.history.best_weights)
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
         raise UserError("training ended with NaN weights. Lower `learning_rate` in params.yaml.")
@@ -105,7 +109,7 @@ class _Supervisor:
         state = self.checkpoints.latest()
         if state is None:
             return
-        self.model.load_state_dict(state["model"])
+        self.model.take_weights(state["model"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.history = History(**state["history"])
         say(f"Resuming from step {self.step}.")

@@ -18,7 +18,7 @@ _ROW_ID = "{:09d}"  # Of a file that has no ids.
 FIRST_ROW_ID = _ROW_ID.format(0)
 _KNOWN = {"gold", "pred1", "pred", "id"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
-_FLAGS = ("year", "visible", "seen", "apostrophe", "proposed", *REPLY_FAULTS)
+_FLAGS = ("year", "visible", "seen", "apostrophe", "near_duplicate", "proposed", *REPLY_FAULTS)
 
 
 def open_predictions(path: Path, dialect: Dialect) -> Sheet:

@@ -107,8 +107,11 @@ class Method(nn.Module):
         """Up to ten values for each mask, the best first."""
         return [distribution.likeliest() for distribution in self.distributions(masks)]
 
-    def after_training(self, train: BatchSource, validation: BatchSource) -> None:
-        """Called once, with the final weights. Keep what is learnt here in buffers."""
+    def after_training(self, train: BatchSource, validation: BatchSource | None) -> None:
+        """Internal: called with the final weights. Keep what is learnt here in buffers.
+
+        If training goes on over validation, it is called before that too, and at last with None.
+        """
 
     def visible_features(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """Internal: what the method needs of the visible values, with one row for each mask.

@@ -3,12 +3,12 @@
 from numbench.config.samples import Sample
 from numbench.io import paths
 from numbench.pipeline.inputs import Inputs
-from numbench.tasks.arms import rewrite_corpus
+from numbench.tasks.arms import Rewrites, rewrite_corpus
 
 
 def run(inputs: Inputs, study: str, corpus: str) -> None:
     inputs.file(paths.prepared(corpus))
     sample = inputs.settings(Sample, study, "corpora", corpus, "sample")
     arms = [*inputs.parameter(study, "train_arms"), *inputs.parameter(study, "test_arms")]
-    token = inputs.parameter(study, "token")
-    rewrite_corpus(study, corpus, sample, list(dict.fromkeys(arms)), token)
+    token, seeds = inputs.parameter(study, "token"), inputs.parameter("seeds")
+    rewrite_corpus(study, corpus, sample, Rewrites(list(dict.fromkeys(arms)), token, seeds))

@@ -3,7 +3,7 @@
 from numbench.config.samples import Transfer
 from numbench.io import paths
 from numbench.pipeline.inputs import Inputs
-from numbench.tasks.arms import rewrite_transfer
+from numbench.tasks.arms import Rewrites, rewrite_transfer
 
 
 def run(inputs: Inputs, name: str) -> None:
@@ -11,4 +11,4 @@ def run(inputs: Inputs, name: str) -> None:
     inputs.file(paths.prepared(transfer.source) / "about.json")
     inputs.file(paths.prepared(transfer.target))
     arms, token = inputs.parameter("masking", "test_arms"), inputs.parameter("masking", "token")
-    rewrite_transfer(name, transfer, arms, token)
+    rewrite_transfer(name, transfer, Rewrites(arms, token, inputs.parameter("seeds")))

@@ -1,6 +1,5 @@
 """The `predict` stages of the studies with arms: one training arm's models, on every test arm."""
 
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -9,43 +8,54 @@ from numbench.config.training import Training
 from numbench.io import paths
 from numbench.io.examples import read_split
 from numbench.io.files import atomic_folder
-from numbench.io.predictions import write_predictions
+from numbench.io.predictions import AUDIT, write_predictions
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.model_records import record_model
-from numbench.scoring.answers import score_answers
+from numbench.scoring.answers import score_spans
+from numbench.tasks.audit_arms import shuffled_texts
+from numbench.text.changes import holds_number
 from numbench.training.device import configure_process
-from numbench.training.models.build import build_model
+from numbench.training.models.build import load_arm_model
 from numbench.training.models.classifier import Classifier
 from numbench.training.models.reader import SpanReader
-from numbench.training.models.store import load_weights, read_description
+from numbench.training.models.store import read_description
 
 
 def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str) -> None:
     """`corpus` can be a transfer, whose models are those of its source."""
     source = inputs.parameter(study, "transfers", corpus, "source") or corpus
-    files = {
-        test_arm: inputs.file(paths.examples_file(study, corpus, test_arm))
-        for test_arm in inputs.parameter(study, "test_arms")
-    }
+    arms = inputs.parameter(study, "test_arms")
     with atomic_folder(paths.model_results(study, corpus, arm, alias)) as results:
         for seed in inputs.parameter("seeds"):
             folder = inputs.file(paths.model(study, source, arm, alias, seed))
-            model = _load(folder)
-            for test_arm, file in files.items():
+            configure_process(Training(**read_description(folder)["training"]))
+            model = load_arm_model(folder)
+            for test_arm in arms:
+                file = inputs.file(paths.examples_file(study, corpus, test_arm, seed))
                 table = read_split(file, "test")
+                columns = _predict(model, table)
                 path = paths.predictions_file(results, f"{arm}_on_{test_arm}", seed)
-                write_predictions(path, table, _predict(model, table))
-            record_model(folder, next(iter(files.values())), results, seed)
+                write_predictions(path, table, columns)
+                is_audited = (study, corpus, arm, test_arm) == ("masking", source, "num", "num")
+                if is_audited and isinstance(model, Classifier):
+                    columns |= _answers_to_shuffles(model, table, columns["pred"], seed)
+                    write_predictions(paths.predictions_file(results, AUDIT, seed), table, columns)
+            record_model(folder, paths.examples_file(study, corpus, arms[0]), results, seed)
 
 
-def _load(folder: Path) -> Classifier | SpanReader:
-    description = read_description(folder)
-    training = Training(**description["training"])
-    configure_process(training)
-    model = build_model(folder, description, training.window, weights=False)
-    model.precision = training.precision
-    load_weights(model, folder)
-    return model
+def _answers_to_shuffles(
+    model: Classifier, table: pa.Table, first: list[str], seed: int
+) -> dict[str, Any]:
+    """What the audit's verdict needs besides the answers to the texts as they are."""
+    texts = table["text"].to_pylist()
+    deals, known = shuffled_texts(texts, seed=seed), dict(zip(texts, first, strict=True))
+    new = list(dict.fromkeys(text for deal in deals for text in deal if text not in known))
+    known |= zip(new, model.label_texts(new, [[]] * len(new)), strict=True)
+    return {
+        "has_number": list(map(holds_number, texts)),
+        "is_shuffled": [len(set(forms)) > 1 for forms in zip(texts, *deals, strict=True)],
+        **{f"shuffle_{at}": [known[text] for text in deal] for at, deal in enumerate(deals, 1)},
+    }
 
 
 def _predict(model: Classifier | SpanReader, table: pa.Table) -> dict[str, Any]:
@@ -53,5 +63,4 @@ def _predict(model: Classifier | SpanReader, table: pa.Table) -> dict[str, Any]:
     columns = model.predict(table)
     if isinstance(model, Classifier):
         return columns
-    spans = zip(table["original"].to_pylist(), columns["start"], columns["end"], strict=True)
-    return columns | score_answers([text[start:end] for text, start, end in spans], table)
+    return columns | score_spans(columns["start"], columns["end"], table)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, evaluation_settings
 from numbench.config.training import training_for
-from numbench.inference.asking import Journal, answer_columns, ask
-from numbench.inference.loading import LIBRARIES, find_model
+from numbench.evaluation.asking import Journal, answer_columns, ask
+from numbench.evaluation.loading import LIBRARIES, find_model
 from numbench.io import paths
 from numbench.io.examples import read_split, summarise_examples
 from numbench.io.files import atomic_folder, write_json

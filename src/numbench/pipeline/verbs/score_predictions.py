@@ -10,10 +10,10 @@ from numbench.config.params import parse_params
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_json
 from numbench.io.records import read_corpus_record, read_record
-from numbench.io.stored import Runs, read_runs
+from numbench.io.stored import Runs, read_runs, with_flags
 from numbench.pipeline.inputs import Inputs
 from numbench.scoring.leaderboard import rank_rows
-from numbench.scoring.summary import Metrics, round_for_json, summarise
+from numbench.scoring.summary import Metrics, as_single_guess, round_for_json, summarise
 
 
 def run(inputs: Inputs) -> None:
@@ -37,8 +37,14 @@ def _score_corpus(study: str, corpus: str, cells: list[Cell]) -> dict[Cell, Metr
     scores: dict[str, Metrics] = {}
     whole = [cell for cell in cells if not cell.is_scored_alone]
     for together in [whole, *([cell] for cell in cells if cell.is_scored_alone)]:
-        if models := {cell.key: runs for cell in together if (runs := read_runs(cell.files))}:
-            scores |= summarise(models, positive)
+        if run := [cell for cell in together if cell.has_been_run]:
+            flags = paths.flags_file(study, corpus)
+            scores |= summarise(
+                {x.key: with_flags(read_runs(x.files), flags) for x in run}, positive
+            )
+    for cell in cells:
+        if cell.is_baseline and cell.method == "median" and cell.key in scores:
+            scores[cell.key] = as_single_guess(scores[cell.key])
     return {cell: scores[cell.key] | _coverage(cell) for cell in cells if cell.key in scores}
 
 

@@ -30,12 +30,19 @@ def train_method(vocabulary: dict[str, Any], job: Job, checkpoints: Checkpoints)
     model = NumeralModel(job.encoder, description, job.training.window)
     train = model.examples(job.examples.parent, "train", job.training.masks_per_pass)
     validation = model.examples(job.examples.parent, "validation")
-    then_on_validation = job.settings["train_on_validation"]
-    history = fit(model, train, validation, job.training, job.seed, checkpoints, then_on_validation)
+    train_batches, validation_batches = (
+        partial(model.encoded_batches, examples) for examples in (train, validation)
+    )
+
+    @torch.no_grad()
+    def tune() -> None:
+        model.method.after_training(train_batches, validation_batches)
+
+    # Once the model has been trained on validation, nothing can be chosen on it.
+    tune_first = tune if job.settings["train_on_validation"] else None
+    history = fit(model, train, validation, job.training, job.seed, checkpoints, tune_first)
     started = time.monotonic()
     with torch.no_grad():
-        model.method.after_training(
-            lambda: model.encoded_batches(train), lambda: model.encoded_batches(validation)
-        )
+        model.method.after_training(train_batches, None if tune_first else validation_batches)
     history.seconds += time.monotonic() - started
     return Trained(model, description, history)

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from numbench.config.corpora import CorpusFile
 from numbench.corpora.files.corpus import read_user_corpus
-from numbench.corpora.prepare import write_prepared
+from numbench.corpora.prepare import with_best_split, write_prepared
 from numbench.corpora.splits import SPLITS
 from numbench.io import paths
 from numbench.io.errors import UserError, say
@@ -23,6 +23,7 @@ _MOST_EPOCHS = 12
 def describe_own_data(data: CorpusFile) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """Its entry under `files`, and its entry in each study that it can serve."""
     corpus = read_user_corpus(data)
+    data = with_best_split(data, corpus.rows, corpus.content)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         name = Path(data.path).name or "corpus"
         write_prepared(name, corpus.rows, corpus.content, data, {})

@@ -16,14 +16,15 @@ from numbench.pipeline.runners.graph import open_stages, with_followers
 from numbench.pipeline.runners.lock import workspace_lock
 from numbench.pipeline.workspaces.migrate import Migration, plan_migration
 from numbench.pipeline.workspaces.replace_code import Replacement, plan_replacement, replace_code
+from numbench.pipeline.workspaces.rescore import plan_rescoring, write_rescored
 from numbench.pipeline.workspaces.template import CODE, template
 
 
 def upgrade_workspace(dry: bool) -> None:
     """Say what will change and what will go stale, and then, unless `dry`, do it.
 
-    params.yaml, dvc.lock, data, models, predictions and metrics are left as they are. The records
-    beside the predictions only gain keys.
+    params.yaml, dvc.lock, data, models, answers and metrics are left as they are. The records
+    beside the predictions only gain keys, and masked scores that were wrong are corrected.
     """
     params = load_params()
     has_own_code = Path(params.root) == Path(CODE)
@@ -31,12 +32,17 @@ def upgrade_workspace(dry: bool) -> None:
         replacement = plan_replacement() if has_own_code else None
         migration = plan_migration()
         lines = [*_describe_code(replacement, params.root), *_describe_records(migration)]
+        if rescored := plan_rescoring():
+            lines.append(
+                f"Answers to questions: {len(rescored)} files get corrected masked scores."
+            )
         print(*lines, *_describe_stale_stages(), sep="\n", flush=True)
         if dry:
             print("Nothing was changed.")
             return
         for path, record in migration.records.items():
             write_json(path, record)
+        write_rescored(rescored)
         remember_encoder_order(params)
         if replacement:
             replace_code(replacement)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 _LONGEST_TEXT = 2000  # Characters: about the 512 tokens that an encoder reads at most.
 
@@ -23,14 +24,19 @@ def digit_count(texts: list[str], labels: list[str], tests: list[str]) -> list[s
     return stump.predict(digits(tests)).tolist()
 
 
-def tfidf(texts: list[str], labels: list[str], tests: list[str]) -> list[str]:
-    """A linear SVM on character n-grams."""
+def tfidf_pipeline() -> Any:
+    """A linear SVM on character n-grams, not yet fitted."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
     grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True)
-    model = make_pipeline(grams, LinearSVC(random_state=0))
+    return make_pipeline(grams, LinearSVC(random_state=0))
+
+
+def tfidf(texts: list[str], labels: list[str], tests: list[str]) -> list[str]:
+    """That SVM, on the beginning of each text."""
+    model = tfidf_pipeline()
     model.fit([text[:_LONGEST_TEXT] for text in texts], labels)
     return model.predict([text[:_LONGEST_TEXT] for text in tests]).tolist()
 

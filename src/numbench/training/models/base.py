@@ -51,6 +51,13 @@ class TaskModel(nn.Module):
         """The score that the best epoch is chosen by. Higher is better."""
         raise NotImplementedError
 
+    def take_weights(self, weights: dict[str, torch.Tensor]) -> None:
+        """Load a state. A datastore has its size only once it is filled, so buffers are resized."""
+        for name, buffer in self.named_buffers():
+            if name in weights:
+                buffer.resize_(weights[name].shape)
+        self.load_state_dict(weights)
+
     def to_device(self) -> Self:
         """Choose the layout that suits the device, and move there."""
         self.in_rows = uses_fixed_shapes() and self.encoder.takes_rows(self.tokenizer.positions)

@@ -5,6 +5,7 @@ from typing import Any
 
 from numbench.training.models.classifier import Classifier
 from numbench.training.models.reader import SpanReader
+from numbench.training.models.store import load_weights, read_description
 
 
 def build_model(
@@ -14,3 +15,12 @@ def build_model(
     if description["task"] == "labels":
         return Classifier(folder, description["token"], window, description["labels"], weights)
     return SpanReader(folder, description["token"], window, weights)
+
+
+def load_arm_model(folder: Path) -> Classifier | SpanReader:
+    """The trained model in a folder, on the device."""
+    description = read_description(folder)
+    model = build_model(folder, description, description["training"]["window"], weights=False)
+    model.precision = description["training"]["precision"]
+    load_weights(model, folder)
+    return model

@@ -1,5 +1,6 @@
 """Text classification from the first position's vector, with RoBERTa's kind of head."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 
 from numbench.backends.masked.batch import Batch, Contents, TokenSequence
 from numbench.backends.masked.encoder import full_precision
+from numbench.text.rewrite import Span
 from numbench.training.models.arms import ArmModel
 
 _FIRST = np.array([0])
@@ -48,21 +50,27 @@ class Classifier(ArmModel):
         self.head = nn.Sequential(nn.Dropout(0.1), dense, nn.Tanh(), nn.Dropout(0.1), output)
 
     def examples(self, table: pa.Table, for_training: bool = False) -> LabelledExamples:
-        """Tokenise a table's texts. A long one keeps its beginning."""
+        """Tokenise a table's texts."""
+        items = self._sequences(table["text"].to_pylist(), table["tokens"].to_pylist())
+        classes = np.array([self.labels.index(label) for label in table["gold"].to_pylist()])
+        return LabelledExamples(items, classes)
+
+    def _sequences(
+        self, texts: Sequence[str], slots: Sequence[Sequence[Span]]
+    ) -> list[TokenSequence]:
+        """Each of the `slots` holds a placeholder. A long text keeps its beginning."""
         room = self.tokenizer.room(self.window)
         # A word is a token at least, so the rest of a long e-mail need not be tokenised.
-        texts = [_first_words(text, room + _SPARE_WORDS) for text in table["text"].to_pylist()]
+        texts = [_first_words(text, room + _SPARE_WORDS) for text in texts]
         slots = [
             [span for span in spans if span[1] <= len(text)]
-            for text, spans in zip(texts, table["tokens"].to_pylist(), strict=True)
+            for text, spans in zip(texts, slots, strict=True)
         ]
         frame = self.tokenizer.frame
-        items = [
+        return [
             TokenSequence(frame(tokens.ids[:room]), _FIRST)
             for tokens in self.tokenize(texts, slots)
         ]
-        classes = np.array([self.labels.index(label) for label in table["gold"].to_pylist()])
-        return LabelledExamples(items, classes)
 
     def logits(self, batch: Batch) -> Tensor:
         return full_precision(self.head(self.encoder(batch)[: len(batch.task["classes"])]))
@@ -82,7 +90,12 @@ class Classifier(ArmModel):
 
     def predict(self, table: pa.Table) -> dict[str, Any]:
         """The column of predicted labels for a table of examples."""
-        return {"pred": [self.labels[index] for index in self.classify(self.examples(table))]}
+        return {"pred": self.label_texts(table["text"].to_pylist(), table["tokens"].to_pylist())}
+
+    def label_texts(self, texts: Sequence[str], slots: Sequence[Sequence[Span]]) -> list[str]:
+        """The likeliest label of each text."""
+        unlabelled = LabelledExamples(self._sequences(texts, slots), np.zeros(len(texts), np.int64))
+        return [self.labels[index] for index in self.classify(unlabelled)]
 
 
 def _first_words(text: str, count: int) -> str:

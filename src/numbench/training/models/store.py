@@ -37,9 +37,5 @@ def read_description(folder: Path) -> dict[str, Any]:
 
 def load_weights(model: TaskModel, folder: Path) -> None:
     """Fill a model from its folder, and make it ready to predict on the device."""
-    weights = load_file(folder / _WEIGHTS)
-    for name, buffer in model.named_buffers():
-        if name in weights:  # A datastore has its size only after training.
-            buffer.resize_(weights[name].shape)
-    model.load_state_dict(weights)
+    model.take_weights(load_file(folder / _WEIGHTS))
     model.to_device().eval()

@@ -12,7 +12,7 @@ from numbench.backends.likelihood.seq2seq import Seq2SeqBackend
 from numbench.backends.protocol import Backend
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
-from numbench.inference.masked import MaskedBackend
+from numbench.evaluation.masked import MaskedBackend
 from numbench.io.errors import UserError
 from numbench.training.device import choose_device, configure_process, describe_device
 

@@ -1,7 +1,6 @@
 """From a model's name to its back end. Each kind is imported only if it is asked for."""
 
 import inspect
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,10 +11,9 @@ from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
 from numbench.io.errors import UserError
 from numbench.io.files import digest_files
-from numbench.io.importing import import_named
+from numbench.io.importing import import_named, is_import_path
 
 LIBRARIES = ("torch", "transformers", "tokenizers", "openai")
-_IMPORT_PATH = re.compile(r"[\w.]+:\w+")
 
 
 class FoundModel(NamedTuple):
@@ -34,10 +32,10 @@ def find_model(entry: ModelEntry, training: Training | None = None) -> FoundMode
         from numbench.backends.served.client import ServedBackend
 
         found = _elsewhere("served", entry.model, entry.revision, partial(ServedBackend, entry))
-    elif _IMPORT_PATH.fullmatch(entry.model) and not Path(entry.model).exists():
+    elif is_import_path(entry.model):
         found = _find_class(entry.model)
     else:
-        from numbench.inference.local import find_local_model
+        from numbench.evaluation.local import find_local_model
 
         found = FoundModel(*find_local_model(entry, training))
     if entry.left_only and found.about["kind"] != "causal":

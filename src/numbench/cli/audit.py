@@ -1,0 +1,147 @@
+"""The command that audits a classifier, and needs no workspace."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from numbench.cli.models import model_folder
+from numbench.cli.options import (
+    AsJson,
+    Encoding,
+    Label,
+    Separator,
+    SheetName,
+    Text,
+    print_json,
+    print_table,
+)
+from numbench.config.claims import ASPECTS, MARGIN
+from numbench.io.errors import UserError, say
+from numbench.io.escaping import escape_terminal
+
+_LONGEST_SHOWN = 300  # Characters of a text.
+
+
+class Failing(StrEnum):
+    LEANS = "leans"
+    INCONCLUSIVE = "inconclusive"
+
+
+def audit(
+    model: Annotated[
+        str, Argument(help="A classifier's Hub name or folder, a cell, or module:function.")
+    ],
+    file: Annotated[Path, Argument(help="Texts, with or without labels.")],
+    renamed: Annotated[
+        list[str] | None,
+        Option("--map", help="The model's label and the file's, as LABEL_1=spam; can be repeated."),
+    ] = None,
+    report: Annotated[Path | None, Option(help="Write one HTML page here.")] = None,
+    fail_on: Annotated[
+        list[Failing] | None, Option(help="Exit with 1 on this verdict; can be repeated.")
+    ] = None,
+    as_json: AsJson = False,
+    margin: Annotated[float, Option(help="The least effect that counts, in points.")] = MARGIN,
+    shuffles: Annotated[int, Option(min=1, help="How often the numbers are dealt out.")] = 5,
+    seed: Annotated[int, Option(min=0, help="Of the shuffles.")] = 0,
+    batch_size: Annotated[int, Option(min=1, help="Texts in one call of the model.")] = 256,
+    show: Annotated[int, Option(min=0, help="Changed texts to print for an arm.")] = 3,
+    revision: Annotated[str | None, Option(help="The model's revision on the Hub.")] = None,
+    text: Text = None,
+    label: Label = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: SheetName = None,
+) -> None:
+    """Say whether a classifier leans on numbers.
+
+    Nothing is trained, and no workspace is needed.
+    """
+    from numbench.inference.auditing.audit import audit as audit_classifier
+    from numbench.inference.auditing.classifiers import load_classifier
+
+    if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
+        raise UserError(f"--report: {report} must be a file whose name ends in .html.")
+    label_map = _parse_map(renamed or [])
+    how = {"encoding": encoding, "separator": separator, "sheet": sheet}
+    texts, labels = _read(file, {"text": text, "label": label, **how})
+    options: dict[str, Any] = {"shuffles": shuffles, "seed": seed, "batch_size": batch_size}
+    with redirect_stdout(sys.stderr):  # A user's code may print.
+        classify = load_classifier(model_folder(model, "masking"), revision)
+        result = audit_classifier(
+            classify, texts, labels, label_map=label_map, margin=margin, **options
+        )
+    found = asdict(result)
+    if as_json:
+        print_json(found)
+    else:
+        _print_audit(found, show)
+    if report:
+        from numbench.report.audit_page import write_audit_page
+
+        write_audit_page(found, model, file.name, report)
+        say(f"Wrote {report}.")
+    if result.verdict in (fail_on or []):
+        raise Exit(1)
+
+
+def _parse_map(entries: list[str]) -> dict[str, str]:
+    """One entry can hold several pairs, with commas between them."""
+    renaming: dict[str, str] = {}
+    for entry in entries:
+        parts = entry.split(",")
+        for pair in parts if all("=" in part for part in parts) else [entry]:
+            old, _, new = map(str.strip, pair.partition("="))
+            if not old or not new:
+                raise UserError(f"--map: '{pair}' is no pair. Write it as LABEL_1=spam.")
+            if renaming.setdefault(old, new) != new:
+                raise UserError(f"--map: {old} is given two names. Keep one.")
+    return renaming
+
+
+def _read(file: Path, how: dict[str, str | None]) -> tuple[list[str], list[str] | None]:
+    from numbench.config.corpora import CorpusFile
+    from numbench.corpora.files.corpus import read_user_corpus
+    from numbench.corpora.prepare import usable_rows
+
+    source = CorpusFile.model_validate({"path": str(file), **how})
+    corpus = read_user_corpus(source)
+    if corpus.content == "questions":
+        raise UserError(f"{file} holds questions. An audit needs texts to classify.")
+    rows, dropped = usable_rows(corpus.rows, corpus.content, source)
+    if dropped:
+        say(f"{file}: rows left out: {dict(dropped)}.")
+    if not rows:
+        raise UserError(f"{file} has no text to audit. Check the columns, with --text and --label.")
+    labels = [str(row.label) for row in rows] if corpus.content == "labels" else None
+    return [row.text for row in rows], labels
+
+
+def _print_audit(found: dict[str, Any], most: int) -> None:
+    from numbench.report import audit as words
+
+    print(words.verdict_sentence(found))
+    if not found["n_with_numbers"]:
+        return
+    print(escape_terminal(words.aspects_sentence(found)))
+    for table in (words.arms_table(found), words.aspects_table(found)):
+        print(f"\n{table.title}. {table.caption}\n")
+        rows = ([escape_terminal(str(entry)) for entry in row] for _, row in table.shown_rows())
+        print_table(table.header, rows)
+    telling = {ASPECTS[key][0] for key, x in found["aspects"].items() if x["verdict"] == "leans"}
+    for arm, changes in words.changed_by_arm(found).items():
+        if most and (arm == "shuffle" or arm in telling):
+            print(f"\nTexts whose answer changed when {words.ARMS[arm]}: {len(changes):,}")
+            for change in changes[:most]:
+                print(_changed_line("\n  before", change["answer"], change["text"]))
+                print(_changed_line("  after ", change["new_answer"], change["new_text"]))
+
+
+def _changed_line(when: str, answer: str, text: str) -> str:
+    shortened = text[:_LONGEST_SHOWN] + "..." * (len(text) > _LONGEST_SHOWN)
+    return f"{when} {escape_terminal(f'[{answer}] {shortened}')}"

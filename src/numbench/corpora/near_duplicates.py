@@ -1,0 +1,75 @@
+"""Texts that are all but identical: they share four fifths of their pairs of adjacent words."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from tqdm import tqdm
+
+SIMILAR = 0.8  # Jaccard's index.
+_MOST_COMPARED = (
+    50  # Of the texts that share a word pair, so that a template is not quadratic work.
+)
+_WORD = re.compile(r"\w+")
+
+
+def near_duplicates_of(known: Sequence[str], texts: Sequence[str]) -> list[bool]:
+    """Whether each of `texts` is all but identical to a `known` one."""
+    index = _Index([*known, *texts])
+    for row in range(len(known)):
+        index.add(row)
+    rows = tqdm(range(len(known), len(index.pairs)), "near-duplicates", delay=3, leave=False)
+    return [next(index.similar_to(row), None) is not None for row in rows]
+
+
+def merge_groups(texts: Sequence[str], groups: Sequence[str]) -> list[str]:
+    """Join the groups of near-duplicates under the least of their keys. The others keep theirs."""
+    order = sorted(range(len(texts)), key=groups.__getitem__)  # So the file's order plays no part.
+    index, joined = _Index([texts[row] for row in order]), DisjointSet(groups)
+    for at in tqdm(range(len(order)), "near-duplicates", delay=3, leave=False):
+        for other in index.similar_to(at):
+            joined.merge(groups[order[at]], groups[order[other]])
+        index.add(at)
+    least = {
+        group: key for members in joined.subsets() for key in [min(members)] for group in members
+    }
+    return [least[group] for group in groups]
+
+
+class _Index:
+    """Two similar texts must share one of their rarest few pairs, so only those are looked up."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        numbers: defaultdict[str, int] = defaultdict(lambda: len(numbers))
+        self.pairs = [np.array([numbers[x] for x in _word_pairs(text)], np.int32) for text in texts]
+        self._counts = np.bincount(np.concatenate([np.array([], np.int32), *self.pairs]))
+        self._rows_with: dict[int, list[int]] = defaultdict(list)
+
+    def add(self, row: int) -> None:
+        for pair in self._rarest(row):
+            self._rows_with[pair].append(row)
+
+    def similar_to(self, row: int) -> Iterator[int]:
+        """The rows that were added, and are near-duplicates of this one."""
+        own = set(self.pairs[row].tolist())
+        sharing = (self._rows_with.get(pair, [])[-_MOST_COMPARED:] for pair in self._rarest(row))
+        for other in set().union(*sharing):
+            shared = len(own.intersection(self.pairs[other].tolist()))
+            if shared >= SIMILAR * (len(own) + len(self.pairs[other]) - shared) - 1e-9:
+                yield other
+
+    def _rarest(self, row: int) -> list[int]:
+        pairs = self.pairs[row]
+        needed = len(pairs) - math.ceil(SIMILAR * len(pairs) - 1e-9) + 1
+        rarest = pairs[np.lexsort((pairs, self._counts[pairs]))[:needed]]
+        return rarest[self._counts[rarest] > 1].tolist()
+
+
+def _word_pairs(text: str) -> list[str]:
+    """The distinct pairs, in order. A text of one word, or none, is its own only pair."""
+    words = _WORD.findall(text.lower())
+    return list(dict.fromkeys(map(" ".join, pairwise(words)))) or [" ".join(words) or text]

@@ -1,0 +1,40 @@
+"""`audit --report`: one HTML page that needs nothing else."""
+
+import base64
+import tempfile
+from pathlib import Path
+
+from numbench.io.files import write_text
+from numbench.report import audit as words
+from numbench.report import figures
+from numbench.report.templates import render_html
+
+MOST_SHOWN = 200  # Changed texts of one arm.
+_MOST_PANELS = 12
+
+
+def write_audit_page(audit: words.Record, model: str, corpus: str, target: Path) -> None:
+    page = render_html(
+        "audit.html",
+        model=model,
+        corpus=corpus,
+        verdict=audit["verdict"],
+        sentences=[words.verdict_sentence(audit), words.aspects_sentence(audit)],
+        plot=_plot(audit) if audit["n_with_numbers"] else None,
+        tables=[words.arms_table(audit), words.aspects_table(audit)],
+        changed=words.changed_by_arm(audit),
+        arms=words.ARMS,
+        most_shown=MOST_SHOWN,
+    )
+    write_text(target, page)
+
+
+def _plot(audit: words.Record) -> str:
+    """With many classes, it has those that lose most."""
+    overall, *classes = words.findings_by_class(audit)
+    classes.sort(key=lambda named: -named[1]["shuffling"]["low"])
+    panels = dict([overall, *classes][:_MOST_PANELS])
+    with tempfile.TemporaryDirectory() as scratch:
+        figure = figures.effects(panels, words.measure_name(audit), audit["margin"])
+        figures.save(figure, file := Path(scratch, "plot.png"))
+        return base64.b64encode(file.read_bytes()).decode()
