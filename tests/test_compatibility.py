@@ -104,10 +104,18 @@ def test_stored_models_and_examples_give_the_same_predictions(released):
 
 
 def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbench):
-    before, claims = contents("metrics"), load("tables/claims.json")
+    """But for two corrections: the median baseline has one guess, and the families are fixed."""
+    median = Path("metrics/prediction/animals/median.json")
+    before, claims, of_median = contents("metrics"), load("tables/claims.json"), load(median)
     run_reports("score", "tables")
-    assert before and contents("metrics") == before
-    assert claims and load("tables/claims.json") == claims
+    assert before and contents("metrics") | {median: before[median]} == before
+    assert load(median) == of_median | {x: None for x in of_median if re.match("hit@(3|10)", x)}
+    assert claims
+    for then, now in zip(claims, load("tables/claims.json"), strict=True):
+        assert now["p"] <= now["p_adjusted"] <= then.pop("p_adjusted")
+        if then["reference"] == "mask_on_mask":  # It was called leaning on numbers.
+            del then["claim"]
+        assert then.items() <= now.items()
     assert "training settings not recorded" in Path("tables/prediction_table3.md").read_text()
     assert numbench("compare", "HEAD", "workspace").out == "No prediction differs.\n"
 

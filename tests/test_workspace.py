@@ -122,7 +122,12 @@ def test_init_chooses_the_studies_from_the_data(here, numbench):
     Path("a/.gitignore").write_text("mine")
     assert numbench("init", "a", "--data", "My Tickets.csv").status == 0
     assert read_params("a")["files"] == {
-        "my_tickets": {"path": "My Tickets.csv", "text": "note", "label": "team"}
+        "my_tickets": {
+            "path": "My Tickets.csv",
+            "text": "note",
+            "label": "team",
+            "split": "clustered",
+        }
     }
     assert list(read_params("a")["masking"]["corpora"]) == ["my_tickets"]
     assert Path("a/.gitignore").read_text().startswith("mine\n")

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -14,6 +15,7 @@ SIMILAR = 0.8  # Jaccard's index.
 _MOST_COMPARED = (
     50  # Of the texts that share a word pair, so that a template is not quadratic work.
 )
+_PROGRESS: dict[str, Any] = {"delay": 3, "mininterval": 2, "leave": False}
 _WORD = re.compile(r"\w+")
 
 
@@ -22,7 +24,7 @@ def near_duplicates_of(known: Sequence[str], texts: Sequence[str]) -> list[bool]
     index = _Index([*known, *texts])
     for row in range(len(known)):
         index.add(row)
-    rows = tqdm(range(len(known), len(index.pairs)), "near-duplicates", delay=3, leave=False)
+    rows = tqdm(range(len(known), len(index.pairs)), "near-duplicates", **_PROGRESS)
     return [next(index.similar_to(row), None) is not None for row in rows]
 
 
@@ -30,7 +32,7 @@ def merge_groups(texts: Sequence[str], groups: Sequence[str]) -> list[str]:
     """Join the groups of near-duplicates under the least of their keys. The others keep theirs."""
     order = sorted(range(len(texts)), key=groups.__getitem__)  # So the file's order plays no part.
     index, joined = _Index([texts[row] for row in order]), DisjointSet(groups)
-    for at in tqdm(range(len(order)), "near-duplicates", delay=3, leave=False):
+    for at in tqdm(range(len(order)), "near-duplicates", **_PROGRESS):
         for other in index.similar_to(at):
             joined.merge(groups[order[at]], groups[order[other]])
         index.add(at)

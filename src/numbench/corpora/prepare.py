@@ -88,9 +88,8 @@ def with_best_split(file: CorpusFile, read: Sequence[Row | Dropped], content: st
         Counter(tabulate_rows(file.path, read, content, settings)[0]["group"].to_pylist())
         for settings in (file, clustered)
     )
-    if not any(
-        size > max(apart[key], _LARGEST_CLUSTER * apart.total(), 10) for key, size in joined.items()
-    ):
+    largest = _LARGEST_CLUSTER * apart.total()
+    if all(size <= max(apart[key], largest) for key, size in joined.items()):
         return clustered
     say(f"{file.path}: too many texts are near-duplicates of each other to keep them in one split.")
     return file

@@ -25,7 +25,7 @@ def plan_rescoring() -> dict[Path, pa.Table]:
         if "start" not in stored.column_names or not examples_file.is_file():
             continue
         examples = read_split(examples_file, "test")
-        if not examples["id"].equals(stored["id"]):
+        if examples["id"].to_pylist() != stored["id"].to_pylist():
             continue
         scores = score_spans(stored["start"].to_pylist(), stored["end"].to_pylist(), examples)
         table = stored
