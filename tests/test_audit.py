@@ -14,7 +14,17 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
-from support import PLACES, ROOT, load, run_reports, write_csv
+from support import (
+    PLACES,
+    ROOT,
+    animal_rows,
+    editing_params,
+    load,
+    ready_to_train,
+    run_reports,
+    run_stage,
+    write_csv,
+)
 
 from numbench.inference import audit
 from numbench.io.errors import UserError
@@ -310,6 +320,22 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     run_reports("tables")
     planted = load("tables/claims.json")[-1]
     assert planted["verdict"] == "supported" and planted["effect"] >= 40
+
+
+def test_a_corpus_without_numbers_gets_no_verdict(here, encoder):
+    ready_to_train(here, encoder)
+    write_csv(
+        "animals.csv", [("text", "label"), *((re.sub(r"\d", "", x), y) for x, y in animal_rows())]
+    )
+    with editing_params() as params:
+        params["prediction"]["corpora"] = {}
+        params["masking"] |= {"corpora": {"animals": {"epochs": 1}}, "train_arms": {"num": {}}}
+    for stage in ("prepare file animals", "mask arms masking animals"):
+        run_stage(*stage.split())
+    run_stage("train", "arms", "masking", "animals", "num", "small", "0")
+    run_stage("predict", "arms", "masking", "animals", "num", "small")
+    run_reports("score", "tables")
+    assert load("tables/claims.json") == []
 
 
 def test_the_docs_program_runs_and_every_field_is_explained(here):

@@ -46,6 +46,7 @@ from numbench.backends import Ranking
 
 class Four:
     def rank(self, questions):
+        print("loading")
         for question in questions:
             with Path("asked").open("a") as log:
                 log.write(repr(question) + "\\n")

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from support import ROOT, animal_rows, write_csv
 
 from numbench.backends import Question
 from numbench.backends.served import prompt
+from numbench.evaluation.asking import Journal
 from numbench.io.files import files_in
 from numbench.text.words import WORD_VALUES
 
@@ -134,6 +136,22 @@ def test_a_failure_stops_the_run_is_never_scored_and_loses_nothing(
     assert len(served.requests) == 7 + tries and not files_in(Path("out"))
     served.reply = knows_animals
     assert ask().json["animals.csv"]["hit@1"] == 100 and len(served.requests) == 20 + tries
+
+
+def test_an_interrupt_sends_no_further_request(ask, served, monkeypatch):
+    def slowly(request):
+        time.sleep(0.05)
+        return knows_animals(request)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    served.reply = slowly
+    monkeypatch.setattr(Journal, "add", interrupt)
+    assert ask("--concurrency", 1).status == 130
+    sent = len(served.requests)
+    time.sleep(0.3)
+    assert len(served.requests) == sent < 20
 
 
 def test_a_passing_rate_limit_is_waited_out(ask, served):

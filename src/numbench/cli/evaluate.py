@@ -1,6 +1,8 @@
 """The command that evaluates any model, and needs no workspace."""
 
+import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -89,7 +91,8 @@ def evaluate(
     check_server(entry, "--url")
     how = _given(text=text, label=label, encoding=encoding, separator=separator, sheet=sheet)
     corpora = [open_corpus(name, split, window, how) for name in dict.fromkeys(on)]
-    results = evaluate_model(entry, corpora, window, output)
+    with redirect_stdout(sys.stderr):  # A user's code may print.
+        results = evaluate_model(entry, corpora, window, output)
     if as_json:
         print_json(results)
         return

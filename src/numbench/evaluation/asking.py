@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,8 @@ def ask(
         except _BrokenContract:
             journal.remove()  # Its answers may belong to other questions.
             raise
+        finally:
+            rankings.close()  # Or a served model's waiting requests would still be sent, and paid.
     return [answers[place] for place in range(len(questions))]
 
 
@@ -83,7 +85,7 @@ class _BrokenContract(UserError):
     """A user's back end gave something else than one ranking for each question."""
 
 
-def _checked(backend: Backend, questions: list[Question]) -> Iterator[Ranking]:
+def _checked(backend: Backend, questions: list[Question]) -> Generator[Ranking, None, None]:
     name, count = f"{type(backend).__name__}.rank", 0
     rankings = backend.rank(questions)
     for ranking in [None] if rankings is None else rankings:

@@ -44,14 +44,14 @@ class ServedBackend:
 
     def rank(self, questions: Sequence[Question]) -> Iterator[Ranking]:
         """On a failure or an interrupt, requests under way are finished and kept. No more begin."""
-        failures: list[UserError] = []
+        failures: list[Exception] = []
 
         def reply_to(prompt: str) -> Reply:
             if failures:
                 raise failures[0]
             try:
                 return self._cached_reply(prompt)
-            except UserError as failure:
+            except (UserError, OSError) as failure:
                 failures.append(failure)
                 raise
 
