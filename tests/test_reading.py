@@ -1,22 +1,28 @@
 """Files as people have them, through `numbench stats` and `numbench score`."""
 
+import bz2
+import csv
 import gzip
 import json
-import math
+import lzma
+import tracemalloc
 from pathlib import Path
 from unicodedata import normalize
+from unittest import mock
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import animal_questions, write_csv
+from support import write_csv
+from xopen import xopen
 
 from numbench.config.corpora import CorpusFile
-from numbench.corpora.files import limits
+from numbench.corpora.files import content, limits
 from numbench.corpora.files.corpus import read_user_corpus
-from numbench.corpora.files.delimited import read_delimited
-from numbench.corpora.files.numbers import parse_number
+from numbench.corpora.files.dialect import Dialect
+from numbench.corpora.files.formats import open_sheet
+from numbench.io import spool
 
 ROWS = [
     ('"Win 1,000 now', "spam"),
@@ -29,6 +35,20 @@ ROWS = [
 FRAME = pd.DataFrame(ROWS, columns=["text", "label"])
 TABLE = [("text", "label"), *ROWS]
 UNQUOTED = "".join(f"{label}\t{text}\n" for text, label in ROWS)
+LISTS = pd.DataFrame({"tokens": FRAME.text.str.split(), "labels": [[x] for x in FRAME.label]})
+
+
+def write_packed(path, text):
+    with xopen(path, "w", encoding="utf-8") as stream:
+        stream.write(text)
+
+
+def write_as_r(path, separator):
+    rows = [TABLE[0], *((str(at), *row) for at, row in enumerate(ROWS, 1))]
+    write_csv(
+        path, rows, delimiter=separator, doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL
+    )
+
 
 FORMS = {
     "plain.csv": lambda path: write_csv(path, TABLE),
@@ -50,6 +70,22 @@ FORMS = {
         for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")
     },
     "packed.csv.gz": FRAME.to_csv,
+    **{f"packed.csv.{kind}": FRAME.to_csv for kind in ("bz2", "xz", "zip")},
+    "packed.csv.zst": lambda path: write_packed(path, FRAME.to_csv(index=False)),
+    "unpacked.csv.gz": lambda path: write_csv(path, TABLE),
+    "misnamed.csv": lambda path: FRAME.to_csv(path, compression="xz"),
+    "numbered.csv": lambda path: pd.DataFrame(ROWS).to_csv(path, index=False),
+    "numbered.xlsx": lambda path: pd.DataFrame(ROWS).to_excel(path, index=False),
+    "headerless.csv": lambda path: write_csv(path, ROWS, delimiter=";"),
+    "row-names.tsv": lambda path: write_as_r(path, "\t"),
+    "row-names.csv": lambda path: write_as_r(path, ","),
+    "backslash.csv": lambda path: write_csv(
+        path, TABLE, doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL
+    ),
+    "fasttext.txt": lambda path: path.write_text("".join(f"__label__{y} {x}\n" for x, y in ROWS)),
+    "lists.jsonl": lambda path: LISTS.to_json(path, orient="records", lines=True),
+    "lists.parquet": LISTS.to_parquet,
+    "lists.csv": LISTS.to_csv,
     "records.json": lambda path: FRAME.to_json(path, orient="records", indent=2),
     "columns.json": FRAME.to_json,
     "lines.jsonl.gz": lambda path: FRAME.to_json(path, orient="records", lines=True),
@@ -90,13 +126,13 @@ def test_a_very_long_field_with_line_breaks(tmp_path, separator):
 
 
 @given(
-    st.lists(st.text('ab1 ,;|"\n', min_size=1).filter(str.strip), min_size=1, max_size=8),
+    st.lists(st.text('ab1 ,;|"\\\n', min_size=1).filter(str.strip), min_size=1, max_size=8),
     st.sampled_from(",;\t|"),
 )
-def test_what_csv_writes_is_read_back(texts, separator):
-    frame = pd.DataFrame({"text": texts, "label": "x"})
-    sheet = read_delimited(frame.to_csv(sep=separator, index=False), "t", {"text", "label"}, None)
-    assert sheet.texts(0) == texts
+def test_what_csv_writes_is_read_back(tmp_path_factory, texts, separator):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    pd.DataFrame({"text": texts, "label": "x"}).to_csv(path, sep=separator, index=False)
+    assert read(path) == [(text.strip(), "x") for text in texts]
 
 
 def test_stats(here, numbench):
@@ -134,13 +170,13 @@ def test_real_messy_files(reference, numbench):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "words"),
+    ("name", "held", "words"),
     [
         ("t.csv", b"<!DOCTYPE html><html>Sign in</html>", "error page"),
         ("t.txt", b"404: Not Found", "error message"),
         ("t.parquet", b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "LFS pointer"),
         ("t.parquet", b"PAR1abc", "cut short"),
-        ("t.xlsx", b"PK\x03\x04abc", "not a whole xlsx"),
+        ("t.xlsx", b"PK\x03\x04abc", "cut short"),
         ("t.csv.gz", gzip.compress(b"text\n" * 99)[:-9], "cut short"),
         ("t.json", b'[{"text": "a"}, {"text": "b', "cut short"),
         ("t.jsonl", b'{"text": "a"}\n{"text": b}\n', "line 2"),
@@ -148,14 +184,24 @@ def test_real_messy_files(reference, numbench):
         ("t.json", b"[" * 101 + b"1" + b"]" * 101, "nested deeper"),
         ("t.csv", b'label,text\nham,"open\nspam,5\n', "line 2"),
         ("t.csv", b"text,label\nWin 1,000,spam\nhi,ham\n", "line 2 has more fields"),
-        ("t.csv", "text\né é é é\n".encode() + b"\xff", "line 3"),
+        ("t.csv", "text\né é é é\n".encode("utf-16") + b"\x00\xd8a\x00", "line"),
+        ("t.csv.zip", b"PK\x03\x04abc", "cut short"),
+        ("t.csv.xz", lzma.compress(b"text\n" * 99)[:-9], "cut short"),
+        ("t.csv.bz2", bz2.compress(b"text\n" * 99)[:-9], "cut short"),
+        ("t.json", b'[{"text": "a"}, {"text": "b"}', "cut short"),
+        ("t.json", b'[{"text": "a"},\n{"text": "b"} {}]', "line 2"),
+        ("t.json", b'[{"text": "a"}] [{"text": "b"}]', "Extra data"),
+        ("t.json", b"[ ]", "no records"),
+        ("t.jsonl", b'{"text": [{"role": "user"}]}\n' * 2, "nested data"),
+        ("t.txt", b"{\\rtf1 5 cats}", "RTF"),
+        ("t.txt", b"%PDF-1.4", "PDF"),
         ("t.csv", b"", "empty"),
         ("t.csv", b"text,label\n", "no rows"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_broken_file_is_refused(here, numbench, name, content, words):
-    Path(name).write_bytes(content)
+def test_a_broken_file_is_refused(here, numbench, name, held, words):
+    Path(name).write_bytes(held)
     assert numbench("stats", name).refuses(name, words)
 
 
@@ -167,60 +213,78 @@ def test_the_limits(here, numbench, monkeypatch):
     assert numbench("stats", "t.txt.gz").refuses("limit of 1 MB")
 
 
-def test_an_offset_that_stripping_shifted_is_refused(here, numbench):
-    Path("t.json").write_text(text := json.dumps(animal_questions(5)))
-    assert numbench("stats", "t.json", "--json").json["questions"] == 5
-    Path("t.json").write_text(text.replace('" At', '"At'))
-    assert numbench("stats", "t.json").refuses("answer_start", "stripped")
+def test_what_lies_far_down_a_file_is_read_rightly(tmp_path, capsys):
+    filler = [(f"Row {at} " + "word " * 40 + "end", "ham") for at in range(6000)]
+    rows = [*filler, ('Pay £5, "now", in C:\\temp', "spam"), ("Pay 6", "spam")]
+    path = write_csv(tmp_path / "t.csv", [TABLE[0], *rows], encoding="cp1252")
+    assert read(path) == rows and "cp1252, in which it has '£5,'" in capsys.readouterr().err
+    path.write_text(path.read_text("cp1252").replace('""now""', '\\"now\\"'))
+    assert read(path) == rows
+    (path := tmp_path / "t.json").write_text(json.dumps([{"text": x, "label": y} for x, y in rows]))
+    assert read(path) == rows
 
 
-@pytest.mark.parametrize(
-    ("written", "value"),
-    [
-        *[("1,250", 1250), ("$5", 5), ("12%", 12), ("5.5e+16", 5.5e16), (" 007 ", 7), (".5", 0.5)],
-        *[("-$1,250.50", -1250.5), ("−3", -3), ("1\u00a0250 €", 1250), ("12,34,567", 1234567)],
-        *[
-            (each, None)
-            for each in ("", "nan", "inf", "1e999", "five", "1,2,3", "5 or 6", "1_0", True)
-        ],
-    ],
+def test_a_guessed_encoding_is_shown_and_can_be_set(here, numbench):
+    Path("t.csv").write_bytes("text\nЯ дал 5 рублей\n".encode("cp1251"))
+    assert "--encoding" in numbench("stats", "t.csv").err
+    assert read("t.csv", encoding="cp1251") == [("Я дал 5 рублей", None)]
+    assert numbench("stats", "t.csv", "--encoding", "utf-8").refuses("line 2", "utf-8")
+    assert numbench("stats", "t.csv", "--encoding", "klingon").refuses("no encoding")
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1, max_size=30))
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "any.txt").write_text(f"a {text} b", "utf-8")
+    assert read(path) == [(normalize("NFC", f"a {text} b"), None)]
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.floats(allow_nan=False) | st.text('a"\\]},é', max_size=5),
+    lambda inner: st.lists(inner, max_size=3),
+    max_leaves=5,
 )
-def test_a_written_number(written, value):
-    found = parse_number(written)
-    assert math.isnan(found) if value is None else found == value
 
 
-@given(st.floats(-1e15, 1e15))
-def test_a_number_reads_back_in_either_style(value):
-    written = f"{value:,.4f}"
-    assert (
-        parse_number(written)
-        == parse_number(written.translate({44: 46, 46: 44}), "comma")
-        == float(f"{value:.4f}")
+@given(st.lists(JSON, min_size=1, max_size=6), st.integers(1, 9), st.sampled_from([None, 1]))
+def test_a_json_list_is_the_same_in_pieces_of_any_size(tmp_path_factory, values, size, indent):
+    (path := tmp_path_factory.getbasetemp() / "list.json").write_text(
+        json.dumps(values, indent=indent)
     )
-    assert parse_number(repr(value)) == value
+    with mock.patch.object(content, "_PIECE", size):
+        assert open_sheet(path, (), Dialect()).cells(0) == values
 
 
-def test_a_comma_is_thousands_unless_the_file_or_an_option_says_otherwise(here, numbench):
-    def hits(rows, *options):
-        return numbench("score", write_csv("t.csv", [("gold", "pred_1"), *rows]), *options)
-
-    assert hits([("1250", "1,250")]).json["hit@1"] == 100
-    assert hits([("1250", "1,250")], "--decimal", "comma").json["mdae"] == 1248.75
-    assert hits([("1,25", "1,250"), ("1250", "1.250")]).json["hit@1"] == 100
-    assert hits([("1", "1,5"), ("2", "2.5")]).refuses("--decimal")
+def test_a_line_end_from_a_workbook(tmp_path):
+    frame = pd.DataFrame({"text": ["Gate 5_x000D_\nat noon", "Gate 6_x000D_"]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    expected = [("Gate 5\nat noon", None), ("Gate 6", None)]
+    assert read(tmp_path / "t.xlsx") == read(tmp_path / "t.csv") == expected
 
 
-@pytest.mark.parametrize(
-    ("rows", "words"),
-    [
-        ([("gold", "pred_1"), (1, 1), ("many", 2)], "line 3: gold is 'many'"),
-        ([("id", "gold", "pred_1"), ("a", 1, 1), ("Total", 1, 1)], "row of totals"),
-        ([("gold", "guess"), (1, 1)], "no column 'pred_1'"),
-        ([("gold", "pred_1", "pred_3"), (1, 1, 1)], "no gap"),
-        ([("id", "gold", "pred_1"), ("a", 1, 1), ("a", 2, 2)], "repeated"),
-        ([("gold", "pred_1"), (1250, 1, 250)], "more fields"),
-    ],
-)
-def test_faulty_predictions_are_refused(here, numbench, rows, words):
-    assert numbench("score", write_csv("t.csv", rows)).refuses("t.csv", words)
+@pytest.mark.parametrize("number", ["1.234,5", "1,00,000", "2,5", "1'000", "10 000", "1.234.567"])
+def test_numbers_that_are_being_split_are_warned_of(here, numbench, number):
+    Path("t.txt").write_text(f"It came to {number} in all.\n" * 9)
+    assert f"such as {number!r}" in numbench("stats", "t.txt").err
+    Path("t.txt").write_text("Pay 1,234.50 for 1,2,3 [4,5] on 1.2.2020, May 3, 2020.\n" * 9)
+    assert "split" not in numbench("stats", "t.txt").err
+
+
+@pytest.mark.parametrize("suffix", ["txt", "csv", "jsonl", "json"])
+def test_a_file_is_read_in_pieces(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(spool, "_KEPT_IN_MEMORY", 1)
+    monkeypatch.setattr(content, "_PIECE", 2**14)
+    monkeypatch.setattr(content, "RECORD_CHARACTERS", 2**14)
+    records = [{"text": f"{at} 😀 " + "word " * 100} for at in range(8000)]
+    written = {"json": json.dumps(records), "jsonl": "\n".join(map(json.dumps, records))}
+    path = tmp_path / f"t.{suffix}"
+    path.write_text(written.get(suffix, "text\n" + "\n".join(x["text"] for x in records)))
+    read(write_csv(tmp_path / "imports.csv", TABLE))
+    tracemalloc.start()
+    try:
+        rows = read_user_corpus(CorpusFile(path=str(path), header=True)).rows
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(rows) == 8000 and rows[-1].text.startswith("7999 ")
+    assert peak < path.stat().st_size

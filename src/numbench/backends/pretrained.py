@@ -1,12 +1,16 @@
 """Finding a pretrained model on the Hub or in a folder, and telling what kind it is."""
 
+import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, Literal
 
 import torch
 import transformers
+from safetensors import SafetensorError
 
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
@@ -28,6 +32,12 @@ def explaining_failure(name: str, what: str = "model") -> Iterator[None]:
         yield
     except UserError:
         raise
+    except (SafetensorError, UnpicklingError, EOFError, json.JSONDecodeError) as error:
+        raise _damaged(name, error) from None
+    except RuntimeError as error:
+        if not re.search("PytorchStreamReader|unexpected EOF", str(error)):  # From a .bin file.
+            raise
+        raise _damaged(name, error) from None
     except (OSError, ValueError) as error:
         if "trust_remote_code" in str(error):
             raise UserError(
@@ -38,6 +48,13 @@ def explaining_failure(name: str, what: str = "model") -> Iterator[None]:
             f"cannot load the {what} {name}. Check its name, its revision and the "
             f"network, or name a folder. The cause: {str(error).splitlines()[0]}"
         ) from None
+
+
+def _damaged(name: str, error: Exception) -> UserError:
+    return UserError(
+        f"a file of the model {name} is cut short or damaged. Copy or download it again. "
+        f"The cause: {str(error).partition(chr(10))[0] or type(error).__name__}"
+    )
 
 
 def load(auto_class: str, source: EncoderSettings, **options: Any) -> Any:

@@ -13,6 +13,7 @@ from numbench.cli.models import model_folder
 from numbench.cli.options import (
     AsJson,
     Encoding,
+    Header,
     Label,
     Separator,
     SheetName,
@@ -57,6 +58,7 @@ def audit(
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
+    header: Header = None,
 ) -> None:
     """Say whether a classifier leans on numbers.
 
@@ -68,7 +70,7 @@ def audit(
     if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
         raise UserError(f"--report: {report} must be a file whose name ends in .html.")
     label_map = _parse_map(renamed or [])
-    how = {"encoding": encoding, "separator": separator, "sheet": sheet}
+    how = {"encoding": encoding, "separator": separator, "sheet": sheet, "header": header}
     texts, labels = _read(file, {"text": text, "label": label, **how})
     options: dict[str, Any] = {"shuffles": shuffles, "seed": seed, "batch_size": batch_size}
     with redirect_stdout(sys.stderr):  # A user's code may print.
@@ -104,16 +106,19 @@ def _parse_map(entries: list[str]) -> dict[str, str]:
     return renaming
 
 
-def _read(file: Path, how: dict[str, str | None]) -> tuple[list[str], list[str] | None]:
+def _read(file: Path, how: dict[str, Any]) -> tuple[list[str], list[str] | None]:
     from numbench.config.corpora import CorpusFile
     from numbench.corpora.files.corpus import read_user_corpus
     from numbench.corpora.prepare import usable_rows
+    from numbench.corpora.rows import Row
 
     source = CorpusFile.model_validate({"path": str(file), **how})
     corpus = read_user_corpus(source)
     if corpus.content == "questions":
         raise UserError(f"{file} holds questions. An audit needs texts to classify.")
-    rows, dropped = usable_rows(corpus.rows, corpus.content, source)
+    # Nothing is split here, so a text that two groups have is not to be left out.
+    ungrouped = (row._replace(group=None) for row in corpus.rows if isinstance(row, Row))
+    rows, dropped = usable_rows(ungrouped, corpus.content, source)
     if dropped:
         say(f"{file}: rows left out: {dict(dropped)}.")
     if not rows:

@@ -12,6 +12,8 @@ from numbench.cli.models import model_folder
 from numbench.cli.options import (
     AsJson,
     Encoding,
+    Group,
+    Header,
     Label,
     Separator,
     SheetName,
@@ -66,6 +68,8 @@ def evaluate(
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
+    header: Header = None,
+    group: Group = None,
 ) -> None:
     """Score any language model on hidden numerals.
 
@@ -89,7 +93,8 @@ def evaluate(
         ModelEntry, {"model": name, "left_only": left_only} | asking | served, file="eval"
     )
     check_server(entry, "--url")
-    how = _given(text=text, label=label, encoding=encoding, separator=separator, sheet=sheet)
+    how = _given(text=text, label=label, group=group)
+    how |= _given(encoding=encoding, separator=separator, sheet=sheet, header=header)
     corpora = [open_corpus(name, split, window, how) for name in dict.fromkeys(on)]
     with redirect_stdout(sys.stderr):  # A user's code may print.
         results = evaluate_model(entry, corpora, window, output)

@@ -9,6 +9,8 @@ from numbench.cli.options import (
     AsJson,
     DecimalMark,
     Encoding,
+    Group,
+    Header,
     Label,
     Separator,
     SheetName,
@@ -22,13 +24,15 @@ _BINS = ("below 1", "1 to 10", "10 to 100", "100 to 1,000", "1,000 to 10,000", "
 
 
 def stats(
-    file: Annotated[Path, Argument(help="A table, a text file, QA JSON, or a folder per label.")],
+    file: Annotated[Path, Argument(help="A table, a text file, questions, or a folder.")],
     text: Text = None,
     label: Label = None,
     plot: Annotated[Path | None, Option(help="Save the digit plot as .png, .pdf or .svg.")] = None,
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
+    header: Header = None,
+    group: Group = None,
     as_json: AsJson = False,
 ) -> None:
     """Describe a corpus: its numerals, duplicates and labels."""
@@ -38,8 +42,9 @@ def stats(
 
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise UserError(f"--plot: {plot} must end in .png, .pdf or .svg.")
-    dialect = {"encoding": encoding, "separator": separator, "sheet": sheet}
-    source = CorpusFile.model_validate({"path": str(file), "text": text, "label": label, **dialect})
+    dialect = {"encoding": encoding, "separator": separator, "sheet": sheet, "header": header}
+    columns = {"text": text, "label": label, "group": group}
+    source = CorpusFile.model_validate({"path": str(file), **columns, **dialect})
     described = describe_corpus(read_user_corpus(source), str(file))
     if plot:
         from numbench.report import figures
@@ -60,7 +65,7 @@ def score(
     as_json: Annotated[bool, Option("--json", help="The output is always JSON.")] = True,
 ) -> None:
     """Score anyone's predictions, as one JSON object."""
-    from numbench.corpora.files.formats import Dialect
+    from numbench.corpora.files.dialect import Dialect
     from numbench.corpora.files.predictions import positive_beside, read_predictions
     from numbench.io.stored import with_flags
     from numbench.scoring.summary import summarise

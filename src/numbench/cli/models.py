@@ -44,16 +44,19 @@ def predict(
 
 
 def check(
-    file: Annotated[Path, Argument(help="A text document.")],
+    file: Annotated[Path, Argument(help="A document: plain text, PDF or docx.")],
     model: Model = DEFAULT_ENCODER,
     top: Annotated[int | None, Option(min=1, help="Print only so many.")] = None,
     encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Rank a document's numerals by how implausible a model finds them. A hint, not a proof."""
-    from numbench.corpora.files.content import decode, read_bytes
+    from numbench.corpora.files.documents import read_document, refuse_markup
+    from numbench.corpora.files.unpacking import unpacking
 
-    text = decode(read_bytes(file), str(file), encoding)
+    with unpacking() as unpacker:
+        text = read_document(unpacker.open(file, str(file)), encoding)
+    refuse_markup(str(file), text)
 
     from numbench.config.training import EncoderSettings
     from numbench.evaluation.masked import MaskedBackend

@@ -9,6 +9,15 @@ from typer import Option
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 Text = Annotated[str | None, Option(help="The text column, if it is not obvious.")]
 Label = Annotated[str | None, Option(help="The label column, or `none` to use no labels.")]
+Group = Annotated[
+    str | None, Option(help="The column whose rows stay in one split, such as a document's id.")
+]
+Header = Annotated[
+    bool | None,
+    Option(
+        "--header/--no-header", help="Whether the first row names the columns.", show_default=False
+    ),
+]
 Encoding = Annotated[str | None, Option(help="The file's encoding, if it is not found rightly.")]
 Separator = Annotated[str | None, Option(help="One character, or `tab`.")]
 SheetName = Annotated[str | None, Option(help="The sheet of an xlsx workbook.")]

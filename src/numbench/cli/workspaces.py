@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from numbench.cli.options import Encoding, Label, Separator, SheetName, Text
+from numbench.cli.options import Encoding, Group, Header, Label, Separator, SheetName, Text
 from numbench.io.errors import UserError, say
 
 Workspace = Annotated[Path, Argument(help="A folder with dvc.yaml and params.yaml.")]
@@ -28,6 +28,8 @@ def init(
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
+    header: Header = None,
+    group: Group = None,
 ) -> None:
     """Make a git and DVC workspace. No file is overwritten."""
     from numbench.config.corpora import CorpusFile
@@ -39,8 +41,10 @@ def init(
         "encoding": encoding,
         "separator": separator,
         "sheet": sheet,
+        "header": header,
+        "group": group,
     }
-    if data is None and any(how.values()):
+    if data is None and any(value is not None for value in how.values()):
         raise UserError("the options that describe a file need --data. Name the file.")
     source = None if data is None else CorpusFile.model_validate({"path": str(data), **how})
     create_workspace(folder, profile, source)

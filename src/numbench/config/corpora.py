@@ -70,9 +70,11 @@ class CorpusFile(CorpusOptions):
     path: str
     text: str | None = None
     label: str | None = None
+    group: str | None = None
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    header: bool | None = None
 
 
 def read_sources(catalogue: Path) -> dict[str, Source]:

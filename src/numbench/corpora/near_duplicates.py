@@ -2,12 +2,14 @@
 
 import math
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 from tqdm import tqdm
 
@@ -46,9 +48,14 @@ class _Index:
     """Two similar texts must share one of their rarest few pairs, so only those are looked up."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        numbers: defaultdict[str, int] = defaultdict(lambda: len(numbers))
-        self.pairs = [np.array([numbers[x] for x in _word_pairs(text)], np.int32) for text in texts]
-        self._counts = np.bincount(np.concatenate([np.array([], np.int32), *self.pairs]))
+        hashes, ends = array("q"), []
+        for text in tqdm(texts, "word pairs", **_PROGRESS):
+            hashes.extend(map(hash, _word_pairs(text)))
+            ends.append(len(hashes))
+        # Numbered in the order that they come, so that the hashes' seed plays no part.
+        numbers = pd.factorize(np.frombuffer(hashes, np.int64), size_hint=1)[0].astype(np.int32)
+        self.pairs = [numbers[start:end] for start, end in pairwise([0, *ends])]
+        self._counts = np.bincount(numbers)
         self._rows_with: dict[int, list[int]] = defaultdict(list)
 
     def add(self, row: int) -> None:

@@ -2,12 +2,16 @@
 
 import html
 import re
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
@@ -17,12 +21,21 @@ from numbench.corpora.hub import read_hub_data
 from numbench.corpora.near_duplicates import merge_groups
 from numbench.corpora.readers import READERS
 from numbench.corpora.rows import Dropped, Row, duplicate_key
-from numbench.corpora.splits import SPLITS, split_by_hash, split_in_order, split_stratified
+from numbench.corpora.splits import (
+    SPLITS,
+    can_be_given,
+    complete_splits,
+    split_groups,
+    split_in_order,
+)
 from numbench.io import paths
 from numbench.io.errors import UserError, say, suggest
 from numbench.io.files import atomic_folder, digest_text, read_json, write_json
+from numbench.io.spool import Spool
 from numbench.text import mask_numbers
+from numbench.text.labels import label_key
 
+T = TypeVar("T")
 _COLUMNS = {
     "text": pa.large_string(),
     "label": pa.string(),
@@ -31,6 +44,9 @@ _COLUMNS = {
     "answer_start": pa.int64(),
 }
 _LARGEST_CLUSTER = 0.1  # Of the rows: the validation split of passages is no larger.
+# The search for near-duplicates takes about 8 bytes a character, and a row costs as much as 100.
+_MOST_SEARCHED, _ROW_COST = 50_000_000, 100
+_ROW_GROUP = 2**16
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -67,30 +83,39 @@ def tabulate_rows(
 ) -> tuple[pa.Table, Counter[str]]:
     """Give each usable row an id, a group and a split, and count the others by their reason."""
     rows, dropped = usable_rows(read, content, settings)
-    groups = [_group(row, content) for row in rows]
+    groups = [_group(row, content) for row in _with_progress(rows, "grouping")]
     if settings.split == "clustered":
         groups = merge_groups([_compared_text(row, content) for row in rows], groups)
     splits = _splits(name, rows, groups, content, settings)
     if settings.split == "given":
         rows, groups, splits = _without_leaks(rows, groups, splits, dropped)
-    keys = {"id": _stable_ids(rows), "group": groups, "split": splits}
-    columns = {name: pa.array(values, pa.string()) for name, values in keys.items()} | {
-        column: pa.array([getattr(row, column) for row in rows], kind)
-        for column, kind in _COLUMNS.items()
-    }
-    return pa.table(columns), dropped
+    columns = {"group": pa.array(groups, pa.string()), "split": pa.array(splits, pa.string())}
+    del groups, splits  # As Python's strings, they can take more memory than the text.
+    columns = {"id": _stable_ids(rows)} | columns
+    pieces: dict[str, list[pa.Array]] = {column: [] for column in _COLUMNS}
+    for block in rows.blocks():
+        for column, kind in _COLUMNS.items():
+            pieces[column].append(pa.array([getattr(row, column) for row in block], kind))
+    return pa.table(columns | {key: pa.chunked_array(x) for key, x in pieces.items()}), dropped
 
 
-def with_best_split(file: CorpusFile, read: Sequence[Row | Dropped], content: str) -> CorpusFile:
-    """A new corpus keeps its near-duplicates in one split, unless they join too much of it."""
-    clustered = file.model_copy(update={"split": "clustered"})
-    apart, joined = (
-        Counter(tabulate_rows(file.path, read, content, settings)[0]["group"].to_pylist())
-        for settings in (file, clustered)
-    )
-    largest = _LARGEST_CLUSTER * apart.total()
-    if all(size <= max(apart[key], largest) for key, size in joined.items()):
-        return clustered
+def with_best_split(file: CorpusFile, read: Iterable[Row | Dropped], content: str) -> CorpusFile:
+    """A new corpus keeps its own splits, or else its near-duplicates in one split, if it can."""
+    rows, _ = usable_rows(read, content, file)
+    own = {row.split for row in rows}
+    if can_be_given(own):
+        return file.model_copy(update={"split": "given"})
+    if own != {None} and own:
+        names = ", ".join(sorted(repr(split or "") for split in own)[:5])
+        say(f"{file.path}: its usable rows' splits are {names}, so it is split afresh.")
+    if sum(len(row.text) + _ROW_COST for row in rows) > _MOST_SEARCHED:
+        say(f"{file.path} is too large to search for near-duplicates, unless `split: clustered`.")
+        return file
+    groups = [_group(row, content) for row in _with_progress(rows, "grouping")]
+    apart = Counter(groups)
+    joined = Counter(merge_groups([_compared_text(row, content) for row in rows], groups))
+    if all(size <= max(apart[key], _LARGEST_CLUSTER * len(rows)) for key, size in joined.items()):
+        return file.model_copy(update={"split": "clustered"})
     say(f"{file.path}: too many texts are near-duplicates of each other to keep them in one split.")
     return file
 
@@ -104,10 +129,13 @@ def write_prepared(
 ) -> None:
     """Write a corpus's table, and what is known of it. One that cannot be trained on is refused."""
     table, dropped = tabulate_rows(name, read, content, settings)
-    splits = table["split"].to_pylist()
-    sizes = {split: splits.count(split) for split in SPLITS}
+    counts = _count(table["split"])
+    sizes = {split: counts[split] for split in SPLITS}
     if not all(sizes.values()):
-        raise UserError(f"{name} is too small: its splits have {sizes} rows. Add distinct texts.")
+        raise UserError(
+            f"{name} is too small: its splits have {sizes} rows. Add distinct texts. If they "
+            "lie in a few groups, set --group (`group` in params.yaml) to none."
+        )
     about = about | {
         "content": content,
         **settings.model_dump(include={"note", "split", "entities"}),
@@ -117,27 +145,27 @@ def write_prepared(
         "settings": {"corpus": settings.recorded()},
     }
     if content == "labels":
-        about |= _describe_labels(name, table["label"].to_pylist(), splits, settings.positive)
+        about |= _describe_labels(name, table, settings.positive)
     with atomic_folder(paths.prepared(name)) as folder:
-        pq.write_table(table, folder / "rows.parquet")
+        pq.write_table(table, folder / "rows.parquet", row_group_size=_ROW_GROUP)
         write_json(folder / "about.json", about)
     say(f"{name}: kept {sizes}; dropped {about['dropped'] or 'none'}")
 
 
 def usable_rows(
     read: Iterable[Row | Dropped], content: str, settings: CorpusOptions
-) -> tuple[list[Row], Counter[str]]:
+) -> tuple[Spool[Row], Counter[str]]:
     """The rows to keep, and how many were dropped for each reason."""
-    rows, seen = [], set()
+    rows, seen = Spool[Row](), set[int]()
     dropped: Counter[str] = Counter()
-    for row in tqdm(read, desc="reading", unit=" rows", delay=3, mininterval=2):
+    for row in _with_progress(read, "checking"):
         if isinstance(row, Dropped):
             dropped[row.reason] += 1
         elif not row.text.strip():
             dropped["no text"] += 1
         elif content == "labels" and not row.label:
             dropped["no label"] += 1
-        elif row.group and (key := duplicate_key(row.text)) in seen:
+        elif row.group and (key := hash((duplicate_key(row.text), row.question))) in seen:
             dropped["repeats an earlier passage"] += 1  # It could lie in another group.
         else:
             if row.group:
@@ -148,6 +176,14 @@ def usable_rows(
                 )
             rows.append(row)
     return rows, dropped
+
+
+def _with_progress(rows: Iterable[T], doing: str) -> Iterable[T]:
+    return tqdm(rows, doing, unit=" rows", delay=3, mininterval=2, leave=False)
+
+
+def _count(column: pa.ChunkedArray) -> Counter[str]:
+    return Counter({each["values"]: each["counts"] for each in column.value_counts().to_pylist()})
 
 
 def _group(row: Row, content: str) -> str:
@@ -161,45 +197,52 @@ def _compared_text(row: Row, content: str) -> str:
 
 
 def _splits(
-    name: str, rows: list[Row], groups: list[str], content: str, settings: CorpusOptions
+    name: str, rows: Spool[Row], groups: list[str], content: str, settings: CorpusOptions
 ) -> list[str]:
     if settings.split == "ordered":
         return split_in_order(len(rows), content)
-    if settings.split == "given":
-        if {row.split for row in rows} != set(SPLITS):
-            raise UserError(f"{name} has no three splits of its own. Set `split: grouped`.")
-        return [str(row.split) for row in rows]
-    if content == "labels":
-        return split_stratified(groups, [row.label for row in rows])
-    return split_by_hash(groups, content)
+    labels = [row.label and sys.intern(row.label) for row in rows]
+    if settings.split != "given":
+        return split_groups(groups, labels, content)
+    given = [sys.intern(row.split or "") for row in rows]
+    if not can_be_given(own := set(given)):
+        raise UserError(
+            f"{name} has the splits {', '.join(map(repr, sorted(own)[:5]))}, and needs train with "
+            "validation or test. Mend them, or set `split: grouped`."
+        )
+    if own == set(SPLITS):
+        return given
+    (held_out,) = own - {"train"}
+    say(f"{name}: its {held_out} split is tested on, and a part of train serves for validation.")
+    return complete_splits(given, groups, labels, content)
 
 
 def _without_leaks(
-    rows: list[Row], groups: list[str], splits: list[str], dropped: Counter[str]
-) -> tuple[list[Row], list[str], list[str]]:
+    rows: Spool[Row], groups: list[str], splits: list[str], dropped: Counter[str]
+) -> tuple[Spool[Row], list[str], list[str]]:
     """Keep each group in the first split that has it, and drop it from the later ones."""
     home: dict[str, str] = {}
     for split in SPLITS[::-1]:
-        home |= {group: split for group, own in zip(groups, splits, strict=True) if own == split}
-    kept = [index for index, group in enumerate(groups) if home[group] == splits[index]]
-    if len(kept) < len(rows):
-        dropped["also in an earlier split"] = len(rows) - len(kept)
-    return [rows[at] for at in kept], [groups[at] for at in kept], [splits[at] for at in kept]
+        home.update((x, split) for x, own in zip(groups, splits, strict=True) if own == split)
+    kept = [home[group] == split for group, split in zip(groups, splits, strict=True)]
+    if not all(kept):
+        dropped["also in an earlier split"] = kept.count(False)
+    return Spool(compress(rows, kept)), list(compress(groups, kept)), list(compress(splits, kept))
 
 
-def _describe_labels(
-    name: str, of_rows: list[str], splits: list[str], positive: str | None
-) -> dict[str, Any]:
+def _describe_labels(name: str, table: pa.Table, positive: str | None) -> dict[str, Any]:
     """Count the labels and choose the positive one: by default, the rarer of two."""
-    counts = Counter(of_rows)
+    counts = _count(table["label"])
     labels = sorted(counts)
     if len(labels) < 2:
         raise UserError(f"{name} has one class, '{labels[0]}'. Classification needs two or more.")
-    trained = {label for label, split in zip(of_rows, splits, strict=True) if split == "train"}
-    if missing := sorted(set(labels) - trained):
+    trained = _count(table["label"].filter(pc.equal(table["split"], "train")))
+    if missing := sorted(counts.keys() - trained.keys()):
         raise UserError(
             f"{name}: no training row has the label '{missing[0]}'. Set `split: grouped`."
         )
+    if positive is not None and positive not in labels:
+        positive = {label_key(label): label for label in labels}.get(label_key(positive), positive)
     if positive is not None and positive not in labels:
         raise UserError(f"{name} has no label '{positive}'. {suggest(positive, labels)}")
     if positive is None and len(labels) == 2:
@@ -207,12 +250,14 @@ def _describe_labels(
     return {"labels": {label: counts[label] for label in labels}, "positive": positive}
 
 
-def _stable_ids(rows: list[Row]) -> list[str]:
+def _stable_ids(rows: Spool[Row]) -> pa.Array:
     """Make ids from the content, so that a row keeps its id when others come or go."""
-    repeats: Counter[str] = Counter()
+    keys = np.fromiter((digest_text(row.text, row.question) for row in rows), "S16", len(rows))
+    ordered = np.sort(keys)
+    repeats = dict.fromkeys(ordered[1:][ordered[1:] == ordered[:-1]].tolist(), 0)
     ids = []
-    for row in rows:
-        key = digest_text(row.text, row.question)
-        ids.append(f"{key}_{repeats[key]}" if key in repeats else key)
-        repeats[key] += 1
-    return ids
+    for key in keys:
+        ids.append(f"{key.decode()}_{repeats[key]}" if repeats.get(key) else key.decode())
+        if key in repeats:
+            repeats[key] += 1
+    return pa.array(ids, pa.string())

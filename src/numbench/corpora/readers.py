@@ -60,7 +60,7 @@ def read_drop_passages(path: Path) -> Rows:
 
 def read_drop_questions(path: Path) -> Rows:
     for stream in _json_members(path):
-        yield from drop_questions(json.load(stream))
+        yield from drop_questions(json.load(stream).values())
 
 
 def read_scigen(path: Path) -> Rows:

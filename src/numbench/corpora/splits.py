@@ -1,7 +1,8 @@
 """Training, validation and test splits."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+
+import numpy as np
 
 from numbench.io.files import digest_text
 
@@ -9,7 +10,7 @@ SPLITS = ("train", "validation", "test")
 _SPLIT_ENDS = {"passages": (0.7, 0.8), "labels": (0.6, 0.8), "questions": (0.6, 0.8)}
 _OTHER_NAMES = {
     "training": "train",
-    **dict.fromkeys(["dev", "val", "valid"], "validation"),
+    **dict.fromkeys(["dev", "development", "val", "valid"], "validation"),
     "testing": "test",
 }
 
@@ -35,15 +36,40 @@ def split_by_hash(groups: Sequence[str], content: str) -> list[str]:
 
 
 def split_stratified(groups: Sequence[str], labels: Sequence[str | None]) -> list[str]:
-    """Fill each label's share of each split with whole groups, in their hashes' order."""
-    sizes = Counter(groups)
-    by_label: defaultdict[str | None, list[str]] = defaultdict(list)
-    for group, label in sorted(dict(zip(groups, labels, strict=True)).items()):
-        by_label[label].append(group)
-    split_of = {}
-    for members in by_label.values():
-        total, placed = sum(sizes[group] for group in members), 0
-        for group in members:
-            split_of[group] = _split_at(placed / total, "labels")
-            placed += sizes[group]
-    return [split_of[group] for group in groups]
+    """Fill each label's share of each split with whole groups, in their hashes' order.
+
+    A group with several labels counts under that of its last row.
+    """
+    _, group_of, sizes = np.unique(np.array(groups, "S"), return_inverse=True, return_counts=True)
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    label_of = np.empty(len(sizes), int)
+    label_of[group_of] = [numbers[label] for label in labels]
+    places = np.empty(len(sizes))
+    by_label = np.argsort(label_of, kind="stable")
+    for members in np.split(by_label, np.flatnonzero(np.diff(label_of[by_label])) + 1):
+        places[members] = (np.cumsum(sizes[members]) - sizes[members]) / sizes[members].sum()
+    return [SPLITS[at] for at in np.searchsorted(_SPLIT_ENDS["labels"], places, "right")[group_of]]
+
+
+def split_groups(groups: Sequence[str], labels: Sequence[str | None], content: str) -> list[str]:
+    """Place whole groups: by label if the content is labels, and otherwise by hash."""
+    if content == "labels":
+        return split_stratified(groups, labels)
+    return split_by_hash(groups, content)
+
+
+def can_be_given(splits: Set[str | None]) -> bool:
+    """Whether a source's own splits can be used: it has train, and validation or test."""
+    return {"train"} < splits <= {*SPLITS}
+
+
+def complete_splits(
+    given: Sequence[str], groups: Sequence[str], labels: Sequence[str | None], content: str
+) -> list[str]:
+    """Make three splits of two: the held-out one is the test split, and train gives up a part."""
+    trained = [at for at, split in enumerate(given) if split == "train"]
+    parts = split_groups([groups[at] for at in trained], [labels[at] for at in trained], content)
+    splits = ["test"] * len(given)
+    for at, part in zip(trained, parts, strict=True):
+        splits[at] = "validation" if part == "validation" else "train"
+    return splits

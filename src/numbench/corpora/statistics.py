@@ -1,6 +1,7 @@
 """Sakamoto and Aizawa's Table 2 and Figure 2, for any texts."""
 
 import re
+from array import array as packed
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -17,11 +18,11 @@ _LONGEST_FINITE = 308
 
 def describe_texts(texts: Iterable[str]) -> dict[str, Any]:
     """Count the texts' numerals. Tokens are words, numerals and marks: no encoder's."""
-    values: list[float] = []
+    values = packed("d")
     passages = with_a_numeral = tokens = duplication = too_long = 0
     for text in texts:
         found = [numeral.value for numeral in find_numerals(text)]
-        values += found
+        values.extend(found)
         passages += 1
         with_a_numeral += bool(found)
         tokens += len(_TOKEN.findall(text))
@@ -29,7 +30,7 @@ def describe_texts(texts: Iterable[str]) -> dict[str, Any]:
             duplication += sum(count for count in Counter(found).values() if count > 1)
         if len(text) > _LONGEST_FINITE:
             too_long += count_too_long(text)
-    array = np.array(values)
+    array = np.frombuffer(values)
     _, counts = np.unique(array, return_counts=True)
     bins = np.bincount(np.searchsorted(BIN_EDGES, array, "right"), minlength=len(BIN_EDGES) + 1)
     return {

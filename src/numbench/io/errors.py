@@ -43,6 +43,9 @@ def errors_as_messages() -> Iterator[None]:
         else:
             raise
         raise SystemExit(2) from None
+    except MemoryError:
+        say("error: the memory ran out. Use a sample of the data, or a smaller model.")
+        raise SystemExit(2) from None
     except KeyboardInterrupt:
         say("Interrupted.")
         raise SystemExit(130) from None

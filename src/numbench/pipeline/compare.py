@@ -10,7 +10,7 @@ from numbench.config.base import parse_yaml
 from numbench.config.cells import Cell, cells_of
 from numbench.config.claims import Contrast
 from numbench.config.params import load_params, parse_params
-from numbench.corpora.files.formats import Dialect
+from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.predictions import FIRST_ROW_ID, positive_beside, read_predictions
 from numbench.io import paths
 from numbench.io.errors import UserError, say, suggest

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from numbench.io.files import atomic_path
+from numbench.report.lettering import legible, set_fonts, short_names
 
 STYLE: Any = {
     "font.size": 8,
@@ -32,6 +33,7 @@ def save(figure: Figure, path: Path) -> None:
     kind = path.suffix[1:].lower()
     unsigned = dict.fromkeys(["CreationDate", "Creator", "Producer"]) if kind == "pdf" else None
     with atomic_path(path) as partial, matplotlib.rc_context(STYLE):
+        set_fonts(figure)
         figure.savefig(partial, format=kind, dpi=140, metadata=unsigned)
         if kind == "png":  # A palette makes it a third of the size, for git and for the report.
             with Image.open(partial) as drawn:
@@ -55,13 +57,21 @@ def digit_distribution(counts: Mapping[str, Sequence[int]], caption: str) -> Fig
 def confusions(
     matrices: Mapping[str, np.ndarray], classes: Sequence[str], what: str, across: int, caption: str
 ) -> Figure:
-    """A matrix for each cell, shaded by row. Two classes show counts, and more percentages."""
+    """A matrix for each cell, shaded by row. Two classes show counts, and more percentages.
+
+    A row with no example has no percentages, and is grey.
+    """
+    names, key = short_names(classes)
+    caption += key
+    if any((counts.sum(axis=1) == 0).any() for counts in matrices.values()):
+        caption += " A grey row has no example."
     side = min(1.5 + 0.14 * len(classes), 4)
     figure, panels = _grid(len(matrices), across, (side, side + 0.3), caption)
     for at, (panel, (title, counts)) in enumerate(zip(panels, matrices.items(), strict=True)):
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
+        totals = counts.sum(axis=1, keepdims=True)
+        shares = counts / np.where(totals > 0, totals, np.nan)
+        panel.set_facecolor("#e4e4e4")
         panel.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        names = [textwrap.shorten(name, 14, placeholder="…") or name[:13] + "…" for name in classes]
         panel.set_xticks(range(len(names)), names, rotation=90 * (len("".join(names)) > 20))
         panel.set_yticks(range(len(names)), names)
         panel.set(
@@ -70,6 +80,8 @@ def confusions(
         panel.spines[:].set_visible(False)
         panel.tick_params(length=0)
         for (row, column), share in np.ndenumerate(shares if len(classes) <= _ANNOTATED else []):
+            if np.isnan(share):
+                continue
             shown = f"{counts[row, column]:,.0f}" if len(classes) == 2 else f"{100 * share:.0f}"
             colour = "white" if share > 0.55 else "black"
             panel.text(column, row, shown, ha="center", va="center", color=colour, fontsize=7)
@@ -77,19 +89,24 @@ def confusions(
 
 
 @matplotlib.rc_context(STYLE)
-def tradeoff(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: str) -> Figure:
-    """Plot hit@1 against the log error for each corpus. A median has a hollow mark."""
+def tradeoff(
+    corpora: Mapping[str, Mapping[str, Mapping[str, Any]]], medians: Mapping[str, str], caption: str
+) -> Figure:
+    """Plot hit@1 against the log error for each corpus.
+
+    `medians` names the cell that each median decodes. It gets that cell's mark, but hollow.
+    """
     figure, panels = _grid(len(corpora), 2, (3.3, 2.6), caption, margin=1.3)
     names = dict.fromkeys(name for cells in corpora.values() for name in cells)
-    families = list(dict.fromkeys(name.replace("_median", "") for name in names))
+    families = list(dict.fromkeys(medians.get(name, name) for name in names))
     marks = {}
     for panel, (title, cells) in zip(panels, corpora.items(), strict=True):
         for name, metrics in cells.items():
-            family = families.index(name.replace("_median", ""))
+            family = families.index(medians.get(name, name))
             colour, (x, y) = _COLOURS[family % len(_COLOURS)], (metrics["lmae"], metrics["hit@1"])
             panel.hlines(y, metrics["lmae_low"], metrics["lmae_high"], colour, lw=0.6, alpha=0.5)
             panel.vlines(x, metrics["hit@1_low"], metrics["hit@1_high"], colour, lw=0.6, alpha=0.5)
-            fill = "white" if "_median" in name else colour
+            fill = "white" if name in medians else colour
             shape = "vP*X^sDohp<"[family % 11]
             (marks[name],) = panel.plot(x, y, shape, color=colour, mfc=fill, ms=5.5, clip_on=False)
         panel.set(
@@ -158,7 +175,7 @@ def _grid(
     """A figure of `count` panels, with the caption below them."""
     across = min(across, count)
     down, width = math.ceil(count / across), max(size[0] * across + margin, 4)
-    lines = textwrap.wrap(caption, int(width * 17))
+    lines = textwrap.wrap(legible(caption), int(width * 17))
     figure = Figure((width, size[1] * down + 0.13 * len(lines) + 0.1), layout="constrained")
     figure.supxlabel("\n".join(lines), fontsize=7, color="#444444")
     return figure, [figure.add_subplot(down, across, at + 1) for at in range(count)]

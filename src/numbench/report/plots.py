@@ -58,7 +58,12 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
         caption = f"Lines are 95% intervals. {describe_encoders(results, 'prediction')}"
         caption += _warn_of_parts(results, results.cells_in("prediction"))
         caption += warn_out_of_date(results, results.cells_in("prediction"))
-        yield "hits_against_errors", figures.tradeoff(scores, caption)
+        medians = {
+            cell.name: f"{cell.model}{cell.suffix}"
+            for cell in results.cells_in("prediction")
+            if cell.is_median
+        }
+        yield "hits_against_errors", figures.tradeoff(scores, medians, caption)
     if corpora:
         counts = {
             title: read_corpus_record("prediction", corpus)["train"]["distribution"]

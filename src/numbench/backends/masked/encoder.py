@@ -17,7 +17,7 @@ from numbench.backends.masked.batch import Batch, Contents, Layout, TokenSequenc
 from numbench.backends.masked.packed import packed_forward
 from numbench.backends.masked.rows import FixedRows, InRows
 from numbench.backends.masked.rows_forward import rows_forward
-from numbench.backends.pretrained import quieten_transformers
+from numbench.backends.pretrained import explaining_failure, quieten_transformers
 from numbench.encodings.mean import mean_vectors
 from numbench.io.files import read_json
 
@@ -172,9 +172,10 @@ def load_pretrained(folder: Path, weights: bool = True) -> tuple[Encoder, Any]:
     quieten_transformers()
     about = read_json(folder / "encoder.json")
     auto = transformers.AutoModelForMaskedLM if about["has_word_head"] else transformers.AutoModel
-    if weights:
-        model = auto.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False)
-    else:
-        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
+    with explaining_failure(str(folder)):
+        if weights:
+            model = auto.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False)
+        else:
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
     return Encoder(model.base_model, about["packs"]), model

@@ -1,12 +1,16 @@
 """The one prompt that a served model is sent, and how its reply is read."""
 
+import math
 import re
 
 from numbench.backends.protocol import Ranking
 from numbench.io.predictions import RANKS
 from numbench.tasks.question import Question
 from numbench.text import find_numerals
+from numbench.text.number_words import find_number_words
 from numbench.text.numerals import join_at_mask
+from numbench.text.replies import marked_answer, spelled_numbers, without_thinking
+from numbench.text.written import parse_number
 
 PROMPT = """\
 A number in the text below has been replaced by [MASK].
@@ -18,9 +22,6 @@ line, and nothing else."""
 IN_DIGITS = "Write it in digits, with no sign or unit."
 ONE_OF = "It is one of these words: {words}."
 
-_THINKING = re.compile(
-    r"\A.*</(?:think|thinking|thought)>|<(?:think|thinking|thought)>.*\Z", re.DOTALL | re.IGNORECASE
-)
 _INTRODUCTION = re.compile(r"\A[^\n]*[^\W\d][^\n]*?:\**(?=\s)")  # "Here are 10 guesses:"
 _ITEM_NUMBER = re.compile(r"(?<!\S)[*(]*([0-9]{1,2})[.):]\**(?=[ \t]+\S)")
 
@@ -31,13 +32,18 @@ def prompt_for(question: Question) -> str:
 
 
 def read_reply(question: Question, content: str, is_cut_short: bool) -> Ranking:
-    """The numbers of a reply, in order. Thinking, an introduction and a list's own are left out."""
-    answer = _THINKING.sub("", content).strip()
+    """The numbers of a reply, in order, but for one that is marked as the answer, which is first.
+
+    Thinking, an introduction and a list's own numbers are left out.
+    """
+    answer = without_thinking(content)
     faults = ["cut_short"] * is_cut_short + ["empty"] * (not answer)
     listed = _without_item_numbers(answer)
     if is_cut_short:
         listed = _without_unfinished_end(listed, ends_in_space=content[-1:].isspace())
     values = _values(question, _INTRODUCTION.sub("", listed)) or _values(question, listed)
+    if (marked := marked_answer(listed)) in values:
+        values.insert(0, marked)
     faults += ["no_number"] * bool(answer and not values)
     return Ranking(list(dict.fromkeys(values))[:RANKS], faults=faults)
 
@@ -66,11 +72,23 @@ def _without_unfinished_end(text: str, ends_in_space: bool) -> str:
 
 
 def _values(question: Question, text: str) -> list[float]:
-    """The numerals of a text. Where there are choices, those, as words or in digits."""
-    found = [(numeral.start, numeral.value) for numeral in find_numerals(text)]
+    """The numbers of a text. Where there are choices, those, as words or in digits."""
     if not question.choices:
-        return [value for _, value in found]
+        has_digits = bool(find_numerals(text))
+        return [value for line in text.split("\n") for value in _line_values(line, has_digits)]
+    found = [(numeral.start, numeral.value) for numeral in find_numerals(text)]
     for word in re.finditer(r"[^\W\d_]+", text):
         if word[0].lower() in question.choices:
             found.append((word.start(), question.choices[word[0].lower()]))
     return [value for _, value in sorted(found) if value in question.choices.values()]
+
+
+def _line_values(line: str, has_digits: bool) -> list[float]:
+    """A line's numbers, without their signs. Words within prose count only if no digits answer."""
+    bare = line.lstrip(" \t*-").rstrip(" \t*.")
+    if not math.isnan(whole := parse_number(bare)):  # Such as `1,00,000`.
+        return [abs(whole)]
+    if numerals := find_numerals(line.replace("{,}", ",")):
+        return [numeral.value for numeral in numerals]
+    is_prose = [word.text for word in find_number_words(bare)] != [bare]
+    return [] if is_prose and has_digits else [abs(value) for value in spelled_numbers(line)]

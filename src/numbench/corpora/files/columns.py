@@ -1,6 +1,13 @@
-"""Which column of a user's table is the text, and which the label."""
+"""Which column of a user's table is the text, and which the label, the split and the group."""
 
-from numbench.corpora.files.sheet import Sheet, column_key
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+from typing import Any
+
+from numbench.corpora.files.lists import as_list
+from numbench.corpora.files.sheet import Sheet, as_text, column_key
+from numbench.corpora.splits import SPLITS, split_named
 from numbench.io.errors import UserError
 
 TEXT_NAMES = set(
@@ -8,57 +15,98 @@ TEXT_NAMES = set(
     "paragraph description headline".split()
 )
 LABEL_NAMES = {"label", "labels", "class", "category", "target", "sentiment"}
-NO_LABEL = "none"
+NO_COLUMN = "none"
 _ROWS_SAMPLED = 2000
 _MOST_CLASSES = 50
 
 
-def text_column(sheet: Sheet, wanted: str | None, label: str | None) -> int:
-    """The index of the column that is `wanted`, or else of the one that looks like text."""
-    if wanted is not None:
-        return sheet.require(wanted)
-    free = [at for at, name in enumerate(sheet.columns) if name != label]
-    words = {at: _mean_words(sheet, at) for at in free}
-    longest = max(words.values(), default=0)
-    wordy = [at for at in free if words[at] >= max(2, longest / 3)]
-    named = [at for at in free if column_key(sheet.columns[at]) in TEXT_NAMES]
-    exactly_named = [at for at in named if column_key(sheet.columns[at]) == "text"]
-    choices = exactly_named or [at for at in named if at in wordy] or wordy or named or free
-    if len(choices) != 1:
-        raise _ambiguous(sheet, "text", choices)
-    return choices[0]
+class Columns:
+    """Chooses by a column's name, and else by its values, which are surveyed in one pass."""
 
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._keys = [column_key(name) for name in sheet.columns]
+        self._words: list[list[int]] = [[] for _ in self._keys]  # Of its first filled cells.
+        self._values: dict[int, Counter[str]] = {at: Counter() for at in range(len(self._keys))}
+        for _, cells in sheet.records:
+            for at, cell in enumerate(islice(cells, len(self._keys))):
+                self._survey(at, cell)
 
-def label_column(sheet: Sheet, wanted: str | None, text: int) -> int | None:
-    """The index of the column that is `wanted`, or that looks like labels, if there is one."""
-    if wanted is not None:
-        is_refusal = wanted == NO_LABEL and sheet.find(wanted) is None
-        return None if is_refusal else sheet.require(wanted)
-    free = [at for at in range(len(sheet.columns)) if at != text]
-    named = [at for at in free if column_key(sheet.columns[at]) in LABEL_NAMES]
-    exactly_named = [at for at in named if column_key(sheet.columns[at]) == "label"]
-    choices = exactly_named or named or [at for at in free if _has_classes(sheet, at)]
-    if len(choices) > 1:
-        raise _ambiguous(sheet, "label", choices, f", or to {NO_LABEL} for no labels")
-    return choices[0] if choices else None
+    def text(self, wanted: str | None, label: str | None) -> int:
+        """The index of the column that is `wanted`, or else of the one that looks like text."""
+        if wanted is not None:
+            return self._sheet.require(wanted)
+        free = [at for at, name in enumerate(self._sheet.columns) if name != label]
+        free = [at for at in free if self._keys[at] not in ("split", "group", "folder")] or free
+        words = {at: sum(self._words[at]) / max(len(self._words[at]), 1) for at in free}
+        longest = max(words.values(), default=0)
+        wordy = [at for at in free if words[at] >= max(2, longest / 3)]
+        named = [at for at in free if self._keys[at] in TEXT_NAMES]
+        exactly_named = [at for at in named if self._keys[at] == "text"]
+        tokens = [at for at in wordy if self._keys[at] == "tokens"]
+        likely = [at for at in named if at in wordy] or tokens or wordy
+        choices = exactly_named or likely or named or free
+        if len(choices) != 1:
+            raise self._ambiguous("text", choices)
+        return choices[0]
 
+    def label(self, wanted: str | None, taken: Collection[int | None]) -> int | None:
+        """The index of the column that is `wanted`, or that looks like labels, if there is one."""
+        if wanted is not None:
+            return self._wanted(wanted)
+        free = [at for at in range(len(self._keys)) if at not in taken]
+        named = [at for at in free if self._keys[at] in LABEL_NAMES]
+        exactly_named = [at for at in named if self._keys[at] == "label"]
+        choices = exactly_named or named or list(filter(self._has_classes, free))
+        if len(choices) > 1:
+            raise self._ambiguous("label", choices, f", or to {NO_COLUMN} for no labels")
+        return choices[0] if choices else None
 
-def _mean_words(sheet: Sheet, index: int) -> float:
-    texts = [text for text in sheet.texts(index) if text][:_ROWS_SAMPLED]
-    worded = [text.split(maxsplit=50) for text in texts if any(map(str.isalpha, text))]
-    return sum(map(len, worded)) / max(len(texts), 1)
+    def group(self, wanted: str | None, label: str | None) -> int | None:
+        """The index of the column that is `wanted`, or that is named `group` and is no label."""
+        return self._wanted(wanted) if wanted is not None else self._named("group", label)
 
+    def split(self, label: str | None) -> int | None:
+        """The index of the column that is named `split`, or that holds only the splits' names."""
+        alike = (
+            at
+            for at, values in self._values.items()
+            if len(values) > 1 and all(split_named(value) in SPLITS for value in values)
+            if self._keys[at] not in (*LABEL_NAMES, column_key(label or ""))
+        )
+        named = self._named("split", label)
+        return next(alike, None) if named is None else named
 
-def _has_classes(sheet: Sheet, index: int) -> bool:
-    values = [value for text in sheet.texts(index) if (value := text.strip())]
-    classes = len(set(values))
-    is_filled = 2 * len(values) > len(sheet.records)
-    return is_filled and 2 <= classes <= min(_MOST_CLASSES, len(values) * 2 / 3)
+    def _named(self, name: str, label: str | None) -> int | None:
+        return None if column_key(label or "") == name else self._sheet.find(name)
 
+    def _wanted(self, name: str) -> int | None:
+        is_refusal = name == NO_COLUMN and self._sheet.find(name) is None
+        return None if is_refusal else self._sheet.require(name)
 
-def _ambiguous(sheet: Sheet, role: str, choices: list[int], other_choice: str = "") -> UserError:
-    return UserError(
-        f"{sheet.name}: the {role} could be in {' or '.join(sheet.columns[at] for at in choices)}. "
-        f"Its columns are {', '.join(sheet.columns)}. "
-        f"Set --{role} (`{role}` in params.yaml) to one of them{other_choice}."
-    )
+    def _survey(self, at: int, cell: Any) -> None:
+        if at not in self._values and len(self._words[at]) == _ROWS_SAMPLED:
+            return
+        listed = as_list(cell)
+        if not (text := as_text(cell) if listed is None else " ".join(map(as_text, listed))):
+            return
+        if len(self._words[at]) < _ROWS_SAMPLED:
+            has_words = any(map(str.isalpha, text))
+            self._words[at].append(len(text.split(maxsplit=50)) if has_words else 0)
+        if at in self._values and text.strip():
+            self._values[at][text.strip()] += 1
+            if len(self._values[at]) > _MOST_CLASSES or len(listed or []) > 2:
+                del self._values[at]
+
+    def _has_classes(self, at: int) -> bool:
+        values = self._values.get(at, Counter())
+        is_filled = 2 * values.total() > len(self._sheet.records)
+        return is_filled and 2 <= len(values) <= values.total() * 2 / 3
+
+    def _ambiguous(self, role: str, choices: list[int], other_choice: str = "") -> UserError:
+        names = self._sheet.columns
+        return UserError(
+            f"{self._sheet.name}: the {role} could be in {' or '.join(names[x] for x in choices)}. "
+            f"Its columns are {', '.join(names)}. "
+            f"Set --{role} (`{role}` in params.yaml) to one of them{other_choice}."
+        )

@@ -1,22 +1,25 @@
-"""From a path to bytes and to text, whatever the compression and the encoding."""
+"""From bytes to text, a piece at a time."""
 
-import codecs
-import gzip
+import io
+import math
 import re
-import zlib
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, TextIO
 
-from numbench.corpora.files.limits import check_unpacked
+from charset_normalizer import from_bytes
+from charset_normalizer.utils import identify_sig_or_bom
+
+from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
+from numbench.corpora.files.unpacking import Plain
 from numbench.io.errors import UserError, say
 
-_CHUNK = 2**24
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# Further code pages are taken for these too often: cp1250 would turn each £ into Ł.
+_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
+_WIDE_ENCODINGS = ["utf_16_le", "utf_16_be"]
+_PIECE = 2**20
+_HEAD = 100_000
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
+_FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
 _NOT_DATA = {
     r"(<\?xml[^>]*>\s*)?<(!doctype html|html|head|error)\b": "a web page, probably an error page",
     r"(40[0-4]|50[0-3]):? (not found|forbidden|bad \w+|\w+ server error)\s*\Z": "an error message",
@@ -25,69 +28,99 @@ _NOT_DATA = {
     r"outs:\s+- md5:": "a DVC pointer (`dvc pull` fetches the data)",
     r"(\.\./)*(/|\.git/)annex/objects/": "a git-annex pointer",
 }
-# Windows-1252 leaves five bytes undefined. Browsers read those as Latin-1.
-_WINDOWS_1252 = "".join(bytes([n]).decode("cp1252", "ignore") or chr(n) for n in range(256))
 
 
-def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if it is gzipped. One past the size limit is refused."""
-    if not path.exists():
-        raise UserError(f"{path}: no such file. Check the path.")
-    check_unpacked(str(path), path.stat().st_size)
-    content = path.read_bytes()
-    if not content.startswith(b"\x1f\x8b"):
-        return content
-    chunks: list[bytes] = []
-    try:
-        with gzip.open(path) as stream:
-            while chunk := stream.read(_CHUNK):
-                chunks.append(chunk)
-                check_unpacked(str(path), _CHUNK * (len(chunks) - 1) + len(chunk))
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise UserError(f"{path} is cut short or damaged. Download it again.") from None
-    return b"".join(chunks)
+class TextFile:
+    """A file of text, which can be read many times. Every kind of line end becomes `\\n`."""
+
+    def __init__(self, file: Plain, encoding: str | None) -> None:
+        self.name, self._path = file.name, file.path
+        self._encoding = encoding or _find_encoding(file)
+        self._unfenced: str | None = None
+        self.head = next(self._read(lambda stream: stream.read(_HEAD)), "")
+        if len(_CONTROL.findall(start := self.head[:1000])) > max(2, len(start) / 50):
+            raise UserError(f"{self.name} is not text. Save it as CSV, JSON, Parquet or xlsx.")
+
+    def pieces(self) -> Iterator[str]:
+        """The text, in pieces that end anywhere."""
+        return self._read(lambda stream: stream.read(_PIECE))
+
+    def lines(self, may_cut: bool = False) -> Iterator[str]:
+        """The lines, with their ends. One past the limit is refused, or with `may_cut` is cut."""
+        for at, line in enumerate(self._read(lambda x: x.readline(RECORD_CHARACTERS + 2)), 1):
+            if len(line) > RECORD_CHARACTERS + 1 and not may_cut:
+                raise record_too_long(f"{self.name}, line {at}")
+            yield line
+
+    def remove_fence(self) -> None:
+        """Leave out the backticks in which a chat model returns a file."""
+        if self.head.lstrip().startswith("```") and (
+            fenced := _FENCED.fullmatch("".join(self.pieces()))
+        ):
+            self._unfenced, self.head = fenced[1], fenced[1][:_HEAD]
+
+    def refuse_broken_download(self) -> None:
+        """Refuse an empty file, an error page, or a pointer that stands for the data."""
+        if not any(map(str.strip, self.pieces())):
+            raise UserError(f"{self.name} is empty. Check that it was saved or downloaded whole.")
+        for pattern, what in _NOT_DATA.items():
+            if re.match(pattern, self.head[:1000].lstrip(), re.IGNORECASE):
+                raise UserError(f"{self.name} holds {what}, not data. Download it again.")
+
+    def _open(self, errors: str = "strict") -> TextIO:
+        if self._unfenced is not None:
+            return io.StringIO(self._unfenced)
+        return self._path.open(encoding=self._encoding, errors=errors)
+
+    def _read(self, take: Callable[[TextIO], str]) -> Iterator[str]:
+        try:
+            with self._open() as stream:
+                while piece := take(stream):
+                    yield piece.lstrip("\ufeff").removesuffix("\x1a")
+        except LookupError:
+            raise UserError(f"'{self._encoding}' is no encoding. Try utf-8 or cp1252.") from None
+        except UnicodeError:
+            raise UserError(
+                f"{self.name}, line {self._first_undecodable()}: this is not "
+                f"{self._encoding.replace('_', '-')}. Mend it, or set `encoding` (--encoding)."
+            ) from None
+
+    def _first_undecodable(self) -> int:
+        try:
+            with self._open("replace") as stream:
+                return next((at for at, line in enumerate(stream, 1) if "\ufffd" in line), 1)
+        except UnicodeError:  # The byte order mark is missing.
+            return 1
 
 
-def decode(content: bytes, name: str, encoding: str | None = None) -> str:
-    """Turn a file's bytes into text, in which every kind of line end is `\\n`."""
-    try:
-        text = content.decode(encoding) if encoding else _decode_by_look(content, name)
-    except LookupError:
-        raise UserError(f"'{encoding}' is not an encoding. Try utf-8 or cp1252.") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(
-            f"{name}, line {line}: this is not {error.encoding}. Mend it, or set `encoding`."
-        ) from None
-    if len(_CONTROL.findall(start := text[:1000])) > max(2, len(start) / 50):
-        raise UserError(f"{name} is not text. Save it as CSV, JSON, Parquet or xlsx.")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+def _find_encoding(file: Plain) -> str:
+    """Ask charset-normalizer. An encoding that is not Unicode's is a guess, and is shown."""
+    with file.path.open("rb") as stream:
+        start = stream.read(1000)
+        if (marked := identify_sig_or_bom(start)[0]) in ("utf_16", "utf_32"):
+            return str(marked)
+        if start.count(0) > len(start) / 4:
+            sample, tried = start[: start.rfind(0) // 2 * 2], _WIDE_ENCODINGS
+        else:
+            sample, tried = _first_piece_beyond_ascii(stream), _ENCODINGS
+    # A table of figures looks like noise in any encoding, so none is ruled out for that.
+    fitting = from_bytes(sample, cp_isolation=tried, threshold=math.inf, preemptive_behaviour=False)
+    if tried is _WIDE_ENCODINGS:
+        best = fitting.best()
+    else:
+        best = min(fitting, key=lambda match: tried.index(match.encoding), default=None)
+    if best and not best.encoding.startswith("utf"):
+        odd = re.search(r"\S{0,20}[^\0-\x7f]\S{0,20}", str(best))
+        say(
+            f"{file.name} is not UTF-8, and is read as {best.encoding}, in which it has "
+            f"{odd and odd[0]!r}. If that is garbled, set `encoding` (--encoding)."
+        )
+    return best.encoding if best else "utf_8"
 
 
-def refuse_broken_download(text: str, name: str) -> None:
-    """Refuse an empty file, an error page, or a pointer that stands for the data."""
-    if not text.strip():
-        raise UserError(f"{name} is empty. Check that it was saved or downloaded whole.")
-    for pattern, what in _NOT_DATA.items():
-        if re.match(pattern, text[:1000].lstrip(), re.IGNORECASE):
-            raise UserError(f"{name} holds {what}, not data. Download it again.")
-
-
-def _decode_by_look(content: bytes, name: str) -> str:
-    """Decode by the byte order mark; else as UTF-16, UTF-8 or Windows-1252."""
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return content.decode(encoding)
-    start = content[:1000]
-    for zeros, encoding in ((start[1::2], "utf-16-le"), (start[::2], "utf-16-be")):
-        if zeros.count(0) > len(start) / 4:
-            return content.decode(encoding)
-    try:
-        return content.decode("utf-8")
-    except UnicodeDecodeError:
-        # Mostly UTF-8 with a damaged spot: another encoding would garble all the rest.
-        lenient = content.decode("utf-8", "replace")
-        if 2 * lenient.count("\ufffd") <= len(lenient) - len(lenient.encode("ascii", "ignore")):
-            raise
-    say(f"{name} is not UTF-8, and is read as Windows-1252. Set `encoding` if it is another.")
-    return codecs.charmap_decode(content, "strict", _WINDOWS_1252)[0]
+def _first_piece_beyond_ascii(stream: BinaryIO) -> bytes:
+    """It ends with a line, so that no character is cut in two."""
+    stream.seek(0)
+    while (piece := stream.read(_PIECE) + stream.readline()) and piece.isascii():
+        pass
+    return piece

@@ -1,18 +1,31 @@
-"""A user's corpus: passages, labelled texts, or questions in SQuAD's or DROP's JSON."""
+"""A user's corpus: passages, labelled texts, or questions."""
 
-from collections import Counter
+import re
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+
+from tqdm import tqdm
 
 from numbench.config.corpora import CorpusFile
-from numbench.corpora.files.columns import LABEL_NAMES, TEXT_NAMES, label_column, text_column
-from numbench.corpora.files.formats import Dialect, Document, as_sheet, open_file
-from numbench.corpora.files.sheet import Sheet, column_key, label_key
-from numbench.corpora.questions import drop_questions, squad_questions
+from numbench.corpora.files.columns import LABEL_NAMES, TEXT_NAMES, Columns
+from numbench.corpora.files.dialect import Dialect
+from numbench.corpora.files.formats import open_sheet
+from numbench.corpora.files.labels import read_labels
+from numbench.corpora.files.lists import as_list
+from numbench.corpora.files.questions import question_layout, read_questions
+from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.corpora.rows import Dropped, Row
 from numbench.corpora.splits import split_named
 from numbench.io.errors import UserError, say
+from numbench.io.spool import Spool
+from numbench.text.written import find_split_number
+
+_ESCAPED_LINE_END = re.compile(r"_x000D_\n?")  # It outlives the workbook in what pandas saves.
+_DIGIT = re.compile("[0-9]")
+_MANY_SPLIT = 0.05  # Of the texts that have a digit.
 
 
 @dataclass
@@ -20,79 +33,86 @@ class UserCorpus:
     """The rows of a user's file. `content` is passages, labels or questions."""
 
     content: str
-    rows: list[Row | Dropped]
+    rows: Spool[Row | Dropped]
     columns: dict[str, str] = field(default_factory=dict)  # Those chosen, by role.
 
 
 def read_user_corpus(file: CorpusFile) -> UserCorpus:
-    """Read a file as questions if it has their JSON, and otherwise as a table."""
+    """Read a file as questions if it has one of their layouts, and otherwise as texts."""
     named = {column_key(name) for name in (file.text, file.label) if name and not name.isdigit()}
-    dialect = Dialect(file.encoding, file.separator, file.sheet)
-    opened = open_file(Path(file.path), TEXT_NAMES | LABEL_NAMES | named, dialect, True)
-    if isinstance(opened, Document) and (questions := _questions(opened)) is not None:
-        return UserCorpus("questions", questions)
-    return _from_sheet(as_sheet(opened), file)
-
-
-def _from_sheet(sheet: Sheet, file: CorpusFile) -> UserCorpus:
-    """Choose the text and label columns, say which, and make a row of each record."""
-    text = text_column(sheet, file.text, file.label)
-    label = label_column(sheet, file.label, text)
-    if text != len(sheet.columns) - 1:
-        sheet.refuse_spill()
-    elif sheet.spilled:
-        say(f"{sheet.name}: {len(sheet.spilled)} texts spill into unnamed columns; joined again.")
-    columns = {"text": sheet.columns[text]} | (
-        {} if label is None else {"label": sheet.columns[label]}
-    )
-    chosen = ", ".join(f"{role} column '{name}'" for role, name in columns.items())
-    say(f"{sheet.name}: {chosen}{'' if 'label' in columns else ', no labels'}.")
-    nothing = [""] * len(sheet.records)
-    labels = nothing if label is None else _unify_spellings(sheet.name, sheet.texts(label))
-    splits = sheet.texts(sheet.require("split")) if file.split == "given" else nothing
-    splits = [split_named(column_key(split)) for split in splits]
-    rows: list[Row | Dropped] = [
-        Row(passage.strip(), its_label or None, split=split or None)
-        for passage, its_label, split in zip(sheet.texts(text), labels, splits, strict=True)
-    ]
-    return UserCorpus("passages" if label is None else "labels", rows, columns)
-
-
-def _unify_spellings(name: str, labels: list[str]) -> list[str]:
-    """Each class under its commonest spelling."""
-    labels = [label.strip() for label in labels]
-    spelling: dict[str, str] = {}
-    for label, _ in Counter(labels).most_common():
-        if (usual := spelling.setdefault(label_key(label), label)) != label:
-            say(f"{name}: the label '{label}' is read as '{usual}'.")
-    return [spelling[label_key(label)] for label in labels]
-
-
-def _questions(document: Document) -> list[Row | Dropped] | None:
-    """The questions of a JSON document, or None if it has neither schema."""
-    content = document.content
-    if not isinstance(content, dict):
-        return None
-    articles = content.get("data")
-    if isinstance(articles, list) and _any_has_key(articles, "paragraphs"):
-        schema, rows = "SQuAD", squad_questions(content, document.name)
-    elif _any_has_key(list(content.values()), "qa_pairs"):
-        schema, rows = "DROP", drop_questions(content)
+    dialect = Dialect(file.encoding, file.separator, file.sheet, file.header)
+    sheet = open_sheet(Path(file.path), TEXT_NAMES | LABEL_NAMES | named, dialect, True)
+    columns = Columns(sheet)
+    split, group = columns.split(file.label), columns.group(file.group, file.label)
+    if split is None and file.split == "given":
+        split = sheet.require("split")
+    splits = [_split_named(as_text(cell)) for cell in sheet.column(split)]
+    groups = (as_text(cell).strip() or None for cell in sheet.column(group))
+    if layout := question_layout(sheet, is_text_named=file.text is not None):
+        say(f"{sheet.name}: questions in {layout}.")
+        rows = Spool(read_questions(sheet, layout, splits, groups))
+        corpus = UserCorpus("questions", rows, _names(sheet, group=group))
     else:
-        return None
-    try:
-        found = list(rows)
-    except (KeyError, TypeError, AttributeError, IndexError) as error:
-        reason = f"an entry has no {error}" if isinstance(error, KeyError) else error
-        raise UserError(
-            f"{document.name} departs from {schema}'s JSON: {reason}. Mend it."
-        ) from None
-    kept = [row for row in found if isinstance(row, Row)]
-    if not all(isinstance(row.text, str) and isinstance(row.question, str) for row in kept):
-        raise UserError(f"{document.name}: a passage or a question is not a string. Mend it.")
-    say(f"{document.name}: questions in {schema}'s JSON.")
-    return found
+        text = columns.text(file.text, file.label)
+        label = columns.label(file.label, taken=(text, split, group))
+        corpus = _texts(sheet, text, label, splits, groups)
+        corpus.columns = _names(sheet, text=text, label=label, group=group)
+        chosen = _names(sheet, text=text, label=label, group=group, split=split)
+        said = ", ".join(f"{role} column '{name}'" for role, name in chosen.items())
+        say(f"{sheet.name}: {said}{', no labels' * (label is None)}.")
+    _warn_of_split_numbers(sheet.name, corpus.rows)
+    return corpus
 
 
-def _any_has_key(entries: list[Any], key: str) -> bool:
-    return any(isinstance(entry, dict) and key in entry for entry in entries)
+def _names(sheet: Sheet, **roles: int | None) -> dict[str, str]:
+    return {role: sheet.columns[at] for role, at in roles.items() if at is not None}
+
+
+def _split_named(cell: str) -> str | None:
+    return sys.intern(split_named(column_key(cell))) if cell else None
+
+
+def _texts(
+    sheet: Sheet,
+    text: int,
+    label: int | None,
+    splits: list[str | None],
+    groups: Iterator[str | None],
+) -> UserCorpus:
+    sheet.refuse_spill(text)
+    if sheet.spilled:
+        say(f"{sheet.name}: {len(sheet.spilled)} texts spill into unnamed columns; joined again.")
+    labels = repeat(None) if label is None else read_labels(sheet, label, splits)
+    rows = map(Row, _passages(sheet, text), labels, groups, splits)
+    shown = tqdm(rows, "reading", len(splits), unit=" rows", delay=3, mininterval=2, leave=False)
+    return UserCorpus("passages" if label is None else "labels", Spool(shown))
+
+
+def _passages(sheet: Sheet, column: int) -> Iterator[str]:
+    """Each row's text. A list of tokens is joined by spaces."""
+    for row, cell in enumerate(sheet.column(column)):
+        tokens = as_list(cell)
+        if isinstance(cell, str) and not (tokens and isinstance(tokens[0], str)):
+            tokens = None  # Such as a note's `[1]`.
+        parts = [cell] if tokens is None else tokens
+        if any(isinstance(part, dict | list) for part in parts):
+            raise UserError(
+                f"{sheet.place(row)}: '{sheet.columns[column]}' holds nested data, and not a text "
+                "or its tokens. Flatten it, or set --text (`text` in params.yaml)."
+            )
+        yield _ESCAPED_LINE_END.sub("\n", " ".join(map(as_text, parts))).strip()
+
+
+def _warn_of_split_numbers(name: str, rows: Spool[Row | Dropped]) -> None:
+    with_digits, count, example = 0, 0, None
+    for row in rows:
+        if isinstance(row, Row) and _DIGIT.search(row.text):
+            with_digits += 1
+            if found := find_split_number(row.text):
+                count, example = count + 1, example or found
+    if count > max(2, _MANY_SPLIT * with_digits):
+        say(
+            f"{name}: {count:,} texts have a number such as {example!r}, which is split into "
+            "several numerals. A numeral has a decimal point, and commas between groups of three "
+            "digits: rewrite the numbers so, to keep them whole."
+        )

@@ -1,90 +1,121 @@
-"""CSV and its kin, with the separator, the quoting and the header found from the content."""
+"""CSV and its kin."""
 
 import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from itertools import islice
+from typing import Literal
 
+from numbench.corpora.files.content import TextFile
+from numbench.corpora.files.dialect import Dialect
+from numbench.corpora.files.header import ROWS_SAMPLED, named_header, under_header
 from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
-from numbench.corpora.files.sheet import Record, Sheet, filled_width, named_header, under_header
+from numbench.corpora.files.sheet import Record, Sheet
 from numbench.io.errors import UserError
 
-_SEPARATORS = "\t,;|"
-_ROWS_SAMPLED = 200
+SEPARATORS = "\t,;|"
+_EXCELS_HINT = re.compile(r'"?sep=(.)"?\n')
+_BACKSLASH = re.compile(r'\\[\\"]?')
+Quoting = Literal["doubled", "backslash", "none"]
 
 
-def read_delimited(
-    text: str, name: str, known: Collection[str], separator: str | None, usual: str = ","
-) -> Sheet:
+def read_delimited(text: TextFile, known: Collection[str], dialect: Dialect, usual: str) -> Sheet:
     """Parse a table. `known` names mark its header, and `usual` is its suffix's separator."""
     csv.field_size_limit(RECORD_CHARACTERS)
-    if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's way of naming the separator.
-        separator, text = separator or hint[1], text[hint.end() - 1 :]
-    separator = {"tab": "\t", "\\t": "\t"}.get(separator or "", separator)
-    if separator and (len(separator) != 1 or separator in '"\n\r'):
+    hint = _EXCELS_HINT.match(text.head)
+    separator = dialect.separator or (hint[1] if hint else _find_separator(text.head, known, usual))
+    separator = {"tab": "\t", "\\t": "\t"}.get(separator, separator)
+    if len(separator) != 1 or separator in '"\n\r':
         raise UserError(f"'{separator}' cannot be a separator. Give one character, or `tab`.")
-    separator = separator or _find_separator(text, name, known, usual)
-    return under_header(name, _records(text, name, separator), known, "line", separator)
+    parser = _Parser(text, separator, skipped=1 if hint else 0)
+    # R quotes its row names, or else uses tabs. Without that sign, each row has a stray separator.
+    second_line = text.head.partition("\n")[2]
+    may_name_rows = separator == "\t" or second_line.startswith('"')
+    records = parser.records(parser.find_quoting())
+    return under_header(text.name, records, known, dialect.header, separator, may_name_rows)
 
 
-def _find_separator(text: str, name: str, known: Collection[str], usual: str) -> str:
-    """The separator that gives a known header, or else the most even rows."""
+def _find_separator(head: str, known: Collection[str], usual: str) -> str:
+    """CleverCSV's choice, among the separators that the header has."""
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
 
-    def merit(separator: str) -> tuple[object, ...]:
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        parsed = _parse(text, name, separator, quoting, strict=False)
-        sample = list(
-            islice((record for record in parsed if filled_width(record[1])), _ROWS_SAMPLED)
-        )
-        if (header := named_header(sample, known)) is not None:
-            return 2, filled_width(sample[header][1]), separator == usual
-        widths = Counter(len(cells) for _, cells in sample)
-        width, count = max(widths.items(), key=lambda record: record[::-1], default=(1, 0))
-        return (1, count / len(sample)) if width > 1 else (0, separator == usual)
-
-    return max(_SEPARATORS, key=merit)
+    lines = list(islice(filter(str.strip, head.replace("\0", "").split("\n")), ROWS_SAMPLED))
+    separators = list(dict.fromkeys(usual + SEPARATORS))
+    parted = [(at, re.split(f"[{SEPARATORS}]", line)) for at, line in enumerate(lines)]
+    if (header := named_header(parted, known)) is not None:
+        separators = [each for each in separators if each in lines[header]] or [usual]
+    dialects = [SimpleDialect(each, '"', "") for each in separators]
+    dialects += [SimpleDialect("\t", "", "")] * ("\t" in separators)
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores("\n".join(lines), dialects)
+    return max(dialects, key=lambda each: scores[each].Q or 0).delimiter or usual
 
 
-def _records(text: str, name: str, separator: str) -> list[Record]:
-    """Parse the rows. With tabs, a quotation mark is often just a character, so try both."""
-    if separator != "\t":
-        return list(_parse(text, name, separator, csv.QUOTE_MINIMAL))
-    unquoted = list(_parse(text, name, separator, csv.QUOTE_NONE))
-    try:
-        quoted = list(_parse(text, name, separator, csv.QUOTE_MINIMAL))
-    except UserError:
-        return unquoted
-    widths = {line: len(cells) for line, cells in unquoted}
-    # A field that truly spans lines leaves each of them short of fields.
-    swallows_rows = any(
-        len(cells) > 1 and widths.get(line) == len(cells) == widths.get(following - 1)
-        for (line, cells), following in zip(
-            quoted, [line for line, _ in quoted[1:]] + [len(unquoted) + 1], strict=True
-        )
-        if following > line + 1
-    )
-    return unquoted if swallows_rows else quoted
+@dataclass
+class _Parser:
+    text: TextFile
+    separator: str
+    skipped: int  # Lines at the top.
 
-
-def _parse(
-    text: str, name: str, separator: str, quoting: int, strict: bool = True
-) -> Iterator[Record]:
-    """Each row, with the number of the line that it begins on."""
-    spaced = separator != "\t" and re.search(f'{re.escape(separator)} +"', text[:100_000])
-    dialect = {"delimiter": separator, "quoting": quoting, "strict": strict}
-    dialect["skipinitialspace"] = bool(spaced) and f'{separator}"' not in text
-    reader = csv.reader(io.StringIO(text), **dialect)  # type: ignore[arg-type]
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise record_too_long(f"{name}, line {line}") from None
+    def find_quoting(self) -> Quoting:
+        """The way of quoting that the whole file obeys. No sample would show one stray mark."""
+        faults = []
+        ways: tuple[Quoting, ...] = "doubled", "backslash"
+        for quoting in ways:
+            try:
+                for _ in self.records(quoting):
+                    pass
+            except _Misquoted as fault:
+                faults.append(fault.line)
+            else:
+                return quoting
+        if self.separator == "\t":  # With tabs, a quotation mark is often just a character.
+            return "none"
         raise UserError(
-            f"{name}, line {line}: a quotation mark opens a field and does not close it. If the "
-            'file is whole, put the field in quotation marks and write each inner one as "".'
-        ) from None
+            f"{self.text.name}, line {max(faults)}: a quotation mark opens a field and does not "
+            "close it. If the file is whole, put the field in quotation marks and write each "
+            'inner one as "".'
+        )
+
+    def records(self, quoting: Quoting) -> Iterator[Record]:
+        """Each row, with the number of the line that it begins on."""
+        head, mark = self.text.head, self.separator
+        widths: list[int] = []  # Of the lines of the row that is being read.
+
+        def lines() -> Iterator[str]:
+            for line in islice(self.text.lines(), self.skipped, None):
+                widths.append(line.count(mark) + 1)
+                yield _BACKSLASH.sub(_keep_lone, line) if quoting == "backslash" else line
+
+        reader = csv.reader(
+            lines(),
+            delimiter=mark,
+            quoting=csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL,
+            escapechar="\\" if quoting == "backslash" else None,
+            skipinitialspace=mark not in "\t " and f'{mark} "' in head and f'{mark}"' not in head,
+            strict=True,
+        )
+        line = self.skipped + 1
+        try:
+            for cells in reader:
+                # A field that truly spans lines leaves each of them short of fields.
+                if mark == "\t" and len(widths) > 1 and 1 < len(cells) == widths[0] == widths[-1]:
+                    raise _Misquoted(line)
+                yield line, cells
+                line += len(widths)
+                widths.clear()
+        except csv.Error as error:
+            if "field limit" in str(error) and (mark != "\t" or quoting == "none"):
+                raise record_too_long(f"{self.text.name}, line {line}") from None
+            raise _Misquoted(line) from None
+
+
+class _Misquoted(Exception):
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
+def _keep_lone(match: re.Match[str]) -> str:
+    """Escape a backslash that escapes nothing, as in `C:\\temp`, or it would be lost."""
+    return match[0] if len(match[0]) == 2 else "\\\\"

@@ -1,8 +1,11 @@
 """What `numbench stats` says of a user's corpus."""
 
+from array import array
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from numbench.corpora.files.corpus import UserCorpus
@@ -14,30 +17,41 @@ from numbench.text import mask_numbers
 
 def describe_corpus(corpus: UserCorpus, name: str) -> dict[str, Any]:
     """Count a corpus's numerals, duplicates and labels, and warn of what it lacks."""
-    rows = [row for row in corpus.rows if isinstance(row, Row) and row.text.strip()]
-    texts = [row.text for row in rows]
-    if corpus.content == "questions":
-        passages = (row.text if isinstance(row, Row) else row.passage for row in corpus.rows)
-        texts = [text for text in dict.fromkeys(passages) if text.strip()]
-    if not texts:
+    hashes, masked_hashes = array("q"), array("q")
+
+    def hashing(texts: Iterable[str]) -> Iterator[str]:
+        for text in texts:
+            hashes.append(hash(key := duplicate_key(text)))
+            masked_hashes.append(hash(duplicate_key(mask_numbers(key))))
+            yield text
+
+    total = None if corpus.content == "questions" else len(corpus.rows)
+    described = describe_texts(hashing(tqdm(_passages(corpus), "counting", total, delay=3)))
+    if not described["passages"]:
         raise UserError(f"{name} has no text. Name the column that holds it with --text.")
-    described = describe_texts(tqdm(texts, "reading", delay=3))
-    distinct = set(map(duplicate_key, texts))
-    described["duplicates"] = len(texts) - len(distinct)
-    rewritten = {duplicate_key(mask_numbers(text)) for text in distinct}
-    described["duplicates_once_masked"] = len(texts) - len(rewritten)
+    described["duplicates"] = len(hashes) - len(np.unique(hashes))
+    described["duplicates_once_masked"] = len(hashes) - len(np.unique(masked_hashes))
     if not described["numerals"]:
         say(f"{name} has no numeral, so there is nothing to predict or to mask.")
+    labels = Counter(row.label for row in corpus.rows if isinstance(row, Row) and row.text.strip())
     if corpus.content == "questions":
         dropped = Counter(row.reason for row in corpus.rows if isinstance(row, Dropped))
-        return described | {"questions": len(rows), "questions_left_out": dict(dropped)}
-    described["without_text"] = len(corpus.rows) - len(rows)
+        return described | {"questions": labels.total(), "questions_left_out": dict(dropped)}
+    described["without_text"] = len(corpus.rows) - labels.total()
     if corpus.content == "labels":
-        counts = Counter(row.label for row in rows if row.label)
-        described |= {
-            "labels": dict(sorted(counts.items())),
-            "without_label": len(rows) - counts.total(),
-        }
-        if len(counts) < 2:
+        classes = {label: count for label, count in labels.items() if label}
+        described |= {"labels": dict(sorted(classes.items())), "without_label": labels[None]}
+        if len(classes) < 2:
             say(f"{name} has fewer than two classes, so it cannot serve the masking study.")
     return described
+
+
+def _passages(corpus: UserCorpus) -> Iterator[str]:
+    """The texts that are not empty. A passage counts once, however many questions it has."""
+    seen: set[int] = set()
+    for row in corpus.rows:
+        text = row.text if isinstance(row, Row) else row.passage
+        if text.strip() and hash(text) not in seen:
+            if corpus.content == "questions":
+                seen.add(hash(text))
+            yield text

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from numbench.corpora.files.formats import Dialect, as_sheet, open_file
-from numbench.corpora.files.numbers import decimal_marks, parse_number
+from numbench.corpora.files.dialect import Dialect
+from numbench.corpora.files.formats import open_sheet
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.io.errors import UserError, say
 from numbench.io.files import read_json
 from numbench.io.predictions import FORMAT_VERSION, RANKS, REPLY_FAULTS
+from numbench.text.replies import read_answer
+from numbench.text.written import decimal_marks, parse_number
 
 _ROW_ID = "{:09d}"  # Of a file that has no ids.
 FIRST_ROW_ID = _ROW_ID.format(0)
@@ -23,7 +25,7 @@ _FLAGS = ("year", "visible", "seen", "apostrophe", "near_duplicate", "proposed",
 
 def open_predictions(path: Path, dialect: Dialect) -> Sheet:
     """A file of predictions as a table. A last row of totals is refused."""
-    sheet = as_sheet(open_file(path, _KNOWN, dialect))
+    sheet = open_sheet(path, _KNOWN, dialect)
     sheet.refuse_spill()
     if any(column_key(as_text(cell)) in _TOTALS for cell in sheet.records[-1][1][:1]):
         raise UserError(f"{sheet.place(-1)} is a row of totals, not an example. Delete it.")
@@ -86,15 +88,15 @@ def list_first_few(names: list[str]) -> str:
 
 
 def ranked_numbers(sheet: Sheet, decimal: str | None) -> dict[str, np.ndarray]:
-    """`pred_1` up to `pred_10`, with NaN for an answer that is no number."""
+    """`pred_1` up to `pred_10`, with NaN for an answer that is not one number."""
     decimal = decimal or _decimal_mark(sheet)
     columns = {
-        name: np.array([parse_number(cell, decimal) for cell in sheet.cells(index)])
+        name: np.array([read_answer(cell, decimal) for cell in sheet.column(index)])
         for name, index in _ranks(sheet).items()
     }
     if (missed := np.isnan(columns["pred_1"])).any():
         say(
-            f"{missed.sum()} first answers are no number, and count as misses "
+            f"{missed.sum()} first answers hold no number, or several, and count as misses "
             f"(the first: {sheet.place(int(missed.argmax()))})."
         )
     return columns

@@ -3,16 +3,16 @@
 import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from numbench.io.errors import UserError, say, suggest
+from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
+from numbench.io.errors import UserError, suggest
+from numbench.io.spool import Spool
 
 Record = tuple[int, list[Any]]  # The number of its line or row, and its cells.
-_ROWS_SEARCHED = 12  # How far down a header is looked for.
-_LONGEST_NAME = 40
 
 
 @dataclass
@@ -21,13 +21,25 @@ class Sheet:
 
     name: str
     columns: list[str]
-    records: list[Record]
     unit: str = "row"
-    spilled: list[int] = field(default_factory=list)  # Rows whose last cell took in further ones.
+    records: Spool[Record] = field(default_factory=Spool)
+    spilled: dict[int, int] = field(default_factory=dict)  # Rows, and the cell that took in more.
+    overlong: list[int] = field(default_factory=list)  # Rows with more cells, which are empty.
+    shards: list[tuple[int, str, str]] = field(default_factory=list)  # First row, name and unit.
+
+    def add(self, number: int, cells: list[Any]) -> None:
+        """Add a row. One past the limit is refused."""
+        self.records.append((number, cells))
+        if sum(len(cell) for cell in cells if isinstance(cell, str)) > RECORD_CHARACTERS:
+            raise record_too_long(self.place(-1))
 
     def place(self, row: int) -> str:
         """Where a row stands, such as `tickets.csv, line 12`."""
-        return f"{self.name}, {self.unit} {self.records[row][0]}"
+        name, unit = self.name, self.unit
+        if self.shards:
+            shard = bisect_right(self.shards, row % len(self.records), key=lambda x: x[0]) - 1
+            _, name, unit = self.shards[shard]
+        return f"{name}, {unit} {self.records[row][0]}"
 
     def find(self, name: str) -> int | None:
         """A column's index, or None. Case and punctuation count only to tell two apart."""
@@ -47,21 +59,34 @@ class Sheet:
             raise UserError(f"{self.name} has no column '{name}'. {suggest(name, self.columns)}")
         return index
 
+    def column(self, index: int | None) -> Iterator[Any]:
+        """A column's values as they were read, one at a time."""
+        return (cell_at(cells, index) for _, cells in self.records)
+
     def cells(self, index: int) -> list[Any]:
-        """A column's values as they were read, with None where a row is short."""
-        return [cells[index] if index < len(cells) else None for _, cells in self.records]
+        return list(self.column(index))
 
     def texts(self, index: int) -> list[str]:
         """A column's values as text."""
-        return [as_text(cell) for cell in self.cells(index)]
+        return list(map(as_text, self.column(index)))
 
-    def refuse_spill(self) -> None:
-        """Refuse a table in which a row had more fields than the header."""
-        if self.spilled:
-            raise UserError(
-                f"{self.place(self.spilled[0])} has more fields than the header has names. "
-                "Put quotation marks round a value that holds the separator."
-            )
+    def refuse_spill(self, text_column: int | None = None) -> None:
+        """Refuse a row that had more fields than the header, unless they are its text's tail."""
+        for row, column in self.spilled.items():
+            if column != text_column:
+                raise self.stray_separator(row)
+
+    def stray_separator(
+        self, row: int, sign: str = "has more fields than there are columns"
+    ) -> UserError:
+        return UserError(
+            f"{self.place(row)} {sign}. Put quotation marks round a value that holds the separator."
+        )
+
+
+def cell_at(cells: Sequence[Any], index: int | None) -> Any:
+    """A row's value, or None where the row is short or there is no such column."""
+    return cells[index] if index is not None and index < len(cells) else None
 
 
 def column_key(name: str) -> str:
@@ -75,81 +100,12 @@ def as_text(cell: Any) -> str:
         return "" if math.isnan(cell) else str(cell).removesuffix(".0")
     if isinstance(cell, bytes):
         return cell.decode("utf-8", "replace")
-    text = "" if cell is None else str(cell).encode("utf-8", "replace").decode()
-    return unicodedata.normalize("NFC", text).replace("\0", "")
-
-
-def label_key(label: str) -> str:
-    """A label in a form for comparing: `Spam`, `spam.` and `ｓｐａｍ` are one."""
-    return unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
+    text = "" if cell is None else str(cell)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.encode("utf-8", "replace").decode())
+    return text.replace("\0", "")
 
 
 def filled_width(cells: Sequence[Any]) -> int:
     """The width without empty cells at the end."""
     return next((at + 1 for at in reversed(range(len(cells))) if as_text(cells[at]).strip()), 0)
-
-
-def named_header(records: Sequence[Record], known: Collection[str]) -> int | None:
-    """The first row with a known column name that does not come again below it."""
-    for at, (_, cells) in enumerate(records[:_ROWS_SEARCHED]):
-        below = [other for _, other in records[at + 1 : at + 1 + _ROWS_SEARCHED]]
-        is_title = filled_width(cells) == 1 and below and min(map(filled_width, below)) > 1
-        names = {column_key(as_text(cell)[:_LONGEST_NAME]) for cell in cells} & set(known)
-        again = {
-            column_key(as_text(cell)[:_LONGEST_NAME])
-            for row in below
-            if row != cells
-            for cell in row
-        }
-        if names - again and not (at == 0 and is_title and named_header(records[1:], known) == 0):
-            return at
-    return None
-
-
-def under_header(
-    name: str, records: list[Record], known: Collection[str], unit: str, separator: str = ","
-) -> Sheet:
-    """Find the header below any title. Without one, the columns are named 1, 2 and so on."""
-    records = [record for record in records if filled_width(record[1])]
-    if not records:
-        raise UserError(f"{name} has no rows. Check that it was saved whole.")
-    first = named_header(records, known)
-    has_header = first is not None
-    if first is None:
-        usual = Counter(filled_width(cells) for _, cells in records[:200]).most_common(1)[0][0]
-        first = next(
-            at for at, (_, cells) in enumerate(records) if filled_width(cells) >= min(usual, 2)
-        )
-        has_header = _looks_like_header(records[first][1], records[first + 1 : first + 200])
-    if first:
-        say(f"{name}: what stands above {unit} {records[first][0]} is taken for a title.")
-    if not has_header:
-        width = max(filled_width(cells) for _, cells in records)
-        return Sheet(name, [str(at + 1) for at in range(width)], records[first:], unit)
-    header = records[first][1]
-    columns = [as_text(cell).strip() or str(at + 1) for at, cell in enumerate(header)]
-    body = [record for record in records[first + 1 :] if record[1] != header]
-    if repeats := len(records) - first - 1 - len(body):
-        say(f"{name}: {repeats} rows repeat the header, and are passed over.")
-    sheet = Sheet(name, columns[: filled_width(header)], body, unit)
-    _gather_spill(sheet, separator)
-    return sheet
-
-
-def _looks_like_header(cells: list[Any], below: Sequence[Record]) -> bool:
-    names = [as_text(cell).strip() for cell in cells[: filled_width(cells)]]
-    return not any(
-        len(name) > _LONGEST_NAME
-        or len(name.split()) > 3
-        or (name and any(at < len(row) and as_text(row[at]) == name for _, row in below))
-        for at, name in enumerate(names)
-    ) and any(re.search(r"[^\W\d]", name) for name in names)
-
-
-def _gather_spill(sheet: Sheet, separator: str) -> None:
-    """Join the fields that lie beyond the header to the last column, and note the rows."""
-    last = len(sheet.columns) - 1
-    for row, (_, cells) in enumerate(sheet.records):
-        if len(cells) > last + 1 and (width := filled_width(cells)) > last + 1:
-            cells[last:] = [separator.join(map(as_text, cells[last:width]))]
-            sheet.spilled.append(row)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from numbench.corpora.files.sheet import label_key
 from numbench.io.errors import UserError
+from numbench.text.labels import label_key
 
 Classify = Callable[[list[str]], Iterable[Any]]
 

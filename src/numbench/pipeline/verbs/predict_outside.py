@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from numbench.config.outside import Outside
-from numbench.corpora.files.formats import Dialect
+from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.predictions import (
     distinct_ids,
     list_first_few,
     open_predictions,
     ranked_numbers,
 )
-from numbench.corpora.files.sheet import Sheet, label_key
+from numbench.corpora.files.sheet import Sheet
 from numbench.io import paths
 from numbench.io.errors import UserError, say
 from numbench.io.examples import read_test_examples, summarise_examples
@@ -24,6 +24,7 @@ from numbench.io.predictions import write_predictions
 from numbench.io.provenance import provenance
 from numbench.pipeline.inputs import Inputs
 from numbench.scoring.answers import score_answers
+from numbench.text.labels import label_key
 
 
 def run(inputs: Inputs, name: str) -> None:

@@ -1,6 +1,7 @@
 """A new workspace. It holds a copy of the code that its stages run, which DVC tracks."""
 
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -10,8 +11,9 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from numbench.config.corpora import CorpusFile
-from numbench.io.errors import UserError, suggest
+from numbench.io.errors import UserError, say, suggest
 from numbench.io.files import write_text
+from numbench.pipeline.workspaces.expected_time import describe_expected_time
 from numbench.pipeline.workspaces.own_data import describe_own_data
 from numbench.pipeline.workspaces.template import CODE, install_code, template
 
@@ -39,13 +41,16 @@ def create_workspace(folder: Path, profile: str, data: CorpusFile | None = None)
     for name in (*_WRITTEN, *_OUTPUTS, *(f"data/{name}" for name in _DATA_OUTPUTS)):
         if (folder / name).exists() or (folder / name).is_symlink():
             raise UserError(f"{folder / name} exists, and would be overwritten. Name a new folder.")
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise UserError(f"cannot write in {nearest}. Name a folder that you can write in.")
     yaml = YAML()
     yaml.width = 200
     params = yaml.load(
         template("params.yaml" if profile == "root" else f"profiles/{profile}/params.yaml")
     )
     params["root"] = f"{CODE}/"
-    copy = _set_up_for(params, data, folder) if data else None
+    copy = _set_up_for(params, data, folder, profile) if data else None
     folder.mkdir(parents=True, exist_ok=True)
     _start_repository(folder)
     if data and copy:
@@ -57,7 +62,7 @@ def create_workspace(folder: Path, profile: str, data: CorpusFile | None = None)
     write_text(folder / "params.yaml", text.getvalue())
 
 
-def _set_up_for(params: Any, data: CorpusFile, folder: Path) -> Path | None:
+def _set_up_for(params: Any, data: CorpusFile, folder: Path, profile: str) -> Path | None:
     """Put the file in place of the profile's corpora. Returns where to copy it, if anywhere."""
     source = Path(data.path).resolve()
     if folder.resolve().is_relative_to(source):
@@ -70,7 +75,7 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path) -> Path | None:
         raise UserError(f"the workspace cannot take a copy named {path}. Rename the data.")
     name = re.sub(r"[^a-z0-9]+", "_", source.name.lower().partition(".")[0]).strip("_")
     name = name if re.match("[a-z]", name) else f"corpus_{name}".strip("_")
-    entry, studies = describe_own_data(data)
+    entry, studies, shape = describe_own_data(data, may_mask_several=profile != "paper")
     params["corpora"], params["masking"]["transfers"] = {}, {}
     if on_some_corpora := params["prediction"].get("further"):
         params["prediction"]["methods"].update(on_some_corpora["methods"])
@@ -78,13 +83,18 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path) -> Path | None:
     params["files"] = {name: {**entry, "path": path}}
     for study in ("prediction", "masking", "extrapolation"):
         params[study]["corpora"] = {name: studies[study]} if study in studies else {}
+    if expected := describe_expected_time(params, name, shape):
+        say(expected)
     return None if is_inside else folder / path
 
 
 def _start_repository(folder: Path) -> None:
     """Make what `git init` and `dvc init` would, without a report to DVC's analytics."""
     if not (folder / ".git").exists():
-        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+        done = subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True)
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip()
+            raise UserError(f"git cannot make a repository in {folder}: {cause}")
     if not (folder / ".dvc").exists():
         write_text(folder / ".dvc/config", _DVC_CONFIG)
         write_text(folder / ".dvc/.gitignore", "/config.local\n/tmp\n/cache\n")

@@ -6,6 +6,7 @@ from typing import Any
 
 from safetensors.torch import load_file, save
 
+from numbench.backends.pretrained import explaining_failure
 from numbench.io.errors import UserError
 from numbench.io.files import read_json, write_json
 from numbench.training.models.base import TaskModel
@@ -37,5 +38,7 @@ def read_description(folder: Path) -> dict[str, Any]:
 
 def load_weights(model: TaskModel, folder: Path) -> None:
     """Fill a model from its folder, and make it ready to predict on the device."""
-    model.take_weights(load_file(folder / _WEIGHTS))
+    with explaining_failure(str(folder)):
+        weights = load_file(folder / _WEIGHTS)
+    model.take_weights(weights)
     model.to_device().eval()

@@ -1,0 +1,168 @@
+"""Which row of a CSV file or a workbook is the header, if any is."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from numbench.corpora.files.sheet import Record, Sheet, as_text, cell_at, column_key, filled_width
+from numbench.io.errors import UserError, say
+
+ROWS_SAMPLED = 200
+_ROWS_SEARCHED = 12  # How far down a header is looked for.
+_LONGEST_NAME, _MOST_WORDS = 40, 3
+_OPTION = "(`header` in params.yaml)"
+
+
+def named_header(records: Sequence[Record], known: Collection[str]) -> int | None:
+    """The first row with a known column name that does not come again below it."""
+    for at, (_, cells) in enumerate(records[:_ROWS_SEARCHED]):
+        below = [other for _, other in records[at + 1 : at + 1 + _ROWS_SEARCHED]]
+        is_title = filled_width(cells) == 1 and below and min(map(filled_width, below)) > 1
+        names = _keys(cells) & set(known)
+        again = _keys(cell for row in below if row != cells for cell in row)
+        if names - again and not (at == 0 and is_title and named_header(records[1:], known) == 0):
+            return at
+    return None
+
+
+def under_header(
+    name: str,
+    records: Iterable[Record],
+    known: Collection[str],
+    has_header: bool | None,
+    separator: str | None = None,
+    may_name_rows: bool = False,
+) -> Sheet:
+    """Make a table of what lies below any title. Unnamed columns are called 1, 2 and so on.
+
+    A workbook has no `separator`. With `may_name_rows`, the header may be R's, one name short.
+    """
+    rest = (record for record in records if filled_width(record[1]))
+    if not (head := list(islice(rest, ROWS_SAMPLED))):
+        raise UserError(f"{name} has no rows. Check that it was saved whole.")
+    sheet = Sheet(name, [], "line" if separator else "row")
+    first, has_header = (0, False) if has_header is False else _find(sheet, head, known, has_header)
+    if first:
+        say(f"{name}: what stands above {sheet.unit} {head[first][0]} is taken for a title.")
+    header, body = head[first][1] if has_header else None, head[first + has_header :]
+    widths = [len(cells) for _, cells in body]
+    if header is None or _is_numbered(header):
+        sheet.columns = _numbered(_least_usual(widths))
+    else:
+        names = header[: filled_width(header)]
+        if may_name_rows and _has_row_names(header, body):
+            say(f"{name}: the header is one name short, so the first column names the rows.")
+            names = ["", *names]
+        sheet.columns = [as_text(cell).strip() or str(at + 1) for at, cell in enumerate(names)]
+    usual = Counter(widths).most_common(1)[0][0] if widths else 0
+    _fill(sheet, chain(body, rest), header, separator, max(usual, len(header or [])))
+    _refuse_hidden_separator(sheet)
+    return sheet
+
+
+def _find(
+    sheet: Sheet, head: list[Record], known: Collection[str], is_there: bool | None
+) -> tuple[int, bool]:
+    """The table's first row, and whether that is a header. A guess is said to be one."""
+    first = named_header(head, known)
+    if first is not None:
+        is_header, is_sure = True, all(map(_is_short, map(as_text, head[first][1])))
+    else:
+        width = min(_least_usual([filled_width(cells) for _, cells in head]), 2)
+        first = next(at for at, (_, cells) in enumerate(head) if filled_width(cells) >= width)
+        cells, below = head[first][1], [cells for _, cells in head[first + 1 :]]
+        is_sure, is_header = False, _is_numbered(cells) or _looks_like_names(cells, below)
+    if is_there or is_sure:
+        return first, True
+    place = f"{sheet.name}: {sheet.unit} {head[first][0]} is taken for"
+    naming = "The columns are called 1, 2 and so on."
+    if is_header:
+        naming = f"{naming} " * _is_numbered(head[first][1])
+        say(f"{place} a header. {naming}If it is data, set --no-header {_OPTION}.")
+    else:
+        say(f"{place} data. {naming} If it is a header, set --header {_OPTION}.")
+    return first, is_header
+
+
+def _fill(
+    sheet: Sheet, body: Iterable[Record], header: list[Any] | None, joint: str | None, usual: int
+) -> None:
+    """Add the rows. Fields that lie beyond the header are joined to the last column's."""
+    repeats = 0
+    for number, cells in body:
+        if cells == header:
+            repeats += 1
+            continue
+        named = len(sheet.columns)
+        if len(cells) > named and (width := filled_width(cells)) > named:
+            if header is None and joint is None:
+                sheet.columns = _numbered(width)
+            else:
+                cells[named - 1 :] = [(joint or ",").join(map(as_text, cells[named - 1 : width]))]
+                sheet.spilled[len(sheet.records)] = named - 1
+        elif joint and len(cells) > max(usual, named):
+            sheet.overlong.append(len(sheet.records))
+        sheet.add(number, cells)
+    if repeats:
+        say(f"{sheet.name}: {repeats} rows repeat the header, and are passed over.")
+
+
+def _refuse_hidden_separator(sheet: Sheet) -> None:
+    """An empty further field is harmless, unless it could be that of an empty last column."""
+    if suspects := {*sheet.overlong}:
+        for row, cell in enumerate(sheet.column(len(sheet.columns) - 1)):
+            if row not in suspects and not as_text(cell).strip():
+                raise sheet.stray_separator(sheet.overlong[0])
+
+
+def _looks_like_names(cells: list[Any], below: list[list[Any]]) -> bool:
+    names = [as_text(cell).strip() for cell in cells[: filled_width(cells)]]
+    columns = [[as_text(cell_at(row, at)) for row in below] for at in range(len(names))]
+    pairs = [(name, column) for name, column in zip(names, columns, strict=True) if name]
+    if not any(map(_has_letter, names)) or not all(map(_is_short, names)):
+        return False
+    if any(name in column for name, column in pairs):
+        return False
+    if any(_has_letter(name) and not any(map(_has_letter, column)) for name, column in pairs):
+        return True
+    # Three words are as likely a short message. A header's names begin alike.
+    is_uniform = len({name[0].isupper() for name, _ in pairs}) == 1
+    return is_uniform or all(len(name.split()) < _MOST_WORDS for name in names)
+
+
+def _has_row_names(header: list[Any], body: list[Record]) -> bool:
+    names = {cells[0] for _, cells in body}
+    is_wider = all(len(cells) == len(header) + 1 for _, cells in body)
+    return is_wider and len(names) == len(body) > 1 and any(cells[-1] for _, cells in body)
+
+
+def _is_numbered(cells: list[Any]) -> bool:
+    """Whether a row is `0,1,...`, which pandas writes above columns that have no names."""
+    names = [as_text(cell) for cell in cells[: filled_width(cells)]]
+    names = names[1:] if names[0] == "" else names
+    return names == [str(at) for at in range(len(names))]
+
+
+def _least_usual(widths: list[int]) -> int:
+    """The least width that many rows have: a stray separator only ever adds to one."""
+    counts = Counter(widths)
+    usual = (width for width, count in counts.items() if 4 * count > len(widths))
+    return min(usual, default=max(counts, key=counts.__getitem__, default=1))
+
+
+def _numbered(width: int) -> list[str]:
+    return [str(at + 1) for at in range(width)]
+
+
+def _keys(cells: Iterable[Any]) -> set[str]:
+    return {column_key(as_text(cell)[:_LONGEST_NAME]) for cell in cells}
+
+
+def _is_short(name: str) -> bool:
+    return len(name.strip()) <= _LONGEST_NAME and len(name.split()) <= _MOST_WORDS
+
+
+def _has_letter(text: str) -> bool:
+    return bool(re.search(r"[^\W\d]", text))
