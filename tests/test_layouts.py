@@ -101,6 +101,12 @@ def test_shards_are_one_table(here, suffix):
     assert read("data") == read(shutil.make_archive("data", "zip", ".", "data")) == ROWS
 
 
+def test_an_archive_of_one_table_and_its_readme(here):
+    write("data/readme", "Collected in 2011")
+    write("data/Messages", *(f"{label}\t{text}" for text, label in ROWS))
+    assert read(shutil.make_archive("data", "zip", "data")) == ROWS
+
+
 def test_a_fault_in_a_shard_names_it(here, numbench):
     write("data/a.csv", "text,label", *LINES)
     write("data/b.csv", "text,label", LINES[0], "Win 5, now,spam")

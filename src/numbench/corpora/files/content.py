@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
@@ -119,8 +120,8 @@ def _find_encoding(file: Plain) -> str:
 
 
 def _first_piece_beyond_ascii(stream: BinaryIO) -> bytes:
-    """It ends with a line, so that no character is cut in two."""
+    """It takes in the rest of a UTF-8 character that its end would cut in two."""
     stream.seek(0)
-    while (piece := stream.read(_PIECE) + stream.readline()) and piece.isascii():
+    while (piece := stream.read(_PIECE)) and piece.isascii():
         pass
-    return piece
+    return piece + bytes(takewhile(lambda byte: 0x80 <= byte < 0xC0, stream.read(3)))

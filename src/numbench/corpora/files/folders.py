@@ -22,7 +22,7 @@ _ABOUT = re.compile(
 def folder_sheet(
     folder: Plain, unpacker: Unpacker, encoding: str | None, read: Callable[[Plain], Sheet]
 ) -> Sheet:
-    """Read a folder as shards if most of its files are tables. `read` reads one of those."""
+    """Read a folder as shards if it has one file, or mostly tables. `read` reads a shard."""
     files = [file.relative_to(folder.path) for file in _files_in(folder.path)]
     if not files:
         raise UserError(f"{folder.name} holds no files. Check that it was copied whole.")
@@ -34,7 +34,7 @@ def folder_sheet(
             yield unpacker.open(folder.path / file, f"{folder.name}/{file}")
 
     data = [file for file in files if not _ABOUT.fullmatch(file.name)]
-    shards = list(filter(_is_shard, data))
+    shards = data if len(data) == 1 else list(filter(_is_shard, data))
     if shards and 2 * len(shards) >= len(data):
         return _join(folder.name, map(read, opened(shards, "that are no shards")), _implied(shards))
     nested = [file for file in files if len(file.parts) > 1]
