@@ -12,8 +12,10 @@ from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.folders import folder_sheet
 from numbench.corpora.files.header import ROWS_SAMPLED
 from numbench.corpora.files.json_records import json_sheet
+from numbench.corpora.files.parquet import parquet_sheet
 from numbench.corpora.files.sheet import Sheet
 from numbench.corpora.files.unpacking import PARQUET, WORKBOOK, Plain, suffix_of, unpacking
+from numbench.corpora.files.workbook import workbook_sheet
 from numbench.io.errors import UserError
 
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -42,14 +44,9 @@ def open_sheet(
 def _file_sheet(
     file: Plain, known: Collection[str], dialect: Dialect, lines_are_rows: bool
 ) -> Sheet:
-    # These two take a second to import.
     if file.kind == PARQUET:
-        from numbench.corpora.files.parquet import parquet_sheet
-
         return parquet_sheet(file)
     if file.kind == WORKBOOK:
-        from numbench.corpora.files.workbook import workbook_sheet
-
         return workbook_sheet(file, known, dialect)
     if file.kind or file.path.is_dir():
         kind = file.kind or "an archive of several files"

@@ -49,7 +49,7 @@ def under_header(
     header, body = head[first][1] if has_header else None, head[first + has_header :]
     widths = [len(cells) for _, cells in body]
     if header is None or _is_numbered(header):
-        sheet.columns = _numbered(_least_usual(widths))
+        sheet.columns = _numbered(len(header) if header else _least_usual(widths))
     else:
         names = header[: filled_width(header)]
         if may_name_rows and _has_row_names(header, body):

@@ -13,11 +13,12 @@ from numbench.training.models.base import TaskModel
 
 MODEL_FORMAT = 1
 _DESCRIPTION, _WEIGHTS = "numbench.json", "weights.safetensors"
+_OF_THE_ENCODER = ("config.json", "tokenizer.json", "encoder.json")
 
 
 def save_model(model: TaskModel, description: dict[str, Any], encoder: Path, folder: Path) -> None:
     """Write the weights, the description, and what loading needs of the encoder."""
-    for name in ("config.json", "tokenizer.json", "encoder.json"):
+    for name in _OF_THE_ENCODER:
         shutil.copyfile(encoder / name, folder / name)
     write_json(folder / _DESCRIPTION, {"format_version": MODEL_FORMAT, **description})
     weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
@@ -29,8 +30,11 @@ def is_trained_model(folder: Path) -> bool:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    """What a model is and how it was trained. A newer format is refused."""
-    description = read_json(folder / _DESCRIPTION)
+    """What a model is and how it was trained. A newer format, or a damaged file, is refused."""
+    with explaining_failure(str(folder)):
+        description = read_json(folder / _DESCRIPTION)
+        for name in _OF_THE_ENCODER:
+            read_json(folder / name)
     if description["format_version"] > MODEL_FORMAT:
         raise UserError(f"{folder} was written by a newer numbench. Upgrade to load it.")
     return description
