@@ -124,4 +124,4 @@ def _first_piece_beyond_ascii(stream: BinaryIO) -> bytes:
     stream.seek(0)
     while (piece := stream.read(_PIECE)) and piece.isascii():
         pass
-    return piece + bytes(takewhile(lambda byte: 0x80 <= byte < 0xC0, stream.read(3)))
+    return piece + bytes(takewhile(lambda byte: byte in range(0x80, 0xC0), stream.read(3)))
