@@ -35,7 +35,8 @@ def trial(study: str, corpus: str, name: str, changes: dict[str, Any], seed: int
     section["encodings"] = {encoding: {"options": entry.pop("encoding_options", {})}}
     if study == "prediction":
         own = {name: method_entries(section).get(name, {}) | entry}
-        section |= {"own_methods": own, "train_on_validation": False}
+        section["own_methods"] = own
+        section["corpora"][corpus]["train_on_validation"] = False
         train = partial(train_method, read_json(paths.vocabulary(corpus, section["encoders"][0])))
     else:
         section["train_arms"][name] |= entry

@@ -23,7 +23,7 @@ prediction:
   corpora:
     wp: {masks_per_pass: 4, batch_size: 8, sample: {train: 6000, validation: 300, test: 1000}}
     sp: {masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
-    ft: {epochs: 2}
+    ft: {epochs: 4, masks_per_pass: 4, batch_size: 20, learning_rate: 1e-4, train_on_validation: true}
     at: {epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
   methods:

@@ -61,7 +61,7 @@ stages:
     matrix: {corpus: "${prediction.corpora}", encoder: "${prediction.encoders}"}
     cmd: sh ${root}stages/run.sh prepare vocabulary ${item.corpus} ${item.encoder}
     deps: [.fingerprints/prepare_vocabulary, "data/examples/prediction/${item.corpus}", "data/encoders/${item.encoder}"]
-    params: [prediction.train_on_validation]
+    params: [prediction.train_on_validation, "prediction.corpora.${item.corpus}"]
     outs: ["data/vocabularies/${item.corpus}__${item.encoder}.json", "predictions/prediction/${item.corpus}/vocabulary__${item.encoder}.json": {cache: false}]
   baselines: &baselines
     matrix: {corpus: "${prediction.corpora}"}

@@ -36,8 +36,16 @@ def model_settings(
         "training": training_for(section, corpus, entry).model_dump(),
         "class": import_path(name, entry),
         "options": entry.get("options", {}),
-        "train_on_validation": section["train_on_validation"],
+        "train_on_validation": trains_on_validation(
+            section["train_on_validation"], section["corpora"][corpus]
+        ),
     }
+
+
+def trains_on_validation(in_study: bool, corpus_entry: Mapping[str, Any]) -> bool:
+    """The study's setting, unless the corpus has its own."""
+    own = corpus_entry.get("train_on_validation")
+    return in_study if own is None else own
 
 
 def settings_in(description: Mapping[str, Any]) -> ModelSettings:

@@ -27,6 +27,12 @@ class CorpusEntry(Training):
     sample: Sample = Sample()
 
 
+class PredictionCorpusEntry(CorpusEntry):
+    """It can also override `train_on_validation`, which no method can: they share a vocabulary."""
+
+    train_on_validation: bool | None = None
+
+
 class MethodEntry(Training):
     """A method's options, and the training settings that it overrides."""
 
@@ -59,6 +65,7 @@ class Further(Settings):
 class PredictionStudy(Study):
     """Sakamoto and Aizawa's task: predict a masked numeral."""
 
+    corpora: dict[Name, PredictionCorpusEntry]  # type: ignore[assignment]
     methods: dict[Name, MethodEntry]
     further: Further = Further()
     own_methods: dict[Name, OwnMethodEntry]

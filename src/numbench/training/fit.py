@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -35,6 +36,13 @@ class History:
     seconds: float = 0.0
 
 
+class LastStretch(NamedTuple):
+    """The validation split as it is trained on, and what must be done before that."""
+
+    examples: Examples
+    prepare: Callable[[], None]
+
+
 def fit(
     model: TaskModel,
     train: Examples,
@@ -42,18 +50,17 @@ def fit(
     training: Training,
     seed: int,
     checkpoints: Checkpoints,
-    before_validation: Callable[[], None] | None = None,
+    last_stretch: LastStretch | None = None,
 ) -> History:
     """Train `model` in place, and leave it with the weights of its best epoch.
 
-    With `before_validation`, training goes on over that split once that has been called, and the
-    last weights are kept.
+    With a `last_stretch`, training goes on over that, and the last weights are kept.
     """
     steps = plan_steps(train, training, seed)
     epoch = len(steps) // training.epochs
     epoch_ends = range(epoch, len(steps) + 1, epoch)
-    if before_validation:
-        steps += plan_steps(validation, training, seed)
+    if last_stretch:
+        steps += plan_steps(last_stretch.examples, training, seed)
     model.precision = training.precision
     model.to_device()
     with model.encoder.training_only_rows(np.union1d(train.ids(), validation.ids())):
@@ -63,11 +70,11 @@ def fit(
         run.resume()
         with run.watching():
             while run.step < len(steps):
-                if before_validation and run.step == epoch_ends[-1]:
-                    before_validation()
+                if last_stretch and run.step == epoch_ends[-1]:
+                    last_stretch.prepare()
                     model.train()
                 run.take_step()
-        if run.history.best_weights and not before_validation:
+        if run.history.best_weights and not last_stretch:
             model.load_state_dict(run.history.best_weights)
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
         raise UserError("training ended with NaN weights. Lower `learning_rate` in params.yaml.")

@@ -12,7 +12,7 @@ from numbench.io.files import read_json
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.train import run_training
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.fit import fit
+from numbench.training.fit import LastStretch, fit
 from numbench.training.jobs import Job, Trained
 from numbench.training.models.encoded import fit_encoding
 from numbench.training.models.numerals import NumeralModel
@@ -44,11 +44,13 @@ def train_method(vocabulary: dict[str, Any], job: Job, checkpoints: Checkpoints)
     def tune() -> None:
         model.method.after_training(train_batches, validation_batches)
 
-    # Once the model has been trained on validation, nothing can be chosen on it.
-    tune_first = tune if job.settings["train_on_validation"] else None
-    history = fit(model, train, validation, job.training, job.seed, checkpoints, tune_first)
+    last_stretch = None
+    if job.settings["train_on_validation"]:
+        examples = model.examples(job.examples.parent, "validation", job.training.masks_per_pass)
+        last_stretch = LastStretch(examples, tune)  # Afterwards, nothing can be chosen on it.
+    history = fit(model, train, validation, job.training, job.seed, checkpoints, last_stretch)
     started = time.monotonic()
     with torch.no_grad():
-        model.method.after_training(train_batches, None if tune_first else validation_batches)
+        model.method.after_training(train_batches, None if last_stretch else validation_batches)
     history.seconds += time.monotonic() - started
     return Trained(model, description, history)
