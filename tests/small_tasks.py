@@ -52,7 +52,8 @@ def small_model(encoder, task, encoding=None, window=48):
         return build_model(encoder, description, window, weights=True)
     path = task if ":" in task else f"numbench.methods.{task}:METHOD"
     vocabulary = {"values": VALUES, "largest": VALUES[-1], "mean_log": 2.0}
-    description |= {"class": path, "options": {}, "vocabulary": vocabulary}
+    options = {"vocabulary_advice": 0.5} if task == "hybrid" else {}  # So that every part is on.
+    description |= {"class": path, "options": options, "vocabulary": vocabulary}
     return NumeralModel(encoder, description, window)
 
 

@@ -25,7 +25,7 @@ from numbench.config.training import Training
 from numbench.methods.cel import CrossEntropy
 from numbench.training.checkpoints import Checkpoints
 from numbench.training.device import choose_device, configure_process
-from numbench.training.fit import fit
+from numbench.training.fit import LastStretch, fit
 from numbench.training.steps import Stepper, plan_steps
 
 ON_A_GPU = os.environ["NUMBENCH_DEVICE"] == "cuda"
@@ -224,7 +224,7 @@ def train_into(encoder, folder, killed_in_epoch=""):
         training,
         0,
         Checkpoints(Path(folder)),
-        before_validation=lambda: None,
+        last_stretch=LastStretch(examples, lambda: None),
     )
     save_file({name: x.cpu() for name, x in model.state_dict().items()}, Path(folder, "weights"))
 

@@ -148,6 +148,15 @@ def test_the_pointers_gain_multiplies_what_it_has_learnt():
 
 
 @torch.no_grad()
+@pytest.mark.parametrize(("visible", "share"), [(9.0, 0.5), (99.0, 0.3), (50.0, 0), (500.0, 0)])
+def test_the_vocabulary_advises_the_pointer(visible, share):
+    found = expected_beside(made(hybrid, nearness=False, vocabulary_advice=0.5), visible)
+    in_vocabulary = found.probability(0) / 0.2
+    pointed = found.probability(visible) / in_vocabulary - share
+    assert pointed == pytest.approx(math.exp(-3 + 1) * math.sqrt(share + 1e-3), rel=1e-4)
+
+
+@torch.no_grad()
 def test_the_hybrid_favours_values_near_a_visible_one_and_trains_on_that_distribution():
     found = expected_beside(made(hybrid, pointing=False), 99.0)
     boosts = [sum(math.exp(-1 - k * 2.3 / width) for width in (0.05, 0.2, 0.7)) for k in (2, 1, 0)]

@@ -67,6 +67,19 @@ def test_a_caption_follows_once_the_model_is_trained_again(finished):
     assert "up to 32 tokens, on animals." in table_text("tables/masking_to_zoo.md")
 
 
+def test_a_corpus_that_trains_on_validation_says_so(finished):
+    with editing_params() as params:
+        params["prediction"]["further"]["methods"]["reg"] = {"epochs": 1}
+        params["prediction"]["corpora"]["animals"]["train_on_validation"] = True
+    assert out_of_date()["animals/cel"] == ["train_on_validation"]
+    run_stage("prepare", "vocabulary", "animals", "small")
+    run_stage("train", "numerals", "animals", "reg", "small", "0")
+    run_stage("predict", "numerals", "animals", "reg", "small")
+    run_reports("tables")
+    caption = table_text("tables/prediction_table5.md")
+    assert "32 tokens, then as many epochs on the validation split)" in caption
+
+
 def test_the_precision_that_auto_chose_is_recorded_and_is_not_out_of_date(finished, monkeypatch):
     monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
     monkeypatch.setattr("numbench.training.precision.cpu_has_bfloat16", lambda: True)

@@ -92,6 +92,20 @@ def test_near_duplicates_are_counted_and_a_new_corpus_keeps_them_together(here, 
     )
 
 
+def test_what_a_model_could_have_seen_takes_in_validation_if_it_is_trained_on(here, numbench):
+    story = " ".join(PLACES[:20])
+    rows = [("train", "we saw 1"), ("validation", f"{story} 2"), ("test", f"{story} 2 !")]
+    pd.DataFrame(rows, columns=["split", "text"]).to_csv("notes.csv", index=False)
+    assert numbench("init", ".", "--data", "notes.csv").status == 0
+    for is_trained_on in (False, True):
+        with editing_params() as params:
+            params["prediction"]["corpora"]["notes"] = {"train_on_validation": is_trained_on}
+        run_stage("prepare", "file", "notes")
+        run_stage("mask", "numerals", "notes")
+        flags = pd.read_parquet("predictions/prediction/notes/flags.parquet")
+        assert flags[["seen", "near_duplicate"]].to_numpy().tolist() == [[is_trained_on] * 2]
+
+
 def test_a_template_is_not_made_one_group(here, numbench):
     template = " ".join(PLACES[:30])
     Path("same.txt").write_text("\n".join(f"{template} {at}" for at in range(200)))

@@ -1,9 +1,11 @@
 """Training in this process. test_interruptions.py has real ones."""
 
+import math
 import re
 from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -19,7 +21,9 @@ from support import (
 
 from numbench.backends.masked.encoder import Encoder
 from numbench.backends.masked.packed import FastDropout
+from numbench.io import paths
 from numbench.io.errors import UserError
+from numbench.io.examples import read_split
 from numbench.training.models.numerals import NumeralModel
 
 MODEL = Path("models/prediction/animals/cel__small")
@@ -123,15 +127,37 @@ def test_an_edit_during_training_writes_no_model(train, monkeypatch):
     assert not MODEL.exists()
 
 
-def test_training_on_validation_takes_further_steps(train):
+@pytest.mark.parametrize(
+    ("in_study", "in_corpus", "expected"),
+    [(True, None, True), (False, True, True), (True, False, False)],
+)
+def test_training_on_validation_takes_further_steps(train, in_study, in_corpus, expected):
+    with editing_params() as params:
+        params["prediction"]["train_on_validation"] = in_study
+        params["prediction"]["corpora"]["animals"]["train_on_validation"] = in_corpus
+    run_stage("prepare", "vocabulary", "animals", "small")
     train()
-    steps = load(MODEL / "seed0/provenance.json")["steps"]
+    splits = ["train", "validation"] if expected else ["train"]
+    counts = load("predictions/prediction/animals/corpus.json")["examples"]
+    steps = sum(math.ceil(counts[split] / 16) for split in splits)
+    assert load(MODEL / "seed0/provenance.json")["steps"] == steps
+    trained = read_split(paths.examples_file("prediction", "animals"), *splits)["gold"].to_numpy()
+    assert load(VOCABULARY)["mean_log"] == pytest.approx(np.log1p(trained).mean(), abs=1e-6)
+
+
+def test_validation_is_scored_one_mask_at_a_time_and_trained_on_as_training_is(train, monkeypatch):
     with editing_params() as params:
         params["prediction"]["train_on_validation"] = True
     run_stage("prepare", "vocabulary", "animals", "small")
-    train()
-    validation = load("predictions/prediction/animals/corpus.json")["examples"]["validation"]
-    assert load(MODEL / "seed0/provenance.json")["steps"] == steps - (-validation // 16)
+    asked, examples = [], NumeralModel.examples
+
+    def watched(self, folder, split, masks_per_pass=1):
+        asked.append((split, masks_per_pass))
+        return examples(self, folder, split, masks_per_pass)
+
+    monkeypatch.setattr(NumeralModel, "examples", watched)
+    train(masks_per_pass=4)
+    assert asked == [("train", 4), ("validation", 1), ("validation", 4)]
 
 
 def break_off_after_a_checkpoint(train, monkeypatch):

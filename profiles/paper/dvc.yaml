@@ -55,7 +55,7 @@ stages:
     matrix: {corpus: "${prediction.corpora}"}
     cmd: sh ${root}stages/run.sh mask numerals ${item.corpus}
     deps: [.fingerprints/mask_numerals, "data/prepared/${item.corpus}"]
-    params: ["prediction.corpora.${item.corpus}", prediction.training]
+    params: ["prediction.corpora.${item.corpus}", prediction.training, prediction.train_on_validation]
     outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
   vocab:
     matrix: {corpus: "${prediction.corpora}", encoder: "${prediction.encoders}"}

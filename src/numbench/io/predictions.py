@@ -15,8 +15,8 @@ RANKS = 10
 AUDIT = "audit"  # In place of a cell's name: a classifier's answers to shuffled numbers.
 REPLY_FAULTS = ("empty", "cut_short", "no_number")  # Flags in a served model's predictions.
 
-# Predictions that were stored earlier lack these flags, or have `visible` without the window.
-LATER_FLAGS = ("visible", "near_duplicate")
+# Predictions that were stored earlier lack these flags, or had them under other settings.
+LATER_FLAGS = ("visible", "seen", "near_duplicate")
 # The only columns of an examples table that may be committed.
 COMMITTED_COLUMNS = (
     "id",

@@ -8,7 +8,7 @@ After training, the votes of the nearest training masks are mixed in.
 
 import numpy as np
 import torch
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 
 from numbench import methods
@@ -24,6 +24,8 @@ POINTER_WIDTH = 32
 NEIGHBOURS = 50
 # Logits to start from: at first the vocabulary has nearly all the say.
 POINTING_START, NEARNESS_START = -3.0, -1.0
+# The vocabulary's advice on a value: its log probability, with a floor, less a neutral one.
+LEAST_ADVICE, NEUTRAL_ADVICE = 1e-3, -2.0
 NEVER, LARGEST_LOGIT = -1e4, 15.0
 
 
@@ -78,6 +80,8 @@ class Hybrid(VocabularyMethod):
         retrieval: bool = True
         # The pointer starts from zero, and would hardly move at a large encoder's learning rate.
         pointer_gain: PositiveFloat = 1.0
+        # A large encoder copies well untuned, and a new pointer does better to start from that.
+        vocabulary_advice: NonNegativeFloat = 0.0
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -100,11 +104,19 @@ class Hybrid(VocabularyMethod):
         is_integer = (values == np.floor(values))[..., None]
         allowed = (self.offsets == 0) | (is_integer & (values[..., None] >= -self.offsets))
         start = (POINTING_START - np.sqrt(np.abs(self.offsets))).astype(np.float32)
-        return {
+        features = {
             "prior": np.where(allowed & self.options.pointing, start, NEVER),
             "cells": grid_cells(values),
             "ranks": np.unique(values).searchsorted(values),  # Equal where the values are.
         }
+        if self.options.vocabulary_advice:
+            features["rows"] = self._rows(self._pointed(values))
+        return features
+
+    def _rows(self, values: np.ndarray) -> np.ndarray:
+        """Each value's row in the vocabulary, or the one past its end."""
+        rows = self.values.searchsorted(values)
+        return np.where(self.values.take(rows, mode="clip") == values, rows, len(self.values))
 
     def answer_features(
         self, values: np.ndarray, visible: np.ndarray | None
@@ -121,8 +133,16 @@ class Hybrid(VocabularyMethod):
         logits = self.logits(masks)
         if self.options.nearness:
             logits = logits + self._nearness(visible.features["cells"], nearness)
+        vocabulary = logits.softmax(-1)
+        if self.options.vocabulary_advice:
+            pointing = pointing + self._advice(vocabulary, visible.features["rows"])
         gate = torch.cat([torch.zeros_like(pointing[:, :1]), pointing], dim=1).softmax(-1)
-        return gate[:, :1] * logits.softmax(-1), gate[:, 1:]
+        return gate[:, :1] * vocabulary, gate[:, 1:]
+
+    def _advice(self, vocabulary: Tensor, rows: Tensor) -> Tensor:
+        """A bonus for pointing at each value, from the probability that the vocabulary gives it."""
+        shares = nn.functional.pad(vocabulary, (0, 1)).gather(1, rows)
+        return self.options.vocabulary_advice * ((shares + LEAST_ADVICE).log() - NEUTRAL_ADVICE)
 
     def _nearness(self, cells: Tensor, scores: Tensor) -> Tensor:
         """A bonus for each vocabulary value, from a kernel round each visible numeral."""

@@ -130,6 +130,8 @@ def _amount_of_training(record: Record, study: str) -> str:
     ]
     if study == "prediction" and training.masks_per_pass > 1:
         parts.append(f"up to {training.masks_per_pass} masks a training pass")
+    if record["settings"].get("train_on_validation"):
+        parts.append("then as many epochs on the validation split")
     if rates := training.learning_rates:
         parts.append(f"the best of {len(rates)} learning rates on validation")
     if training.precision == "bfloat16":

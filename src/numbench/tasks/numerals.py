@@ -34,7 +34,7 @@ _FIELDS = (
 )
 
 
-def mask_numerals(corpus: str, sample: Sample, window: int) -> None:
+def mask_numerals(corpus: str, sample: Sample, window: int, with_validation: bool) -> None:
     """Write a corpus's sampled passages, and one example for each numeral in them."""
     prepared = paths.prepared(corpus)
     rows = pq.read_table(prepared / "rows.parquet", columns=["id", "group", "split", "text"])
@@ -61,7 +61,8 @@ def mask_numerals(corpus: str, sample: Sample, window: int) -> None:
         examples.append(asked)
         about["examples"][split], about["available"][split] = len(examples[-1]), int(counts.sum())
     table = pa.concat_tables(examples)
-    table = against_training(table, pa.concat_tables(passages), examples[0])
+    trained = pa.concat_tables(examples[: 2 if with_validation else 1])
+    table = against_training(table, pa.concat_tables(passages), trained)
     about |= {
         "without_a_numeral": without,
         "train": describe_texts(passages[0]["text"].to_pylist()),
