@@ -2,6 +2,7 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 from same_results import compare_results, export_working_tree, run_stages
 from support import replace_in
@@ -31,6 +32,17 @@ def test_a_changed_loss_is_found(tmp_path):
 def test_a_metric_can_be_added_but_not_moved_or_lost(tmp_path, metrics, is_same):
     write_json(tmp_path / "before/metrics/cell.json", {"a": 1})
     write_json(tmp_path / "after/metrics/cell.json", metrics)
+    assert (not compare_results(tmp_path / "before", tmp_path / "after")) == is_same
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_same"),
+    [({"a": [True], "b": [True]}, True), ({"a": [False]}, False), ({"b": [True]}, False)],
+)
+def test_so_can_a_flag(tmp_path, flags, is_same):
+    for version, columns in {"before": {"a": [True]}, "after": flags}.items():
+        (tmp_path / version / "predictions").mkdir(parents=True)
+        pd.DataFrame(columns).to_parquet(tmp_path / version / "predictions/flags.parquet")
     assert (not compare_results(tmp_path / "before", tmp_path / "after")) == is_same
 
 

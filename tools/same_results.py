@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow.parquet as pq
 from tqdm import tqdm
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -74,7 +75,7 @@ def run_stages(workspace: Path, stages: Sequence[str], position: int = 0) -> Non
 def compare_results(before: Path, after: Path) -> list[str]:
     """Print how many files of each kind agree, and return those that do not.
 
-    A JSON object can gain keys: a new metric moves no result.
+    A JSON object can gain keys, and the flags columns: a new metric or slice moves no result.
     """
     differing, compared = [], 0
     for kind, patterns in _RESULTS.items():
@@ -93,6 +94,8 @@ def _agree(before: Path, after: Path) -> bool:
         return False
     if before.parent.name != "tables" and before.suffix == ".json":
         return json.loads(before.read_bytes()).items() <= json.loads(after.read_bytes()).items()
+    if before.name == "flags.parquet":
+        return pq.read_table(before).to_pydict().items() <= pq.read_table(after).to_pydict().items()
     return before.read_bytes() == after.read_bytes()
 
 
