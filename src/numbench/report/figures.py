@@ -108,6 +108,8 @@ def tradeoff(
             fill = "white" if name in medians else colour
             shape = "vP*X^sDohp<"[family % 11]
             (marks[name],) = panel.plot(x, y, shape, color=colour, mfc=fill, ms=5.5, clip_on=False)
+            # A variant can score just as the method before it does, and must not hide that one.
+            marks[name].set_zorder(2 + 1 / (1 + family))
         panel.set(title=title, xlabel="mean log error (lower is better)", ylabel=_EXACT)
         panel.set_ylim(bottom=0)
         panel.locator_params(nbins=6)
