@@ -38,7 +38,7 @@ class Workload(NamedTuple):
         return "bert" if self.predicts_numerals else "roberta"
 
 
-# With the settings of profiles/paper, but for the last, which has those of profiles/base.
+# With the settings of profiles/paper, but for the last, which has those of version 0.1's base.
 WORKLOADS = {
     "ft_cel": Workload("ft", "cel", Training(batch_size=32)),
     "wp_cel": Workload("wp", "cel", Training(batch_size=32)),
