@@ -17,7 +17,8 @@ from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
 from numbench.io.stored import read_runs
 from numbench.scoring.bootstrap import bootstrap
-from numbench.scoring.statistics import Statistic, rate_of
+from numbench.scoring.metrics import statistics_of
+from numbench.scoring.statistics import Statistic
 from numbench.text import find_numerals
 
 
@@ -34,7 +35,7 @@ def weighted_hits(run: pd.DataFrame, numerals: Counter[str]) -> Statistic:
     """hit@1, with each group's sampled numerals standing for all of its numerals."""
     sampled = Counter(run["group"])
     stands_for = np.array([numerals[group] / sampled[group] for group in run["group"]])
-    hits = rate_of((run["pred_1"] == run["gold"]).to_numpy())
+    hits = statistics_of(run)["hit@1"]
     return lambda weights: hits(weights * stands_for)
 
 
