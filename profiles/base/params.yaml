@@ -22,7 +22,7 @@ prediction:
   training: {learning_rate: 5e-5, epochs: 1, batch_size: 32, window: 256}
   corpora:
     wp: {masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
-    sp: {masks_per_pass: 4, batch_size: 8, sample: {train: 4300, validation: 150, test: 1000}}
+    sp: {masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
     ft: {epochs: 4, masks_per_pass: 4, batch_size: 20, learning_rate: 1e-4, train_on_validation: true}
     at: {epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
