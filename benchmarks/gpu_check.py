@@ -43,7 +43,8 @@ Rates = dict[str, dict[str, int]]
 
 def tests_pass(device: str) -> bool:
     command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/test_gpu_step.py"]
-    environment = os.environ | {"NUMBENCH_DEVICE": device, "PYTHONPATH": str(ROOT / "src")}
+    # The tests import what this process does, from wherever it found them.
+    environment = os.environ | {"NUMBENCH_DEVICE": device, "PYTHONPATH": os.pathsep.join(sys.path)}
     return subprocess.call(command, cwd=ROOT, env=environment, stdout=sys.stderr) == 0
 
 
