@@ -19,6 +19,9 @@ Header = Annotated[
     ),
 ]
 Encoding = Annotated[str | None, Option(help="The file's encoding, if it is not found rightly.")]
+Locale = Annotated[
+    str | None, Option(help="Whose decimal and thousands marks the texts have, such as de or fr.")
+]
 Separator = Annotated[str | None, Option(help="One character, or `tab`.")]
 SheetName = Annotated[str | None, Option(help="The sheet of an xlsx workbook.")]
 Url = Annotated[
