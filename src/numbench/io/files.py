@@ -1,28 +1,86 @@
 """Writing that leaves either the whole output or none of it."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
+import socket
+import tempfile
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+_ABANDONED_AFTER = 24 * 3600  # Seconds. Another machine's process cannot be looked up.
 
 
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
-    """A path to write a file or folder at, which becomes `target` if the block succeeds."""
+    """A path to write a file or folder at, which becomes `target` if the block succeeds.
+
+    Each writer has its own folder in `.NAME.partial`, and the last to finish wins.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.partial")
-    remove(partial)
+    shared = target.with_name(f".{target.name}.partial")
+    _remove_abandoned(shared)
+    own = _own_folder(shared)
     try:
-        yield partial
+        yield (partial := own / "new.partial")
         if partial.is_dir():
-            remove(target)
-        partial.replace(target)
+            _replace_folder(partial, target)
+        else:
+            partial.replace(target)
     finally:
-        remove(partial)
+        remove(own)
+        with suppress(OSError):  # Another writer is still in it.
+            shared.rmdir()
+
+
+def _own_folder(shared: Path) -> Path:
+    prefix = f"{digest_text(socket.gethostname())}-{os.getpid()}-"
+    while True:
+        with suppress(FileExistsError):
+            shared.mkdir()
+        try:
+            return shared / Path(tempfile.mkdtemp(prefix=prefix, dir=shared)).name
+        except FileNotFoundError:  # Another writer has just finished, and removed it.
+            continue
+
+
+def _remove_abandoned(shared: Path) -> None:
+    """Delete what killed writers have left."""
+    if shared.is_symlink() or shared.is_file():
+        shared.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):  # Another writer can remove any of it first.
+        for left in shared.iterdir():
+            if _is_abandoned(left):
+                remove(left)
+
+
+def _is_abandoned(folder: Path) -> bool:
+    import psutil
+
+    host, _, rest = folder.name.partition("-")
+    if host == digest_text(socket.gethostname()):
+        return not psutil.pid_exists(int(rest.partition("-")[0]))
+    return time.time() - folder.stat().st_mtime > _ABANDONED_AFTER
+
+
+def _replace_folder(new: Path, target: Path) -> None:
+    """A folder cannot be renamed over another, so the old one is first moved beside the new."""
+    old = new.with_name("old.partial")
+    while True:
+        with suppress(FileNotFoundError):
+            target.rename(old)
+        try:
+            new.rename(target)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+            remove(old)  # Another writer came between the two steps.
 
 
 @contextmanager

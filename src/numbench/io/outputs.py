@@ -1,0 +1,62 @@
+"""The guard on every file that a user names as an output: none of their own is replaced.
+
+The cache keeps the digest of each output. So a file counts as numbench's until someone edits it.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from numbench.io.cache import cache_folder
+from numbench.io.errors import UserError
+from numbench.io.files import atomic_path
+
+Recogniser = Callable[[Path], bool]
+
+
+def check_output(
+    target: Path, inputs: Iterable[Path | str] = (), is_ours: Recogniser | None = None
+) -> None:
+    """Refuse a target that is one of the command's inputs, or that numbench did not write.
+
+    `is_ours` can recognise by its content a file that was written with another cache.
+    """
+    if not target.exists():
+        return
+    if any(Path(path).exists() and target.samefile(path) for path in inputs):
+        raise UserError(f"{target} is an input, and would be replaced. Name another output.")
+    if not target.is_file():
+        raise UserError(f"{target} is there already, and is not a file. Name another output.")
+    if target.stat().st_size and not _entry(target).exists() and not (is_ours and is_ours(target)):
+        raise UserError(
+            f"{target} would be replaced, but numbench did not write it, or it has been edited "
+            "since. Name another output, or move the file away."
+        )
+
+
+@contextmanager
+def guarded_output(
+    target: Path, inputs: Iterable[Path | str] = (), is_ours: Recogniser | None = None
+) -> Iterator[Path]:
+    """Give a private path with the name of `target`, which replaces it if `check_output` agrees.
+
+    A file that already holds exactly what was written is no loss, and is accepted too.
+    """
+    with atomic_path(target) as partial:
+        draft = partial.with_name("draft") / target.name
+        draft.parent.mkdir()
+        yield draft
+        entry = _entry(draft)
+        check_output(
+            target, inputs, lambda old: _entry(old) == entry or bool(is_ours and is_ours(old))
+        )
+        with suppress(OSError):  # With a read-only cache, the output is still worth having.
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            entry.touch()
+        draft.replace(partial)
+
+
+def _entry(file: Path) -> Path:
+    with file.open("rb") as stream:
+        return cache_folder("written") / hashlib.file_digest(stream, "sha256").hexdigest()
