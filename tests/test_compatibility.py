@@ -22,6 +22,8 @@ import json, sys
 from numbench.inference import NumeralPredictor
 print(json.dumps([NumeralPredictor.load(path).predict(sys.argv[1]) for path in sys.argv[2:]]))
 """
+# Each let answers leak, and has its upgrade step in the changelog.
+CHANGED_DEFAULTS = {"numbench export --one-per-passage = False", "params.files.*.split = grouped"}
 
 
 def contents(*folders):
@@ -37,7 +39,7 @@ def test_every_public_name_command_flag_and_parameter_is_still_there(release):
         "numbench run --executor slurm",
         "params.prediction.methods.*.epochs = 3",
     } <= then
-    assert then - set(call(sys.executable, script).stdout.splitlines()) == set()
+    assert then - set(call(sys.executable, script).stdout.splitlines()) <= CHANGED_DEFAULTS
 
 
 def stages_with(dvc_yaml):

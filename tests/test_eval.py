@@ -277,7 +277,7 @@ def test_an_export_can_keep_its_answers_and_be_scored_on_its_part(here, encoder,
         params["outside"] = {"llm": entry}
     for stage in ("prepare file long", "mask numerals long", "predict baselines prediction long"):
         run_stage(*stage.split())
-    assert "show each other's hidden numeral" in numbench("export", "long").err
+    assert "show each other's hidden numeral" in numbench("export", "long", "--every-numeral").err
     done = numbench("export", "long", "--one-per-passage")
     examples = pd.read_parquet("data/examples/prediction/long/examples.parquet").set_index("id")
     chosen = examples.loc[[json.loads(line)["id"] for line in done.out.splitlines()]]

@@ -152,7 +152,8 @@ for verb, *arguments in map(str.split, commands):
 
 
 def test_a_fingerprint_covers_just_what_a_real_run_loads(finished, served):
-    ids = call("numbench", "export", "animals", "--study", "prediction").stdout.splitlines()
+    exported = call("numbench", "export", "animals", "--study", "prediction", "--every-numeral")
+    ids = exported.stdout.splitlines()
     Path("llm.csv").write_text("id,pred_1\n" + "".join(f"{json.loads(x)['id']},4\n" for x in ids))
     Path("own.py").write_text("")
     shutil.copy(ROOT / "corpora.yaml", finished)

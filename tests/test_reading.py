@@ -94,10 +94,10 @@ FORMS = {
 }
 
 
-def read(path, **options):
+def read(path, as_written=False, **options):
     return [
         (row.text, row.label)
-        for row in read_user_corpus(CorpusFile(path=str(path), **options)).rows
+        for row in read_user_corpus(CorpusFile(path=str(path), **options), as_written).rows
     ]
 
 
@@ -224,10 +224,36 @@ def test_what_lies_far_down_a_file_is_read_rightly(tmp_path, capsys):
     assert read(path) == rows
 
 
+@pytest.mark.parametrize("count", [1, 200])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "It costs £5 today"),
+        ("cp1252", "Le café coûte 5 € à l'hôtel"),
+        ("cp1251", "Я дал 5 рублей за билет"),
+        ("shift_jis", "この商品は5円で、明日届きます"),
+        ("gbk", "这个商品的价格是5元，明天送到"),
+        ("utf-32", "Я дал 5 рублей"),
+        ("utf-8", "1,3.5,±2,€4"),
+    ],
+)
+def test_an_encoding_is_found(tmp_path, encoding, text, count):
+    (tmp_path / "t.txt").write_bytes((f"{text}\n" * count).encode(encoding))
+    assert read(tmp_path / "t.txt") == [(text, None)] * count
+
+
+@pytest.mark.parametrize("damage", [b"\xff", b"\x92", b"\xe9"])
+@pytest.mark.parametrize("text", ["It costs £5 today", "Я дал 5 рублей", "这个商品是5元"])
+def test_a_damaged_byte_is_refused_by_its_line(here, numbench, text, damage):
+    sound = f"{text}\n".encode()
+    Path("t.txt").write_bytes(sound * 6 + b"a" + damage + b" b\n" + sound * 20)
+    assert numbench("stats", "t.txt").refuses("t.txt, line 7", "utf-8")
+
+
 def test_a_guessed_encoding_is_shown_and_can_be_set(here, numbench):
-    Path("t.csv").write_bytes("text\nЯ дал 5 рублей\n".encode("cp1251"))
+    Path("t.csv").write_bytes("text\nZapłacił 5 zł\n".encode("cp1250"))
     assert "--encoding" in numbench("stats", "t.csv").err
-    assert read("t.csv", encoding="cp1251") == [("Я дал 5 рублей", None)]
+    assert read("t.csv", encoding="cp1250") == [("Zapłacił 5 zł", None)]
     assert numbench("stats", "t.csv", "--encoding", "utf-8").refuses("line 2", "utf-8")
     assert numbench("stats", "t.csv", "--encoding", "klingon").refuses("no encoding")
 
@@ -235,7 +261,7 @@ def test_a_guessed_encoding_is_shown_and_can_be_set(here, numbench):
 @given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1, max_size=30))
 def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, text):
     (path := tmp_path_factory.getbasetemp() / "any.txt").write_text(f"a {text} b", "utf-8")
-    assert read(path) == [(normalize("NFC", f"a {text} b"), None)]
+    assert read(path, as_written=True) == [(normalize("NFC", f"a {text} b"), None)]
 
 
 JSON = st.recursive(
@@ -260,14 +286,6 @@ def test_a_line_end_from_a_workbook(tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False)
     expected = [("Gate 5\nat noon", None), ("Gate 6", None)]
     assert read(tmp_path / "t.xlsx") == read(tmp_path / "t.csv") == expected
-
-
-@pytest.mark.parametrize("number", ["1.234,5", "1,00,000", "2,5", "1'000", "10 000", "1.234.567"])
-def test_numbers_that_are_being_split_are_warned_of(here, numbench, number):
-    Path("t.txt").write_text(f"It came to {number} in all.\n" * 9)
-    assert f"such as {number!r}" in numbench("stats", "t.txt").err
-    Path("t.txt").write_text("Pay 1,234.50 for 1,2,3 [4,5] on 1.2.2020, May 3, 2020.\n" * 9)
-    assert "split" not in numbench("stats", "t.txt").err
 
 
 @pytest.mark.parametrize("suffix", ["txt", "csv", "jsonl", "json"])

@@ -133,7 +133,7 @@ def test_a_model_of_earlier_rows_is_out_of_date_and_keeps_its_sizes(finished):
 def test_a_default_that_is_written_out_changes_nothing(finished):
     with editing_params() as params:
         params["prediction"]["methods"]["cel"] = {"warmup": 0.06, "epochs": 7}
-        params["files"]["animals"] |= {"split": "grouped", "note": "our own"}
+        params["files"]["animals"] |= {"split": "clustered", "note": "our own"}
     assert out_of_date() == {}
 
 

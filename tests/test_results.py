@@ -181,7 +181,7 @@ def exported(numbench, *arguments):
 
 def test_an_outside_models_numerals_become_a_row(finished, numbench):
     assert numbench("export", "animals").refuses("--study")
-    examples = exported(numbench, "animals", "--study", "prediction")
+    examples = exported(numbench, "animals", "--study", "prediction", "--every-numeral")
     assert set(examples[0]) == {"id", "text"} and examples[0]["text"].endswith("has [MASK] legs.")
     rows = [(each["id"], f"${ANIMALS[each['text'].split()[-4]]}") for each in examples[::-1]]
     assert outside(rows)["hit@1"] == 100

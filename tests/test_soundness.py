@@ -27,7 +27,8 @@ from support import (
 )
 
 from numbench.config.claims import OURS
-from numbench.corpora.near_duplicates import merge_groups, near_duplicates_of
+from numbench.corpora.clusters import merge_groups
+from numbench.corpora.near_duplicates import near_duplicates_of
 from numbench.io.records import read_record
 from numbench.methods.common.retrieval import Datastore
 from numbench.scoring.paired import draws_for, holm
@@ -78,7 +79,7 @@ def test_near_duplicates_are_counted_and_a_new_corpus_keeps_them_together(here, 
 
     assert crossing() == 0
     with editing_params() as params:
-        del params["files"]["tweets"]["split"]
+        params["files"]["tweets"]["split"] = "grouped"
     assert (count := crossing()) > 10
     file = "predictions/prediction/tweets/baselines/mode.seed0.parquet"
     run = pd.read_parquet(file)  # As an earlier version stored it, and right just where it leaks.
@@ -104,13 +105,6 @@ def test_what_a_model_could_have_seen_takes_in_validation_if_it_is_trained_on(he
         run_stage("mask", "numerals", "notes")
         flags = pd.read_parquet("predictions/prediction/notes/flags.parquet")
         assert flags[["seen", "near_duplicate"]].to_numpy().tolist() == [[is_trained_on] * 2]
-
-
-def test_a_template_is_not_made_one_group(here, numbench):
-    template = " ".join(PLACES[:30])
-    Path("same.txt").write_text("\n".join(f"{template} {at}" for at in range(200)))
-    done = numbench("init", ".", "--data", "same.txt")
-    assert done.status == 0 and "too many texts are near-duplicates" in done.err
 
 
 @given(st.lists(st.sampled_from(["7", "7.0", "12", "a", "b ,", "c c c c"]), max_size=40))

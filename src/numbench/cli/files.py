@@ -12,6 +12,7 @@ from numbench.cli.options import (
     Group,
     Header,
     Label,
+    Locale,
     Separator,
     SheetName,
     Text,
@@ -34,6 +35,7 @@ def stats(
     header: Header = None,
     group: Group = None,
     as_json: AsJson = False,
+    locale: Locale = None,
 ) -> None:
     """Describe a corpus: its numerals, duplicates and labels."""
     from numbench.config.corpora import CorpusFile
@@ -43,15 +45,17 @@ def stats(
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise UserError(f"--plot: {plot} must end in .png, .pdf or .svg.")
     dialect = {"encoding": encoding, "separator": separator, "sheet": sheet, "header": header}
-    columns = {"text": text, "label": label, "group": group}
+    columns = {"text": text, "label": label, "group": group, "locale": locale}
     source = CorpusFile.model_validate({"path": str(file), **columns, **dialect})
     described = describe_corpus(read_user_corpus(source), str(file))
     if plot:
+        from numbench.io.outputs import guarded_output
         from numbench.report import figures
 
         if not described["numerals"]:
             raise UserError(f"{file} has no numeral to plot. Check the text column.")
-        figures.save(figures.digit_distribution({file.name: described["distribution"]}), plot)
+        with guarded_output(plot, [file]) as draft:
+            figures.save(figures.digit_distribution({file.name: described["distribution"]}), draft)
         say(f"Wrote {plot}.")
     (print_json if as_json else _print_statistics)(described)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from numbench.cli.options import AsJson, Encoding, Url, print_json, print_table
+from numbench.cli.options import AsJson, Encoding, Locale, Url, print_json, print_table
 from numbench.io.errors import UserError, say, suggest
 from numbench.text.numerals import format_numeral
 
@@ -49,21 +49,24 @@ def check(
     top: Annotated[int | None, Option(min=1, help="Print only so many.")] = None,
     encoding: Encoding = None,
     as_json: AsJson = False,
+    locale: Locale = None,
 ) -> None:
     """Rank a document's numerals by how implausible a model finds them. A hint, not a proof."""
     from numbench.corpora.files.documents import read_document, refuse_markup
     from numbench.corpora.files.unpacking import unpacking
+    from numbench.corpora.notations import find_notation
 
     with unpacking() as unpacker:
         text = read_document(unpacker.open(file, str(file)), encoding)
     refuse_markup(str(file), text)
+    notation = find_notation([text], str(file), locale)
 
     from numbench.config.training import EncoderSettings
     from numbench.evaluation.masked import MaskedBackend
     from numbench.inference.check import check_text
 
     loaded = MaskedBackend.load(EncoderSettings(model=model_folder(model))).model
-    findings = check_text(loaded, text)[:top]
+    findings = check_text(loaded, text, notation)[:top]
     if not findings:
         say(f"{file} has no numeral.")
     if as_json:

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from numbench.io.escaping import escape_controls
+
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 Text = Annotated[str | None, Option(help="The text column, if it is not obvious.")]
 Label = Annotated[str | None, Option(help="The label column, or `none` to use no labels.")]
@@ -37,13 +39,20 @@ def print_json(content: Any) -> None:
     print(json.dumps(content, indent=1, allow_nan=False))
 
 
+def print_text(text: str) -> None:
+    """Print a result, with any escape codes in a user's words written out."""
+    print(escape_controls(text, keep="\n\t"))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(
+        *map(escape_controls, header), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+    )
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(escape_controls, row))
     # Wide, since a figure that is cut short misleads.
     Console(markup=False, emoji=False, highlight=False, width=200).print(table)

@@ -20,8 +20,12 @@ def export(
     ] = None,
     arm: Annotated[str, Option(help="The masking study's text: num, mask, ...")] = "num",
     one_per_passage: Annotated[
-        bool, Option("--one-per-passage", help="So that no row shows another's hidden numeral.")
-    ] = False,
+        bool,
+        Option(
+            "--one-per-passage/--every-numeral",
+            help="With every numeral, the rows of one passage show each other's answers.",
+        ),
+    ] = True,
     limit: Annotated[int | None, Option(min=1, help="So many, spread over the passages.")] = None,
 ) -> None:
     """Write test examples for a model that runs elsewhere.
@@ -29,6 +33,7 @@ def export(
     They have ids and no answers. Without --output, they are printed as JSON Lines.
     """
     from numbench.config.params import load_params
+    from numbench.io.examples import read_test_examples
     from numbench.tasks.export import export_examples, write_examples
 
     params = load_params()
@@ -45,13 +50,15 @@ def export(
     if output and output.suffix.lower() not in (".jsonl", ".csv"):
         raise UserError(f"--output: {output} must end in .jsonl or .csv.")
     chosen = next(candidate for candidate in studies if corpus in params.corpora_of(candidate))
-    if one_per_passage and chosen != "prediction":
-        raise UserError("--one-per-passage is for the prediction study, which hides numerals.")
     examples = export_examples(chosen, corpus, arm, one_per_passage, limit)
-    if one_per_passage or limit:
-        say("To score the answers to a part of the test set, give their entry `partial: true`.")
+    if len(examples) < (available := len(read_test_examples(chosen, corpus, arm))):
+        say(
+            f"These are {len(examples):,} of {available:,} test examples. To score their answers, "
+            "give the entry under `outside` `partial: true`."
+        )
     if output:
-        write_examples(examples, output)
+        inputs = [entry.path for entry in (*params.files.values(), *params.outside.values())]
+        write_examples(examples, output, inputs)
         say(f"Wrote {len(examples):,} examples to {output}.")
     else:
         print("\n".join(map(json.dumps, examples)))

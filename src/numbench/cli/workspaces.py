@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from numbench.cli.options import Encoding, Group, Header, Label, Separator, SheetName, Text
+from numbench.cli.options import Encoding, Group, Header, Label, Locale, Separator, SheetName, Text
 from numbench.io.errors import UserError, say
 
 Workspace = Annotated[Path, Argument(help="A folder with dvc.yaml and params.yaml.")]
@@ -30,6 +30,11 @@ def init(
     sheet: SheetName = None,
     header: Header = None,
     group: Group = None,
+    locale: Locale = None,
+    split: Annotated[
+        Literal["clustered", "grouped", "ordered", "given"] | None,
+        Option(help="By default the file's own splits, or else near-duplicates stay together."),
+    ] = None,
 ) -> None:
     """Make a git and DVC workspace. No file is overwritten."""
     from numbench.config.corpora import CorpusFile
@@ -43,10 +48,13 @@ def init(
         "sheet": sheet,
         "header": header,
         "group": group,
+        "locale": locale,
+        "split": split,
     }
-    if data is None and any(value is not None for value in how.values()):
+    given = {name: value for name, value in how.items() if value is not None}
+    if data is None and given:
         raise UserError("the options that describe a file need --data. Name the file.")
-    source = None if data is None else CorpusFile.model_validate({"path": str(data), **how})
+    source = None if data is None else CorpusFile.model_validate({"path": str(data), **given})
     create_workspace(folder, profile, source)
     say(f"Made the workspace. Next: cd {shlex.quote(str(folder))} && dvc repro")
 

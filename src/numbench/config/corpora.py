@@ -41,6 +41,7 @@ class HubData(Settings):
     config: str | None = None
     text: str
     label: str | None = None
+    locale: str | None = None
 
 
 class CorpusOptions(Settings):
@@ -53,7 +54,9 @@ class CorpusOptions(Settings):
 
     def recorded(self) -> dict[str, Any]:
         """The settings that decide the rows, as they are stored with the results."""
-        return self.model_dump(exclude_defaults=True, exclude={"note"})
+        given = self.model_dump(exclude_defaults=True, exclude={"note", "split"})
+        # In a stored record, no split means `grouped`, whatever this kind of corpus defaults to.
+        return given if self.split == "grouped" else {"split": self.split} | given
 
 
 class Corpus(CorpusOptions):
@@ -68,6 +71,7 @@ class CorpusFile(CorpusOptions):
     """An entry under `files`. What it leaves out is found from the file's content."""
 
     path: str
+    split: Split = "clustered"
     text: str | None = None
     label: str | None = None
     group: str | None = None
@@ -75,6 +79,7 @@ class CorpusFile(CorpusOptions):
     separator: str | None = None
     sheet: str | None = None
     header: bool | None = None
+    locale: str | None = None
 
 
 def read_sources(catalogue: Path) -> dict[str, Source]:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 from tqdm import tqdm
 
 SIMILAR = 0.8  # Jaccard's index.
@@ -30,27 +29,13 @@ def near_duplicates_of(known: Sequence[str], texts: Sequence[str]) -> list[bool]
     return [next(index.similar_to(row), None) is not None for row in rows]
 
 
-def merge_groups(texts: Sequence[str], groups: Sequence[str]) -> list[str]:
-    """Join the groups of near-duplicates under the least of their keys. The others keep theirs."""
-    order = sorted(range(len(texts)), key=groups.__getitem__)  # So the file's order plays no part.
-    index, joined = _Index([texts[row] for row in order]), DisjointSet(groups)
-    for at in tqdm(range(len(order)), "near-duplicates", **_PROGRESS):
-        for other in index.similar_to(at):
-            joined.merge(groups[order[at]], groups[order[other]])
-        index.add(at)
-    least = {
-        group: key for members in joined.subsets() for key in [min(members)] for group in members
-    }
-    return [least[group] for group in groups]
-
-
 class _Index:
     """Two similar texts must share one of their rarest few pairs, so only those are looked up."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         hashes, ends = array("q"), []
         for text in tqdm(texts, "word pairs", **_PROGRESS):
-            hashes.extend(map(hash, _word_pairs(text)))
+            hashes.extend(map(hash, word_pairs(text)))
             ends.append(len(hashes))
         # Numbered in the order that they come, so that the hashes' seed plays no part.
         numbers = pd.factorize(np.frombuffer(hashes, np.int64), size_hint=1)[0].astype(np.int32)
@@ -78,7 +63,7 @@ class _Index:
         return rarest[self._counts[rarest] > 1].tolist()
 
 
-def _word_pairs(text: str) -> list[str]:
+def word_pairs(text: str) -> list[str]:
     """The distinct pairs, in order. A text of one word, or none, is its own only pair."""
     words = _WORD.findall(text.lower())
     return list(dict.fromkeys(map(" ".join, pairwise(words)))) or [" ".join(words) or text]

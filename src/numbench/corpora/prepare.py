@@ -16,9 +16,10 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from numbench.config.corpora import Corpus, CorpusFile, CorpusOptions
+from numbench.corpora.clusters import merge_groups
 from numbench.corpora.generated import GENERATORS, generate
 from numbench.corpora.hub import read_hub_data
-from numbench.corpora.near_duplicates import merge_groups
+from numbench.corpora.notations import find_notation, plain_rows, texts_of
 from numbench.corpora.readers import READERS
 from numbench.corpora.rows import Dropped, Row, duplicate_key
 from numbench.corpora.splits import (
@@ -44,8 +45,6 @@ _COLUMNS = {
     "answer_start": pa.int64(),
 }
 _LARGEST_CLUSTER = 0.1  # Of the rows: the validation split of passages is no larger.
-# The search for near-duplicates takes about 8 bytes a character, and a row costs as much as 100.
-_MOST_SEARCHED, _ROW_COST = 50_000_000, 100
 _ROW_GROUP = 2**16
 _ENTITY = re.compile(r"&#?\w+;")
 
@@ -61,7 +60,10 @@ def prepare_corpus(name: str, corpus: Corpus) -> None:
     if corpus.hub:
         content = "labels" if corpus.hub.label else "passages"
         about["credits"] = [f"{corpus.hub.id} at {corpus.hub.revision}"]
-        write_prepared(name, read_hub_data(folder), content, corpus, about)
+        written = Spool(read_hub_data(folder))
+        notation = find_notation(texts_of(written), name, corpus.hub.locale)
+        rows = plain_rows(written, notation, corpus.entities == "escaped")
+        write_prepared(name, rows, content, corpus, about)
     else:
         rows = read_rows(sources, corpus.content, lambda source, file: folder / source / file)
         write_prepared(name, rows, corpus.content, corpus, about)
@@ -85,8 +87,12 @@ def tabulate_rows(
     rows, dropped = usable_rows(read, content, settings)
     groups = [_group(row, content) for row in _with_progress(rows, "grouping")]
     if settings.split == "clustered":
-        groups = merge_groups([_compared_text(row, content) for row in rows], groups)
-    splits = _splits(name, rows, groups, content, settings)
+        clusters = merge_groups((_compared_text(row, content) for row in rows), groups)
+        splits = _split_clusters(name, rows, groups, clusters, content)
+        groups = clusters
+        del clusters
+    else:
+        splits = _splits(name, rows, groups, content, settings)
     if settings.split == "given":
         rows, groups, splits = _without_leaks(rows, groups, splits, dropped)
     columns = {"group": pa.array(groups, pa.string()), "split": pa.array(splits, pa.string())}
@@ -100,7 +106,9 @@ def tabulate_rows(
 
 
 def with_best_split(file: CorpusFile, read: Iterable[Row | Dropped], content: str) -> CorpusFile:
-    """A new corpus keeps its own splits, or else its near-duplicates in one split, if it can."""
+    """A new corpus keeps its own splits if it can, unless the user has chosen how to split it."""
+    if "split" in file.model_fields_set:
+        return file
     rows, _ = usable_rows(read, content, file)
     own = {row.split for row in rows}
     if can_be_given(own):
@@ -108,15 +116,6 @@ def with_best_split(file: CorpusFile, read: Iterable[Row | Dropped], content: st
     if own != {None} and own:
         names = ", ".join(sorted(repr(split or "") for split in own)[:5])
         say(f"{file.path}: its usable rows' splits are {names}, so it is split afresh.")
-    if sum(len(row.text) + _ROW_COST for row in rows) > _MOST_SEARCHED:
-        say(f"{file.path} is too large to search for near-duplicates, unless `split: clustered`.")
-        return file
-    groups = [_group(row, content) for row in _with_progress(rows, "grouping")]
-    apart = Counter(groups)
-    joined = Counter(merge_groups([_compared_text(row, content) for row in rows], groups))
-    if all(size <= max(apart[key], _LARGEST_CLUSTER * len(rows)) for key, size in joined.items()):
-        return file.model_copy(update={"split": "clustered"})
-    say(f"{file.path}: too many texts are near-duplicates of each other to keep them in one split.")
     return file
 
 
@@ -131,6 +130,8 @@ def write_prepared(
     table, dropped = tabulate_rows(name, read, content, settings)
     counts = _count(table["split"])
     sizes = {split: counts[split] for split in SPLITS}
+    if settings.split == "clustered":
+        _refuse_one_template(name, table, content)
     if not all(sizes.values()):
         raise UserError(
             f"{name} is too small: its splits have {sizes} rows. Add distinct texts. If they "
@@ -215,6 +216,43 @@ def _splits(
     (held_out,) = own - {"train"}
     say(f"{name}: its {held_out} split is tested on, and a part of train serves for validation.")
     return complete_splits(given, groups, labels, content)
+
+
+def _split_clusters(
+    name: str, rows: Spool[Row], groups: list[str], clusters: list[str], content: str
+) -> list[str]:
+    """Place whole clusters. One too large for a held-out split is trained on."""
+    labels = [row.label and sys.intern(row.label) for row in rows]
+    joined = {cluster for cluster, group in zip(clusters, groups, strict=True) if cluster != group}
+    sizes = Counter(cluster for cluster in clusters if cluster in joined)
+    giants = {cluster for cluster, size in sizes.items() if size > _LARGEST_CLUSTER * len(rows)}
+    if not giants:
+        return split_groups(clusters, labels, content)
+    is_free = [cluster not in giants for cluster in clusters]
+    say(
+        f"{name}: {is_free.count(False):,} of {len(rows):,} rows lie in large clusters of "
+        "near-duplicates, which are kept out of validation and test."
+    )
+    free = list(compress(clusters, is_free))
+    placed = iter(split_groups(free, list(compress(labels, is_free)), content) if free else [])
+    return [next(placed) if is_placed else "train" for is_placed in is_free]
+
+
+def _refuse_one_template(name: str, table: pa.Table, content: str) -> None:
+    """Refuse a corpus whose near-duplicates leave too little apart to test on."""
+    tested = table["label"].filter(pc.equal(table["split"], "test"))
+    lacks_a_class = content == "labels" and len(_count(tested)) < 2 <= len(_count(table["label"]))
+    if lacks_a_class or len(_count(table["split"])) < len(SPLITS):
+        largest, size = next(iter(_count(table["group"]).most_common(1)), ("", 0))
+        texts = table["text"].filter(pc.equal(table["group"], largest))[:_ROW_GROUP].to_pylist()
+        distinct = {_group(Row(text), content) for text in texts}
+        if size > _LARGEST_CLUSTER * len(table) and len(distinct) > 1:
+            raise UserError(
+                f"{name}: {size:,} of its {len(table):,} rows are near-duplicates or one group, "
+                "which leaves too few to test on. Add distinct texts, or set --group (`group` in "
+                "params.yaml) to none. To let near-duplicates cross the splits, set --split "
+                "(`split`) to grouped."
+            )
 
 
 def _without_leaks(

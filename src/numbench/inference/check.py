@@ -11,6 +11,8 @@ from numbench.io.errors import UserError
 from numbench.methods.common.distribution import Distribution
 from numbench.methods.common.method import Answers, Masks
 from numbench.text import find_numerals
+from numbench.text.notation import PLAIN, Notation, rewrite_plainly
+from numbench.text.rewrite import map_span
 from numbench.training.models.numerals import NumeralModel
 
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*+\S.*\n?)+")
@@ -39,11 +41,12 @@ def surprise(expected: Distribution, value: float) -> float:
     return -math.log2(float(near @ (1 / _WIDTHS) / (1 / _WIDTHS).sum()) + 1e-30)
 
 
-def check_text(model: NumeralModel, text: str) -> list[Finding]:
+def check_text(model: NumeralModel, text: str, notation: Notation = PLAIN) -> list[Finding]:
     """Judge each numeral within its paragraph, and list the most surprising first."""
     if not model.method.gives_distribution():
         raise UserError("this model gives no distribution to check against. Use hybrid or cel.")
-    paragraphs = [match for match in _PARAGRAPH.finditer(text) if find_numerals(match[0])]
+    plain = rewrite_plainly(text, notation)
+    paragraphs = [match for match in _PARAGRAPH.finditer(plain.text) if find_numerals(match[0])]
     numerals = [find_numerals(match[0]) for match in paragraphs]
     masked = [(at, ordinal) for at, found in enumerate(numerals) for ordinal in range(len(found))]
     if not masked:
@@ -67,7 +70,8 @@ def check_text(model: NumeralModel, text: str) -> list[Finding]:
     findings = []
     for (at, ordinal), judged in zip(masked, model.map_masks(examples, judge), strict=True):
         numeral = numerals[at][ordinal]
-        offset = paragraphs[at].start() + numeral.start
-        line = bisect_right(line_starts, offset)
-        findings.append(Finding(line, offset - line_starts[line - 1] + 1, numeral.text, *judged))
+        offset = paragraphs[at].start()
+        start, end = map_span((offset + numeral.start, offset + numeral.end), plain.new, plain.old)
+        line = bisect_right(line_starts, start)
+        findings.append(Finding(line, start - line_starts[line - 1] + 1, text[start:end], *judged))
     return sorted(findings, key=lambda finding: -finding.surprise)

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from numbench.io.escaping import escape_controls
+
 
 class UserError(ValueError):
     """The message names the file, the place in it and the mend."""
@@ -21,8 +23,8 @@ def suggest(name: object, valid: Iterable[str]) -> str:
 
 
 def say(message: str) -> None:
-    """Notes go to standard error, so that standard output holds results alone."""
-    print(message, file=sys.stderr, flush=True)
+    """Print a note on standard error, with any escape codes in a user's words written out."""
+    print(escape_controls(message, keep="\n\t"), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -5,6 +5,8 @@ import unicodedata
 
 # An underscore within a word is plain text already, and names such as `mask_on_num` are common.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])(?<!_)_+(?=\w)|_+(?!\w)")
+# Control codes, the marks that reverse the rest of a line, and bytes that are no text.
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX_SYNTAX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     # After the end of a row, LaTeX would take these for its arguments.
@@ -37,8 +39,12 @@ def escape_formula(text: str) -> str:
 
 def escape_terminal(text: str) -> str:
     """Put text on one line, with the control characters that a terminal would obey written out."""
-    line = " ".join(text.split())
-    return "".join(ascii(x)[1:-1] if unicodedata.category(x) in ("Cc", "Cs") else x for x in line)
+    return escape_controls(" ".join(text.split()))
+
+
+def escape_controls(text: str, keep: str = "") -> str:
+    """Write out each character that a terminal would obey, but for those in `keep`."""
+    return _CONTROL.sub(lambda x: x[0] if x[0] in keep else ascii(x[0])[1:-1], text)
 
 
 def _latex_character(character: str) -> str:

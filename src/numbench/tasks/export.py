@@ -3,22 +3,25 @@
 import csv
 import json
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
 
+from numbench.corpora.clusters import merge_groups
 from numbench.corpora.rows import duplicate_key
 from numbench.io import paths
 from numbench.io.errors import say
 from numbench.io.escaping import escape_formula
 from numbench.io.examples import read_split, read_test_examples
-from numbench.io.files import atomic_path, digest_text
+from numbench.io.files import digest_text
+from numbench.io.outputs import guarded_output
 from numbench.tasks.sampling import spread_sample
 from numbench.text.numerals import mask_span
 
 
 def export_examples(
-    study: str, corpus: str, arm: str, one_per_passage: bool = False, limit: int | None = None
+    study: str, corpus: str, arm: str, one_per_passage: bool = True, limit: int | None = None
 ) -> list[dict[str, str]]:
     """The test examples without their answers; with `limit`, a sample spread over the passages."""
     examples = read_test_examples(study, corpus, arm)
@@ -27,8 +30,9 @@ def export_examples(
         return _spread(examples, limit).select(names).to_pylist()
     passages = read_split(paths.examples(study, corpus) / "passages.parquet", "test")
     texts = dict(zip(passages["id"].to_pylist(), passages["text"].to_pylist(), strict=True))
-    # A passage that stands twice gives itself away too.
-    text_key = {passage: digest_text(duplicate_key(text)) for passage, text in texts.items()}
+    # A passage that stands twice, or nearly so, gives itself away too.
+    exact_keys = [digest_text(duplicate_key(text)) for text in texts.values()]
+    text_key = dict(zip(texts, merge_groups(texts.values(), exact_keys), strict=True))
     if one_per_passage:
         keys = [text_key[passage] for passage in examples["passage"].to_pylist()]
         examples = examples.take(spread_sample(examples["id"].to_pylist(), keys, len(set(keys))))
@@ -49,14 +53,17 @@ def _warn_of_siblings(rows_of_passage: Counter[str]) -> None:
     if siblings := sum(count for count in rows_of_passage.values() if count > 1):
         say(
             f"warning: {siblings:,} of these {rows_of_passage.total():,} examples share a passage, "
-            "and show each other's hidden numeral. Give a model one example a request, or export "
-            "with --one-per-passage."
+            "and show each other's hidden numeral. Give a model one example a request, or leave "
+            "out --every-numeral."
         )
 
 
-def write_examples(examples: list[dict[str, str]], target: Path) -> None:
+def write_examples(examples: list[dict[str, str]], target: Path, inputs: Iterable[str]) -> None:
     """Write exported examples as CSV or, under any other suffix, as JSON Lines."""
-    with atomic_path(target) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+    with (
+        guarded_output(target, inputs) as draft,
+        draft.open("w", encoding="utf-8", newline="") as stream,
+    ):
         if target.suffix.lower() == ".csv":
             writer = csv.DictWriter(stream, examples[0])
             writer.writeheader()

@@ -19,16 +19,6 @@ _GRAMMAR = {
 }
 _UNITS = re.compile(r"\A(USD|EUR|GBP|US(?=\$))|(USD|EUR|GBP|%)\Z")
 _LONGEST = 1000
-_SPLIT_NUMBER = re.compile(
-    r"""(?<![\w.,\[(]) (?: [0-9]{1,3} (?:\.[0-9]{3})+ ,[0-9]+          # 1.234,5
-                       | [0-9]{1,3} (?:\.[0-9]{3}){2,}               # 1.234.567
-                       | [0-9]{1,2} (?:,[0-9]{2})+ ,[0-9]{3}         # 1,00,000
-                       | [0-9]{1,3} (?:['’\u00a0\u202f][0-9]{3})+    # 1'000
-                       | [0-9]{1,3} (?:[ ][0-9]{3})* [ ]000          # 10 000
-                       | [0-9]+ ,[0-9]{1,2}                          # 2,5
-        ) (?![0-9\])]|,[0-9])""",
-    re.VERBOSE,
-)
 
 
 def parse_number(cell: Any, decimal: str = "point") -> float:
@@ -56,11 +46,6 @@ def decimal_marks(cells: Iterable[Any]) -> dict[str, str]:
             if len(styles) == 1 and text[-1].isdigit():
                 found.setdefault(styles[0], cell)
     return found
-
-
-def find_split_number(text: str) -> str | None:
-    """The first number in a country's style that makes it several numerals, such as `1.234,5`."""
-    return found[0] if (found := _SPLIT_NUMBER.search(text)) else None
 
 
 def _without_units(cell: str) -> str:

@@ -1,22 +1,18 @@
 """From bytes to text, a piece at a time."""
 
 import io
-import math
 import re
 from collections.abc import Callable, Iterator
-from itertools import takewhile
-from typing import BinaryIO, TextIO
+from typing import TextIO
 
 from charset_normalizer import from_bytes
-from charset_normalizer.utils import identify_sig_or_bom
 
 from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
 from numbench.corpora.files.unpacking import Plain
 from numbench.io.errors import UserError, say
 
 # Further code pages are taken for these too often: cp1250 would turn each £ into Ł.
-_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
-_WIDE_ENCODINGS = ["utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 _PIECE = 2**20
 _HEAD = 100_000
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
@@ -36,7 +32,7 @@ class TextFile:
 
     def __init__(self, file: Plain, encoding: str | None) -> None:
         self.name, self._path = file.name, file.path
-        self._encoding = encoding or _find_encoding(file)
+        self._encoding = encoding or ("utf_8" if _is_utf_8(file) else _guess_encoding(file))
         self._unfenced: str | None = None
         self.head = next(self._read(lambda stream: stream.read(_HEAD)), "")
         if len(_CONTROL.findall(start := self.head[:1000])) > max(2, len(start) / 50):
@@ -94,34 +90,29 @@ class TextFile:
             return 1
 
 
-def _find_encoding(file: Plain) -> str:
-    """Ask charset-normalizer. An encoding that is not Unicode's is a guess, and is shown."""
-    with file.path.open("rb") as stream:
-        start = stream.read(1000)
-        if (marked := identify_sig_or_bom(start)[0]) in ("utf_16", "utf_32"):
-            return str(marked)
-        if start.count(0) > len(start) / 4:
-            sample, tried = start[: start.rfind(0) // 2 * 2], _WIDE_ENCODINGS
-        else:
-            sample, tried = _first_piece_beyond_ascii(stream), _ENCODINGS
-    # A table of figures looks like noise in any encoding, so none is ruled out for that.
-    fitting = from_bytes(sample, cp_isolation=tried, threshold=math.inf, preemptive_behaviour=False)
-    if tried is _WIDE_ENCODINGS:
-        best = fitting.best()
-    else:
-        best = min(fitting, key=lambda match: tried.index(match.encoding), default=None)
+def _is_utf_8(file: Plain) -> bool:
+    """Whether most of what lies beyond ASCII is UTF-8. A damaged byte is then refused by its line.
+
+    charset-normalizer takes some sound UTF-8, and much that is damaged, for another encoding.
+    """
+    beyond_ascii = damaged = zeros = 0
+    with file.path.open(encoding="utf_8", errors="surrogateescape") as stream:
+        while piece := stream.read(_PIECE):
+            beyond_ascii += len(piece) - len(piece.encode("ascii", "ignore"))
+            damaged += len(piece) - len(piece.encode("utf_8", "ignore").decode())
+            zeros += piece.count("\0")
+    return 2 * damaged <= beyond_ascii and 4 * zeros <= file.path.stat().st_size
+
+
+def _guess_encoding(file: Plain) -> str:
+    """Ask charset-normalizer, and show its guess. With none, the file is refused as UTF-8."""
+    fitting = from_bytes(file.path.read_bytes(), cp_isolation=_ENCODINGS)
+    # Its own favourite for an English text with a £ is often Shift-JIS.
+    best = next((x for x in fitting if "cp1252" in x.could_be_from_charset), fitting.best())
     if best and not best.encoding.startswith("utf"):
-        odd = re.search(r"\S{0,20}[^\0-\x7f]\S{0,20}", str(best))
+        odd = re.search(r"[^\0-\x7f]\S{0,20}", str(best))
         say(
             f"{file.name} is not UTF-8, and is read as {best.encoding}, in which it has "
             f"{odd and odd[0]!r}. If that is garbled, set `encoding` (--encoding)."
         )
     return best.encoding if best else "utf_8"
-
-
-def _first_piece_beyond_ascii(stream: BinaryIO) -> bytes:
-    """It takes in the rest of a UTF-8 character that its end would cut in two."""
-    stream.seek(0)
-    while (piece := stream.read(_PIECE)) and piece.isascii():
-        pass
-    return piece + bytes(takewhile(lambda byte: byte in range(0x80, 0xC0), stream.read(3)))

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
@@ -17,15 +17,14 @@ from numbench.corpora.files.labels import read_labels
 from numbench.corpora.files.lists import as_list
 from numbench.corpora.files.questions import question_layout, read_questions
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
+from numbench.corpora.notations import find_notation, plain_rows, texts_of
 from numbench.corpora.rows import Dropped, Row
 from numbench.corpora.splits import split_named
 from numbench.io.errors import UserError, say
 from numbench.io.spool import Spool
-from numbench.text.written import find_split_number
+from numbench.text.notation import PLAIN, Notation
 
 _ESCAPED_LINE_END = re.compile(r"_x000D_\n?")  # It outlives the workbook in what pandas saves.
-_DIGIT = re.compile("[0-9]")
-_MANY_SPLIT = 0.05  # Of the texts that have a digit.
 
 
 @dataclass
@@ -35,9 +34,21 @@ class UserCorpus:
     content: str
     rows: Spool[Row | Dropped]
     columns: dict[str, str] = field(default_factory=dict)  # Those chosen, by role.
+    notation: Notation = PLAIN  # That of the file.
 
 
-def read_user_corpus(file: CorpusFile) -> UserCorpus:
+def read_user_corpus(file: CorpusFile, as_written: bool = False) -> UserCorpus:
+    """Read a file's rows, with their numbers in the papers' grammar unless `as_written`."""
+    corpus = _read_as_written(file)
+    texts = texts_of(_with_progress(corpus.rows, "finding the notation", len(corpus.rows)))
+    corpus.notation = find_notation(texts, file.path, file.locale)
+    if not as_written:
+        rows = plain_rows(corpus.rows, corpus.notation, file.entities == "escaped")
+        corpus.rows = Spool(_with_progress(rows, "reading the numbers", len(corpus.rows)))
+    return corpus
+
+
+def _read_as_written(file: CorpusFile) -> UserCorpus:
     """Read a file as questions if it has one of their layouts, and otherwise as texts."""
     named = {column_key(name) for name in (file.text, file.label) if name and not name.isdigit()}
     dialect = Dialect(file.encoding, file.separator, file.sheet, file.header)
@@ -60,7 +71,6 @@ def read_user_corpus(file: CorpusFile) -> UserCorpus:
         chosen = _names(sheet, text=text, label=label, group=group, split=split)
         said = ", ".join(f"{role} column '{name}'" for role, name in chosen.items())
         say(f"{sheet.name}: {said}{', no labels' * (label is None)}.")
-    _warn_of_split_numbers(sheet.name, corpus.rows)
     return corpus
 
 
@@ -84,7 +94,7 @@ def _texts(
         say(f"{sheet.name}: {len(sheet.spilled)} texts spill into unnamed columns; joined again.")
     labels = repeat(None) if label is None else read_labels(sheet, label, splits)
     rows = map(Row, _passages(sheet, text), labels, groups, splits)
-    shown = tqdm(rows, "reading", len(splits), unit=" rows", delay=3, mininterval=2, leave=False)
+    shown = _with_progress(rows, "reading", len(splits))
     return UserCorpus("passages" if label is None else "labels", Spool(shown))
 
 
@@ -103,16 +113,7 @@ def _passages(sheet: Sheet, column: int) -> Iterator[str]:
         yield _ESCAPED_LINE_END.sub("\n", " ".join(map(as_text, parts))).strip()
 
 
-def _warn_of_split_numbers(name: str, rows: Spool[Row | Dropped]) -> None:
-    with_digits, count, example = 0, 0, None
-    for row in rows:
-        if isinstance(row, Row) and _DIGIT.search(row.text):
-            with_digits += 1
-            if found := find_split_number(row.text):
-                count, example = count + 1, example or found
-    if count > max(2, _MANY_SPLIT * with_digits):
-        say(
-            f"{name}: {count:,} texts have a number such as {example!r}, which is split into "
-            "several numerals. A numeral has a decimal point, and commas between groups of three "
-            "digits: rewrite the numbers so, to keep them whole."
-        )
+def _with_progress(
+    rows: Iterable[Row | Dropped], doing: str, total: int
+) -> Iterable[Row | Dropped]:
+    return tqdm(rows, doing, total, unit=" rows", delay=3, mininterval=2, leave=False)

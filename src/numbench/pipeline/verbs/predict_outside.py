@@ -67,8 +67,9 @@ def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[i
         )
     if missing and not allow_missing:
         raise UserError(
-            f"{sheet.name}: {lacking}. Add them, or set `partial: true` to score only the others, "
-            "or `allow_missing: true` to count them as wrong."
+            f"{sheet.name}: {lacking}. Set `partial: true` to score only the others, as an export "
+            "of one numeral a passage needs. Or add them, or set `allow_missing: true` to count "
+            "them as wrong."
         )
     if missing:
         say(f"{sheet.name}: {lacking}, and count as wrong.")

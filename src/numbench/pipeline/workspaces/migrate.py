@@ -107,7 +107,8 @@ def _corpus_additions(study: str, corpus: str) -> Record | None:
     prepared = then.parameters_of(paths.prepared(name))
     for key, kind in (("corpora", Corpus), ("files", CorpusFile)):
         if key in prepared:
-            return {"settings": {"corpus": kind(**prepared[key][name]).recorded(), **selection}}
+            entry = {"split": "grouped"} | prepared[key][name]  # The default of that time.
+            return {"settings": {"corpus": kind(**entry).recorded(), **selection}}
     return None
 
 

@@ -51,7 +51,8 @@ def describe_own_data(
         )
     else:
         say(f"{data.path}: a split has no numeral, so the prediction study is left out.")
-    return data.model_dump(exclude_defaults=True) | corpus.columns, studies, shape
+    entry = data.model_dump(exclude_defaults=True) | {"split": data.split} | corpus.columns
+    return entry, studies, shape
 
 
 def _survey(prepared: Path) -> tuple[Shape, set[str]]:
