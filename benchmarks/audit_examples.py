@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from numbench.inference import audit
-from numbench.inference.auditing.answers import Classify
-from numbench.inference.auditing.classifiers import load_classifier
+from numbench.inference.auditing.audit import Classify
+from numbench.inference.auditing.classifiers import LoadedClassifier
 from numbench.io import paths
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.io.examples import read_split
-from numbench.report.audit import aspects_sentence
+from numbench.report.audit import aspects_sentence, findings
 from numbench.tasks.baselines.labels import tfidf_pipeline
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -34,10 +34,10 @@ def timed_audit(classify: Classify, texts: list[str], labels: list[str] | None) 
     started = time.perf_counter()
     found = asdict(audit(watched, texts, labels))
     seconds = time.perf_counter() - started
-    kept = ("verdict", "n", "n_with_numbers", "measure", "effect", "low", "high", "accuracy")
+    kept = ("verdict", "cause", "n", "n_with_numbers", "effect", "low", "high", "accuracy")
     return {key: found[key] for key in kept} | {
         "matters": aspects_sentence(found),
-        "aspects": {name: each["effect"] for name, each in found["aspects"].items()},
+        "aspects": {name: each["effect"] for name, each in findings(found).items()},
         "classified": len(asked),
         "distinct": len(set(asked)),
         "calls": len(calls),
@@ -55,9 +55,9 @@ def main() -> None:
     texts, labels = test["text"].to_pylist(), test["gold"].to_pylist()
     tfidf = tfidf_pipeline().fit(train["text"].to_pylist(), train["gold"].to_pylist())
     results = {
-        "sms/num": timed_audit(load_classifier(str(ours), None), texts, labels),
+        "sms/num": timed_audit(LoadedClassifier(str(ours), None), texts, labels),
         "tfidf": timed_audit(tfidf.predict, texts, labels),
-        SENTIMENT: timed_audit(load_classifier(SENTIMENT, None), texts, None),
+        SENTIMENT: timed_audit(LoadedClassifier(SENTIMENT, None), texts, None),
     }
     print(json.dumps(results, indent=1))
 

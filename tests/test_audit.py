@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
+from audit_errors import Scenario, count_verdicts
 from hypothesis import given
 from hypothesis import strategies as st
 from support import (
@@ -26,10 +27,16 @@ from support import (
     write_csv,
 )
 
+from numbench.config.claims import CAUSES
 from numbench.inference import audit
 from numbench.io.errors import UserError
-from numbench.scoring.leaning import Measured, judge, measure_effect, measure_rate
-from numbench.text import changes, find_numerals
+from numbench.report.audit import verdict_sentence
+from numbench.scoring.leaning import judge_effects
+from numbench.scoring.shares import Measured, measure_effect, measure_rate
+from numbench.tasks.audit_arms import Rewriter
+from numbench.text import find_numerals, mask_numbers, shuffle_numbers
+from numbench.text.changes import NumberedText
+from numbench.text.notation import Notation
 
 
 def orders(count=600):
@@ -59,27 +66,67 @@ def by_rule(name):
     return lambda texts: ["yes" if RULES[name](text) else "no" for text in texts]
 
 
-@pytest.mark.parametrize("has_labels", [True, False])
+@pytest.mark.parametrize("labelled_by", [None, "the rule", "its opposite", "something else"])
 @pytest.mark.parametrize(
-    ("rule", "verdict", "matter"),
+    ("rule", "matter"),
     [
-        ("blind", "does_not_lean", set()),
-        ("presence", "does_not_lean", {"presence"}),
-        ("size", "leans", {"presence", "size"}),
-        ("value", "leans", {"presence", "value"}),
-        ("format", "does_not_lean", {"format"}),
+        ("blind", set()),
+        ("presence", {"presence"}),
+        ("size", {"presence", "size"}),
+        ("value", {"presence", "value"}),
+        ("format", {"format"}),
     ],
 )
-def test_what_a_classifier_uses_is_what_is_found(rule, verdict, matter, has_labels):
+def test_what_a_classifier_uses_is_what_is_found_whatever_the_labels(rule, matter, labelled_by):
     texts = orders()
-    result = audit(by_rule(rule), texts, by_rule(rule)(texts) if has_labels else None)
-    assert (result.verdict, result.n, result.n_with_numbers) == (verdict, 600, 500)
+    labels = {
+        "the rule": by_rule(rule)(texts),
+        "its opposite": ["no"] + ["no" if RULES[rule](text) else "yes" for text in texts[1:]],
+        "something else": ["yes" if "tool" in text else "no" for text in texts],
+    }.get(labelled_by)
+    result = audit(by_rule(rule), texts, labels)
+    assert (result.n, result.n_with_numbers) == (600, 500)
     assert {name for name, found in result.aspects.items() if found["verdict"] == "leans"} == matter
-    assert result.arms["num"]["accuracy"] == (100 if has_labels else None)
-    assert result.low < result.effect < result.high
+    expected = ("leans", rule, 100) if matter else ("does_not_lean", None, 0)
+    assert (result.verdict, result.cause, result.effect) == expected
+    assert result.low <= result.effect <= result.high
     for change in result.changed:
         answers = by_rule(rule)([change["text"], change["new_text"]])
         assert answers == [change["answer"], change["new_answer"]] and len(set(answers)) == 2
+
+
+def test_labels_say_whether_the_leaning_helps_or_harms():
+    texts = orders()
+    right, wrong = by_rule("value")(texts), ["no" if value_in(x) % 2 else "yes" for x in texts]
+    for labels, lost, words in ((right, 100, "costs 100.0"), (wrong, -100, "does harm")):
+        result = audit(by_rule("value"), texts, labels)
+        assert result.aspects["value"]["accuracy_lost"] == lost
+        assert words in verdict_sentence(vars(result))
+    assert audit(by_rule("value"), texts).aspects["value"]["accuracy_lost"] is None
+
+
+def test_any_digit_is_put_down_to_presence_although_most_numbers_are_words():
+    texts = [re.sub(r"\d+", "two", x) if at % 4 else x for at, x in enumerate(orders())]
+    result = audit(lambda batch: [bool(re.search(r"\d", text)) for text in batch], texts)
+    assert (result.cause, result.aspects["format"]["effect"]) == ("presence", 0)
+
+
+@pytest.mark.parametrize("zero", "٠０०")
+def test_digits_of_any_script_are_rewritten_in_that_script(zero):
+    script = {ord("0") + digit: ord(zero) + digit for digit in range(10)}
+
+    def classify(batch):
+        assert not re.search("[0-9]", "".join(batch))
+        return [any(len(number) > 3 for number in re.findall(r"\d+", text)) for text in batch]
+
+    assert audit(classify, [text.translate(script) for text in orders(120)]).cause == "size"
+
+
+@pytest.mark.parametrize("entity", ["&#39;", "#39;", "&#x27;"])
+def test_an_entity_is_no_number_and_reaches_the_model_as_it_is(entity):
+    texts = [f"It{entity}s {text}" if at % 5 else text for at, text in enumerate(orders())]
+    result = audit(lambda batch: [re.sub(r"\D", "", entity) + ";" in x for x in batch], texts)
+    assert (result.verdict, result.n_with_numbers) == ("does_not_lean", 500)
 
 
 def test_the_class_that_leans_is_named_and_the_effect_is_the_known_one():
@@ -90,8 +137,8 @@ def test_the_class_that_leans_is_named_and_the_effect_is_the_known_one():
     verdicts = {label: found["verdict"] for label, found in result.classes.items()}
     assert verdicts == {"cheap": "leans", "dear": "leans", "gift": "does_not_lean"}
     # Three fifths of the numbers are large, and two thirds of the texts are no gifts.
-    assert result.classes["cheap"]["effect"] == pytest.approx(60, abs=3)
-    assert result.low < 100 * 2 / 3 * (2 * 0.6 * 0.4) < result.high
+    assert result.classes["cheap"]["shuffle"]["effect"] == pytest.approx(60, abs=3)
+    assert result.shuffle["low"] < 100 * 2 / 3 * (2 * 0.6 * 0.4) < result.shuffle["high"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +146,6 @@ def test_the_class_that_leans_is_named_and_the_effect_is_the_known_one():
     [
         orders(34),  # 28 with a number.
         orders(12) * 50,
-        [f"Gate 7 in {place}" for place in PLACES],  # Shuffling changes none.
         ["No numeral here"],
     ],
 )
@@ -107,18 +153,70 @@ def test_too_few_texts_are_inconclusive(texts):
     assert audit(by_rule("size"), texts, margin=10).verdict == "inconclusive"
 
 
-@pytest.mark.parametrize("has_labels", [True, False])
-def test_a_noisy_but_blind_classifier_is_seldom_called_leaning(has_labels):
-    texts, alarms = orders(48) + orders(6), 0
-    labels = by_rule("blind")(texts) if has_labels else None
-    for seed in range(200):
-        draw = random.Random(seed)
+def test_one_number_in_every_text_hides_no_leaning():
+    result = audit(by_rule("size"), [f"Gate 7 in {place}" for place in PLACES])
+    assert (result.cause, result.n_shuffled) == ("size", 0)
 
-        def noisy(texts, draw=draw):
-            return ["yes" if ("gift" in text) != (draw.random() < 0.2) else "no" for text in texts]
 
-        alarms += audit(noisy, texts, labels, seed=seed).verdict == "leans"
-    assert alarms <= 10
+def test_a_noisy_but_blind_classifier_is_seldom_called_leaning():
+    assert count_verdicts(Scenario(50, noise=0.2), trials=200)["leans"] <= 10
+
+
+def test_a_classifier_that_leans_is_seldom_cleared():
+    assert count_verdicts(Scenario(300, leaning=0.03), trials=20)["does_not_lean"] == 0
+
+
+def test_at_the_margin_no_more_than_one_in_twenty_is_cleared_at_any_size():
+    from scipy.stats import binom
+
+    for size in range(250, 2500, 13):
+        highs = (measure_effect(np.arange(size) < x, range(size)).high for x in range(30))
+        assert binom.cdf(sum(high < 1 for high in highs) - 1, size, 0.01) <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("later", "message"), [("", "is no label"), ("error", "changed while"), ("no", "changed while")]
+)
+@pytest.mark.parametrize("good_for", [600, 4000])
+def test_a_classifier_that_breaks_down_gets_no_verdict(later, message, good_for):
+    asked = []
+
+    def classify(batch):
+        asked.extend(batch)
+        return by_rule("blind")(batch) if len(asked) <= good_for else [later] * len(batch)
+
+    with pytest.raises(UserError, match=message):
+        audit(classify, orders())
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda x: [x], lambda x: {"label": x, "score": 0.9}, lambda x: [{"label": x}]]
+)
+def test_a_label_is_found_in_a_row_or_a_record(wrap):
+    texts = orders(60)
+    result = audit(lambda x: list(map(wrap, by_rule("size")(x))), texts, by_rule("size")(texts))
+    assert (result.accuracy, result.cause) == (100, "size")
+
+
+@pytest.mark.parametrize(
+    ("classify", "message"),
+    [
+        (lambda batch: [("gift" in x) + 1e-9 * len(x) for x in batch], "is a score"),
+        (lambda batch: [str(len(x) / 1000) for x in batch], "is a score"),
+        (lambda batch: np.full((len(batch), 1), 0.25, np.float32), "is a score"),
+        (lambda batch: np.eye(2)[[0] * len(batch)], "Several labels or scores"),
+        (lambda batch: dict.fromkeys(batch, "no"), "returned a dict"),
+        (lambda batch: set(batch), "returned a set"),
+        (lambda batch: pd.DataFrame([["no"] * len(batch)]), "returned a DataFrame"),
+    ],
+)
+def test_what_is_no_class_is_refused(classify, message):
+    with pytest.raises(UserError, match=message):
+        audit(classify, orders(60))
+
+
+def test_a_fraction_is_a_class_where_the_labels_have_it():
+    assert audit(lambda batch: [4.5] * len(batch), orders(60), ["4.5", "1"] * 30).accuracy == 50
 
 
 def test_the_interval_covers_a_true_effect_and_noise_is_no_effect():
@@ -130,8 +228,10 @@ def test_the_interval_covers_a_true_effect_and_noise_is_no_effect():
 
 
 def test_intervals_worked_by_hand():
-    none = measure_effect(np.zeros(298), range(298))  # t(299) = 1.968 times sqrt(2) / 300.
-    assert (none.value, none.p) == (0, 1) and none.high == pytest.approx(0.9277, abs=1e-3)
+    none = measure_effect(np.zeros(298), range(298))
+    assert (none.value, none.p) == (0, 1)
+    assert none.low == pytest.approx(-0.9277, abs=1e-3)  # t(299) = 1.968 times sqrt(2) / 300.
+    assert none.high == pytest.approx(100 * (1 - 0.05 ** (1 / 298)))
     assert measure_effect(np.zeros(596), [*range(298)] * 2) == none
     half = measure_rate(np.arange(96) % 2, range(96))  # t(99) = 1.984 times 0.5 / 10.
     assert (half.low, half.high) == pytest.approx((40.08, 59.92), abs=0.01)
@@ -139,44 +239,66 @@ def test_intervals_worked_by_hand():
     assert measure_effect(lost, range(1000)).low < 0 < measure_effect(lost[1], range(1000)).low
 
 
+NOTHING = dict.fromkeys(CAUSES, Measured(0, -0.5, 0.5, 1))
+
+
 @pytest.mark.parametrize(
     ("figures", "texts", "expected"),
     [
-        ((1.0, 0.1, 2), 30, "leans"),
-        ((1.0, 0.1, 2), 29, "inconclusive"),
-        ((0.9, 0.1, 2), 30, "inconclusive"),
-        ((2.0, 0.0, 4), 30, "inconclusive"),
-        ((0.5, 0.1, 0.9), 30, "does_not_lean"),
+        ((1.0, 0.1, 2, 0.009), 30, "leans"),
+        ((1.0, 0.1, 2, 0.011), 30, "inconclusive"),  # Five times that is above 0.05.
+        ((1.0, 0.1, 2, 0.009), 29, "inconclusive"),
+        ((0.9, 0.1, 2, 0.009), 30, "inconclusive"),
+        ((0.5, 0.1, 0.9, 0.009), 30, "does_not_lean"),
+        ((-5, -7, -3, 0.0001), 30, "does_not_lean"),
     ],
 )
-def test_the_rule(figures, texts, expected):
-    assert judge(Measured(*figures, p=0.5), texts) == expected
+@pytest.mark.parametrize("cause", CAUSES)
+def test_the_rule(cause, figures, texts, expected):
+    leaning = judge_effects(NOTHING | {cause: Measured(*figures)}, texts)
+    assert leaning.verdict == expected and (expected != "leans" or leaning.deciding == cause)
 
 
-@pytest.mark.parametrize("has_labels", [True, False])
-def test_each_distinct_text_is_classified_once_in_batches(has_labels):
+def test_shuffles_alone_can_accuse_and_never_clear():
+    assert judge_effects({"shuffle": NOTHING["shuffle"]}, 999).verdict == "inconclusive"
+    assert judge_effects({"shuffle": Measured(5, 1, 9, 0.011)}, 999).verdict == "inconclusive"
+    assert judge_effects({"shuffle": Measured(5, 2, 8, 0.009)}, 999).verdict == "leans"
+
+
+def test_each_distinct_text_is_classified_once_in_batches_and_the_originals_twice():
     texts, batches = orders(120) * 3, []
 
     def classify(batch):
         batches.append(batch)
         return by_rule("size")(batch)
 
-    result = audit(classify, texts, by_rule("size")(texts) if has_labels else None, batch_size=50)
+    result = audit(classify, texts, batch_size=50)
     asked = Counter(text for batch in batches for text in batch)
-    twice = set() if has_labels else {text for text in texts if value_in(text)}
+    twice = {text for text in texts if value_in(text)}
     assert {text: count for text, count in asked.items() if count > 1} == dict.fromkeys(twice, 2)
     assert result.n_classified == asked.total() and len(batches) <= asked.total() / 50 + 3
     assert max(map(len, batches)) == 50
 
 
 def test_the_rewrites_worked_by_hand():
-    text = "Two of 1,259 at .50, 07 or 90000"
-    assert changes.nudge_values(text, 1) == "Three of 1,258 at .51, 08 or 90001"
-    assert changes.nudge_values(text, -1) == "One of 1,258 at .51, 06 or 90001"
-    assert changes.enlarge_values(text) == "Two thousand of 4,821,259 at 4820.50, 48207 or 48290000"
-    assert changes.shrink_values(text) == "Two of 9 at .50, 7 or 0"
-    assert changes.reformat_values(text) == "2 of 1259 at .500, 07.0 or 90,000"
-    assert changes.delete_other_words("a 1 b 2") == " 1  2"
+    text = NumberedText("Two of 1,259 at .50, 07 or 90000")
+    assert text.nudged(1) == "Three of 1,258 at .51, 08 or 90001"
+    assert text.nudged(-1) == "One of 1,258 at .51, 06 or 90001"
+    assert text.enlarged() == "Two thousand of 4,821,259 at 4820.50, 48207 or 48290000"
+    assert text.shrunk() == "Two of 9 at .50, 7 or 0"
+    assert text.reformatted() == "Two of 1259 at .500, 07.0 or 90,000"
+    assert NumberedText("a 1 b 2").without_other_words() == " 1  2"
+    german = NumberedText("1.234,5 und 7", Notation.of_locale("de"))
+    assert (german.enlarged(), german.reformatted()) == ("4.821.234,5 und 4827", "1234,5 und 7,0")
+    assert NumberedText("1 @,@ 250 or 1,00,000").nudged(1) == "1 @,@ 251 or 1,00,001"
+
+
+def test_shuffles_and_placeholders_are_those_of_the_masking_study():
+    texts = [f"Two at {text}, 1,250.5x" for text in orders(40)]
+    rewriter = Rewriter(texts, shuffles=1, seed=3)
+    rewrites = [rewriter.rewrites(place, ["shuffle", "mask"]) for place in range(40)]
+    assert [each["shuffle"][0] for each in rewrites] == shuffle_numbers(texts, seed=3)
+    assert [each["mask"][0] for each in rewrites] == list(map(mask_numbers, texts))
 
 
 @given(st.lists(st.from_regex(r"[0-9]{1,8}(\.[0-9]{1,3})?|[1-9],[0-9]{3}", fullmatch=True)))
@@ -185,15 +307,14 @@ def test_each_rewrite_changes_only_its_own_aspect(numerals):
         return np.array([numeral.value for numeral in find_numerals(text)])
 
     text = " and ".join(numerals)
-    assert (values(changes.reformat_values(text)) == values(text)).all()
-    assert (changes.reformat_values(text) != text) == bool(numerals)
-    nudged = changes.nudge_values(text, 1)
-    moved = abs(values(nudged) - values(text))
-    assert re.sub(r"\d", "0", nudged) == re.sub(r"\d", "0", text) and all(
-        (moved > 0) & (moved <= 1)
-    )
-    assert (values(changes.enlarge_values(text)) > 10 * values(text)).all()
-    assert (values(changes.shrink_values(text)) < 10).all()
+    numbered = NumberedText(text)
+    assert (values(numbered.reformatted()) == values(text)).all()
+    assert (numbered.reformatted() != text) == bool(numerals)
+    moved = abs(values(numbered.nudged(1)) - values(text))
+    assert re.sub(r"\d", "0", numbered.nudged(1)) == re.sub(r"\d", "0", text)
+    assert all((moved > 0) & (moved <= 1))
+    assert (values(numbered.enlarged()) > 10 * values(text)).all()
+    assert (values(numbered.shrunk()) < 10).all()
 
 
 def test_labels_match_whatever_their_type_or_case_and_a_mismatch_is_refused():
@@ -214,7 +335,7 @@ def test_labels_match_whatever_their_type_or_case_and_a_mismatch_is_refused():
     assert audit(lambda batch: [0] * len(batch), texts, truth).accuracy == 50
     for arguments, message in (
         ((lambda batch: [0], texts), "1 answers to 60 texts"),
-        ((lambda batch: [{"label": 0}] * len(batch), texts), "is no label"),
+        ((lambda batch: [{"class": 0}] * len(batch), texts), "is no label"),
         ((classify, texts, truth[1:]), "60 texts and 59 labels"),
         ((classify, texts, [float("nan")] * 60), "is no label"),
         ((classify, "one text"), "list of strings"),
@@ -230,6 +351,11 @@ def by_size(texts):
     return [f"LABEL_{int(bool(re.search('[0-9]{4}', text)))}" for text in texts]
 def broken(texts):
     return 1 / 0
+def quits(texts):
+    raise SystemExit(0)
+def quits_later(texts):
+    yield "ham"
+    raise SystemExit(1)
 """
 MAP = ("--map", "LABEL_0=ham,LABEL_1=spam")
 
@@ -251,7 +377,7 @@ def test_the_command_prints_reports_and_can_fail(tickets, numbench):
     assert numbench(*command).refuses("--map LABEL_0=ham")
     done = numbench(*command, *MAP, "--report", "audit.html", "--fail-on", "leans")
     assert done.status == 1 and done.out.startswith("The model leans on numbers: ")
-    assert "For spam: their presence, size and format." in done.out and "no text" in done.err
+    assert "For spam: their size, format and presence." in done.out and "no text" in done.err
     assert re.search(r"before \[ham\] Pay \d{3} .*\n  after  \[spam\] Pay \d{4} ", done.out)
     page = Path("audit.html").read_text()
     assert "\x1b" not in done.out and "<script" not in page and "&lt;script&gt;" in page
@@ -259,15 +385,21 @@ def test_the_command_prints_reports_and_can_fail(tickets, numbench):
     found = numbench(*command, *MAP, "--json", "--fail-on", "inconclusive").json
     assert (found["verdict"], found["n"], found["arms"]["num"]["accuracy"]) == ("leans", 120, 100)
     unlabelled = numbench(*command, "--label", "none", "--json").json
-    assert unlabelled["arms"]["shuffle"]["flipped"] == found["effect"] == unlabelled["effect"]
+    assert unlabelled["cause"] == found["cause"] == "size" and unlabelled["effect"] == 100
     Path("words.txt").write_text("No numeral here.\nNor here.\n")
     none = numbench("audit", "own_filter:by_size", "words.txt", "--report", "none.html")
     assert none.status == 0 and "0 of the 2 texts hold one" in none.out
 
 
 def test_the_commands_mistakes_get_one_message_each(tickets, numbench, encoder):
+    Path("notes.html").write_text("<p>Mine</p>")
     for arguments, words in (
         (("own_filter:broken", tickets), "failed with ZeroDivisionError"),
+        (("own_filter:quits", tickets, "--fail-on", "leans"), "failed with SystemExit"),
+        (("own_filter:quits_later", tickets), "failed with SystemExit"),
+        (("own_filter:by_size", tickets, *MAP, "--text", "label", "--text=text"), "more than once"),
+        (("own_filter:by_size", tickets, "--label", "none", "--map", "a=b"), "--map names a,"),
+        (("own_filter:by_size", tickets, *MAP, "--report", "notes.html"), "notes.html"),
         (("own_filter:absent", tickets), "cannot import the classifier"),
         (("nobody/nothing", tickets), "cannot load the model"),
         ((encoder, tickets), "not a sequence classifier"),
@@ -277,6 +409,11 @@ def test_the_commands_mistakes_get_one_message_each(tickets, numbench, encoder):
         (("own_filter:by_size", tickets, "--margin", 0), "margin"),
     ):
         assert numbench("audit", *arguments).refuses(words)
+
+
+def test_a_fault_of_numbenchs_own_does_not_exit_like_a_verdict(tickets, numbench, monkeypatch):
+    monkeypatch.setattr(Rewriter, "rewrites", None)
+    assert numbench("audit", "own_filter:by_size", tickets, *MAP).status == 2
 
 
 def test_a_sequence_classifier_answers_as_it_does_by_itself(here, numbench, encoder):
@@ -297,6 +434,7 @@ def test_a_sequence_classifier_answers_as_it_does_by_itself(here, numbench, enco
     write_csv("t.csv", [("text", "label"), *zip(texts, labels, strict=True)])
     assert numbench("audit", "model", "t.csv").refuses("LABEL_0, LABEL_1", "--map")
     assert labels.count("spam") == 20
+    assert numbench("audit", "model", "t.csv", *MAP, "--map", "LABEL_2=x").refuses("LABEL_2")
     assert numbench("audit", "model", "t.csv", *MAP, "--json").json["accuracy"] == 100
 
 
@@ -316,10 +454,12 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     assert numbench("audit", "who/num_on_num", "test.csv").refuses("is no classifier")
     file = "predictions/masking/animals/num__small/audit.seed0.parquet"
     stored = pd.read_parquet(file)
-    stored.assign(pred=stored["gold"], shuffle_1="", shuffle_2="").to_parquet(file)
+    older = stored.drop(columns=stored.filter(regex="^(value|size|format|delete)_").columns)
+    older.assign(pred=stored["gold"], shuffle_1="", shuffle_2="").to_parquet(file)
     run_reports("tables")
     planted = load("tables/claims.json")[-1]
     assert planted["verdict"] == "supported" and planted["effect"] >= 40
+    assert "no other rewrite was stored" in Path("tables/claims.md").read_text()
 
 
 def test_a_corpus_without_numbers_gets_no_verdict(here, encoder):

@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import redirect_stdout
-from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,15 +14,17 @@ from numbench.cli.options import (
     Encoding,
     Header,
     Label,
+    Locale,
     Separator,
     SheetName,
     Text,
     print_json,
     print_table,
 )
-from numbench.config.claims import ASPECTS, MARGIN
+from numbench.config.claims import CAUSES, MARGIN
 from numbench.io.errors import UserError, say
 from numbench.io.escaping import escape_terminal
+from numbench.text.notation import Notation
 
 _LONGEST_SHOWN = 300  # Characters of a text.
 
@@ -48,7 +49,7 @@ def audit(
     ] = None,
     as_json: AsJson = False,
     margin: Annotated[float, Option(help="The least effect that counts, in points.")] = MARGIN,
-    shuffles: Annotated[int, Option(min=1, help="How often the numbers are dealt out.")] = 5,
+    shuffles: Annotated[int, Option(min=1, help="How often the numbers are shuffled.")] = 5,
     seed: Annotated[int, Option(min=0, help="Of the shuffles.")] = 0,
     batch_size: Annotated[int, Option(min=1, help="Texts in one call of the model.")] = 256,
     show: Annotated[int, Option(min=0, help="Changed texts to print for an arm.")] = 3,
@@ -59,26 +60,30 @@ def audit(
     separator: Separator = None,
     sheet: SheetName = None,
     header: Header = None,
+    locale: Locale = None,
 ) -> None:
     """Say whether a classifier leans on numbers.
 
     Nothing is trained, and no workspace is needed.
     """
     from numbench.inference.auditing.audit import audit as audit_classifier
-    from numbench.inference.auditing.classifiers import load_classifier
+    from numbench.inference.auditing.classifiers import LoadedClassifier
+    from numbench.io.outputs import check_output, guarded_output
 
     if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
         raise UserError(f"--report: {report} must be a file whose name ends in .html.")
+    if report:
+        check_output(report, [file], _is_audit_page)
     label_map = _parse_map(renamed or [])
     how = {"encoding": encoding, "separator": separator, "sheet": sheet, "header": header}
-    texts, labels = _read(file, {"text": text, "label": label, **how})
+    texts, labels, notation = _read(file, {"text": text, "label": label, "locale": locale, **how})
     options: dict[str, Any] = {"shuffles": shuffles, "seed": seed, "batch_size": batch_size}
     with redirect_stdout(sys.stderr):  # A user's code may print.
-        classify = load_classifier(model_folder(model, "masking"), revision)
+        classify = LoadedClassifier(model_folder(model, "masking"), revision)
         result = audit_classifier(
-            classify, texts, labels, label_map=label_map, margin=margin, **options
+            classify, texts, labels, label_map=label_map, margin=margin, locale=notation, **options
         )
-    found = asdict(result)
+    found = vars(result)
     if as_json:
         print_json(found)
     else:
@@ -86,10 +91,16 @@ def audit(
     if report:
         from numbench.report.audit_page import write_audit_page
 
-        write_audit_page(found, model, file.name, report)
+        with guarded_output(report, [file], _is_audit_page) as draft:
+            write_audit_page(found, model, file.name, draft)
         say(f"Wrote {report}.")
     if result.verdict in (fail_on or []):
         raise Exit(1)
+
+
+def _is_audit_page(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return b"<title>numbench audit</title>" in stream.read(1000)
 
 
 def _parse_map(entries: list[str]) -> dict[str, str]:
@@ -106,14 +117,15 @@ def _parse_map(entries: list[str]) -> dict[str, str]:
     return renaming
 
 
-def _read(file: Path, how: dict[str, Any]) -> tuple[list[str], list[str] | None]:
+def _read(file: Path, how: dict[str, Any]) -> tuple[list[str], list[str] | None, Notation]:
+    """Read the texts as they are written, since that is how the model will meet them."""
     from numbench.config.corpora import CorpusFile
     from numbench.corpora.files.corpus import read_user_corpus
     from numbench.corpora.prepare import usable_rows
     from numbench.corpora.rows import Row
 
     source = CorpusFile.model_validate({"path": str(file), **how})
-    corpus = read_user_corpus(source)
+    corpus = read_user_corpus(source, as_written=True)
     if corpus.content == "questions":
         raise UserError(f"{file} holds questions. An audit needs texts to classify.")
     # Nothing is split here, so a text that two groups have is not to be left out.
@@ -124,7 +136,7 @@ def _read(file: Path, how: dict[str, Any]) -> tuple[list[str], list[str] | None]
     if not rows:
         raise UserError(f"{file} has no text to audit. Check the columns, with --text and --label.")
     labels = [str(row.label) for row in rows] if corpus.content == "labels" else None
-    return [row.text for row in rows], labels
+    return [row.text for row in rows], labels, corpus.notation
 
 
 def _print_audit(found: dict[str, Any], most: int) -> None:
@@ -138,10 +150,11 @@ def _print_audit(found: dict[str, Any], most: int) -> None:
         print(f"\n{table.title}. {table.caption}\n")
         rows = ([escape_terminal(str(entry)) for entry in row] for _, row in table.shown_rows())
         print_table(table.header, rows)
-    telling = {ASPECTS[key][0] for key, x in found["aspects"].items() if x["verdict"] == "leans"}
+    telling = {CAUSES[x][0] for x, y in words.findings(found).items() if y["verdict"] == "leans"}
     for arm, changes in words.changed_by_arm(found).items():
-        if most and (arm == "shuffle" or arm in telling):
-            print(f"\nTexts whose answer changed when {words.ARMS[arm]}: {len(changes):,}")
+        if most and (arm in telling or (arm == "shuffle" and not telling)):
+            count = found["arms"][arm]["n_changed"]
+            print(f"\nTexts whose answer changed when {words.ARMS[arm]}: {count:,}")
             for change in changes[:most]:
                 print(_changed_line("\n  before", change["answer"], change["text"]))
                 print(_changed_line("  after ", change["new_answer"], change["new_text"]))

@@ -2,13 +2,28 @@
 
 import os
 import sys
+import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from numbench.cli import audit, evaluate, files, models, results, workspaces
 from numbench.io.errors import UserError, errors_as_messages
+
+
+class _Command(TyperCommand):
+    """A command that refuses a second value for an option, of which only the last would count."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            takes_one = not option.multiple and not getattr(option, "is_flag", False)
+            if takes_one and given.count(option) > 1:
+                raise UserError(f"{option.opts[0]} is given more than once, and takes one value.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="A reproducible benchmark of what language models know about numbers.",
@@ -22,8 +37,8 @@ for command in (
     *(workspaces.init, workspaces.run, workspaces.upgrade, results.export, results.compare),
     *(files.stats, files.score, models.predict, models.check, audit.audit),
 ):
-    app.command()(command)
-app.command("eval")(evaluate.evaluate)
+    app.command(cls=_Command)(command)
+app.command("eval", cls=_Command)(evaluate.evaluate)
 
 
 def _print_version(is_wanted: bool) -> None:
@@ -57,6 +72,10 @@ def _require_unicode(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    with errors_as_messages():
-        _require_unicode(sys.argv[1:])
-        app()
+    try:
+        with errors_as_messages():
+            _require_unicode(sys.argv[1:])
+            app()
+    except Exception:  # A fault of numbench's own. Python's status 1 would read as a failed gate.
+        traceback.print_exc()
+        raise SystemExit(2) from None

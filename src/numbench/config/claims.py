@@ -9,12 +9,14 @@ from numbench.text.magnitudes import LARGE
 FEWEST_GROUPS = 20  # With fewer, the bootstrap is too sure of itself.
 FEWEST_TEXTS = 30  # For an audit's verdict.
 MARGIN = 1.0  # Points: the least effect that an audit calls leaning.
-# What about a number can matter: the arm that changes it, and its control if it needs one.
-ASPECTS = {
+# What can make an audit say that a model leans: the arm that changes it, and that arm's control.
+# Of two equal effects the earlier is named, since deleting a number removes its size too.
+CAUSES = {
+    "value": ("value", "again"),
+    "size": ("size", "again"),
+    "format": ("format", "again"),
     "presence": ("delete", "delete_words"),
-    "size": ("size", "value"),  # Another size is another exact value too.
-    "format": ("format", None),
-    "value": ("value", None),
+    "shuffle": ("shuffle", "again"),
 }
 SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
 
@@ -61,7 +63,7 @@ MASKING_HELPS = "Training on masked text beats training on the original"
 HYBRID_GAINS = "hybrid has more exact hits than cel"
 _ON_SOME = "Loss_NUM lowers the errors on SP and FT"
 _NOT_ON_OTHERS = "Loss_NUM does not lower the errors on WP and AT"
-LEANS = "The model leans on numbers: it does worse when their values are shuffled"
+LEANS = "The model leans on numbers: its answers change when only they do"
 NEEDED = "A model trained and tested without numbers does worse"
 BEYOND = "The model does worse on numbers above those it was trained on"
 CLAIMS = [

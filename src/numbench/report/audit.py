@@ -11,7 +11,7 @@ Record = dict[str, Any]
 ARMS = {
     "num": "nothing",
     "again": "nothing: the model is asked a second time",
-    "shuffle": "the numbers are dealt out again among the texts",
+    "shuffle": "the numbers are shuffled among the texts",
     "value": "the last digit moves by one",
     "size": "digits are added in front, or all but the last removed",
     "format": "the same value is spelt another way",
@@ -20,11 +20,24 @@ ARMS = {
     "mask": "the numbers become <NUM>",
     "words": "as many other words become <NUM>",
 }
-ASPECTS = {"presence": "presence", "size": "size", "format": "format", "value": "exact value"}
+CAUSES = {
+    "presence": "presence",
+    "size": "size",
+    "format": "format",
+    "value": "exact value",
+    "shuffle": "shuffling",
+}
+WHEN = {
+    "presence": "the numbers are deleted",
+    "size": "the numbers are made far larger or smaller",
+    "format": "the numbers are spelt another way",
+    "value": "the numbers' last digits move by one",
+    "shuffle": "the numbers are shuffled among the texts",
+}
 _READINGS = {"leans": "matters", "does_not_lean": "does not", "inconclusive": "unclear"}
 _OPENINGS = {
     "leans": "The model leans on numbers",
-    "does_not_lean": "The model does not lean on the numbers' values",
+    "does_not_lean": "The model does not lean on numbers",
     "inconclusive": "It is not clear whether the model leans on numbers",
 }
 
@@ -32,26 +45,26 @@ _OPENINGS = {
 def verdict_sentence(audit: Record) -> str:
     """The verdict, with the figure that it rests on."""
     opening, count = _OPENINGS[audit["verdict"]], audit["n_with_numbers"]
-    if audit["n_shuffled"] < FEWEST_TEXTS:
+    holding = f"{count:,} of the {audit['n']:,} texts hold one"
+    if audit["aspects"]["presence"]["n"] < FEWEST_TEXTS:
+        distinct = audit["aspects"]["presence"]["n"]
+        return f"{opening}: {holding}, {distinct:,} are distinct, and {FEWEST_TEXTS} are needed."
+    effect = f"{audit['effect']:.1f} points (95% interval {_ends(audit['low'], audit['high'])})"
+    margin = f"{holding}, and the margin is {audit['margin']:g}."
+    if not (cause := audit["cause"]):
         return (
-            f"{opening}: {count:,} of the {audit['n']:,} texts hold one, shuffling changes "
-            f"{audit['n_shuffled']:,} distinct ones, and {FEWEST_TEXTS} are needed."
+            f"{opening}: no rewrite is shown to change its answers by the margin or more. The one "
+            f"that may change most changes {effect} more than its control. {margin}"
         )
-    effect = (
-        f"{audit['effect']:.1f} points (95% interval {audit['low']:.1f} to {audit['high']:.1f})"
-    )
-    if audit["measure"] == "accuracy_lost":
-        effect = f"it loses {effect} of accuracy"
-    else:
-        effect = f"the share of answers that change is {effect} above that from asking twice"
+    control = "as many other words are" if cause == "presence" else "it is simply asked twice"
     return (
-        f"{opening}: when they are shuffled among the {count:,} of {audit['n']:,} texts that hold "
-        f"one, {effect}. The margin is {audit['margin']:g}."
+        f"{opening}: when {WHEN[cause]}, the share of answers that change is {effect} higher "
+        f"than when {control}.{_help_or_harm(findings(audit)[cause])} {margin}"
     )
 
 
 def aspects_sentence(audit: Record) -> str:
-    """What about the numbers matters, over all texts and for each class."""
+    """What about the numbers matters, the largest effect first, over all texts and by class."""
     sentences = []
     if overall := _that_matter(audit):
         sentences.append(f"What matters about the numbers is their {overall}.")
@@ -64,6 +77,12 @@ def aspects_sentence(audit: Record) -> str:
     )
 
 
+def findings(found: Record) -> dict[str, Record]:
+    """The finding on each cause, from an audit or from one of its classes."""
+    every = found["aspects"] | {"shuffle": found["shuffle"]}
+    return {cause: every[cause] for cause in CAUSES}
+
+
 def arms_table(audit: Record) -> Table:
     """Each arm's accuracy and share of changed answers."""
     keys = ["accuracy"] * (audit["accuracy"] is not None) + ["flipped"]
@@ -74,7 +93,7 @@ def arms_table(audit: Record) -> Table:
     ]
     caption = (
         f"In percent of the {audit['n_with_numbers']:,} texts that hold a number, with 95% "
-        "intervals. Only shuffle decides the verdict."
+        "intervals. All but mask and words count towards the verdict."
     )
     if audit["accuracy"] is not None:
         caption += f" On all the texts as they are, accuracy is {audit['accuracy']:.1f}."
@@ -82,33 +101,30 @@ def arms_table(audit: Record) -> Table:
 
 
 def aspects_table(audit: Record) -> Table:
-    """The effect of shuffling and of each aspect, on all texts and on each class."""
+    """The effect of each cause, on all texts and on each class."""
+    is_labelled = audit["accuracy"] is not None
     rows: list[list[Entry]] = []
     for title, found in findings_by_class(audit):
         for name, finding in found.items():
             effect = Figure(finding["effect"], finding["low"], finding["high"])
-            rows.append([title, name, effect, _READINGS[finding["verdict"]]])
-    classes = "true labels" if audit["accuracy"] is not None else "first answers"
+            lost = [figure_of(finding, "accuracy_lost")] if is_labelled else []
+            rows.append([title, name, effect, _READINGS[finding["verdict"]], *lost])
     caption = (
-        f"{measure_name(audit).capitalize()}, with 95% intervals. Presence is delete against "
-        f"delete_words, and size is size against value. Classes are the {classes}. These explain "
-        "the verdict, and are not corrected for their number."
+        "In points above the control, with 95% intervals. The control is asking twice or, for "
+        "presence, deleting other words. For size and exact value, a text counts if either "
+        "direction changes its answer. The rows for all texts decide the verdict. Classes are the "
+        f"{'true labels' if is_labelled else 'first answers'}."
     )
-    return Table(
-        "aspects", "Which numbers matter", caption, ["texts", "of the numbers", "effect", ""], rows
-    )
+    header = ["texts", "of the numbers", "answers changed", ""]
+    header += ["accuracy lost"] if is_labelled else []
+    return Table("aspects", "Which numbers matter", caption, header, rows)
 
 
 def findings_by_class(audit: Record) -> Iterator[tuple[str, dict[str, Record]]]:
     """All the texts with a number and then each class, with their findings by name."""
     for name, found in [("all", audit), *audit["classes"].items()]:
-        aspects = {words: found["aspects"][key] for key, words in ASPECTS.items()}
-        yield f"{name} ({found['n_with_numbers']:,})", {"shuffling": found, **aspects}
-
-
-def measure_name(audit: Record) -> str:
-    is_labelled = audit["measure"] == "accuracy_lost"
-    return "points of accuracy lost" if is_labelled else "points of answers changed"
+        named = {CAUSES[cause]: finding for cause, finding in findings(found).items()}
+        yield f"{name} ({found['n_with_numbers']:,})", named
 
 
 def changed_by_arm(audit: Record) -> dict[str, list[Record]]:
@@ -119,6 +135,27 @@ def changed_by_arm(audit: Record) -> dict[str, list[Record]]:
     return by_arm
 
 
+def _ends(low: float, high: float) -> str:
+    return f"{low:z.1f} to {high:z.1f}"
+
+
+def _help_or_harm(finding: Record) -> str:
+    """What the labels say of a rewrite that changes answers."""
+    lost, low, high = (finding[f"accuracy_lost{end}"] for end in ("", "_low", "_high"))
+    if lost is None:
+        return ""
+    if low > 0:
+        return f" That costs {lost:.1f} points of accuracy ({_ends(low, high)})."
+    if high < 0:
+        return (
+            f" That gains {-lost:.1f} points of accuracy ({_ends(-high, -low)}), so the leaning "
+            "does harm."
+        )
+    return " Its accuracy is not shown to change: the gains and losses are about level."
+
+
 def _that_matter(found: Record) -> str:
-    names = [ASPECTS[key] for key, each in found["aspects"].items() if each["verdict"] == "leans"]
+    aspects = found["aspects"]
+    leaning = [key for key, each in aspects.items() if each["verdict"] == "leans"]
+    names = [CAUSES[key] for key in sorted(leaning, key=lambda key: -aspects[key]["effect"])]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -24,17 +24,18 @@ def write_audit_page(audit: words.Record, model: str, corpus: str, target: Path)
         tables=[words.arms_table(audit), words.aspects_table(audit)],
         changed=words.changed_by_arm(audit),
         arms=words.ARMS,
+        counts={arm: found["n_changed"] for arm, found in audit["arms"].items()},
         most_shown=MOST_SHOWN,
     )
     write_text(target, page)
 
 
 def _plot(audit: words.Record) -> str:
-    """With many classes, it has those that lose most."""
+    """With many classes, it has those whose answers change most."""
     overall, *classes = words.findings_by_class(audit)
-    classes.sort(key=lambda named: -named[1]["shuffling"]["low"])
+    classes.sort(key=lambda named: -max(found["low"] for found in named[1].values()))
     panels = dict([overall, *classes][:_MOST_PANELS])
     with tempfile.TemporaryDirectory() as scratch:
-        figure = figures.effects(panels, words.measure_name(audit), audit["margin"])
+        figure = figures.effects(panels, "points of answers changed", audit["margin"])
         figures.save(figure, file := Path(scratch, "plot.png"))
         return base64.b64encode(file.read_bytes()).decode()

@@ -9,6 +9,7 @@ from numbench.config.cells import Cell
 from numbench.config.params import STUDIES
 from numbench.io.escaping import escape_markdown
 from numbench.report.agreement import HIGHER, LEVEL, LOWER, agreements
+from numbench.report.audit import WHEN
 from numbench.report.captions import list_out_of_date
 from numbench.report.encodings import warn_of_given_answers
 from numbench.report.leaderboard import Leaderboard
@@ -75,7 +76,8 @@ _QUESTIONS = (
     _Question(
         "Does a trained classifier lean on numbers?",
         known.LEANS,
-        _SCORES + "on the texts that hold one, and {reference}% once their values are shuffled",
+        "{encoder} changes its answer for {value}% of the texts that hold one when {rewrite}, and "
+        "for {reference}% in the control",
     ),
     _Question(
         "Does a model do worse on numbers larger than those it was trained on?",
@@ -166,6 +168,7 @@ def _tell(results: Results, question: _Question, verdict: Verdict) -> str:
         metric=metric_in_words(verdict["metric"]),
         value=difference.show(verdict["value"]),
         reference=difference.show(verdict["reference_value"]),
+        rewrite=WHEN.get(verdict["reference"]),
         cell=_shared_setting(results, cells.get(verdict["reference"])),
     )
     notes = [f"a difference of {difference.show(difference.value)}{question.unit}"]

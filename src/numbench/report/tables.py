@@ -19,7 +19,8 @@ from numbench.report.table import Entry, Figure, Table
 
 _AUDITS = (
     "Leaning on numbers is judged as an audit judges it: one model, on the test texts that hold a "
-    f"number, with a margin of {MARGIN:g} point and no correction."
+    f"number, with a margin of {MARGIN:g} point. Its effect is the share of answers that the "
+    "named rewrite changes, and is corrected for the five rewrites."
 )
 
 
@@ -56,7 +57,7 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
             claim["claim"],
             results.marked_title(claim["setting"]["study"], claim["setting"]["corpus"]),
             claim["verdict"],
-            f"{claim['metric']}: {claim['model']} vs {claim['reference']}"
+            _comparison(claim)
             + f"; only {claim['groups']} passages" * (claim["groups"] < FEWEST_GROUPS)
             + f" ({OUT_OF_DATE})" * claim.get("out_of_date", False),
             Figure(
@@ -78,6 +79,13 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
     header = ["claim", "corpus", "verdict", "comparison", "effect", "corrected p"]
     warning = warn_out_of_date(results, results.cells_in(*studies))
     return Table("claims", "Verdicts", " ".join(caption) + warning, header, rows)
+
+
+def _comparison(claim: dict[str, Any]) -> str:
+    if "audit" not in claim:
+        return f"{claim['metric']}: {claim['model']} vs {claim['reference']}"
+    only = "; no other rewrite was stored" if len(claim["rewrites"]) == 1 else ""
+    return f"answers changed: {claim['model']}, {claim['reference']}{only}"
 
 
 def _with_staleness(results: Results, claim: dict[str, Any]) -> dict[str, Any]:

@@ -1,74 +1,103 @@
 """The one rule for whether a classifier leans on numbers. `audit` and the pipeline both use it."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
-from scipy.special import stdtr, stdtrit
 
-from numbench.config.claims import FEWEST_TEXTS, MARGIN
+from numbench.config.claims import CAUSES, FEWEST_TEXTS, MARGIN
 from numbench.scoring.bootstrap import ALPHA
+from numbench.scoring.paired import holm
+from numbench.scoring.shares import Measured, measure_effect
 
-Texts = Collection[Hashable]  # Each row's text, or a key that is equal where the texts are.
 Verdict = Literal["leans", "does_not_lean", "inconclusive"]
+# A model's answers in each arm, shaped [rewrites, texts]. `num` has those to the original texts.
+ArmAnswers = Mapping[str, np.ndarray]
+
+# These move a number up and down. Only one of the two can take it across a threshold.
+_TWO_WAYS = ("value", "size")
+_SURELY = 0.001
 
 
 @dataclass(frozen=True)
-class Measured:
-    """A figure in percent, with its 95% interval and the p-value of its being zero."""
+class Finding:
+    """What one possible cause does to the answers, beyond what its control does."""
 
-    value: float
-    low: float
-    high: float
-    p: float
-
-
-def measure_rate(shares: np.ndarray, texts: Texts) -> Measured:
-    """The mean of a share from 0 to 1 for each row, with Agresti and Coull's interval."""
-    return _measure(np.atleast_2d(shares), texts, made_up=[0, 0, 1, 1])
+    verdict: Verdict
+    effect: Measured
+    p_adjusted: float
 
 
-def measure_effect(differences: np.ndarray, texts: Texts) -> Measured:
-    """The mean of a paired difference from -1 to 1 for each row, with Bonett and Price's interval.
+@dataclass(frozen=True)
+class Leaning:
+    """The verdict, the findings by cause, and the name of the one that the verdict rests on."""
 
-    With two dimensions, each of the first is a model trained at another seed.
+    verdict: Verdict
+    findings: dict[str, Finding]
+    deciding: str
+
+
+def judge_leaning(
+    seeds: Sequence[ArmAnswers], texts: np.ndarray, margin: float = MARGIN
+) -> Leaning:
+    """Judge a model, or those of several seeds, by how many answers change with the numbers alone.
+
+    A cause whose arm is missing counts in the correction, and keeps the model from being cleared.
     """
-    return _measure(np.atleast_2d(differences), texts, made_up=[-1, 1])
+    effects = {
+        cause: measure_effect(
+            np.array([np.subtract(*changed_shares(answers, cause)) for answers in seeds]), texts
+        )
+        for cause, (arm, _) in CAUSES.items()
+        if all(arm in answers for answers in seeds)
+    }
+    return judge_effects(effects, len(np.unique(texts)), margin)
 
 
-def judge(effect: Measured, changed_texts: int, margin: float = MARGIN) -> Verdict:
-    """`changed_texts` counts the distinct texts that the rewrite made any change to."""
-    if changed_texts < FEWEST_TEXTS:
+def judge_effects(effects: Mapping[str, Measured], texts: int, margin: float = MARGIN) -> Leaning:
+    """Apply the rule to each cause's effect, measured on so many distinct texts."""
+    p_values = [effect.p if effect.value > 0 else 1.0 for effect in effects.values()]
+    adjusted = holm(p_values + [1.0] * (len(CAUSES) - len(effects)))
+    findings = {
+        cause: Finding(_verdict(effect, p, texts, margin), effect, p)
+        for (cause, effect), p in zip(effects.items(), adjusted, strict=False)
+    }
+    if leaning := [cause for cause, found in findings.items() if found.verdict == "leans"]:
+        # A shuffle changes everything about a number at once, so it is the last to be named.
+        largest = max(leaning, key=lambda cause: (cause != "shuffle", effects[cause].value))
+        return Leaning("leans", findings, largest)
+    cleared = sum(found.verdict == "does_not_lean" for found in findings.values())
+    nearest = max(effects, key=lambda cause: effects[cause].high)
+    return Leaning("does_not_lean" if cleared == len(CAUSES) else "inconclusive", findings, nearest)
+
+
+def changed_shares(answers: ArmAnswers, cause: str) -> tuple[np.ndarray, np.ndarray]:
+    """For each text, how much its answer changes in a cause's arm, and in that arm's control.
+
+    A model that was not asked again is one whose answers never vary.
+    """
+    arm, control = (answers.get(name, answers["num"]) != answers["num"] for name in CAUSES[cause])
+    if cause in _TWO_WAYS:
+        return arm.any(axis=0).astype(float), control.any(axis=0).astype(float)
+    return arm.mean(axis=0), control.mean(axis=0)
+
+
+def has_drifted(answers: ArmAnswers, texts: np.ndarray) -> bool:
+    """Whether two later askings agree with each other clearly more than with the first.
+
+    Chance would part all three alike. So this is no noise: the model itself has changed.
+    """
+    again = answers["again"]
+    if len(again) < 2:
+        return False
+    drift = measure_effect((again != answers["num"]).mean(axis=0) - (again[0] != again[1]), texts)
+    return drift.value > 0 and drift.p < _SURELY
+
+
+def _verdict(effect: Measured, p_adjusted: float, texts: int, margin: float) -> Verdict:
+    if texts < FEWEST_TEXTS:
         return "inconclusive"
-    if effect.low > 0 and effect.value >= margin:
+    if p_adjusted < ALPHA and effect.value >= margin:
         return "leans"
     return "does_not_lean" if effect.high < margin else "inconclusive"
-
-
-def _measure(seeds: np.ndarray, texts: Texts, made_up: list[int]) -> Measured:
-    """The `made_up` observations give an interval a width even where no answer changed.
-
-    Rows of one text are one observation, of more weight, so the size is Kish's effective one.
-    """
-    by_text = pd.Series(seeds.mean(axis=0), dtype=float).groupby(pd.Index(texts).factorize()[0])
-    counts = by_text.size().to_numpy(float)
-    values = np.r_[by_text.mean(), made_up]
-    weights = np.r_[counts * counts.sum() / (counts**2).sum(), np.ones(len(made_up))]
-    centre, size = np.average(values, weights=weights), weights.sum()
-    variances = [np.average((values - centre) ** 2, weights=weights) / size]
-    freedoms = [size - 1]
-    if len(seeds) > 1:
-        variances.append(seeds.mean(axis=1).var(ddof=1) / len(seeds))
-        freedoms.append(len(seeds) - 1)
-    error = np.sqrt(sum(variances))
-    freedom = error**4 / (np.square(variances) / freedoms).sum()  # Welch and Satterthwaite's.
-    value, reach = seeds.mean(), stdtrit(freedom, 1 - ALPHA / 2) * error
-    low, high = np.clip([centre - reach, centre + reach], min(made_up), max(made_up))
-    return Measured(
-        value=100 * float(value),
-        low=100 * float(min(low, value)),
-        high=100 * float(max(high, value)),
-        p=2 * float(stdtr(freedom, -abs(centre) / error)),
-    )

@@ -26,9 +26,9 @@ CARDINALS: dict[str, float] = {
     **{word: 10 * tens for tens, word in enumerate(_TENS.split(), start=2)},
     **{"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12},
 }
-_CARDINAL = rf"\b(?ai:{'|'.join(CARDINALS)})\b"
-_DIGITS_OR_CARDINAL = re.compile(rf"[0-9]+|{_CARDINAL}")
-NUMBER = re.compile(f"{NUMERAL.pattern} | {_CARDINAL}", re.VERBOSE)
+CARDINAL = re.compile(rf"\b(?ai:{'|'.join(CARDINALS)})\b")
+_DIGITS_OR_CARDINAL = re.compile(rf"[0-9]+|{CARDINAL.pattern}")
+NUMBER = re.compile(f"{NUMERAL.pattern} | {CARDINAL.pattern}", re.VERBOSE)
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 
 

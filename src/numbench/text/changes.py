@@ -1,91 +1,128 @@
 """Rewrites that change one thing about a text's numbers: their exact value, size or format.
 
 Unlike a placeholder they leave the text natural, so a model that never saw one is not startled.
+All but the numbers stays as it is written, and a new number has the digits and marks of the old.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from numbench.text.arms import CARDINALS, NUMBER, other_words
+from numbench.text.arms import CARDINAL, CARDINALS, TOKEN, other_words
+from numbench.text.notation import PLAIN, Notation, Written, find_written, write_like
 from numbench.text.rewrite import Edit, rewrite
 
 _WORD_OF = {value: word for word, value in CARDINALS.items()}
+_DIGITS_OR_WORD = re.compile(r"\d+|\A[a-zA-Z]+\Z")
 
 
-def holds_number(text: str) -> bool:
-    """Whether a text has a numeral or a cardinal word."""
-    return NUMBER.search(text) is not None
+class NumberedText:
+    """A text with its numerals and cardinal words, and the ways to rewrite them."""
 
+    def __init__(self, text: str, notation: Notation = PLAIN) -> None:
+        self.text, self._notation = text, notation
+        words = (Written(*match.span(), match[0]) for match in CARDINAL.finditer(text))
+        self.numbers = sorted([*find_written(text, notation), *words])
 
-def nudge_values(text: str, step: int) -> str:
-    """Move each number's last digit by `step`, 1 or -1, or the other way where it would carry."""
+    def spellings(self) -> list[str]:
+        """Each number as it is written."""
+        return [self.text[number.start : number.end] for number in self.numbers]
 
-    def nudge(last: int) -> int:
-        return last + step if 0 <= (last % 10) + step <= 9 else last - step
+    def with_numbers(self, spellings: Iterable[str]) -> str:
+        """Put these in the places of the numbers."""
+        pairs = zip(self.numbers, spellings, strict=True)
+        return self._edited(Edit(number.start, number.end, new) for number, new in pairs)
 
-    def in_words(value: float) -> str | None:
-        return _WORD_OF.get(nudge(int(value)))
+    def nudged(self, step: int) -> str:
+        """Move each last digit by `step`, 1 or -1, or the other way where it would carry."""
 
-    return _change(text, lambda numeral: numeral[:-1] + str(nudge(int(numeral[-1]))), in_words)
+        def nudge(last: int) -> int:
+            return last + step if 0 <= (last % 10) + step <= 9 else last - step
 
-
-def enlarge_values(text: str) -> str:
-    """Put three digits before each numeral, and `thousand` after each cardinal word."""
-
-    def enlarge(numeral: str) -> str:
-        whole, decimals = _whole_and_decimals(numeral)
-        return _grouped_like(numeral, f"482{whole or 0}") + decimals
-
-    return _change(text, enlarge, lambda value: f"{_WORD_OF[value]} thousand")
-
-
-def shrink_values(text: str) -> str:
-    """Keep only the last digit of each number's whole part."""
-
-    def shrink(numeral: str) -> str:
-        whole, decimals = _whole_and_decimals(numeral)
-        return whole[-1:] + decimals
-
-    return _change(text, shrink, lambda value: _WORD_OF[value % 10])
-
-
-def reformat_values(text: str) -> str:
-    """Spell each value another way: 1250 as 1,250 and back, 7 as 7.0, and `two` as 2."""
-
-    def reformat(numeral: str) -> str:
-        whole, decimals = _whole_and_decimals(numeral)
-        if "," in numeral:
-            return whole + decimals
-        if len(significant := whole.lstrip("0")) > 3:
-            return _grouped_like(",", significant) + decimals
-        return numeral + ("0" if decimals else ".0")
-
-    return _change(text, reformat, lambda value: f"{value:.0f}")
-
-
-def delete_other_words(text: str, seed: int = 0) -> str:
-    """Keep the numbers, and delete as many other words as there are numbers."""
-    spans = other_words(text, len(NUMBER.findall(text)), seed)
-    return rewrite(text, [Edit(*span, "") for span in spans]).text
-
-
-def _change(
-    text: str, of_numeral: Callable[[str], str], of_word: Callable[[float], str | None]
-) -> str:
-    def replace(match: re.Match[str]) -> str:
-        value = CARDINALS.get(match[0].lower())
-        if value is None:
-            return of_numeral(match[0])
-        word = of_word(value) or match[0]
-        return (
-            word.upper()
-            if match[0].isupper()
-            else word.capitalize()
-            if match[0].istitle()
-            else word
+        return self._changed(
+            lambda numeral: numeral[:-1] + str(nudge(int(numeral[-1]))),
+            lambda value: _WORD_OF.get(nudge(int(value))),
         )
 
-    return NUMBER.sub(replace, text)
+    def enlarged(self) -> str:
+        """Put three digits before each numeral, and `thousand` after each cardinal word."""
+        return self._changed(_enlarge, lambda value: f"{_WORD_OF[value]} thousand")
+
+    def shrunk(self) -> str:
+        """Keep only the last digit of each number's whole part."""
+        return self._changed(_shrink, lambda value: _WORD_OF[value % 10])
+
+    def reformatted(self) -> str:
+        """Spell each numeral another way: 1250 as 1,250 and back, and 7 as 7.0.
+
+        A word stays a word. As digits it would also change whether the text has any.
+        """
+        return self._changed(_reformat, lambda value: None)
+
+    def without_numbers(self) -> str:
+        return self.with_numbers([""] * len(self.numbers))
+
+    def without_other_words(self) -> str:
+        """Keep the numbers, and delete as many other words."""
+        spans = other_words(self.text, len(self.numbers), seed=0)
+        return self._edited(Edit(*span, "") for span in spans)
+
+    def masked(self) -> str:
+        """Write the placeholder for each run of digits and each cardinal word."""
+        return self._edited(self._placeholders())
+
+    def with_other_words_masked(self) -> str:
+        """Keep the numbers, and write as many placeholders for other words."""
+        spans = other_words(self.text, len(self._placeholders()), seed=0)
+        return self._edited(Edit(*span, TOKEN, True) for span in spans)
+
+    def _placeholders(self) -> list[Edit]:
+        return [
+            Edit(number.start + run.start(), number.start + run.end(), TOKEN, True)
+            for number, spelling in zip(self.numbers, self.spellings(), strict=True)
+            for run in _DIGITS_OR_WORD.finditer(spelling)
+        ]
+
+    def _changed(
+        self, of_numeral: Callable[[str], str], of_word: Callable[[float], str | None]
+    ) -> str:
+        def change(number: Written, spelling: str) -> str:
+            value = CARDINALS.get(number.plain.lower())
+            if value is not None:
+                return _cased_like(spelling, of_word(value) or spelling)
+            if spelling == number.plain and self._notation == PLAIN:
+                return of_numeral(spelling)
+            return write_like(of_numeral(number.plain), spelling, self._notation)
+
+        return self.with_numbers(map(change, self.numbers, self.spellings()))
+
+    def _edited(self, edits: Iterable[Edit]) -> str:
+        return rewrite(self.text, edits).text
+
+
+def _enlarge(numeral: str) -> str:
+    whole, decimals = _whole_and_decimals(numeral)
+    larger = f"482{whole or 0}"
+    return (_in_threes(larger) if "," in numeral else larger) + decimals
+
+
+def _shrink(numeral: str) -> str:
+    whole, decimals = _whole_and_decimals(numeral)
+    return whole[-1:] + decimals
+
+
+def _reformat(numeral: str) -> str:
+    whole, decimals = _whole_and_decimals(numeral)
+    if "," in numeral:
+        return whole + decimals
+    if len(significant := whole.lstrip("0")) > 3:
+        return _in_threes(significant) + decimals
+    return numeral + ("0" if decimals else ".0")
+
+
+def _cased_like(model: str, word: str) -> str:
+    if model.isupper():
+        return word.upper()
+    return word.capitalize() if model.istitle() else word
 
 
 def _whole_and_decimals(numeral: str) -> tuple[str, str]:
@@ -93,6 +130,6 @@ def _whole_and_decimals(numeral: str) -> tuple[str, str]:
     return whole.replace(",", ""), point + decimals
 
 
-def _grouped_like(model: str, digits: str) -> str:
-    """The digits in groups of three, if `model` has a comma. There can be too many for an int."""
-    return ",".join(re.findall(".{1,3}", digits[::-1]))[::-1] if "," in model else digits
+def _in_threes(digits: str) -> str:
+    """Group digits with commas. There can be too many of them for an int."""
+    return ",".join(re.findall(".{1,3}", digits[::-1]))[::-1]

@@ -1,18 +1,48 @@
 """What `numbench audit` takes as a model, made into a function from texts to labels."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from numbench.inference.auditing.answers import Classify
+from numbench.inference.auditing.audit import Classify
 from numbench.io.errors import UserError
 from numbench.io.importing import import_named, is_import_path
 
 
-def load_classifier(name: str, revision: str | None) -> Classify:
-    """A user's function, a model that the pipeline trained, or one from the Hub or a folder."""
+class LoadedClassifier:
+    """A classifier by its name. Whatever goes wrong in it is a message, and never a verdict."""
+
+    def __init__(self, name: str, revision: str | None) -> None:
+        self._name = name
+        with self._reporting_failure():
+            self._classify = _load(name, revision)
+        self._all_labels = getattr(self._classify, "_all_labels", None)
+
+    def __call__(self, texts: list[str]) -> Any:
+        with self._reporting_failure():
+            answers = self._classify(texts)
+            return list(answers) if isinstance(answers, Iterator) else answers
+
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, MemoryError):
+            raise
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {str(error)[:300]}"
+            raise UserError(f"{self._name} failed with {cause}") from None
+
+
+def _load(name: str, revision: str | None) -> Classify:
+    """Load a user's function, a model that the pipeline trained, or a pretrained one."""
     if is_import_path(name):
-        return _users_function(name)
+        found = import_named(name, "classifier")
+        function = getattr(found, "predict", found)  # As a scikit-learn pipeline has.
+        if not callable(function):
+            raise UserError(f"{name} is neither a function nor an object with a method `predict`.")
+        return function
 
     from numbench.inference.auditing.transformer import HubClassifier, TrainedClassifier
     from numbench.training.models.store import is_trained_model
@@ -20,29 +50,3 @@ def load_classifier(name: str, revision: str | None) -> Classify:
     if is_trained_model(Path(name)):
         return TrainedClassifier(Path(name))
     return HubClassifier(name, revision)
-
-
-def _users_function(path: str) -> Classify:
-    """Its failure is given as a message: a traceback's exit status would read as --fail-on's."""
-
-    def failure(error: Exception) -> UserError:
-        return UserError(f"{path} failed with {type(error).__name__}: {error}")
-
-    try:
-        found = import_named(path, "classifier")
-    except UserError:
-        raise
-    except Exception as error:
-        raise failure(error) from None
-    function = getattr(found, "predict", found)  # As a scikit-learn pipeline has.
-    if not callable(function):
-        raise UserError(f"{path} is neither a function nor an object with a method `predict`.")
-
-    def classify(texts: list[str]) -> Any:
-        try:
-            answers = function(texts)
-            return list(answers) if isinstance(answers, Iterator) else answers
-        except Exception as error:
-            raise failure(error) from None
-
-    return classify

@@ -1,105 +1,94 @@
-"""A classifier's answers in every arm of an audit, and what is measured on them."""
+"""Putting the rewrites of an audit to a classifier, a few thousand texts at a time."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
-from numbench.config.claims import ASPECTS
-from numbench.inference.auditing.answers import Answers
-from numbench.scoring.leaning import Measured, judge, measure_effect, measure_rate
-from numbench.scoring.summary import round_for_json
-from numbench.tasks.audit_arms import audit_arms
+from numbench.tasks.audit_arms import Rewriter
 
-Record = dict[str, Any]
+Ask = Callable[[list[str]], list[int]]  # From texts to the codes of their classes.
+MOST_KEPT = 10_000  # Changed texts of one arm.
+_TEXTS_AT_ONCE = 2_000
+_CHARACTERS_AT_ONCE = 2_000_000
+
+
+class Change(NamedTuple):
+    """The first of an arm's rewrites of a text that got another answer."""
+
+    place: int
+    new_text: str
+    new_answer: int
 
 
 class Trial:
-    """The texts that hold a number, their rewrites, and the answers: each [rewrites, texts]."""
+    """A classifier's answers to the distinct texts that hold a number, and to their rewrites."""
 
-    def __init__(self, texts: list[str], gold: np.ndarray | None, answers: Answers) -> None:
-        self.texts, self.gold, self._answers = np.array(texts, dtype=object), gold, answers
-        self.first = answers.to(texts)
-        self.rewrites: dict[str, np.ndarray] = {"num": self.texts[None]}
-        self.given: dict[str, np.ndarray] = {"num": self.first[None]}
-        self._control = "again" if gold is None else "num"
+    def __init__(self, rewriter: Rewriter, first: Sequence[int], arms: Sequence[str]) -> None:
+        self._rewriter, self._arms, size = rewriter, arms, len(rewriter.texts)
+        self._first = dict(zip(rewriter.texts, first, strict=True))
+        # Each is shaped [rewrites, texts]. Until it is asked, a rewrite has the first answer.
+        self.answers = {"num": np.array([first], dtype=np.int32).reshape(1, size)}
+        self.answers |= {x: self.answers["num"].repeat(rewriter.count(x), axis=0) for x in arms}
+        self.is_rewritten = {arm: np.zeros(self.answers[arm].shape, bool) for arm in arms}
+        self.changes: dict[str, list[Change]] = defaultdict(list)
+        self.n_changed: Counter[str] = Counter()
 
-    def run(self, shuffles: int, seed: int) -> None:
-        """Without labels the texts are asked twice, since a noisy model changes answers anyway."""
-        texts = self.texts.tolist()
-        if self.gold is None:
-            again = self._answers.afresh(texts, "the same again")
-            self.rewrites["again"] = self.texts[None]
-            self.given["again"] = np.array([[again[text] for text in texts]], dtype=object)
-        arms = audit_arms(texts, shuffles, seed)
-        every = (text for rewrites in arms.values() for rewrite in rewrites for text in rewrite)
-        self._answers.learn(every, "their rewrites")
-        for arm, rewrites in arms.items():
-            self.rewrites[arm] = np.array(rewrites, dtype=object)
-            given = np.array(list(map(self._answers.to, rewrites)), dtype=object)
-            is_as_it_was = self.rewrites[arm] == self.texts
-            self.given[arm] = np.where(is_as_it_was, self.given[self._control], given)
+    def run(self, ask: Ask, may_vary: bool = True) -> None:
+        """Ask each new text once. A model that `may_vary` is asked the original texts again too."""
+        texts, again = self._rewriter.texts, []
+        shown = tqdm(desc="rewrites", total=len(texts), unit=" texts", delay=3, leave=False)
+        with shown:
+            for places in _stretches(texts):
+                again += self._ask_stretch(ask, places, may_vary)
+                shown.update(len(places))
+        if not may_vary:
+            return
+        askings = [again]
+        if again != self.answers["num"][0].tolist():  # Noise needs a control for each direction.
+            askings.append(ask(texts))
+        noise = np.array(askings, dtype=np.int32).reshape(len(askings), len(texts))
+        for arm in self._arms:
+            unchanged = noise[np.arange(len(self.answers[arm])) % len(noise)]
+            self.answers[arm] = np.where(self.is_rewritten[arm], self.answers[arm], unchanged)
+        self.answers = {"num": self.answers["num"], "again": noise} | self.answers
 
-    def finding(
-        self, arm: str, control: str | None, margin: float, rows: Any = slice(None)
-    ) -> Record:
-        """The harm that an arm does beyond its control, by default the texts as they are."""
-        texts = self.texts[rows]
-        if not len(texts):
-            return {"verdict": "inconclusive", "n": 0} | dict.fromkeys(["effect", "low", "high"])
-        effect = measure_effect(
-            (self._harm(arm) - self._harm(control or self._control))[rows], texts
-        )
-        changed = len(set(texts[(self.rewrites[arm][:, rows] != texts).any(axis=0)]))
-        figures = zip(("effect", "low", "high"), _rounded(effect), strict=True)
-        return {"verdict": judge(effect, changed, margin), "n": changed, **dict(figures)}
+    def _ask_stretch(self, ask: Ask, places: range, may_vary: bool) -> list[int]:
+        """Ask the rewrites of some texts, and return the second answers to the texts themselves.
 
-    def describe_arm(self, arm: str) -> Record:
-        """An arm's accuracy and its share of changed answers, with their intervals."""
-        record: Record = {}
-        for name, shares in (
-            ("accuracy", None if self.gold is None else 1 - self._harm(arm)),
-            ("flipped", (self.given[arm] != self.first).mean(axis=0)),
-        ):
-            figures: list[float | None] = [None] * 3
-            if shares is not None and len(shares):
-                is_by_definition = (arm, name) == ("num", "flipped")
-                figures = (
-                    [0.0] * 3 if is_by_definition else _rounded(measure_rate(shares, self.texts))
-                )
-            record |= zip((name, f"{name}_low", f"{name}_high"), figures, strict=True)
-        return record
+        They are asked together, so that whatever happens to the model meanwhile strikes both.
+        """
+        rewrites = [self._rewriter.rewrites(place, self._arms) for place in places]
+        every = (text for of_text in rewrites for of_arm in of_text.values() for text in of_arm)
+        new = [text for text in dict.fromkeys(every) if text not in self._first]
+        originals = self._rewriter.texts[places.start : places.stop] if may_vary else []
+        given = ask(new + originals)
+        known = dict(zip(new, given, strict=False))
+        for place, of_text in zip(places, rewrites, strict=True):
+            for arm, texts in of_text.items():
+                answers = [known[text] if text in known else self._first[text] for text in texts]
+                self._note(arm, place, texts, answers)
+        return given[len(new) :]
 
-    def by_class(self, margin: float) -> Iterator[tuple[str, Record]]:
-        """The findings within each true class or, without labels, each first answer."""
-        classes = self.first if self.gold is None else self.gold
-        for label in sorted(set(classes)):
-            rows = classes == label
-            aspects = {name: self.finding(*arms, margin, rows) for name, arms in ASPECTS.items()}
-            overall = self.finding("shuffle", None, margin, rows)
-            yield label, overall | {"n_with_numbers": int(rows.sum()), "aspects": aspects}
-
-    def changed_answers(self) -> Iterator[Record]:
-        """For each arm, each distinct text whose answer changed, with its first such rewrite."""
-        for arm, given in self.given.items():
-            differs, shown = (given != self.first) & (self.rewrites[arm] != self.texts), set()
-            for row in np.flatnonzero(differs.any(axis=0)):
-                if (text := self.texts[row]) not in shown:
-                    shown.add(text)
-                    rewrite = differs[:, row].argmax()
-                    yield {
-                        "arm": arm,
-                        "label": None if self.gold is None else self.gold[row],
-                        "text": text,
-                        "answer": self.first[row],
-                        "new_text": self.rewrites[arm][rewrite, row],
-                        "new_answer": given[rewrite, row],
-                    }
-
-    def _harm(self, arm: str) -> np.ndarray:
-        """Each text's share of an arm's answers that are wrong or, without labels, changed."""
-        return (self.given[arm] != (self.first if self.gold is None else self.gold)).mean(axis=0)
+    def _note(self, arm: str, place: int, rewrites: list[str], answers: list[int]) -> None:
+        original = self._rewriter.texts[place]
+        self.answers[arm][:, place] = answers
+        self.is_rewritten[arm][:, place] = [text != original for text in rewrites]
+        for text, answer in zip(rewrites, answers, strict=True):
+            if answer != self._first[original]:
+                self.n_changed[arm] += 1
+                if self.n_changed[arm] <= MOST_KEPT:
+                    self.changes[arm].append(Change(place, text, answer))
+                break
 
 
-def _rounded(measured: Measured) -> list[float | None]:
-    return [round_for_json(round(x, 9)) for x in (measured.value, measured.low, measured.high)]
+def _stretches(texts: Sequence[str]) -> Iterator[range]:
+    """Cut the texts into runs whose rewrites fit in memory together."""
+    start = characters = 0
+    for end, text in enumerate(texts, 1):
+        characters += len(text)
+        if end == len(texts) or end - start == _TEXTS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
+            yield range(start, end)
+            start, characters = end, 0

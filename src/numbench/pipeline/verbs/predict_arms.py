@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from numbench.config.encodings import with_encoding
 from numbench.config.training import Training
+from numbench.inference.auditing.trial import Trial
 from numbench.io import paths
 from numbench.io.examples import read_split
 from numbench.io.files import atomic_folder
@@ -14,8 +15,7 @@ from numbench.pipeline.default_encoding import skip_if_default
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.model_records import record_model
 from numbench.scoring.answers import score_spans
-from numbench.tasks.audit_arms import shuffled_texts
-from numbench.text.changes import holds_number
+from numbench.tasks.audit_arms import DECIDING_ARMS, Rewriter
 from numbench.training.device import configure_process
 from numbench.training.models.build import load_arm_model
 from numbench.training.models.classifier import Classifier
@@ -45,24 +45,32 @@ def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str, encoding:
                 write_predictions(paths.predictions_file(results, cell, seed), table, columns)
                 is_audited = (study, corpus, name, test_arm) == ("masking", source, "num", "num")
                 if is_audited and isinstance(model, Classifier):
-                    columns |= _answers_to_shuffles(model, table, columns["pred"], seed)
+                    columns |= _answers_to_rewrites(model, table, columns["pred"], seed)
                     write_predictions(paths.predictions_file(results, AUDIT, seed), table, columns)
             record_model(folder, paths.examples_file(study, corpus, arms[0]), results, seed)
 
 
-def _answers_to_shuffles(
+def _answers_to_rewrites(
     model: Classifier, table: pa.Table, first: list[str], seed: int
 ) -> dict[str, Any]:
     """What the audit's verdict needs besides the answers to the texts as they are."""
     texts = table["text"].to_pylist()
-    deals, known = shuffled_texts(texts, seed=seed), dict(zip(texts, first, strict=True))
-    new = list(dict.fromkeys(text for deal in deals for text in deal if text not in known))
-    known |= zip(new, model.label_texts(new, [[]] * len(new)), strict=True)
-    return {
-        "has_number": list(map(holds_number, texts)),
-        "is_shuffled": [len(set(forms)) > 1 for forms in zip(texts, *deals, strict=True)],
-        **{f"shuffle_{at}": [known[text] for text in deal] for at, deal in enumerate(deals, 1)},
+    rewriter, known = Rewriter(texts, seed=seed), dict(zip(texts, first, strict=True))
+    trial = Trial(rewriter, [model.labels.index(known[x]) for x in rewriter.texts], DECIDING_ARMS)
+    trial.run(
+        lambda new: list(map(model.labels.index, model.label_texts(new, [[]] * len(new)))),
+        may_vary=False,
+    )
+    is_shuffled = dict(zip(rewriter.texts, trial.is_rewritten["shuffle"].any(axis=0), strict=True))
+    columns: dict[str, Any] = {
+        "has_number": [text in is_shuffled for text in texts],
+        "is_shuffled": [bool(is_shuffled.get(text)) for text in texts],
     }
+    for arm in DECIDING_ARMS:
+        for at, codes in enumerate(trial.answers[arm], 1):
+            given = known | {x: model.labels[y] for x, y in zip(rewriter.texts, codes, strict=True)}
+            columns[f"{arm}_{at}"] = [given[text] for text in texts]
+    return columns
 
 
 def _predict(model: Classifier | SpanReader, table: pa.Table) -> dict[str, Any]:

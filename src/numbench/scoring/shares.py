@@ -1,0 +1,69 @@
+"""Intervals for a share of texts, and for a paired difference between two shares."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betaincinv, stdtr, stdtrit
+
+from numbench.scoring.bootstrap import ALPHA
+
+Texts = Collection[Hashable]  # Each row's text, or a key that is equal where the texts are.
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A figure in percent, with its 95% interval and the p-value of its being zero."""
+
+    value: float
+    low: float
+    high: float
+    p: float
+
+
+def measure_rate(shares: np.ndarray, texts: Texts) -> Measured:
+    """The mean of a share from 0 to 1 for each row, with Agresti and Coull's interval."""
+    return _measure(np.atleast_2d(shares), texts, made_up=[0, 0, 1, 1])[0]
+
+
+def measure_effect(differences: np.ndarray, texts: Texts) -> Measured:
+    """The mean of a paired difference from -1 to 1 for each row, with Bonett and Price's interval.
+
+    With two dimensions, each of the first is a model trained at another seed. That interval is too
+    short where only a few rows differ, so it reaches at least to the exact one-sided bound.
+    """
+    effect, size = _measure(np.atleast_2d(differences), texts, made_up=[-1, 1])
+    count = size * effect.value / 100
+    if not 0 <= count < size - 1:
+        return effect
+    exact = 100 * float(betaincinv(count + 1, size - count, 1 - ALPHA))
+    return replace(effect, high=max(effect.high, exact))
+
+
+def _measure(seeds: np.ndarray, texts: Texts, made_up: list[int]) -> tuple[Measured, float]:
+    """Measure a mean, and count the observations that it is worth.
+
+    Rows of one text are one observation, of more weight, so that count is Kish's effective size.
+    The `made_up` observations give an interval a width even where no answer changed.
+    """
+    text_of_row = np.unique(np.asarray(texts), return_inverse=True)[1]
+    counts = np.bincount(text_of_row).astype(float)
+    values = np.r_[np.bincount(text_of_row, seeds.mean(axis=0)) / counts, made_up]
+    weights = np.r_[counts * counts.sum() / (counts**2).sum(), np.ones(len(made_up))]
+    centre, size = np.average(values, weights=weights), weights.sum()
+    variances = [np.average((values - centre) ** 2, weights=weights) / size]
+    freedoms = [size - 1]
+    if len(seeds) > 1:
+        variances.append(seeds.mean(axis=1).var(ddof=1) / len(seeds))
+        freedoms.append(len(seeds) - 1)
+    error = np.sqrt(sum(variances))
+    freedom = error**4 / (np.square(variances) / freedoms).sum()  # Welch and Satterthwaite's.
+    value, reach = seeds.mean(), stdtrit(freedom, 1 - ALPHA / 2) * error
+    low, high = np.clip([centre - reach, centre + reach], min(made_up), max(made_up))
+    measured = Measured(
+        value=100 * float(value),
+        low=100 * float(min(low, value)),
+        high=100 * float(max(high, value)),
+        p=2 * float(stdtr(freedom, -abs(centre) / error)),
+    )
+    return measured, size - len(made_up)
