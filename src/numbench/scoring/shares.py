@@ -9,6 +9,7 @@ from scipy.special import betaincinv, stdtr, stdtrit
 from numbench.scoring.bootstrap import ALPHA
 
 Texts = Collection[Hashable]  # Each row's text, or a key that is equal where the texts are.
+_FEW = 30  # From here up, the usual interval is the wider of the two.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def measure_effect(differences: np.ndarray, texts: Texts) -> Measured:
     """
     effect, size = _measure(np.atleast_2d(differences), texts, made_up=[-1, 1])
     count = size * effect.value / 100
-    if not 0 <= count < size - 1:
+    if not 0 <= count < min(_FEW, size - 1):
         return effect
     exact = 100 * float(betaincinv(count + 1, size - count, 1 - ALPHA))
     return replace(effect, high=max(effect.high, exact))
