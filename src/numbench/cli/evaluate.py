@@ -61,7 +61,7 @@ def evaluate(
     concurrency: Annotated[int | None, Option(min=1, help=_SERVED + "requests at once; 4.")] = None,
     retries: Annotated[int | None, Option(min=0, help=_SERVED + "after a failure; 5.")] = None,
     key_variable: Annotated[
-        str | None, Option(help=_SERVED + "the variable that holds the key; OPENAI_API_KEY.")
+        str | None, Option(help=_SERVED + "the variable that holds this server's key.")
     ] = None,
     text: Text = None,
     label: Label = None,
@@ -97,7 +97,7 @@ def evaluate(
     how |= _given(encoding=encoding, separator=separator, sheet=sheet, header=header)
     corpora = [open_corpus(name, split, window, how) for name in dict.fromkeys(on)]
     with redirect_stdout(sys.stderr):  # A user's code may print.
-        results = evaluate_model(entry, corpora, window, output)
+        results = evaluate_model(entry, corpora, window, output, key_variable)
     if as_json:
         print_json(results)
         return

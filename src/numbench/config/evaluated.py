@@ -35,7 +35,7 @@ class ModelEntry(Asking):
     max_tokens: PositiveInt = 2048
     concurrency: PositiveInt = 4
     retries: NonNegativeInt = 5
-    key_variable: str = "OPENAI_API_KEY"
+    key_variable: str | None = Field(default=None, pattern=r"^\w+$")
 
     def as_model(self) -> Self:
         return self
@@ -67,10 +67,10 @@ def check_server(entry: ModelEntry, key: str) -> None:
         is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         is_url = False
-    if not is_url:
+    if not (is_url and entry.url.isprintable() and " " not in entry.url):
         raise UserError(f"{key} must be an address such as http://localhost:8000/v1.")
     if "@" in parts.netloc or parts.query:
         raise UserError(
             f"{key} is stored with the results, so it can have no password or query. "
-            f"Put the key in {entry.key_variable}."
+            "Put the key in a variable, and name that with --key-variable or in NUMBENCH_KEYS."
         )

@@ -1,69 +1,56 @@
 """Put questions to a back end, with progress, and go on from where an earlier run stopped."""
 
-import json
 import math
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import cache
 from typing import Any
 
 from tqdm import tqdm
 
 from numbench.backends.protocol import Backend, Ranking
-from numbench.io.cache import cache_folder
+from numbench.evaluation.journal import Answer, Journal
+from numbench.evaluation.loading import FoundModel
 from numbench.io.errors import UserError, say
-from numbench.io.files import digest_text
 from numbench.io.predictions import RANKS, REPLY_FAULTS, pad_rankings, ranking_columns
 from numbench.tasks.question import Question
 
-Answer = dict[str, Any]  # What is kept of a ranking.
-
-
-class Journal:
-    """The answers of an unfinished run, one on each line."""
-
-    def __init__(self, made_by: object, questions: Sequence[Question]) -> None:
-        """`made_by` is all that decides the answers besides the questions."""
-        asked = [digest_text(question) for question in questions]
-        self._file: Path = cache_folder("unfinished") / f"{digest_text(made_by, *asked)}.jsonl"
-
-    def read(self) -> dict[int, Answer]:
-        """The answers by their question's place. A line that was cut off is asked again."""
-        answers: dict[int, Answer] = {}
-        for line in self._file.read_bytes().splitlines() if self._file.is_file() else []:
-            with suppress(json.JSONDecodeError):
-                answers.update([json.loads(line)])
-        return answers
-
-    def add(self, place: int, answer: Answer) -> None:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        with self._file.open("a", encoding="utf-8") as stream:
-            stream.write("\n" + json.dumps([place, answer]))
-
-    def remove(self) -> None:
-        """Call this once the results are stored."""
-        self._file.unlink(missing_ok=True)
-
 
 def ask(
-    load: Callable[[], Backend], questions: Sequence[Question], journal: Journal, title: str
+    model: FoundModel, questions: Sequence[Question], journal: Journal, title: str
 ) -> list[Answer]:
     """One answer for each question. The model is loaded only if there is something to ask."""
-    answers = journal.read()
-    if answers:
-        say(f"{title}: going on after {len(answers):,} of {len(questions):,} answers.")
-    if places := [place for place in range(len(questions)) if place not in answers]:
-        rankings = _checked(load(), [questions[place] for place in places])
-        shown = {"total": len(questions), "initial": len(answers), "delay": 3, "mininterval": 2}
-        try:
-            for at, ranking in enumerate(tqdm(rankings, title, leave=False, **shown)):  # type: ignore[call-overload]
-                answers[places[at]] = _kept_of(ranking)
-                journal.add(places[at], answers[places[at]])
-        except _BrokenContract:
-            journal.remove()  # Its answers may belong to other questions.
-            raise
-        finally:
-            rankings.close()  # Or a served model's waiting requests would still be sent, and paid.
+    load = cache(model.load)
+
+    def answers_at(places: list[int]) -> Generator[tuple[int, Answer], None, None]:
+        # If this were left open, a served model's waiting requests would still be sent, and paid.
+        with closing(_rankings(load(), [questions[place] for place in places])) as rankings:
+            for at, ranking in rankings:
+                yield places[at], _kept_of(ranking)
+
+    try:
+        answers = journal.read()
+        if answers and model.can_change and not journal.spot_check(lambda x: dict(answers_at(x))):
+            say(
+                f"{title}: starting again. Asked anew, the model does not give the answers of the "
+                "unfinished run: it has changed, or its answers vary."
+            )
+            answers = journal.read()
+        elif answers:
+            say(
+                f"{title}: going on after {len(answers):,} of {len(questions):,} answers, which "
+                "are reused from an unfinished run."
+            )
+        if places := [place for place in range(len(questions)) if place not in answers]:
+            load()  # Its messages come before the progress bar.
+            shown = {"total": len(questions), "initial": len(answers), "delay": 3, "mininterval": 2}
+            with closing(answers_at(places)) as model_answers:
+                for place, answer in tqdm(model_answers, title, leave=False, **shown):  # type: ignore[call-overload]
+                    answers[place] = answer
+                    journal.add(place, answer)
+    except _BrokenContract:
+        journal.remove()  # Its answers may belong to other questions.
+        raise
     return [answers[place] for place in range(len(questions))]
 
 
@@ -85,7 +72,13 @@ class _BrokenContract(UserError):
     """A user's back end gave something else than one ranking for each question."""
 
 
-def _checked(backend: Backend, questions: list[Question]) -> Generator[Ranking, None, None]:
+def _rankings(
+    backend: Backend, questions: list[Question]
+) -> Generator[tuple[int, Ranking], None, None]:
+    """Each question's place and its ranking. A user's back end is held to its contract."""
+    if in_any_order := getattr(backend, "rank_in_any_order", None):
+        yield from in_any_order(questions)
+        return
     name, count = f"{type(backend).__name__}.rank", 0
     rankings = backend.rank(questions)
     for ranking in [None] if rankings is None else rankings:
@@ -95,7 +88,7 @@ def _checked(backend: Backend, questions: list[Question]) -> Generator[Ranking, 
             raise _BrokenContract(
                 f"{name} gave {repr(ranking)[:80]}. It must give a Ranking of finite numbers."
             )
-        yield ranking
+        yield count - 1, ranking
     if count < len(questions):
         raise _BrokenContract(f"{name} gave {count} rankings for {len(questions)} questions.")
 
@@ -112,5 +105,5 @@ def _kept_of(ranking: Ranking) -> Answer:
     return {
         "values": values if ranking.is_every_candidate else values[:RANKS],
         "is_every_candidate": ranking.is_every_candidate,
-        "faults": ranking.faults,
+        "faults": None if ranking.faults is None else list(ranking.faults),
     }

@@ -13,7 +13,8 @@ from numbench.io.files import atomic_path
 FORMAT_VERSION = 1
 RANKS = 10
 AUDIT = "audit"  # In place of a cell's name: a classifier's answers to shuffled numbers.
-REPLY_FAULTS = ("empty", "cut_short", "no_number")  # Flags in a served model's predictions.
+# Flags in a served model's predictions. Those that were stored earlier lack `refused`.
+REPLY_FAULTS = ("empty", "cut_short", "no_number", "refused")
 
 # Predictions that were stored earlier lack these flags, or had them under other settings.
 LATER_FLAGS = ("visible", "seen", "near_duplicate")
@@ -45,8 +46,8 @@ def ranking_columns(rankings: np.ndarray) -> dict[str, np.ndarray]:
     return {f"pred_{rank + 1}": rankings[:, rank] for rank in range(rankings.shape[1])}
 
 
-def write_predictions(path: Path, examples: pa.Table, columns: Mapping[str, Any]) -> None:
-    """Store a model's `columns` beside those of the examples that hold no text."""
+def write_predictions(path: Path, examples: pa.Table, columns: Mapping[str, Any]) -> pa.Table:
+    """Store a model's `columns` beside those of the examples that hold no text, and return them."""
     kept = {name: examples[name] for name in COMMITTED_COLUMNS if name in examples.column_names}
     # from_pandas stores NaN, which stands for no answer, as null.
     made = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
@@ -54,3 +55,4 @@ def write_predictions(path: Path, examples: pa.Table, columns: Mapping[str, Any]
     with atomic_path(path) as partial:
         table = pa.table({**kept, **made, "format_version": version})
         pq.write_table(table, partial, compression="zstd")
+    return table

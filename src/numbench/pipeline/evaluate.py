@@ -11,7 +11,8 @@ import pandas as pd
 
 from numbench.config.evaluated import ModelEntry, evaluation_settings
 from numbench.config.training import Training
-from numbench.evaluation.asking import Journal, answer_columns, ask
+from numbench.evaluation.asking import answer_columns, ask
+from numbench.evaluation.journal import Journal
 from numbench.evaluation.loading import LIBRARIES, FoundModel, find_model
 from numbench.io.cache import cache_folder
 from numbench.io.errors import say
@@ -28,11 +29,15 @@ from numbench.tasks.baselines.numerals import BASELINES
 
 
 def evaluate(
-    entry: ModelEntry, corpora: list[NamedSet], window: int, output: Path | None
+    entry: ModelEntry,
+    corpora: list[NamedSet],
+    window: int,
+    output: Path | None,
+    typed_key_variable: str | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Each corpus's metrics, with those of the baselines. The records are written to `output`."""
     training = Training(window=window)
-    model = find_model(entry, training)
+    model = find_model(entry, training, typed_key_variable=typed_key_variable)
     model = model._replace(load=cache(model.load))
     settings = evaluation_settings(entry, training)
     folder = output or _default_folder(model, settings)
@@ -44,7 +49,7 @@ def evaluate(
         questions = corpus.asked.questions(rows, window)
         examples, file = corpus.asked.examples.take(rows), folder / f"{stem}.parquet"
         journal = Journal([model.about, settings, code], questions)
-        answers = ask(model.load, questions, journal, corpus.name)
+        answers = ask(model, questions, journal, corpus.name)
         write_predictions(file, examples, answer_columns(answers, examples["gold"].to_pylist()))
         record = provenance(*LIBRARIES, **model.about, settings=settings, note=corpus.note)
         write_json(file.with_suffix(".json"), record)

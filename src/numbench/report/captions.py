@@ -73,9 +73,10 @@ def describe_replies(metrics: Record) -> str:
     """How many of a served model's replies had each fault. It is empty for any other model."""
     if "n_empty" not in metrics:
         return ""
+    refused = f", {metrics['n_refused']:,} refused" if metrics.get("n_refused") else ""
     return (
         f"{metrics['n_empty']:,} empty, {metrics['n_cut_short']:,} cut short, "
-        f"{metrics['n_no_number']:,} with no number"
+        f"{metrics['n_no_number']:,} with no number{refused}"
     )
 
 

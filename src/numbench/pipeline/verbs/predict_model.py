@@ -5,7 +5,8 @@ from pathlib import Path
 
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, evaluation_settings
 from numbench.config.training import training_for
-from numbench.evaluation.asking import Journal, answer_columns, ask
+from numbench.evaluation.asking import answer_columns, ask
+from numbench.evaluation.journal import Journal
 from numbench.evaluation.loading import LIBRARIES, find_model
 from numbench.io import paths
 from numbench.io.examples import read_split, summarise_examples
@@ -30,7 +31,7 @@ def run(inputs: Inputs, corpus: str, name: str) -> None:
     questions, examples = asked.questions(rows, training.window), asked.examples.take(rows)
     journal, started = Journal([model.about, inputs.digest()], questions), time.monotonic()
     was_resumed = bool(journal.read())
-    answers = ask(model.load, questions, journal, f"{name} on {corpus}")
+    answers = ask(model, questions, journal, f"{name} on {corpus}")
     with atomic_folder(paths.evaluated_results(corpus, name)) as folder:
         columns = answer_columns(answers, examples["gold"].to_pylist())
         write_predictions(paths.predictions_file(folder, name), examples, columns)

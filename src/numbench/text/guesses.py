@@ -1,0 +1,146 @@
+"""The guesses in a reply that was asked for several, the likeliest first."""
+
+import math
+import re
+from collections.abc import Mapping
+from itertools import takewhile
+
+from numbench.text.mentions import Mention, find_mentions
+from numbench.text.numerals import find_numerals
+from numbench.text.replies import marked_answer, plain_answer, without_item_numbers
+from numbench.text.thinking import has_finished_thinking
+
+_WORD = re.compile(r"[^\W\d_]+")
+_COUNT = r"(?:[0-9]{1,2}|two|three|four|five|six|seven|eight|nine|ten)"
+_GUESSES = r"(?:guesses|answers|options|candidates|possibilities|numbers|values|predictions)\b"
+_KIND_OF = r"(?:most|best|top|different|distinct|likel\w{1,4}|possible|plausible|probable|other)"
+# "my top 10", "ten different guesses".
+_HOW_MANY = re.compile(
+    rf"(?i)\b(?:my|the) top[ -]{_COUNT}\b|\b{_COUNT},?(?= (?:{_KIND_OF},? ){{0,3}}{_GUESSES})"
+)
+_REMARK = re.compile(r"(?: \(| [-–—] |: )(?=.{0,20}(?:[^\W\d_]|%))")
+_FEWEST_ECHOED = 10  # Options in the prompt's order. A shorter run can well be a ranking.
+
+
+def read_guesses(reply: str, choices: Mapping[str, float], is_cut_short: bool) -> list[float]:
+    """A reply's distinct numbers in order, without signs. One marked as the answer is first.
+
+    Where there are `choices`, only they count, as words or in digits.
+    """
+    answer = _without_echo(plain_answer(reply), list(choices), is_cut_short)
+    answer = _HOW_MANY.sub("", without_item_numbers(answer))
+    if is_cut_short:
+        answer = _without_unfinished_end(answer, ends_in_space=reply[-1:].isspace())
+        if not has_finished_thinking(reply):
+            answer = _opening_list(answer, choices)
+    values = _values(_without_introduction(answer), choices) or _values(answer, choices)
+    if (marked := marked_answer(answer)) is not None and abs(marked) in values:
+        values.insert(0, abs(marked))
+    return list(dict.fromkeys(values))
+
+
+def _without_echo(text: str, options: list[str], is_cut_short: bool) -> str:
+    """Remove the options where they are merely repeated in the order that they were given in."""
+    if not options:
+        return text
+    joint = r"(?:[\W\d]{1,12}(?:(?:or|and)\W{1,3})?)"
+    fewest = min(_FEWEST_ECHOED, len(options))
+    first, *others = map(re.escape, options)
+    rest = "".join(f"(?:{joint}{word}\\b" for word in others) + ")?" * len(others)
+
+    def remove_if_long(match: re.Match[str]) -> str:
+        count = sum(word.lower() in options for word in _WORD.findall(match[0]))
+        # What is left of a word that was cut off has a few letters at most.
+        was_cut = is_cut_short and count > 2 and len(text) - match.end() < 8
+        return "" if count >= fewest or was_cut else match[0]
+
+    return re.sub(rf"(?i)\b{first}\b{rest}", remove_if_long, text)
+
+
+def _without_unfinished_end(text: str, ends_in_space: bool) -> str:
+    """A reply that was cut short can end in half a number, or in an item's number alone."""
+    numerals = find_numerals(text)
+    rest = text[numerals[-1].end :] if numerals else None
+    is_unfinished = rest in (".", ")", ":") or (rest in ("", ",") and not ends_in_space)
+    return text[: numerals[-1].start] if is_unfinished else text
+
+
+def _opening_list(text: str, choices: Mapping[str, float]) -> str:
+    """The list that a reply opens with, or that is all of it after one line of introduction.
+
+    Prose that is cut short may be thinking, whose opening mark was part of the prompt.
+    """
+    lines = [line for line in text.split("\n") if re.search(r"\w", line)]
+    if listed := list(takewhile(lambda line: _is_item(line, choices), lines)):
+        return "\n".join(listed)
+    if not lines or len(lines[0]) > 200:
+        return ""
+    lines[0] = lines[0].rpartition(":")[2] if ":" in lines[0] else ""
+    if not re.search(r"\d", lines[-1]) and len(lines[-1].split()) == 1:  # Half a word or label.
+        lines = lines if _is_item(lines[-1], choices) else lines[:-1]
+    listed = [line for line in lines if re.search(r"\w", line)]
+    return "\n".join(listed) if all(_is_item(line, choices) for line in listed) else ""
+
+
+def _is_item(line: str, choices: Mapping[str, float]) -> bool:
+    """Whether a line is guesses alone, perhaps with a unit or a remark."""
+    line = _without_remark(line).replace("\\boxed", "").lower()
+    mentions = find_mentions(line)
+    of_numbers = {word for mention in mentions for word in _WORD.findall(mention.text)}
+    others = [x for x in _WORD.finditer(line) if x[0] not in {*of_numbers, *choices, "or", "and"}]
+    if not others:
+        return bool(_line_values(line, choices, has_digits=False))
+    return len(others) == 1 and bool(mentions) and mentions[0].start < others[0].start()
+
+
+def _without_introduction(text: str) -> str:
+    """Remove an opening such as `For the year 2020, I guess:`."""
+    first, newline, rest = text.partition("\n")
+    colons = list(re.finditer(r":\**(?=\s)", first + newline))
+    letter = _WORD.search(first)
+    has_one = colons and letter and letter.start() < colons[-1].start()
+    return first[colons[-1].end() :] + newline + rest if has_one else text
+
+
+def _without_remark(line: str) -> str:
+    """Remove what follows the guess of `42 (as in 1999)` or `42 - 70% sure`."""
+    if (remark := _REMARK.search(line)) is None:
+        return line
+    guess = line[: remark.start()]
+    return guess if re.fullmatch(r"\W{0,9}[0-9][0-9.,]{0,30} ?\w{0,12}\W{0,9}", guess) else line
+
+
+def _values(text: str, choices: Mapping[str, float]) -> list[float]:
+    has_digits = bool(re.search("[0-9]", text))
+    lines = map(_without_remark, text.split("\n"))
+    return [value for line in lines for value in _line_values(line, choices, has_digits)]
+
+
+def _line_values(line: str, choices: Mapping[str, float], has_digits: bool) -> list[float]:
+    """A line's numbers. Words within prose count only if no digits answer, or they are choices."""
+    mentions = find_mentions(line)
+    if choices:
+        return _chosen(line, mentions, choices)
+    if len(line.split()) > 1 and any(mention.kind == "digits" for mention in mentions):
+        mentions = [mention for mention in mentions if mention.kind != "name"]
+    if has_digits and [mention.text for mention in mentions] != [line.strip(" \t\r*-.")]:
+        mentions = [mention for mention in mentions if mention.kind != "words"]
+    return [value for mention in mentions for value in _unsigned(mention)]
+
+
+def _chosen(line: str, mentions: list[Mention], choices: Mapping[str, float]) -> list[float]:
+    found = [(mention.start, value) for mention in mentions for value in _unsigned(mention)]
+    for word in _WORD.finditer(line):  # Such as `no`, which is a number only as a choice.
+        if word[0].lower() in choices and not find_mentions(word[0]):
+            found.append((word.start(), choices[word[0].lower()]))
+    found.sort(key=lambda pair: pair[0])
+    return [value for _, value in found if value in choices.values()]
+
+
+def _unsigned(mention: Mention) -> list[float]:
+    """A formula is no guess, and `8,9,19` is three."""
+    if mention.kind == "formula" or (math.isnan(mention.value) and "e" in mention.text.lower()):
+        return []
+    if math.isnan(mention.value):
+        return [numeral.value for numeral in find_numerals(mention.text)]
+    return [abs(mention.value)]
