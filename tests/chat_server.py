@@ -14,8 +14,8 @@ def completion(content, finish_reason="stop"):
     return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
 
 
-def failure(status, message="no"):
-    return status, {"error": {"message": message}}
+def failure(status, message="no", code=None):
+    return status, {"error": {"message": message, "code": code}}
 
 
 def prompt_of(request):
@@ -33,12 +33,14 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.keys.add(self.headers["Authorization"])
-        status, body = self.server.reply(request)
+        self.server.headers.append(str(self.headers))
+        status, body, *headers = self.server.reply(request)
         content = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
-        self.send_header("retry-after-ms", "1")
+        for name, value in (headers[0] if headers else {"retry-after-ms": "1"}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 
@@ -50,6 +52,7 @@ class Handler(BaseHTTPRequestHandler):
 def chat_server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.keys, server.reply = [], set(), knows_animals
+        server.headers = []
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server

@@ -1,6 +1,7 @@
 """A model's answers as it writes them, in a file and from a server."""
 
 import math
+import time
 
 import openpyxl
 import pytest
@@ -29,6 +30,35 @@ NAME_OF = {value: word for word, value in CARDINALS.items()}
         *[("3.5.", 3.5), ("1,00,000", 1e5), ("1 000", 1000), (r"\boxed{1{,}250}", 1250)],
         *[("one", 1), ("It has four legs.", 4), ("a hundred and five", 105), ("zero", 0)],
         *[("three point one four", 3.14), ("two million", 2e6), ("twelve hundred", 1200)],
+        # A later mark corrects an earlier one, and a surer one beats a weaker.
+        (r"So \boxed{10}. That skips a row, which gives \boxed{12}.", 12),
+        (r"So \boxed{10}. Wait, there is one more row. The answer is 12.", 12),
+        ("\\boxed{12}\nWithout the last row the answer would be 10.", 12),
+        ("The answer is 12. Another possible answer is 10.", 12),
+        ("Answer: 12\n\nQuestion: What is 2 + 3?\nAnswer: 5", 12),
+        ("The answer is not 10, it is 12", 12),
+        # Headings and labels.
+        ("**Step 1: Add** 5 and 7.\n\n### Answer\n\n12", 12),
+        ("## 1. Rows\nThere are 3.\n## 2. Seats\nSo **12**", 12),
+        ("#### 2 ways to see it\n3 rows of 4, so the answer to this riddle must be 12", 12),
+        ("Of 3 rows, the answer, therefore, is 12", 12),
+        ("The answer is 3 \\times 4 = 12.", 12),
+        # Other scripts.
+        ("大约是4.25公斤", 4.25),
+        *[("合計は１２個です", 12), ("الجواب ٣٫٥", 3.5), ("3排，每排4个，答案是12。", 12)],
+        # Units, and LaTeX that changes no value.
+        *[(r"\boxed{12\,\mathrm{cm}^{3}}", 12), ("It is 9.8 m/s^2", 9.8), ("12 m²", 12)],
+        *[(r"\boxed{45^\circ}", 45), (r"\boxed{12\,500}", 12500), (r"\(\boxed{\$1,\!200}\)", 1200)],
+        *[(r"\boxed{x_1 = 12}", 12), (r"\boxed{\sqrt{2} \approx 1.41}", 1.41)],
+        *[(r"\boxed{3 \times 10^{8}}", 3e8), ("In v2.5 it is 12", 12)],
+        # JSON.
+        ('{"confidence":0.9,"steps":["3 x 4"],"final_answer":"12"}', 12),
+        ('```json\n{"value": 12, "probability": 0.5}\n```', 12),
+        ('Of 3 rows: {"answer":12,"confidence":0.9}', 12),
+        # Thinking.
+        *[("[THINK]3?[/THINK]12", 12), ("◁think▷3?◁/think▷12", 12)],
+        *[("<seed:think>3?</seed:think>12", 12), ("analysisMaybe 3.assistantfinal12", 12)],
+        ("<|channel|>analysis<|message|>3<|end|><|channel|>final<|message|>12<|return|>", 12),
     ],
 )
 def test_an_answer_is_the_same_from_a_file_and_from_a_server(reply, value):
@@ -41,10 +71,67 @@ def test_an_answer_is_the_same_from_a_file_and_from_a_server(reply, value):
     [
         *("3 or 4", "3-4", "three or 4", "three four", "**3** or **4**", "The answer is 3 or 4"),
         *("1/2", "1,2,3", "1.5 million", "5k", "No one knows", "many", "", None, "<think>3"),
+        *(r"\boxed{3} or \boxed{4}", "[THINK]3", "大约3万", "The answer is not 3"),
     ],
 )
 def test_a_reply_without_one_clear_number_is_a_miss(reply):
     assert math.isnan(read_answer(reply))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        *(r"\sqrt{5}", r"\sqrt 5", r"\sqrt[3]{5}", "√5", "sqrt(5)", r"5\pi", "5π", r"5 + \pi"),
+        *(r"\frac 15", r"\dfrac{5}{5}", r"5\frac{1}{2}", "5½", "5^5", "5^{n}", "5²", r"\log_2 5"),
+        *(r"\pm 5", r"x \le 5", r"\pi", "9^{9^{9^{9}}}", "1e999999999"),
+    ],
+)
+def test_a_formula_is_not_a_number_that_it_holds(formula):
+    for reply in (rf"\boxed{{{formula}}}", f"The answer is ${formula}$."):
+        assert math.isnan(read_answer(reply))
+        assert read_reply(Question("It is ", "."), reply, False).values == []
+    assert math.isnan(read_answer(rf"With 5 sides, it is \boxed{{{formula}}}"))
+
+
+def test_any_dash_is_a_minus_unless_it_joins():
+    replies = ("It is –8.", "‑8", r"\boxed{ − 8}", "x = - 8", "答案是-8", "It is －8")
+    assert [read_answer(reply) for reply in replies] == [-8] * 6
+    assert [read_answer(reply) for reply in ("The total—8", "It is — 8")] == [8, 8]
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "9",
+        "1,",
+        "{",
+        "[",
+        "\\boxed{",
+        "\\text{{",
+        "9^",
+        "\\pi ",
+        "answer ",
+        "1. ",
+        "a:",
+        " ",
+        "\n",
+        "*",
+    ],
+)
+def test_a_long_and_senseless_reply_is_read_quickly(piece):
+    reply, started = piece * (50_000 // len(piece)), time.process_time()
+    read_answer(reply)
+    read_reply(Question("It is ", "."), reply, True)
+    assert time.process_time() - started < 3
+
+
+@given(st.lists(st.sampled_from([*'19.,-{}[]"*:^/ \n', "\\boxed{", "answer", "e", "one", "٣"])))
+def test_no_reply_breaks_the_reader(pieces):
+    reply = "".join(pieces)
+    assert not math.isinf(read_answer(reply))
+    for is_cut_short in (False, True):
+        values = read_reply(Question("It is ", "."), reply, is_cut_short).values
+        assert all(0 <= value < math.inf for value in values)
 
 
 def test_a_sign_and_a_decimal_comma_within_a_reply():

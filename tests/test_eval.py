@@ -52,7 +52,7 @@ class Four:
                 log.write(repr(question) + "\\n")
             if Path("stop").exists() and len(Path("asked").read_text().splitlines()) > 5:
                 raise KeyboardInterrupt
-            yield Ranking([4, 2])
+            yield Ranking([12345] if Path("retrained").exists() else [4, 2])
 
 class TooFew:
     def rank(self, questions):
@@ -166,10 +166,75 @@ def test_a_stopped_run_goes_on_and_a_small_file_is_asked_whole(own, numbench, ca
     journal.write_text(journal.read_text()[:-9])  # The fifth answer was being written.
     done = numbench("eval", own, "--on", "few.csv", "--json")
     asked, result = Path("asked").read_text().splitlines(), done.json["few.csv"]
-    assert "going on after 4 of 20" in done.err and len(asked) == 6 + 16 and not journal.exists()
+    assert (
+        "going on after 4 of 20" in done.err and len(asked) == 6 + 4 + 16 and not journal.exists()
+    )
     assert result["hit@1"] == 5 * sum(" dog " in text for text, _ in animal_rows(20))
     # No training split is left that could tell the answers.
     assert list(result["baselines"]) == ["copy"] and not re.search(r"\d", "".join(asked))
+
+
+def test_a_stopped_run_starts_again_if_its_back_end_has_new_weights(own, numbench):
+    Path("stop").touch()
+    assert numbench("eval", own, "--on", "few.csv").status == 130
+    Path("stop").rename("retrained")
+    done = numbench("eval", own, "--on", "few.csv", "--json")
+    assert set(pd.read_parquet(done.json["few.csv"]["record"])["pred_1"]) == {12345}
+    assert "starting again" in done.err
+
+
+def test_an_output_replaces_only_a_record(own, numbench, monkeypatch, tmp_path_factory):
+    for name in ("few_csv.json", "few_csv.parquet"):
+        Path(name).write_text('{"mine": 1}')
+        assert numbench("eval", own, "--on", "few.csv", "-o", ".").refuses(name, "did not write")
+        assert Path(name).read_text() == '{"mine": 1}' and not Path("asked").exists()
+        Path(name).unlink()
+    for limit in (3, 5):  # A record is known by its content, whichever cache it was written with.
+        monkeypatch.setenv("NUMBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        assert numbench("eval", own, "--on", "few.csv", "-o", ".", "--limit", limit).status == 0
+    assert len(pd.read_parquet("few_csv.parquet")) == 5
+    pd.read_csv("few.csv").to_parquet("few_csv.parquet")
+    both = "--on", "few.csv", "--on", "few_csv.parquet"
+    assert numbench("eval", own, *both, "-o", ".").refuses("is an input")
+    Path("shards").mkdir()
+    shutil.copy("few.csv", "shards")
+    assert numbench("eval", own, "--on", "shards", "-o", "shards").refuses("in the input")
+
+
+def test_other_questions_never_share_a_default_record(own, numbench):
+    def record(*flags):
+        (result,) = numbench("eval", own, "--json", *flags).json.values()
+        return result["record"]
+
+    for folder in "ab":
+        Path(folder).mkdir()
+        Path(folder, "test.txt").write_text("\n".join(long_passages(20)))
+    write_csv("two.csv", [("text", "title"), ("It has 4 legs.", "All 6 legs")])
+    records = [
+        *(record("--on", f"{folder}/test.txt") for folder in "ab"),
+        *(record("--on", "a/test.txt", "--split", split) for split in ("test", "validation")),
+        *(record("--on", "two.csv", "--text", x, "--label", "none") for x in ("text", "title")),
+    ]
+    assert record("--on", "a/test.txt") == records[0]
+    Path("a/test.txt").write_text("It has 4 legs.\n")
+    assert len({*records, record("--on", "a/test.txt")}) == 7
+
+
+def test_a_run_prints_its_own_score_though_another_replaces_its_record(own, numbench, monkeypatch):
+    Path("retrained").touch()
+    assert numbench("eval", own, "--on", "few.csv", "-o", "other", "--json").status == 0
+    Path("retrained").unlink()
+    replace = Path.replace
+
+    def lose_the_race(source, target):
+        replace(source, target)
+        if target == Path("out/few_csv.parquet"):
+            shutil.copy("other/few_csv.parquet", target)
+
+    monkeypatch.setattr(Path, "replace", lose_the_race)
+    result = numbench("eval", own, "--on", "few.csv", "-o", "out", "--json").json["few.csv"]
+    assert numbench("score", "out/few_csv.parquet").json["hit@1"] == 0
+    assert result["hit@1"] == 5 * sum(" dog " in text for text, _ in animal_rows(20)) > 0
 
 
 def test_mistakes_get_one_message_each(own, numbench, encoder):

@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from support import ROOT, animal_rows, write_csv
 
 from numbench.backends import Question
-from numbench.backends.served import prompt
-from numbench.evaluation.asking import Journal
+from numbench.backends.served import client, prompt
+from numbench.evaluation.journal import Journal
 from numbench.io.files import files_in
 from numbench.text.words import WORD_VALUES
 
 OPEN = Question("It has ", " legs.")
+SPOT_CHECKS = 5
 KEY = "sk-made-up-for-this-test"
 
 
@@ -36,6 +37,23 @@ KEY = "sk-made-up-for-this-test"
         ("<think>3 or 4?</think>\n8", [8]),
         ("3 or 4?</think>8", [8]),
         (" ".join(map(str, range(30))), list(range(10))),
+        ("These are my ten most likely guesses.\n\n12\n15", [12, 15]),
+        ("I can offer 3 different options! 12, 15, 9", [12, 15, 9]),
+        ("The number is 42.\nOthers:\n40\n41", [42, 40, 41]),
+        ("It has [MASK] legs.\n6\n8", [6, 8]),
+        ("Option 1: 70\nOption 2: 2\nOption 3: 90", [70, 2, 90]),
+        ("**Guess #1:** 70\n**Guess #2:** 80", [70, 80]),
+        ("1st guess: 70\n2nd guess: 80", [70, 80]),
+        ("1 - 70\n2 - 80", [70, 80]),
+        ("| Rank | Guess |\n|---|---|\n| 1 | 70 |\n| 2 | 80 |", [70, 80]),
+        ("1. 70 (as in 1999)\n2. 80 - 15% sure\n3. 1", [70, 80, 1]),
+        ("1 (likeliest)\n2 - possible", [1, 2]),
+        ("1. \\boxed{5} (likely)\n2. \\boxed{6}", [5, 6]),
+        ("Answer: 5\nAnswer: 6", [5, 6]),
+        ("40\n41\nThe answer is 41.", [41, 40]),
+        ('```json\n[{"value": 5, "probability": 0.6}, {"value": 7, "rank": 2}]\n```', [5, 7]),
+        ('{"guesses": [100,200,300], "confidence": 0.5}', [100, 200, 300]),
+        ("1.5 million\nQ3\n\\sqrt{7}\n20 m^2", [1.5, 3, 20]),
     ],
 )
 def test_a_reply_gives_its_numbers_in_order(reply, values):
@@ -53,6 +71,18 @@ def test_a_reply_gives_its_numbers_in_order(reply, values):
         ("8,9,19", True, [8, 9], ["cut_short"]),
         ("8\n19\n", True, [8, 19], ["cut_short"]),
         ("1. 8\n2. ", True, [8], ["cut_short"]),
+        ("Guess 1: 8\nGuess 2:", True, [8], ["cut_short"]),
+        ("Here are 10 guesses:\n1. 8 legs\n2. 6 legs\n3. 1", True, [8, 6], ["cut_short"]),
+        ("8\n6\nSpiders have 8, while all 6", True, [8, 6], ["cut_short"]),
+        ("Hmm, 3?</think>It is 8, or else 6, or", True, [8, 6], ["cut_short"]),
+        ("The missing number is 8. Spiders, unlike the 6", True, [8], ["cut_short"]),
+        # Thinking, where the chat template has put its opening mark into the prompt.
+        ("Okay, a dog has 4 and a bee has 6, so", True, [], ["cut_short", "no_number"]),
+        ("Let me list some:\n4\n6\nBut wait, the text", True, [], ["cut_short", "no_number"]),
+        ("We need ten guesses: 4, 6, 8, 1", True, [], ["cut_short", "no_number"]),
+        ("The number is hidden after 4 words. So", True, [], ["cut_short", "no_number"]),
+        ("Maybe the answer is 4. Let me see", True, [], ["cut_short", "no_number"]),
+        ("<|channel|>analysis<|message|>4 or 6", True, [], ["cut_short", "empty"]),
     ],
 )
 def test_a_replys_faults_are_named(reply, is_cut_short, values, faults):
@@ -65,9 +95,28 @@ def test_a_probe_is_answered_by_its_words_or_their_digits():
     assert prompt.read_reply(probe, "Four\n8\nsomeone, 12, zero, no", False).values == [4, 8, 0]
 
 
+@pytest.mark.parametrize(
+    ("reply", "is_cut_short", "values"),
+    [
+        (", ".join(WORD_VALUES), False, []),
+        ("\n".join(f"{at}. {word}" for at, word in enumerate(WORD_VALUES, 1)), False, []),
+        ("\n".join(list(WORD_VALUES)[:10]), False, []),
+        ("no, zero, one, two, thr", True, []),
+        (f"It is one of these words: {', '.join(WORD_VALUES)}.\nI say six.", False, [6]),
+        (prompt.prompt_for(Question("It has ", " legs.", WORD_VALUES)) + "\nsix", False, [6]),
+        ("My ten guesses are below.\nsix\nten", False, [6, 10]),
+        ("no\nzero\none\nfour", False, [0, 1, 4]),
+        ("two\nthree\nfour\nfive", False, [2, 3, 4, 5]),
+    ],
+)
+def test_an_echo_of_the_options_is_no_guess(reply, is_cut_short, values):
+    probe = Question("It has ", " legs.", WORD_VALUES)
+    assert prompt.read_reply(probe, reply, is_cut_short).values == values
+
+
 @given(
     st.lists(st.integers(0, 10**7), min_size=1, max_size=10, unique=True),
-    st.sampled_from(["{1}", "{1:,}", "{0}. {1}", "{0}) **{1}**", "- {1}"]),
+    st.sampled_from(["{1}", "{1:,}", "{0}. {1}", "{0}) **{1}**", "- {1}", "Guess {0}: {1}"]),
     st.sampled_from(["", "My 10 guesses:\n", "<think>\n1. 7\n</think>\n"]),
 )
 def test_any_list_is_read_back(values, line, opening):
@@ -89,17 +138,159 @@ def ask(numbench, served, here):
     )
 
 
-def test_each_example_is_one_request_and_is_paid_for_once(ask, served):
-    assert ask("--limit", 5).json["animals.csv"]["n"] == len(served.requests) == 5
-    result = ask().json["animals.csv"]
+def test_under_a_revision_each_example_is_paid_for_once_and_reuse_is_said(ask, served):
+    first = ask("--revision", "a", "--limit", 5)
+    assert first.json["animals.csv"]["n"] == len(served.requests) == 5 and "eus" not in first.err
+    whole = ask("--revision", "a")
+    result = whole.json["animals.csv"]
     assert (result["n"], result["hit@1"], len(served.requests)) == (20, 100, 20)
+    assert "Reusing 5 of 20 replies" in whole.err
     assert all(prompt_of(each).count("has [MASK] legs") == 1 for each in served.requests)
     assert {each["temperature"] for each in served.requests} == {0}
-    assert ask("--concurrency", 1).json["animals.csv"] == result and len(served.requests) == 20
-    for shaping in (["--max-tokens", 9], ["--revision", "new"]):
-        ask("--limit", 1, *shaping)
-    ask("--limit", 1, model="other")
+    assert ask("--revision", "a", "--concurrency", 1).json["animals.csv"] == result
+    assert len(served.requests) == 20
+    ask("--limit", 1, "--revision", "a", "--max-tokens", 9)
+    ask("--limit", 1, "--revision", "new")
+    ask("--limit", 1, "--revision", "a", model="other")
     assert len(served.requests) == 23
+
+
+def test_new_weights_behind_a_name_get_their_own_score(ask, served, cache):
+    assert ask().json["animals.csv"]["hit@1"] == 100
+    served.reply = lambda _: completion("12345")
+    assert ask().json["animals.csv"]["hit@1"] == 0 and len(served.requests) == 40
+    assert not files_in(cache / "replies") and not files_in(cache / "unfinished")
+
+
+def test_a_stopped_run_starts_again_if_the_weights_have_changed(ask, served):
+    served.reply = lambda x: failure(400) if len(served.requests) > 15 else knows_animals(x)
+    assert ask("--concurrency", 1).refuses("400")
+    served.reply = lambda _: completion("12345")
+    done = ask()
+    assert done.json["animals.csv"]["hit@1"] == 0 and "starting again" in done.err
+    assert len(served.requests) == 16 + 20
+
+
+def test_one_reply_that_varies_does_not_undo_a_stopped_run(ask, served):
+    def reply(request):
+        if prompt_of(request) == prompt_of(served.requests[0]):
+            return completion(str(1000 + len(served.requests)))
+        return failure(400) if len(served.requests) == 16 else knows_animals(request)
+
+    served.reply = reply
+    assert ask("--concurrency", 1).refuses("400")
+    assert "going on after 15 of 20" in ask().err
+
+
+def test_replies_that_overtook_a_failed_one_are_kept(ask, served):
+    others_done = threading.Event()
+
+    def reply(request):
+        if request is served.requests[0]:
+            others_done.wait(20)
+            return failure(400)
+        if len(served.requests) == 20:
+            others_done.set()
+        return knows_animals(request)
+
+    served.reply = reply
+    assert ask("--concurrency", 2).refuses("400")
+    assert "going on after 19 of 20" in ask().err
+
+
+def test_a_stop_in_the_second_corpus_keeps_the_first(ask, served):
+    Path("more.txt").write_text("A crab has 10 legs.\n")
+    served.reply = lambda x: failure(400) if len(served.requests) == 21 else knows_animals(x)
+    assert ask("--on", "more.txt").refuses("400")
+    assert list(ask("--on", "more.txt").json) == ["animals.csv", "more.txt"]
+    assert len(served.requests) == 21 + SPOT_CHECKS + 1
+
+
+def test_a_failed_reply_is_not_kept_under_a_revision(ask, served, cache):
+    served.reply = lambda _: completion("12345", "abort")
+    assert ask("--revision", "a").refuses("abort") and not files_in(cache / "replies")
+    served.reply = knows_animals
+    assert ask("--revision", "a").json["animals.csv"]["hit@1"] == 100
+    for file in files_in(cache / "replies"):  # As an earlier version could leave them.
+        file.write_text('{"content": "12345", "finish_reason": "abort"}')
+    assert ask("--revision", "a").json["animals.csv"]["hit@1"] == 100
+
+
+def test_content_in_parts_is_read_without_its_thinking(ask, served):
+    def reply(request):
+        text = knows_animals(request)[1]["choices"][0]["message"]["content"]
+        return completion([{"type": "reasoning", "text": "77?"}, {"type": "text", "text": text}])
+
+    served.reply = reply
+    assert ask().json["animals.csv"]["hit@1"] == 100
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        failure(400, "The response was filtered.", code="content_filter"),
+        failure(400, "Invalid prompt: your prompt was flagged.", code="invalid_prompt"),
+        failure(403, "This model requires moderation, and your input was flagged."),
+        completion("4\n2\n6\n8\n10\n750", "content_filter"),
+        (200, {"choices": [{"message": {"refusal": "No."}, "finish_reason": "stop"}]}),
+    ],
+)
+def test_a_filtered_prompt_is_counted_and_the_run_goes_on(ask, served, numbench, refusal):
+    served.reply = lambda x: refusal if len(served.requests) % 20 == 3 else knows_animals(x)
+    result = ask("--concurrency", 1).json["animals.csv"]
+    assert [result[key] for key in ("n", "n_refused", "n_empty", "hit@10")] == [20, 1, 0, 95]
+    assert numbench("score", result["record"]).json["n_refused"] == 1
+    flags = "--url", served.url, "--on", "animals.csv", "--concurrency", 1
+    assert "1 refused" in numbench("eval", "llm", *flags).out
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds of each wait for a rate limit, none of which is really waited."""
+    seconds = []
+    monkeypatch.setattr(client, "_pause", lambda length, _: seconds.append(length))
+    return seconds
+
+
+def test_a_limit_of_requests_a_minute_that_names_no_wait_is_outlasted(ask, served, waits):
+    minutes = []
+
+    def six_a_minute(request):
+        if minutes.count(minute := sum(waits) // 60) == 6:
+            return *failure(429), {}
+        minutes.append(minute)
+        return knows_animals(request)
+
+    served.reply = six_a_minute
+    done = ask("--concurrency", 1)
+    assert done.json["animals.csv"]["hit@1"] == 100 and "Waiting" in done.err
+
+
+def test_a_limit_that_never_lifts_ends_the_run_after_two_minutes(ask, served, waits):
+    served.reply = lambda _: (*failure(429), {})
+    assert ask("--concurrency", 1).refuses("429", "tried 6 times")
+    assert (sum(waits), len(served.requests)) == (120, 6)
+
+
+def test_a_request_that_loses_its_turn_keeps_trying_while_others_pass(ask, served, monkeypatch):
+    turns, answered = threading.Semaphore(0), []
+
+    def let_two_others_pass(*_):
+        expected = min(len(answered) + 2, 19)
+        turns.release(2)
+        while len(answered) < expected:
+            time.sleep(0.001)
+
+    def reply(request):
+        if prompt_of(request) == prompt_of(served.requests[0]):
+            return knows_animals(request) if len(answered) == 19 else (*failure(429), {})
+        turns.acquire(timeout=5)
+        answered.append(request)
+        return knows_animals(request)
+
+    monkeypatch.setattr(client, "_pause", let_two_others_pass)
+    served.reply = reply
+    assert ask("--concurrency", 2, "--retries", 2).json["animals.csv"]["hit@1"] == 100
 
 
 def test_requests_run_at_once_up_to_the_limit(ask, served):
@@ -125,7 +316,11 @@ def test_requests_run_at_once_up_to_the_limit(ask, served):
         (failure(400, "too long"), "too long", 1),
         ((200, "<html>"), "no chat completion", 1),
         ((200, {"choices": []}), "no chat completion", 1),
-        (completion("7", "error"), "no chat completion", 1),
+        (completion("7", "error"), "'error'", 1),
+        (completion("7", "abort"), "'abort'", 1),
+        (completion("7", "insufficient_system_resource"), "did not finish", 1),
+        (completion("", None), "did not finish", 1),
+        ((*failure(429, code="insufficient_quota"), {}), "credit", 1),
     ],
 )
 def test_a_failure_stops_the_run_is_never_scored_and_loses_nothing(
@@ -135,7 +330,9 @@ def test_a_failure_stops_the_run_is_never_scored_and_loses_nothing(
     assert ask("--retries", 2, "--concurrency", 1, "-o", "out").refuses(served.url, words)
     assert len(served.requests) == 7 + tries and not files_in(Path("out"))
     served.reply = knows_animals
-    assert ask().json["animals.csv"]["hit@1"] == 100 and len(served.requests) == 20 + tries
+    done = ask()
+    assert done.json["animals.csv"]["hit@1"] == 100 and "7 of 20 answers, which are reu" in done.err
+    assert len(served.requests) == 20 + tries + SPOT_CHECKS
 
 
 def test_an_interrupt_sends_no_further_request(ask, served, monkeypatch):
@@ -162,11 +359,13 @@ def test_a_passing_rate_limit_is_waited_out(ask, served):
 def test_faulty_replies_are_counted_and_shown(ask, served, numbench):
     faulty = [completion(None), completion(""), completion("Lots"), completion("99\n1", "length")]
     served.reply = lambda request: faulty.pop() if faulty else knows_animals(request)
-    result = ask("-o", "out").json["animals.csv"]
+    result = ask("-o", "out", "--revision", "a").json["animals.csv"]
     counts = [result[key] for key in ("n_empty", "n_no_number", "n_cut_short", "hit@1")]
     assert counts == [2, 1, 1, 80]
     assert numbench("score", result["record"]).json["n_empty"] == 2
-    shown = numbench("eval", "llm", "--url", served.url, "--on", "animals.csv").out
+    shown = numbench(
+        "eval", "llm", "--url", served.url, "--on", "animals.csv", "--revision", "a"
+    ).out
     assert "2 empty, 1 cut short, 1 with no number" in shown
 
 
@@ -189,7 +388,7 @@ def test_the_key_is_sent_and_never_stored_or_printed(ask, served, monkeypatch, c
     served.reply = lambda _: failure(401, f"Incorrect key: {KEY}")
     refused = ask("--key-variable", "OTHER_KEY")
     served.reply = lambda _: completion(f"4, says {KEY}")
-    done = ask("--key-variable", "OTHER_KEY")
+    done = ask("--key-variable", "OTHER_KEY", "--revision", "a")
     assert refused.refuses("OTHER_KEY") and served.keys == {f"Bearer {KEY}"}
     stored = [file.read_bytes().decode("latin-1") for file in files_in(cache)]
     assert len(stored) > 20 and KEY not in "".join([refused.err, done.out, done.err, *stored])
@@ -202,7 +401,7 @@ def test_a_server_that_is_not_there_and_a_url_with_a_secret_get_a_message(ask, s
         served.url = f"http://{address}"
         assert ask("--retries", 0).refuses(served.url, "does not answer")
         for served.url in (f"http://me:{KEY}@{address}", f"http://{address}?key={KEY}"):
-            assert (refused := ask()).refuses("OPENAI_API_KEY") and KEY not in refused.err
+            assert (refused := ask()).refuses("--key-variable") and KEY not in refused.err
         served.url = address
         assert ask().refuses("must be an address")
 

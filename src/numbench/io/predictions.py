@@ -46,8 +46,8 @@ def ranking_columns(rankings: np.ndarray) -> dict[str, np.ndarray]:
     return {f"pred_{rank + 1}": rankings[:, rank] for rank in range(rankings.shape[1])}
 
 
-def write_predictions(path: Path, examples: pa.Table, columns: Mapping[str, Any]) -> pa.Table:
-    """Store a model's `columns` beside those of the examples that hold no text, and return them."""
+def write_predictions(path: Path, examples: pa.Table, columns: Mapping[str, Any]) -> None:
+    """Store a model's `columns` beside those of the examples that hold no text."""
     kept = {name: examples[name] for name in COMMITTED_COLUMNS if name in examples.column_names}
     # from_pandas stores NaN, which stands for no answer, as null.
     made = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
@@ -55,4 +55,3 @@ def write_predictions(path: Path, examples: pa.Table, columns: Mapping[str, Any]
     with atomic_path(path) as partial:
         table = pa.table({**kept, **made, "format_version": version})
         pq.write_table(table, partial, compression="zstd")
-    return table

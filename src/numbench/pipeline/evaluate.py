@@ -1,10 +1,9 @@
 """`numbench eval`: a model on corpora, with no workspace. It asks what the pipeline would."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,19 +12,19 @@ from numbench.config.evaluated import ModelEntry, evaluation_settings
 from numbench.config.training import Training
 from numbench.evaluation.asking import answer_columns, ask
 from numbench.evaluation.journal import Journal
-from numbench.evaluation.loading import LIBRARIES, FoundModel, find_model
-from numbench.io.cache import cache_folder
+from numbench.evaluation.loading import LIBRARIES, find_model
 from numbench.io.errors import say
-from numbench.io.files import digest_text, write_json
-from numbench.io.predictions import pad_rankings, ranking_columns, write_predictions
+from numbench.io.files import digest_text
+from numbench.io.predictions import pad_rankings, ranking_columns
 from numbench.io.provenance import provenance
-from numbench.io.stored import read_runs
+from numbench.pipeline.eval_records import RecordFiles, default_table, named_tables
 from numbench.pipeline.fingerprints import Code
 from numbench.pipeline.question_sets import NamedSet
 from numbench.pipeline.workspaces.template import template
 from numbench.report.published import numersense_figure
 from numbench.scoring.summary import as_single_guess, summarise
 from numbench.tasks.baselines.numerals import BASELINES
+from numbench.tasks.question import Question
 
 
 def evaluate(
@@ -40,27 +39,54 @@ def evaluate(
     model = find_model(entry, training, typed_key_variable=typed_key_variable)
     model = model._replace(load=cache(model.load))
     settings = evaluation_settings(entry, training)
-    folder = output or _default_folder(model, settings)
-    folder.mkdir(parents=True, exist_ok=True)  # If that fails, it is before the long work.
+    samples = [_sample(corpus, entry.limit, window) for corpus in corpora]
+    names = [corpus.name for corpus in corpora]
+    tables = (
+        named_tables(output, names)
+        if output
+        else [
+            default_table(model.about["model"], [model.about, settings], name, sample.digest())
+            for name, sample in zip(names, samples, strict=True)
+        ]
+    )
+    records = [RecordFiles(table, names) for table in tables]
+    for record in records:
+        record.check()
     code = Code(scripts=template("stages")).of_step("predict_model")
-    results = {}
-    for corpus, stem in zip(corpora, _file_stems(corpora), strict=True):
-        rows = corpus.asked.sample(entry.limit)
-        questions = corpus.asked.questions(rows, window)
-        examples, file = corpus.asked.examples.take(rows), folder / f"{stem}.parquet"
-        journal = Journal([model.about, settings, code], questions)
-        answers = ask(model, questions, journal, corpus.name)
-        write_predictions(file, examples, answer_columns(answers, examples["gold"].to_pylist()))
-        record = provenance(*LIBRARIES, **model.about, settings=settings, note=corpus.note)
-        write_json(file.with_suffix(".json"), record)
+    results, journals = {}, []
+    for (corpus, rows, questions), record in zip(samples, records, strict=True):
+        journals.append(Journal([model.about, settings, code, corpus.name], questions))
+        answers = ask(model, questions, journals[-1], corpus.name)
+        examples = corpus.asked.examples.take(rows)
+        about = provenance(*LIBRARIES, **model.about, settings=settings, note=corpus.note)
+        run = record.write(examples, answer_columns(answers, examples["gold"].to_pylist()), about)
+        say(f"{corpus.name}: wrote a record of each example to {record.table}")
+        results[corpus.name] = _score(corpus, rows, run, record.table, entry.model)
+    for journal in journals:  # Only now, so that a stop in one corpus loses none of the earlier.
         journal.remove()
-        say(f"{corpus.name}: wrote a record of each example to {file}")
-        results[corpus.name] = _score(corpus, rows, file, entry.model)
     return results
 
 
-def _score(corpus: NamedSet, rows: np.ndarray, file: Path, model: str) -> dict[str, Any]:
-    (run,) = read_runs([file])
+class _Sample(NamedTuple):
+    """The rows of a corpus that are asked, and their questions."""
+
+    corpus: NamedSet
+    rows: np.ndarray
+    questions: list[Question]
+
+    def digest(self) -> str:
+        examples = self.corpus.asked.examples.take(self.rows).to_pylist()
+        return digest_text(self.corpus.note, *map(digest_text, self.questions, examples))
+
+
+def _sample(corpus: NamedSet, limit: int | None, window: int) -> _Sample:
+    rows = corpus.asked.sample(limit)
+    return _Sample(corpus, rows, corpus.asked.questions(rows, window))
+
+
+def _score(
+    corpus: NamedSet, rows: np.ndarray, run: pd.DataFrame, file: Path, model: str
+) -> dict[str, Any]:
     scores = summarise({"": [run]} | dict(_baseline_runs(corpus, rows, run)))
     if "median" in scores:
         scores["median"] = as_single_guess(scores["median"])
@@ -81,19 +107,3 @@ def _baseline_runs(
     for name in names:
         rankings = pad_rankings(BASELINES[name](asked.train, asked.examples))[rows]
         yield name, [examples.assign(**ranking_columns(rankings))]
-
-
-def _default_folder(model: FoundModel, settings: dict[str, Any]) -> Path:
-    """A folder in the cache, which a run with other settings leaves alone."""
-    name = f"{_plain(model.about['model'])}-{digest_text(model.about, settings)[:8]}"
-    return cache_folder("records") / name
-
-
-def _file_stems(corpora: list[NamedSet]) -> list[str]:
-    """A name for each corpus's files. Two files of one name, in two folders, get a number."""
-    stems = [_plain(Path(corpus.name).resolve().name) for corpus in corpora]
-    return [stem + f"-{at + 1}" * (stems.count(stem) > 1) for at, stem in enumerate(stems)]
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[^\w-]+", "_", name)[-100:]

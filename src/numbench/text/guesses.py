@@ -19,6 +19,12 @@ _HOW_MANY = re.compile(
     rf"(?i)\b(?:my|the) top[ -]{_COUNT}\b|\b{_COUNT},?(?= (?:{_KIND_OF},? ){{0,3}}{_GUESSES})"
 )
 _REMARK = re.compile(r"(?: \(| [-–—] |: )(?=.{0,20}(?:[^\W\d_]|%))")
+_STATEMENT = re.compile(  # "The missing number is 42."
+    r"(?i)\A\W{0,4}(?:the|my) (?:\w+ ){0,2}(?:number|answer|guess|word)\b[^\n.:,]{0,60}? "
+    r"(?:is|was):? ([^\n]{1,40}?)(?:[.,] [^\n]*|(?=\n))"
+)
+_ANNOUNCEMENT = re.compile(rf"(?i)\bhere\b|guess|{_GUESSES}")
+_MUSING = re.compile(r"(?i)\b(okay|alright|hmm|let|need|user|maybe|think\w*|wait)\b")
 _FEWEST_ECHOED = 10  # Options in the prompt's order. A shorter run can well be a ranking.
 
 
@@ -27,8 +33,8 @@ def read_guesses(reply: str, choices: Mapping[str, float], is_cut_short: bool) -
 
     Where there are `choices`, only they count, as words or in digits.
     """
-    answer = _without_echo(plain_answer(reply), list(choices), is_cut_short)
-    answer = _HOW_MANY.sub("", without_item_numbers(answer))
+    answer = _HOW_MANY.sub("", without_item_numbers(plain_answer(reply)))
+    answer = _without_echo(answer, list(choices), is_cut_short)
     if is_cut_short:
         answer = _without_unfinished_end(answer, ends_in_space=reply[-1:].isspace())
         if not has_finished_thinking(reply):
@@ -66,18 +72,18 @@ def _without_unfinished_end(text: str, ends_in_space: bool) -> str:
 
 
 def _opening_list(text: str, choices: Mapping[str, float]) -> str:
-    """The list that a reply opens with, or that is all of it after one line of introduction.
+    """The guesses that a reply opens with, or that are all of it after a line that announces them.
 
-    Prose that is cut short may be thinking, whose opening mark was part of the prompt.
+    Other prose that is cut short may be thinking, whose opening mark was part of the prompt.
     """
-    lines = [line for line in text.split("\n") if re.search(r"\w", line)]
+    lines = [line for line in _STATEMENT.sub(r"\1", text).split("\n") if re.search(r"\w", line)]
     if listed := list(takewhile(lambda line: _is_item(line, choices), lines)):
         return "\n".join(listed)
-    if not lines or len(lines[0]) > 200:
+    if not lines or not _ANNOUNCEMENT.search(lines[0]) or _MUSING.search(lines[0]):
         return ""
     lines[0] = lines[0].rpartition(":")[2] if ":" in lines[0] else ""
-    if not re.search(r"\d", lines[-1]) and len(lines[-1].split()) == 1:  # Half a word or label.
-        lines = lines if _is_item(lines[-1], choices) else lines[:-1]
+    if len(lines[-1].split()) == 1 and not _is_item(lines[-1], choices):  # Half a word or label.
+        lines.pop()
     listed = [line for line in lines if re.search(r"\w", line)]
     return "\n".join(listed) if all(_is_item(line, choices) for line in listed) else ""
 

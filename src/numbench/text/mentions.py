@@ -36,17 +36,18 @@ _PLAINER = [
 ]
 _OPERAND = r"[0-9][0-9.,]{0,30}"
 _ARGUMENT = rf"(?:\{{{BRACED}\}}|\([^()]{{0,50}}\)|\[[0-9]\]|{_OPERAND})"
-_OPERATION = rf"""(?: \\(?!boxed|fbox)[A-Za-z]{{2,20}} | \b(?:sqrt|log|ln|exp)(?=\() | \bpi\b
+_OPERATION = r"""(?: \\(?!boxed|fbox)[A-Za-z]{2,20} | \b(?:sqrt|log|ln|exp)(?=\() | \bpi\b
                    | [√∛π^¼-¾⅐-⅞] | (?<=[0-9])[⁻⁰¹²³⁴-⁹] | (?<=[0-9])/(?=[0-9]) )"""
+_SCALE = r"(?:(?:[kKMB]|bn|(?i:hundred|thousand|[mb]illion|trillion))(?![A-Za-z])|[万萬亿億만억])"
 _MENTION = re.compile(
     rf"""(?P<formula> (?:(?<![0-9]) {_OPERAND} [ ]? (?:[-+*/][ ]?)?)?
-                      (?: {_OPERATION} (?:[ _]?{_ARGUMENT}){{0,3}} (?:[ ]?[-+*/][ ]?{_OPERAND})? )+ )
+                      (?: {_OPERATION} (?:[ _]?{_ARGUMENT}){{0,3}}
+                          (?:[ ]?[-+*/][ ]?{_OPERAND})? )+ )
        | (?P<sign> (?<![{_CASED}0-9)%{_MINUS[1:]}-]) [{_MINUS}] [$€£]? )?
          (?P<digits> (?:(?<![{_CASED}0-9.])\.)? [0-9]+
                      (?:[.,'’][0-9]+ | [ \u00a0\u2009\u202f][0-9]{{3}}(?![0-9]))*
                      (?:[eE][+-]?[0-9]+)? )
-         (?P<scale> [ ]{{0,2}} (?: (?:[kKMB]|bn|(?i:hundred|thousand|[mb]illion|trillion))(?![A-Za-z])
-                                | [万萬亿億만억] ) )?""",
+         (?P<scale> [ ]{{0,2}} {_SCALE} )?""",
     re.VERBOSE,
 )
 _IN_A_NAME = re.compile(rf"(?<=[{_CASED}])|(?<=[{_CASED}]_)")

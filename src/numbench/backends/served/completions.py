@@ -39,7 +39,9 @@ def ending_of(finish_reason: object, text: str) -> Ending | None:
 def text_of(content: Any) -> str | None:
     """A message's text, without the parts that are thinking. It is None if this is no message."""
     if isinstance(content, list) and all(isinstance(part, dict) for part in content):
-        texts = [part.get("text") for part in content if part.get("type") in ("text", "output_text")]
+        texts = [
+            part.get("text") for part in content if part.get("type") in ("text", "output_text")
+        ]
         return "".join(text for text in texts if isinstance(text, str))
     if content is None:
         return ""
