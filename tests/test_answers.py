@@ -37,6 +37,9 @@ NAME_OF = {value: word for word, value in CARDINALS.items()}
         ("The answer is 12. Another possible answer is 10.", 12),
         ("Answer: 12\n\nQuestion: What is 2 + 3?\nAnswer: 5", 12),
         ("The answer is not 10, it is 12", 12),
+        ("The answer is 12.\nAs a check, the answer is divisible by 4.", 12),
+        ("\\boxed{12}\nFinal answer: the 3 rows hold 12", 12),
+        ("Answer: 12, confidence: 90%", 12),
         # Headings and labels.
         ("**Step 1: Add** 5 and 7.\n\n### Answer\n\n12", 12),
         ("## 1. Rows\nThere are 3.\n## 2. Seats\nSo **12**", 12),
@@ -71,7 +74,13 @@ def test_an_answer_is_the_same_from_a_file_and_from_a_server(reply, value):
     [
         *("3 or 4", "3-4", "three or 4", "three four", "**3** or **4**", "The answer is 3 or 4"),
         *("1/2", "1,2,3", "1.5 million", "5k", "No one knows", "many", "", None, "<think>3"),
-        *(r"\boxed{3} or \boxed{4}", "[THINK]3", "大约3万", "The answer is not 3"),
+        *(
+            r"\boxed{3} or \boxed{4}",
+            "[THINK]3",
+            "大约3万",
+            r"\boxed{3 \text{ million}}",
+            "The answer is not 3",
+        ),
     ],
 )
 def test_a_reply_without_one_clear_number_is_a_miss(reply):

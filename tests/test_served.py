@@ -50,6 +50,7 @@ KEY = "sk-made-up-for-this-test"
         ("1 (likeliest)\n2 - possible", [1, 2]),
         ("1. \\boxed{5} (likely)\n2. \\boxed{6}", [5, 6]),
         ("Answer: 5\nAnswer: 6", [5, 6]),
+        ("5\nConfidence: 90%", [5]),
         ("40\n41\nThe answer is 41.", [41, 40]),
         ('```json\n[{"value": 5, "probability": 0.6}, {"value": 7, "rank": 2}]\n```', [5, 7]),
         ('{"guesses": [100,200,300], "confidence": 0.5}', [100, 200, 300]),

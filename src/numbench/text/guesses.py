@@ -18,6 +18,7 @@ _KIND_OF = r"(?:most|best|top|different|distinct|likel\w{1,4}|possible|plausible
 _HOW_MANY = re.compile(
     rf"(?i)\b(?:my|the) top[ -]{_COUNT}\b|\b{_COUNT},?(?= (?:{_KIND_OF},? ){{0,3}}{_GUESSES})"
 )
+_CONFIDENCE = re.compile(r"(?i)\b(?:confidence|probability)[*\"']{0,2}[:= ][* ]{0,3}[0-9.]+%?")
 _REMARK = re.compile(r"(?: \(| [-–—] |: )(?=.{0,20}(?:[^\W\d_]|%))")
 _STATEMENT = re.compile(  # "The missing number is 42."
     r"(?i)\A\W{0,4}(?:the|my) (?:\w+ ){0,2}(?:number|answer|guess|word)\b[^\n.:,]{0,60}? "
@@ -39,8 +40,10 @@ def read_guesses(reply: str, choices: Mapping[str, float], is_cut_short: bool) -
         answer = _without_unfinished_end(answer, ends_in_space=reply[-1:].isspace())
         if not has_finished_thinking(reply):
             answer = _opening_list(answer, choices)
-    values = _values(_without_introduction(answer), choices) or _values(answer, choices)
-    if (marked := marked_answer(answer)) is not None and abs(marked) in values:
+    answer = _CONFIDENCE.sub("", answer)
+    mentioned = _values(answer, choices)
+    values = _values(_without_introduction(answer), choices) or mentioned
+    if (marked := marked_answer(answer)) is not None and abs(marked) in mentioned:
         values.insert(0, abs(marked))
     return list(dict.fromkeys(values))
 

@@ -47,7 +47,7 @@ _MENTION = re.compile(
          (?P<digits> (?:(?<![{_CASED}0-9.])\.)? [0-9]+
                      (?:[.,'’][0-9]+ | [ \u00a0\u2009\u202f][0-9]{{3}}(?![0-9]))*
                      (?:[eE][+-]?[0-9]+)? )
-         (?P<scale> [ ]{{0,2}} {_SCALE} )?""",
+         (?P<scale> [ ]{{0,4}} {_SCALE} )?""",
     re.VERBOSE,
 )
 _IN_A_NAME = re.compile(rf"(?<=[{_CASED}])|(?<=[{_CASED}]_)")

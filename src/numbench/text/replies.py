@@ -46,6 +46,8 @@ _MARKS = [
 ]
 _BOLD = re.compile(r"\*\*([^*\n]{1,100})\*\*(:?)")
 _OTHER_ANSWER = re.compile(r"(?i)(other|alternative|possible|second|next|wrong|incorrect) \Z")
+# "The answer is divisible by 7" tells of the answer, and does not give it.
+_DESCRIPTION = re.compile(r"(?i)[a-z ]*\b(by|on|than|from|(?<!total )of) [a-z ]*[0-9]")
 _CORRECTION = re.compile(r"(?i)\b(wait|actually|correction|mistake|forgot|sorry|oops)\b|\bno[,.!]")
 _NEXT_QUESTION = re.compile(r"(?im)^(q|question|problem) ?[0-9]{0,2}:")
 
@@ -145,8 +147,11 @@ def _find_marks(answer: str, decimal: str) -> Iterator[_Mark]:
             values = _values(result, decimal) or _values(match["said"], decimal)
             # A box says what the answer is even if that is no number. A phrase may be just talk.
             is_boxed = match[0][0] in "\\<" and match["said"].strip()
-            if (values or is_boxed) and not _OTHER_ANSWER.search(_before(answer, match)):
-                yield _Mark(*match.span(), doubt, _only(values))
+            is_aside = _OTHER_ANSWER.search(_before(answer, match)) or _DESCRIPTION.match(result)
+            if is_boxed or (values and not is_aside):
+                value = _only(values)
+                is_vague = math.isnan(value) and not is_boxed
+                yield _Mark(*match.span(), doubt + is_vague, value)
 
 
 def _only_joins(between: str) -> bool:

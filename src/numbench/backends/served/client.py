@@ -24,7 +24,10 @@ class ChatClient:
         """`key_variable` is one that the user has given to this server. The entry's is not read."""
         self._entry, self.url = entry, str(entry.url).rstrip("/")
         self._key_variable, self._key = key_variable, read_key(key_variable)
-        hooks = {"request": [self._keep_own_headers], "response": [_leave_unhinted_limit]}
+        hooks: dict[str, list[Any]] = {
+            "request": [self._keep_own_headers],
+            "response": [_leave_unhinted_limit],
+        }
         self._client = openai.OpenAI(
             base_url=self.url,
             api_key=self._key or _NO_KEY,
