@@ -237,6 +237,13 @@ def test_a_run_prints_its_own_score_though_another_replaces_its_record(own, numb
     assert result["hit@1"] == 5 * sum(" dog " in text for text, _ in animal_rows(20)) > 0
 
 
+def test_a_locale_decides_a_files_numerals(own, numbench):
+    Path("price.txt").write_text("Es kostet 1.250 Euro.\n")
+    for flags, value in (([], 1.25), (["--locale", "de"], 1250)):
+        result = numbench("eval", own, "--on", "price.txt", "--json", *flags).json["price.txt"]
+        assert list(pd.read_parquet(result["record"])["gold"]) == [value]
+
+
 def test_mistakes_get_one_message_each(own, numbench, encoder):
     Path("words.txt").write_text("No numeral here.\nNor here.\n")
     remote = Path(shutil.copytree(encoder, "remote"), "config.json")

@@ -15,6 +15,7 @@ from numbench.cli.options import (
     Group,
     Header,
     Label,
+    Locale,
     Separator,
     SheetName,
     Text,
@@ -70,6 +71,7 @@ def evaluate(
     sheet: SheetName = None,
     header: Header = None,
     group: Group = None,
+    locale: Locale = None,
 ) -> None:
     """Score any language model on hidden numerals.
 
@@ -93,7 +95,7 @@ def evaluate(
         ModelEntry, {"model": name, "left_only": left_only} | asking | served, file="eval"
     )
     check_server(entry, "--url")
-    how = _given(text=text, label=label, group=group)
+    how = _given(text=text, label=label, group=group, locale=locale)
     how |= _given(encoding=encoding, separator=separator, sheet=sheet, header=header)
     corpora = [open_corpus(name, split, window, how) for name in dict.fromkeys(on)]
     with redirect_stdout(sys.stderr):  # A user's code may print.
