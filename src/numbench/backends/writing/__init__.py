@@ -1,0 +1,1 @@
+"""Local models that write an answer: causal, and sequence to sequence."""

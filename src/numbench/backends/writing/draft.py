@@ -1,0 +1,84 @@
+"""A reply that is being written, and the rules for when it ends."""
+
+from collections.abc import Set
+from dataclasses import dataclass, field
+
+from numbench.backends.writing.transcriber import Transcriber
+from numbench.tasks.prompt import Ending, Prompt, Reply
+from numbench.text.thinking import has_finished_thinking, without_thinking
+
+_LONGEST_MARK = 32  # Tokens in a mark that ends thinking.
+_NEXT_QUESTION = "Question:"
+
+
+def is_thinking(text: str) -> bool:
+    """Whether what comes after a text would be inside thinking."""
+    return not without_thinking(f"{text} .").endswith(".")
+
+
+def opened_thinking(text: str) -> str:
+    """The end of a text, from the mark that opens thinking, if it leaves thinking open."""
+    if not is_thinking(text):
+        return ""
+    return next(text[start:] for start in reversed(range(len(text))) if is_thinking(text[start:]))
+
+
+@dataclass(eq=False)
+class Draft:
+    """The tokens of a prompt, and those that the model has written after it so far."""
+
+    place: int
+    prompt: Prompt
+    read: list[int]
+    transcriber: Transcriber
+    ends: Set[int]
+    most_tokens: int  # With thinking.
+    opening: str = ""  # Of thinking that the template has begun.
+    prefix: tuple[int, ...] = ()  # The first of `read`, which other prompts begin with too.
+    written: list[int] = field(default_factory=list)
+    ending: Ending | None = None
+
+    def __post_init__(self) -> None:
+        self._is_thinking = self._has_thought = bool(self.opening)
+        self._answer_start = 0
+
+    def __len__(self) -> int:
+        return len(self.read) + len(self.written)
+
+    def add(self, token: int) -> None:
+        """Take the model's next token, and set `ending` if the reply ends with it."""
+        if token in self.ends:
+            self.ending = "finished"
+            return
+        self.written.append(token)
+        if self._is_thinking:
+            start = max(self._answer_start, len(self.written) - _LONGEST_MARK)
+            if has_finished_thinking(self._text_from(start)):
+                self._is_thinking, self._answer_start = False, len(self.written)
+        elif is_thinking(self._text_from(self._answer_start)):
+            self._is_thinking = self._has_thought = True
+        elif self.prompt.style == "plain" and "\n" in self._answer().lstrip():
+            self.ending = "finished"
+        elif len(self.written) - self._answer_start >= self.prompt.answer_tokens:
+            self.ending = "cut_short"
+        if not self.ending and len(self.written) >= self.most_tokens:
+            self.ending = "cut_short"
+
+    def reply(self) -> Reply:
+        """What was written. Thinking keeps its marks, so that it can be told from the answer."""
+        assert self.ending
+        if self.prompt.style == "plain" and not self._is_thinking:
+            thinking = self.transcriber.decode(self.written[: self._answer_start], True)
+            answer = self._answer()
+            blank, line = answer.removesuffix(answer.lstrip()), answer.lstrip().partition("\n")[0]
+            if line.startswith(_NEXT_QUESTION):  # The answer was left blank.
+                return Reply(thinking.strip())
+            return Reply(f"{thinking}{blank}{line}".strip(), self.ending)
+        text = self.transcriber.decode(self.written, with_special=self._has_thought)
+        return Reply(self.opening + text, self.ending)
+
+    def _text_from(self, start: int) -> str:
+        return self.transcriber.decode(self.written[start:], with_special=True)
+
+    def _answer(self) -> str:
+        return self.transcriber.decode(self.written[self._answer_start :], with_special=False)

@@ -1,0 +1,67 @@
+"""A sequence-to-sequence model such as T5. Its encoder looks both ways, so nothing is shared."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from numbench.backends.writing.base import Writer, positions_of
+from numbench.backends.writing.draft import Draft
+
+# For a model with relative positions, which names no limit. Memory grows with the square of this.
+_MOST_TOKENS = 4096
+_USUAL_TOKENS = 512  # A batch of longer prompts has fewer rows.
+
+
+class Seq2SeqWriter(Writer):
+    """Prompts of like length are batched, and each row is dropped when its answer ends."""
+
+    def __init__(self, model: Any, tokenizer: Any, batch_size: int, max_tokens: int) -> None:
+        super().__init__(model, tokenizer, batch_size, max_tokens)
+        self._positions = positions_of(model.config) or _MOST_TOKENS
+        settings = model.generation_config
+        first = settings.decoder_start_token_id
+        # BART's texts begin with a second start token, and mBART's with their language.
+        start = [settings.bos_token_id if first is None else first, settings.forced_bos_token_id]
+        self._start = [token for token in start if token is not None]
+        self._padding = tokenizer.pad_token_id or 0
+
+    def room_after(self, read: int) -> int:
+        return self._positions - len(self._start) if read <= self._positions else 0
+
+    def write(self, groups: Iterable[list[Draft]]) -> Iterator[Draft]:
+        for group in groups:
+            waiting = sorted(group, key=len, reverse=True)
+            while waiting:
+                tokens = max(len(waiting[0]), _USUAL_TOKENS)
+                rows = max(self.batch_size * _USUAL_TOKENS // tokens, 1)
+                yield from self._write_batch(waiting[:rows])
+                del waiting[:rows]
+
+    @torch.inference_mode()
+    def _write_batch(self, batch: list[Draft]) -> Iterator[Draft]:
+        device = self.model.device
+        texts = [torch.tensor(draft.read) for draft in batch]
+        ids = pad_sequence(texts, batch_first=True, padding_value=self._padding).to(device)
+        mask = pad_sequence(list(map(torch.ones_like, texts)), batch_first=True).to(device)
+        encoded = self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
+        new, cache = torch.tensor([self._start] * len(batch), device=device), None
+        while batch:
+            output = self.model(
+                encoder_outputs=(encoded,),
+                attention_mask=mask,
+                decoder_input_ids=new,
+                cache=cache,
+                use_cache=True,
+            )
+            new, cache = output.logits[:, -1:].argmax(-1), output.cache
+            for draft, (token,) in zip(batch, new.tolist(), strict=True):
+                draft.add(token)
+            yield from (draft for draft in batch if draft.ending)
+            staying = [row for row, draft in enumerate(batch) if not draft.ending]
+            if 0 < len(staying) < len(batch):
+                rows = torch.tensor(staying, device=device)
+                new, encoded, mask = new[rows], encoded[rows], mask[rows]
+                cache.reorder_cache(rows)
+            batch = [batch[row] for row in staying]
