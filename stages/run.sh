@@ -18,8 +18,7 @@ export PYTHONSAFEPATH=1
 
 set -- "$root/stages/$verb.py" "$@"
 if [ "$verb" = train ] && [ "${NUMBENCH_PROCESSES:-1}" -gt 1 ]; then
-    set -- -m torch.distributed.run --standalone --local-addr 127.0.0.1 \
-        --nproc-per-node "$NUMBENCH_PROCESSES" "$@"
+    set -- -m numbench.pipeline.runners.torchrun "$NUMBENCH_PROCESSES" "$@"
 fi
 if [ -n "${NUMBENCH_SLURM:-}" ]; then
     case $verb.$subject in

@@ -1,9 +1,9 @@
-"""Causal and sequence-to-sequence models that tests make for themselves. No network."""
+"""Language models and classifiers that tests make for themselves. No network."""
 
 import torch
 import transformers
 from support import ANIMALS, animal_rows
-from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
 END = "<|end|>"
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.3}
@@ -59,4 +59,46 @@ def make_t5(folder, sentinels=2):
     sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
     config = transformers.T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **sizes)
     transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
+_GROUPED = ATTENDING | {"num_key_value_heads": 1, "head_dim": 16}
+_SEEING = ATTENDING | {"image_size": 8, "patch_size": 4}
+_TWO_STACKS = {
+    f"{stack}_{size}": value
+    for stack in ("encoder", "decoder")
+    for size, value in {"layers": 1, "attention_heads": 2, "ffn_dim": 64}.items()
+}
+# Each one's config, and its tokenizer's options. <pad> is token 1, and </s> token 2.
+CLASSIFIERS = {
+    "bert": (ATTENDING | {"max_position_embeddings": 40}, {}),
+    "roberta": (ATTENDING | {"max_position_embeddings": 42}, {"padding_side": "left"}),
+    "gpt2": (ATTENDING | {"max_position_embeddings": 40}, {"padding_side": "left"}),
+    "llama": (_GROUPED | {"pad_token_id": 2}, {}),
+    "mistral": (_GROUPED | {"pad_token_id": None}, {"pad_token": None}),
+    "gemma3": ({"text_config": _GROUPED, "vision_config": _SEEING}, {"padding_side": "left"}),
+    "gemma3_text": (_GROUPED, {"padding_side": "left"}),
+    "xlnet": ({"d_model": 32, "n_layer": 2, "n_head": 2, "initializer_range": 0.3}, {}),
+    "bart": (_TWO_STACKS | {"d_model": 32, "init_std": 0.3}, {}),
+}
+
+
+def make_classifier(folder, family):
+    """A sequence classifier with random weights and eight labels, in which a word is a token."""
+    sizes, options = CLASSIFIERS[family]
+    words = ["<s>", "<pad>", "</s>", "<unk>", *"The has legs".split(), *ANIMALS, *"0123456789"]
+    backend = Tokenizer(models.WordLevel({word: at for at, word in enumerate(words)}, "<unk>"))
+    backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    if family in ("bert", "roberta", "bart"):
+        backend.post_processor = processors.BertProcessing(("</s>", 2), ("<s>", 0))
+    roles = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"} | options
+    transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **roles).save_pretrained(folder)
+    tokens = {"vocab_size": len(words), "bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
+    if "text_config" in sizes:
+        sizes = sizes | {"text_config": tokens | sizes["text_config"], "mm_tokens_per_image": 4}
+    else:
+        sizes = tokens | sizes
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(family, num_labels=8, **sizes)
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     return folder

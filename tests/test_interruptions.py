@@ -28,6 +28,22 @@ ARGUMENTS = ("train", "numerals", "animals", "cel", "small", "0")
 TRAIN = ("sh", ROOT / "stages/run.sh", *ARGUMENTS)
 MODEL = Path("models/prediction/animals/cel__small/seed0")
 OFTEN = {"NUMBENCH_CHECKPOINT_SECONDS": "0"}
+TWO = {"NUMBENCH_PROCESSES": "2", "NUMBENCH_DEVICE": "cpu"}  # It would take two GPUs.
+TWO |= {"GLOO_SOCKET_IFNAME": "lo"} if os.uname().sysname == "Linux" else {}
+# The second process runs out of memory in the middle of a backward pass.
+SHORT_OF_MEMORY = """
+import os, torch
+from numbench.methods.cel import CrossEntropy
+
+def fail(_):
+    raise torch.OutOfMemoryError("CUDA")
+
+class Short(CrossEntropy):
+    def loss(self, masks, answers):
+        if os.environ.get("RANK") == "1" and len(answers.values) > 50:
+            masks.vectors.register_hook(fail)
+        return super().loss(masks, answers)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +66,9 @@ def checkpoints():
     return sorted(Path(".scratch").rglob("[0-9]*.pt"))
 
 
-def start_and_reach(step):
-    process = subprocess.Popen(TRAIN, env=environ(**OFTEN), stderr=subprocess.PIPE, text=True)
+def start_and_reach(step, **environment):
+    environment = environ(**OFTEN, **environment)
+    process = subprocess.Popen(TRAIN, env=environment, stderr=subprocess.PIPE, text=True)
     deadline = time.monotonic() + 120
     while not any(int(file.stem) >= step for file in checkpoints()):
         assert process.poll() is None and time.monotonic() < deadline, process.communicate()
@@ -119,19 +136,35 @@ def test_a_stage_never_looks_for_kernels_on_the_hub(workspace):
     assert "kernels: [False]" in call(*command, check=False, USE_HUB_KERNELS="YES").stderr
 
 
-def test_two_processes_take_the_same_steps_as_one(workspace, monkeypatch):
-    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")  # It would take two GPUs.
+def test_two_processes_take_the_same_steps_as_one_though_memory_runs_out(workspace, monkeypatch):
+    monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
+    Path("short.py").write_text(SHORT_OF_MEMORY)
     config = Path("data/encoders/small/config.json")  # Each process draws its own dropout.
     config.write_text(config.read_text().replace('dropout_prob": 0.1', 'dropout_prob": 0.0'))
     count = load("predictions/prediction/animals/corpus.json")["examples"]["train"]
     with editing_params() as params:  # Odd batches, and a last one that leaves a process nothing.
         params["prediction"]["training"] |= {"epochs": 3, "batch_size": count - 1}
         params["prediction"]["training"]["learning_rate"] = 1e-3
+        params["prediction"]["own_methods"] = {
+            "short": {"class": "short:Short", "code": "short.py"}
+        }
     run_stage(*ARGUMENTS)
-    alone = load_file(shutil.move(MODEL / "weights.safetensors", "alone"))
-    loopback = {"GLOO_SOCKET_IFNAME": "lo"} if os.uname().sysname == "Linux" else {}
-    call(*TRAIN, NUMBENCH_PROCESSES="2", **loopback)
-    assert_close_weights(load_file(MODEL / "weights.safetensors"), alone)
+    said = call(*["short" if each == "cel" else each for each in TRAIN], **TWO).stderr
+    assert said.count("taken in 4 parts") == 1
+    shared = load_file("models/prediction/animals/short__small/seed0/weights.safetensors")
+    assert_close_weights(shared, load_file(MODEL / "weights.safetensors"))
+
+
+def test_two_processes_stop_and_fail_as_one_does(workspace):
+    process = start_and_reach(3, **TWO)
+    process.terminate()
+    said = process.communicate()[1]
+    assert process.returncode == 128 + signal.SIGTERM and "Stopped at step" in said
+    with editing_params() as params:
+        params["prediction"]["training"]["learning_rates"] = [1e-3, 1e-4]
+    failed = call(*TRAIN, check=False, **TWO)
+    assert failed.returncode == 2 and "searched in one process" in failed.stderr
+    assert "Traceback" not in said + failed.stderr
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,7 @@ def test_the_device_is_named_at_the_start(train, monkeypatch, capsys):
     train()
     said = capsys.readouterr().err
     assert re.search(r"Training on cpu \(.*threads: 1\), in float32.\n.*GPU is not used", said)
+    assert load(MODEL / "seed0/provenance.json")["precision"] == "float32"
 
 
 def test_dropout_is_on_in_every_step(train, monkeypatch):
@@ -112,6 +113,7 @@ def test_mixed_precision_learns_and_keeps_values_exact(train, monkeypatch):
     spy_on_forward(monkeypatch, note)
     train(precision="bfloat16", epochs=7)
     assert kinds == {"torch.bfloat16", "float64"}
+    assert load(MODEL / "seed0/provenance.json")["precision"] == "bfloat16"
     # 750 is not a bfloat16, and is a fifth of the answers.
     assert max(load(MODEL / "seed0/provenance.json")["validation"]) == 100
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from numbench.backends.memory import explaining_full_memory
 from numbench.config.base import read_yaml
 from numbench.config.encodings import with_encoding
 from numbench.config.models import model_settings
@@ -20,12 +21,15 @@ from numbench.pipeline.model_records import LIBRARIES, model_provenance
 from numbench.training.checkpoints import Checkpoints, checkpoints_for, is_first_process
 from numbench.training.device import configure_process, describe_device, seed_generators
 from numbench.training.jobs import Job, Trained
-from numbench.training.memory import explaining_full_memory
 from numbench.training.models.store import save_model
-from numbench.training.precision import settle_precision
+from numbench.training.precision import chosen_precision, settle_precision
 from numbench.training.search import train_at_best_rate
 
 _CURVE_POINTS = 50
+_TOO_LARGE = (
+    "the model and its optimiser do not fit in memory. The next run resumes from the last "
+    "checkpoint."
+)
 
 
 def run_training(
@@ -53,7 +57,7 @@ def run_training(
     configure_process(job.training)
     machine = describe_device(), os.environ.get("WORLD_SIZE", "1"), versions(*LIBRARIES)
     fingerprint = digest_text(inputs.digest(), machine, job.training.precision)
-    with checkpoints_for(output, fingerprint) as checkpoints, explaining_full_memory():
+    with checkpoints_for(output, fingerprint) as checkpoints, explaining_full_memory(_TOO_LARGE):
         (model, description, history), search = _train(job, train, checkpoints)
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             torch.distributed.destroy_process_group()
@@ -63,6 +67,7 @@ def run_training(
         inputs.require_unchanged()
         record = model_provenance(
             job.encoder,
+            precision=chosen_precision(job.training.precision),
             seconds=round(history.seconds, 1),
             steps=len(history.losses),
             validation=[round(score, 4) for score in history.scores.values()],

@@ -4,13 +4,16 @@ import ctypes
 import os
 import platform
 import random
+import re
+from functools import cache
 
 import numpy as np
 import torch
 import torch.utils.deterministic
 
+from numbench.backends.memory import explaining_full_memory
 from numbench.config.training import Training
-from numbench.io.errors import say
+from numbench.io.errors import UserError, say
 
 CPU_AS_GPU = "cpu-as-gpu"  # The CPU takes the GPU's kind of step, so that it can be checked.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -25,8 +28,29 @@ def choose_device() -> torch.device:
     if requested_device() in ("cpu", CPU_AS_GPU):
         return torch.device("cpu")
     if torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        return _usable_card(int(os.environ.get("LOCAL_RANK", 0)))
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+@cache
+def _usable_card(index: int) -> torch.device:
+    """Refuse a card that this torch has no code for. torch would fail at its first kernel."""
+    built = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))  # None on AMD.
+    major, minor = torch.cuda.get_device_capability(index)
+    # Machine code runs on later cards of its generation, and `compute` code on any later card.
+    if built and not any(
+        int(level) <= 10 * major + minor and (kind == "compute" or int(level) // 10 == major)
+        for kind, level in built
+    ):
+        levels = sorted({int(level) / 10 for _, level in built})
+        age = "old" if major + minor / 10 < levels[-1] else "new"
+        raise UserError(
+            f"the GPU, {torch.cuda.get_device_name(index)}, is too {age} for torch "
+            f"{torch.__version__}: it has compute capability {major}.{minor}, and this torch is "
+            f"built for {', '.join(map(str, levels))}. Install a build that covers it "
+            "(https://pytorch.org/get-started), or set NUMBENCH_DEVICE=cpu."
+        )
+    return torch.device("cuda", index)
 
 
 def uses_fixed_shapes() -> bool:
@@ -54,7 +78,8 @@ def configure_process(training: Training) -> None:
         torch.set_num_threads(training.threads)
     device = choose_device()
     if device.type == "cuda":
-        torch.cuda.set_device(device)
+        with explaining_full_memory("the GPU is out of memory."):
+            torch.cuda.set_device(device)
         make_repeatable()
         return
     if device.type == "cpu" and training.precision == "bfloat16" and not cpu_has_bfloat16():

@@ -18,7 +18,7 @@ from numbench.io.errors import UserError, say
 from numbench.training.checkpoints import Checkpoints, is_first_process
 from numbench.training.device import describe_device
 from numbench.training.models.base import Examples, TaskModel
-from numbench.training.precision import uses_bfloat16
+from numbench.training.precision import chosen_precision
 from numbench.training.steps import Stepper, plan_steps
 from numbench.training.unused_gpu import why_gpu_is_unused
 
@@ -85,7 +85,7 @@ def _announce(stepper: Stepper) -> None:
     """Say where and how training runs, so that a fall back to the CPU is seen at once."""
     if not is_first_process():
         return
-    precision = "bfloat16" if uses_bfloat16(stepper.training.precision) else "float32"
+    precision = chosen_precision(stepper.training.precision)
     graphs = "" if stepper.graphs is None else ", with CUDA graphs"
     say(f"Training on {describe_device()}, in {precision}{graphs}.")
     if reason := why_gpu_is_unused():
@@ -119,7 +119,8 @@ class _Supervisor:
         self.model.take_weights(state["model"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.history = History(**state["history"])
-        say(f"Resuming from step {self.step}.")
+        if is_first_process():
+            say(f"Resuming from step {self.step}.")
         self._validate_if_due()
 
     @contextmanager
@@ -150,10 +151,20 @@ class _Supervisor:
         if is_an_end or len(self.unread_losses) == STEPS_BETWEEN_READS:
             self._read_losses()
         self.bar.update()
+        stop = self.stop_signal
+        if self.stepper.processes:  # All stop after the same step, whichever of them was told.
+            (stop,) = self.stepper.processes.largest([stop])
+        if stop:
+            if is_first_process():
+                self._save()
+                say(f"\nStopped at step {self.step}. The next run resumes from there.")
+            raise SystemExit(128 + stop)
         if not is_first_process():
             return
         # Validation can be long, so unsaved steps are not left waiting for it.
-        self._save_if_older_than(self.interval / (4 if self.step in self.epoch_ends else 1))
+        interval = self.interval / (4 if self.step in self.epoch_ends else 1)
+        if time.monotonic() - self.saved_at >= interval:
+            self._save()
         self._validate_if_due()
         self._count_time()
 
@@ -181,17 +192,12 @@ class _Supervisor:
         self.model.train()
         tqdm.write(f"epoch {len(scores)}: {score:.4g} on validation", file=sys.stderr)
 
-    def _save_if_older_than(self, seconds: float) -> None:
-        stopping = self.stop_signal
-        if stopping or time.monotonic() - self.saved_at >= seconds:
-            self._read_losses()
-            self._count_time()
-            state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
-            self.checkpoints.save(self.step, {**state, "history": vars(self.history)})
-            self.saved_at = time.monotonic()
-        if stopping:
-            say(f"\nStopped at step {self.step}. The next run resumes from there.")
-            raise SystemExit(128 + stopping)
+    def _save(self) -> None:
+        self._read_losses()
+        self._count_time()
+        state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
+        self.checkpoints.save(self.step, {**state, "history": vars(self.history)})
+        self.saved_at = time.monotonic()
 
     def _count_time(self) -> None:
         now = time.monotonic()

@@ -2,11 +2,13 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import torch
-import transformers
 
+from numbench.backends.pretrained import load_config
 from numbench.config.models import ModelSettings
+from numbench.config.training import EncoderSettings
 from numbench.training.device import choose_device, cpu_has_bfloat16
 
 # A narrower encoder spends little of its time in matrix products, so there is little to gain.
@@ -14,17 +16,29 @@ _NARROWEST_FOR_BFLOAT16 = 512
 
 
 def settle_precision(settings: ModelSettings, encoder: Path) -> ModelSettings:
-    """Turn `auto` into `bfloat16` on a CPU where that is faster.
+    """Turn `auto` into `bfloat16` on a GPU that has it, and on a CPU where that is faster.
 
-    The choice is stored with the model, which then predicts on any CPU as it was trained.
+    The choice is stored with the model, which then predicts anywhere as it was trained.
     """
     training = settings["training"]
-    if training["precision"] != "auto" or choose_device().type != "cpu" or not cpu_has_bfloat16():
+    if training["precision"] != "auto":
         return settings
-    config = transformers.AutoConfig.from_pretrained(encoder, trust_remote_code=False)
-    if config.hidden_size < _NARROWEST_FOR_BFLOAT16:
+    if auto_precision(load_config(EncoderSettings(model=str(encoder)))) == "float32":
         return settings
     return settings | {"training": training | {"precision": "bfloat16"}}
+
+
+def auto_precision(config: Any) -> str:
+    """What `auto` chooses here for an encoder with this config."""
+    if choose_device().type != "cpu":
+        return chosen_precision("auto")
+    pays = cpu_has_bfloat16() and config.hidden_size >= _NARROWEST_FOR_BFLOAT16
+    return "bfloat16" if pays else "float32"
+
+
+def chosen_precision(precision: str) -> str:
+    """`bfloat16` or `float32`: what a model with this setting runs in here."""
+    return "bfloat16" if uses_bfloat16(precision) else "float32"
 
 
 def uses_bfloat16(precision: str) -> bool:

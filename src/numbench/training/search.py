@@ -4,7 +4,6 @@ The choice is made at seed 0 and holds for every seed. Its scores are noted, so 
 and a run that is resumed need not find them again. Without the notes they would find the same.
 """
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from numbench.io.errors import UserError, say
 from numbench.io.files import read_json, write_json
 from numbench.training.jobs import Job, Trained
+from numbench.training.processes import process_count
 
 _SEED = 0
 
@@ -20,7 +20,7 @@ def train_at_best_rate(
     job: Job, train: Callable[[Job], Trained], notes: Path
 ) -> tuple[Trained, dict[float, float]]:
     """The job's model, and each rate's score. Of equal scores, the first in the list wins."""
-    if os.environ.get("WORLD_SIZE", "1") != "1":
+    if process_count() > 1:
         raise UserError(
             "`learning_rates` are searched in one process. Leave out --processes, or set one "
             "`learning_rate`."

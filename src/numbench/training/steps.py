@@ -5,23 +5,21 @@ A step never waits for the device: its loss stays there, and the next batch is m
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
-from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from torch import Tensor
 
 from numbench.backends.masked.batch import Batch
+from numbench.backends.memory import SEQUENCE_TOO_LARGE, full_memory, is_out_of_memory
 from numbench.config.training import Training
 from numbench.io.errors import say
 from numbench.training.device import choose_device, seed_generators
 from numbench.training.graphs import StepGraphs, graphs_are_on
-from numbench.training.memory import is_out_of_memory, one_sequence_is_too_large
 from numbench.training.models.base import Examples, TaskModel
 from numbench.training.precision import autocast
+from numbench.training.processes import Processes, process_count
 
 
 class Step(NamedTuple):
@@ -60,14 +58,14 @@ class Stepper:
         # Without weight decay, which `Encoder.training_only_rows` relies on.
         self.optimizer = torch.optim.Adam(self._parameters, training.learning_rate, fused=True)
         self._rank = int(os.environ.get("RANK", 0))
-        self._processes = int(os.environ.get("WORLD_SIZE", 1))
-        self._shared = _shared_by_processes(model) if self._processes > 1 else None
+        self._count = process_count()
+        self.processes = Processes(self._parameters) if self._count > 1 else None
         shares = [self._share(step)[0] for step in steps]
         self.layout = model.plan_layout(
             [examples.lengths[indices] for examples, indices in shares],
             targets=max(int(examples.targets[indices].sum()) for examples, indices in shares),
         )
-        can_replay = self.layout.targets is not None and self._shared is None
+        can_replay = self.layout.targets is not None and self.processes is None
         self.graphs = StepGraphs() if can_replay and graphs_are_on() else None
         self._parts = 1
         # These stay in place, for a graph to read and write.
@@ -98,16 +96,16 @@ class Stepper:
     def _share(self, step: Step) -> tuple[Step, float]:
         """This process's sequences, and the weight of each of their targets in the mean loss."""
         examples, indices = step
-        own = indices[self._rank :: self._processes]
+        own = indices[self._rank :: self._count]
         if not len(own):  # Every process must take part in averaging the gradients.
             return Step(examples, indices[:1]), 0.0
-        return Step(examples, own), float(self._processes / examples.targets[indices].sum())
+        return Step(examples, own), float(self._count / examples.targets[indices].sum())
 
     def _set_learning_rate(self, number: int) -> None:
         factor = learning_rate_factor(self.training, len(self.steps), number)
         rate = self.training.learning_rate * factor
         # Where there can be graphs it is a tensor without them too, so that they change no result.
-        in_place = self.model.in_rows and self._device.type != "mps"
+        in_place = self.model.in_rows and self._device.type in ("cuda", "cpu")
         self.optimizer.param_groups[0]["lr"] = self._rate.fill_(rate) if in_place else rate
 
     def _try_step(self, number: int, share: Step) -> bool:
@@ -136,7 +134,7 @@ class Stepper:
             self.graphs = None
             say("Out of memory: going on without CUDA graphs, which hold on to theirs.")
         elif self._parts >= sequences:
-            raise one_sequence_is_too_large()
+            raise full_memory(SEQUENCE_TOO_LARGE)
         else:
             self._parts *= 2
             say(f"Out of memory: each step is now taken in {self._parts} parts.")
@@ -144,17 +142,17 @@ class Stepper:
     def _find_gradients(self, batches: list[Batch]) -> None:
         self._loss.zero_()
         for batch in batches:
-            more_follow = self._shared is not None and batch is not batches[-1]
-            with self._shared.no_sync() if more_follow else nullcontext():  # type: ignore[union-attr]
-                with autocast(self.training.precision):
-                    losses = (self._shared or self.model)(batch)
-                if batch.counted is not None:
-                    losses = losses * batch.counted
-                loss = losses.sum() * self._weight
-                loss.backward()
+            with autocast(self.training.precision):
+                losses = self.model(batch)
+            if batch.counted is not None:
+                losses = losses * batch.counted
+            loss = losses.sum() * self._weight
+            loss.backward()
             self._loss += loss.detach()
 
     def _update(self) -> None:
+        if self.processes:
+            self.processes.average_gradients()
         torch.nn.utils.clip_grad_norm_(self._parameters, self.training.max_grad_norm)
         self.optimizer.step()
         self.optimizer.zero_grad()
@@ -173,13 +171,3 @@ class Stepper:
             self._update()
         finally:
             settings["capturable"] = False
-
-
-def _shared_by_processes(model: TaskModel) -> Any:
-    """Wrap the model so that a backward pass averages the gradients of all the processes."""
-    handlers = [
-        DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
-        InitProcessGroupKwargs(timeout=timedelta(hours=6)),  # They wait while the first validates.
-    ]
-    on_cpu = choose_device().type == "cpu"
-    return Accelerator(cpu=on_cpu, mixed_precision="no", kwargs_handlers=handlers).prepare(model)

@@ -9,12 +9,17 @@ from tokenizers import Encoding, Tokenizer
 
 from numbench.backends.likelihood.candidates import NumeralTokens, propose
 from numbench.backends.likelihood.continuations import Continuations
+from numbench.backends.memory import explaining_full_memory, is_out_of_memory
 from numbench.backends.protocol import Ranking
 from numbench.backends.ranking import ranking_of
 from numbench.io.errors import say
 from numbench.tasks.question import Question
 
 _TRIAL = Question("The bridge, built in 1932, is ", " metres long."), ["503", "1,250.5", "8"]
+_TOO_LARGE = (
+    "a batch of candidates does not fit in memory beside the model. In an evaluation, lower "
+    "--batch-size or --window, or set --precision bfloat16."
+)
 
 
 class LikelihoodBackend:
@@ -44,6 +49,7 @@ class LikelihoodBackend:
         return map(self._rank_one, questions)
 
     @torch.inference_mode()
+    @explaining_full_memory(_TOO_LARGE)
     def _rank_one(self, question: Question) -> Ranking:
         start = self.begin(question)
         candidates = question.choices or propose(
@@ -53,6 +59,7 @@ class LikelihoodBackend:
         return ranking_of(candidates, scores, is_open=not question.choices)
 
     @torch.inference_mode()
+    @explaining_full_memory(_TOO_LARGE)
     def try_cache(self) -> None:
         """Keep the cache only if this architecture gives the same probabilities with it."""
         question, spellings = _TRIAL
@@ -63,7 +70,9 @@ class LikelihoodBackend:
         try:
             cached = self.score(question, self.begin(question), spellings)
             self.caches = bool(np.allclose(cached, afresh, atol=tolerance, rtol=0))
-        except (AttributeError, IndexError, TypeError, ValueError, RuntimeError):
+        except (AttributeError, IndexError, TypeError, ValueError, RuntimeError) as error:
+            if is_out_of_memory(error):
+                raise
             self.caches = False
         if not self.caches:
             say("This model's cache cannot be shared: each candidate is read with its whole text.")

@@ -53,7 +53,7 @@ class NumeralTokens:
         finished: dict[str, float] = {}
         beams, read = [_Beam(0.0, "")], start
         for step in range(_MOST_TOKENS + 1):
-            expected = read.expected[:, self._columns].double().cpu().numpy()
+            expected = read.expected[:, self._columns].cpu().double().numpy()
             for beam, row in zip(beams, expected, strict=True):
                 if NUMERAL.fullmatch(numeral := beam.text.lstrip()):
                     ends = math.log(max(1 - np.exp(row[self._is_digit]).sum(), 1e-12))

@@ -71,14 +71,22 @@ class Continuations:
     ) -> list[float]:
         targets = [torch.tensor(suffix, device=self.ids.device) for suffix in suffixes]
         read = [tokens[:-1] if then_any_of is None else tokens for tokens in targets]
-        totals = self.expected[0, [suffix[0] for suffix in suffixes]].double()
+        firsts = self.expected[0, [suffix[0] for suffix in suffixes]]
+        following, endings = [], []
         if any(map(len, read)):
             _, logits, _ = self._read([0] * len(read), pad_sequence(read, batch_first=True))
             for row, tokens in enumerate(targets):
                 expected = logits[row, : len(read[row])].float().log_softmax(-1)
-                totals[row] += expected.gather(1, tokens[1:, None]).double().sum()
+                following.append(expected.gather(1, tokens[1:, None])[:, 0])
                 if then_any_of is not None:
-                    totals[row] += expected[-1, then_any_of].logsumexp(0)
+                    endings.append(expected[-1, then_any_of].logsumexp(0))
+        # They are added up on the host: Apple's GPUs have no float64.
+        totals = firsts.cpu().double()
+        if following:
+            rows = torch.cat(following).cpu().double().split(list(map(len, following)))
+            totals += torch.stack([row.sum() for row in rows])
+        if endings:
+            totals += torch.stack(endings).cpu()
         return totals.tolist()
 
     def _read(self, rows: Sequence[int], new: Tensor) -> tuple[Tensor, Tensor, Any]:

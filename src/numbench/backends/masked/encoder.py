@@ -17,7 +17,8 @@ from numbench.backends.masked.batch import Batch, Contents, Layout, TokenSequenc
 from numbench.backends.masked.packed import packed_forward
 from numbench.backends.masked.rows import FixedRows, InRows
 from numbench.backends.masked.rows_forward import rows_forward
-from numbench.backends.pretrained import explaining_failure, quieten_transformers
+from numbench.backends.pretrained import explaining_failure, load_model, quieten_transformers
+from numbench.config.training import EncoderSettings
 from numbench.encodings import Encoding
 from numbench.io.files import read_json
 
@@ -197,7 +198,7 @@ def load_pretrained(folder: Path, weights: bool = True) -> tuple[Encoder, Any]:
     auto = transformers.AutoModelForMaskedLM if about["has_word_head"] else transformers.AutoModel
     with explaining_failure(str(folder)):
         if weights:
-            model = auto.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False)
+            model, _ = load_model(auto.__name__, EncoderSettings(model=str(folder)), torch.float32)
         else:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)

@@ -15,7 +15,9 @@ from numbench.backends.pretrained import (
     explaining_failure,
     identify,
     kind_of,
-    load,
+    load_config,
+    load_model,
+    load_tokenizer,
     quieten_transformers,
 )
 from numbench.config.training import EncoderSettings
@@ -56,22 +58,20 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
 def _load(settings: EncoderSettings) -> tuple[Any, Any, bool]:
     """The tokenizer, the model, and whether its head is pretrained. An unfit one is refused."""
     with explaining_failure(settings.model, "encoder"):
-        config = load("AutoConfig", settings)
+        config = load_config(settings)
         if (kind := kind_of(config)) != "masked":
             instead = " It cannot be fine-tuned here, but `numbench eval` takes it as it comes."
             reason = f"it is a {config.model_type} model, not a two-way encoder"
             raise UserError(f"{_refusal(settings, reason)}{instead if kind else ''}")
-        tokenizer = load("AutoTokenizer", settings)
-        model, loading = load(
-            "AutoModelForMaskedLM", settings, dtype=torch.float32, output_loading_info=True
-        )
+        tokenizer = load_tokenizer(settings)
+        model, missing = load_model("AutoModelForMaskedLM", settings, torch.float32)
     if not tokenizer.is_fast or tokenizer.mask_token_id is None:
         raise _refusal(settings, "it has no fast tokenizer with a mask token")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise _refusal(settings, "its tokenizer files are missing")
-    if any(key.startswith(f"{model.base_model_prefix}.") for key in loading["missing_keys"]):
+    if any(key.startswith(f"{model.base_model_prefix}.") for key in missing):
         raise _refusal(settings, "some of its weights are missing")
-    return tokenizer, model.eval(), not loading["missing_keys"]
+    return tokenizer, model.eval(), not missing
 
 
 def _refusal(settings: EncoderSettings, reason: str) -> UserError:

@@ -18,10 +18,12 @@ import submitit
 
 from numbench.io.errors import UserError, errors_as_messages, say
 from numbench.io.paths import SCRATCH
+from numbench.pipeline.runners.offline import prepare_model
 
 FOLDER = SCRATCH / "slurm"
 _RESUBMISSIONS = 20
 _POLL_SECONDS = 2
+_STOPPED = (128 + signal.SIGTERM, 128 + signal.SIGUSR2, -signal.SIGTERM, -signal.SIGUSR2)
 _ALIVE = ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING", "SUSPENDED", "REQUEUE", "RESIZING")
 
 
@@ -37,9 +39,12 @@ class Stage(submitit.helpers.Checkpointable):
             for name, value in os.environ.items()
             if not name.startswith(("SLURM_", "PMI"))
         }
+        told: list[int] = []
+        signal.signal(signal.SIGTERM, lambda number, _: told.append(number))
         self.process = subprocess.Popen(command, cwd=folder, env=environment)
         status = self.process.wait()
-        if status in (128 + signal.SIGTERM, 128 + signal.SIGUSR2, -signal.SIGTERM, -signal.SIGUSR2):
+        # A command that is stopped as it starts can fail in any way, so our own signal counts too.
+        if status in _STOPPED or (status and told):
             time.sleep(600)  # Slurm is ending the job: leave no result for its next run to find.
         return status
 
@@ -94,7 +99,14 @@ def _is_alive(job_id: str) -> bool:
 
 def main() -> None:
     with errors_as_messages():
-        sys.exit(submit(sys.argv[1:], json.loads(os.environ["NUMBENCH_SLURM"])))
+        command = sys.argv[1:]
+        if (Path(command[1]).name, command[2]) == ("predict.py", "model"):
+            place = prepare_model(command[-1])
+            if place == "this host":
+                os.execvp(command[0], command)
+            if place == "an offline node":
+                os.environ["HF_HUB_OFFLINE"] = "1"  # The job inherits it.
+        sys.exit(submit(command, json.loads(os.environ["NUMBENCH_SLURM"])))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from numbench.pipeline.model_records import model_provenance
 from numbench.pipeline.verbs.predict_numerals import write_cells
 from numbench.training.device import configure_process
 from numbench.training.models.numerals import untuned_model
-from numbench.training.precision import settle_precision
+from numbench.training.precision import chosen_precision, settle_precision
 
 
 def run(inputs: Inputs, corpus: str, alias: str) -> None:
@@ -34,6 +34,7 @@ def run(inputs: Inputs, corpus: str, alias: str) -> None:
         write_cells(inputs, model, corpus, UNTUNED, results, seed=0)
         record = model_provenance(
             encoder,
+            precision=chosen_precision(training.precision),
             seconds=round(time.monotonic() - started, 1),
             settings=settings,
             tested_on=summarise_examples(paths.examples_file("prediction", corpus)),

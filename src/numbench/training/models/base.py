@@ -14,9 +14,14 @@ from numbench.backends.masked.end_to_end import EndToEnd
 from numbench.backends.masked.rows import FixedRows
 from numbench.backends.masked.spelling import Speller
 from numbench.backends.masked.tokens import SlotTokenizer
+from numbench.backends.memory import (
+    SEQUENCE_TOO_LARGE,
+    explaining_full_memory,
+    full_memory,
+    is_out_of_memory,
+)
 from numbench.io.errors import say
 from numbench.training.device import choose_device, uses_fixed_shapes
-from numbench.training.memory import is_out_of_memory, one_sequence_is_too_large
 from numbench.training.models.encoded import position_features
 from numbench.training.precision import autocast
 
@@ -74,7 +79,8 @@ class TaskModel(nn.Module):
         self.in_rows = uses_fixed_shapes() and self.encoder.takes_rows(self.tokenizer.positions)
         if not self.in_rows and not self.encoder.packs:
             say("This encoder cannot be packed: it runs in padded chunks of similar length.")
-        return self.to(choose_device())
+        with explaining_full_memory():
+            return self.to(choose_device())
 
     def plan_layout(self, batches: Sequence[np.ndarray], targets: int | None = None) -> Layout:
         """The layout for batches of sequences of these lengths, with at most so many targets."""
@@ -133,5 +139,5 @@ class TaskModel(nn.Module):
 def _split_in_half(indices: np.ndarray) -> list[np.ndarray]:
     """Two chunks in place of one that did not fit in memory."""
     if len(indices) == 1:
-        raise one_sequence_is_too_large()
+        raise full_memory(SEQUENCE_TOO_LARGE)
     return np.array_split(indices, 2)

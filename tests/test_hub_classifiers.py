@@ -1,0 +1,36 @@
+"""The audit's sequence classifiers, held against transformers' own `pipeline`."""
+
+import random
+
+import pytest
+import transformers
+from small_models import CLASSIFIERS, make_classifier
+from support import ANIMALS, write_csv
+
+from numbench.inference.auditing.transformer import HubClassifier
+
+
+def texts_of_many_lengths():
+    """Some are too long, and some hold the tokens that mark an end or padding."""
+    draw, words = random.Random(0), [*ANIMALS, *"0123456789", "has", "legs"]
+    texts = [" ".join(draw.choices(words, k=draw.choice([2, 3, 5, 9, 60]))) for _ in range(30)]
+    return [*texts, "dog </s> 4", "dog 4 </s>", "crab 8 <pad>"]
+
+
+@pytest.mark.parametrize("family", CLASSIFIERS)
+def test_labels_are_those_of_the_pipeline(family, here, numbench):
+    folder, texts = str(make_classifier(here / "model", family)), texts_of_many_lengths()
+    cut = {"truncation": True, "max_length": 40} if family in ("bert", "roberta", "gpt2") else {}
+    theirs = transformers.pipeline("text-classification", folder, device="cpu")
+    expected = [answer["label"] for answer in theirs(texts, **cut)]
+    assert len(set(expected)) > 1
+    assert HubClassifier(folder, None)(texts) == expected
+    write_csv("t.csv", [("text", "label"), *zip(texts, expected, strict=True)])
+    assert numbench("audit", folder, "t.csv", "--shuffles", 1, "--json").json["accuracy"] == 100
+
+
+def test_a_text_without_tokens_gets_a_label_and_changes_no_other(tmp_path):
+    classify = HubClassifier(str(make_classifier(tmp_path, "gpt2")), None)
+    texts = texts_of_many_lengths()
+    empty, *others = classify(["", *texts])
+    assert empty.startswith("LABEL_") and others == classify(texts)
