@@ -1,8 +1,11 @@
 """Local models write the replies that transformers' own `generate` does, and end them rightly."""
 
 import gc
+import json
+import sys
 from dataclasses import replace
 
+import generation
 import pytest
 import torch
 import transformers
@@ -260,3 +263,17 @@ def test_plain_text_begins_as_a_document_does_but_never_as_a_turn(start, kept, t
         single=[start, "$A", END], special_tokens=[(END, 0), (TURN, 1)]
     )
     assert Transcriber(tokenizer, is_causal=True).encode(lines) == kept + bare
+
+
+def test_generation(tmp_path, monkeypatch, capsys):
+    """The benchmark runs at toy size, where its times mean nothing."""
+    pytest.importorskip("lm_eval", reason="it needs the extra `lm-eval`")
+    model = tiny_model("llama")
+    model.generation_config.eos_token_id = 0
+    model.save_pretrained(tmp_path)
+    tiny_tokenizer().save_pretrained(tmp_path)
+    options = ["--model", str(tmp_path), "--questions", "4", "--lm-eval-batch-sizes", "4", "--json"]
+    monkeypatch.setattr(sys, "argv", ["generation", *options])
+    generation.main()
+    figures = json.loads(capsys.readouterr().out)
+    assert figures["speedup_over_lm_eval"] > 0 and figures["same_replies"] == 1

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from textwrap import shorten
 from typing import Any
 
 from numbench.backends.writing.draft import Draft, opened_thinking
@@ -44,11 +43,10 @@ class Writer:
     def _check(self, prompt: Prompt) -> None:
         read = len(self.transcriber.encode(prompt))
         if self.room_after(read) < prompt.answer_tokens:
-            question = shorten(prompt.question[:200], 60, placeholder="...")
             raise UserError(
                 f"{self.model.name_or_path} cannot hold a prompt of {read:,} tokens with an answer "
-                f"of {prompt.answer_tokens:,}. Give fewer --shots, or shorten the question: "
-                f"{question!r}"
+                f"of {prompt.answer_tokens:,}. Give fewer --shots, or shorten the question that "
+                f"begins {prompt.question[:40]!r}."
             )
 
     def _drafts(self, prompts: Sequence[Prompt]) -> Iterator[list[Draft]]:

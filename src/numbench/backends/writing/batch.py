@@ -36,7 +36,8 @@ class SharingBatch:
         self.rows += joining
         if joining:
             self._hold_prefixes()
-        ids, slots, columns, last = [], [], [], []
+        ids, slots, last = [], [], []
+        columns: list[int] = []
         for slot, row in enumerate(self.rows):
             own = len(row.read) - len(row.prefix) + len(row.written)
             new = row.written[-1:] if slot < writing else row.read[len(row.prefix) :]

@@ -1,0 +1,123 @@
+"""Time written answers beside lm-eval's, on the same prompts and model, and compare the replies.
+
+It needs the extra `lm-eval`. Loading the model is not timed; tokenising and checking prompts are.
+"""
+
+import argparse
+import json
+import random
+import time
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+
+from numbench.backends import pretrained
+from numbench.backends.writing.causal import CausalWriter
+from numbench.config.evaluated import ModelEntry
+from numbench.config.training import EncoderSettings, Training
+from numbench.io.errors import UserError, errors_as_messages, say
+from numbench.tasks.prompt import Prompt
+from numbench.training.device import choose_device, configure_process, describe_device
+
+DIGITS = (1, 2, 3, 4, 6, 9, 14, 20)
+SHOTS = 5
+_DEFAULTS = ModelEntry(model="HuggingFaceTB/SmolLM2-135M-Instruct")
+
+Contender = Callable[[list[Prompt]], list[str]]
+
+
+def prompts_to_time(count: int) -> list[Prompt]:
+    """Generated sums of 1 to 20 digits, after the same solved examples."""
+    draw = random.Random(0)
+
+    def solved_sum(digits: int) -> tuple[str, str]:
+        first, second = (draw.randrange(10 ** (digits - 1), 10**digits) for _ in range(2))
+        return f"What is {first} + {second}?", str(first + second)
+
+    solved = tuple(solved_sum(digits) for digits in draw.sample(DIGITS, SHOTS))
+    questions = [solved_sum(DIGITS[place % len(DIGITS)])[0] for place in range(count)]
+    return [Prompt(question, "", solved, "plain", answer_tokens=32) for question in questions]
+
+
+def ours(writer: CausalWriter, prompts: list[Prompt]) -> list[str]:
+    return [reply.text for _, reply in sorted(writer.generate(prompts))]
+
+
+def lm_eval(model: Any, tokenizer: Any, batch_size: int) -> Contender:
+    """lm-eval's back end for transformers, asked as its tasks ask it."""
+    from lm_eval.api.instance import Instance
+    from lm_eval.models.huggingface import HFLM
+
+    harness = HFLM(model, tokenizer=tokenizer, batch_size=batch_size)
+
+    def answer(prompts: list[Prompt]) -> list[str]:
+        requests = []
+        for place, prompt in enumerate(prompts):
+            settings = {"until": ["\n"], "max_gen_toks": prompt.answer_tokens, "do_sample": False}
+            requests.append(Instance("generate_until", {}, (prompt.as_lines(), settings), place))
+        return [reply.strip() for reply in harness.generate_until(requests, disable_tqdm=True)]
+
+    return answer
+
+
+def timed(name: str, contender: Contender, prompts: list[Prompt]) -> tuple[float, list[str]]:
+    """The seconds that a question takes, and the replies."""
+    contender(prompts[:1])  # The first pass brings the weights into memory.
+    started = time.perf_counter()
+    replies = contender(prompts)
+    seconds = (time.perf_counter() - started) / len(prompts)
+    say(f"{name}: {seconds:.3f} s a question")
+    return seconds, replies
+
+
+def race(
+    model: Any, tokenizer: Any, prompts: list[Prompt], batch_size: int, their_sizes: list[int]
+) -> dict[str, Any]:
+    writer = CausalWriter(model, tokenizer, batch_size, _DEFAULTS.max_tokens)
+    seconds, replies = timed("numbench", partial(ours, writer), prompts)
+    theirs = {
+        size: timed(f"lm-eval in batches of {size}", lm_eval(model, tokenizer, size), prompts)
+        for size in their_sizes
+    }
+    best = min(theirs, key=lambda size: theirs[size][0])
+    their_seconds, their_replies = theirs[best]
+    same = sum(one == other for one, other in zip(replies, their_replies, strict=True))
+    return {
+        "questions": len(prompts),
+        "batch_size": batch_size,
+        "seconds_a_question": round(seconds, 4),
+        "lm_eval_seconds_a_question": {size: round(each[0], 4) for size, each in theirs.items()},
+        "lm_eval_best_batch_size": best,
+        "speedup_over_lm_eval": round(their_seconds / seconds, 2),
+        "same_replies": same / len(prompts),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=_DEFAULTS.model, help="a causal model's name or folder")
+    parser.add_argument("--questions", type=int, default=128)
+    parser.add_argument("--batch-size", type=int, default=_DEFAULTS.batch_size, help="ours")
+    parser.add_argument("--lm-eval-batch-sizes", type=int, nargs="+", default=[8, 16, 32])
+    parser.add_argument("--json", action="store_true", help="the output is always JSON")
+    arguments = parser.parse_args()
+    if not find_spec("lm_eval"):
+        raise UserError("lm-eval is not installed. Run: pip install -e '.[lm-eval]'")
+    configure_process(Training())
+    pretrained.quieten_transformers()
+    source = EncoderSettings(model=arguments.model)
+    model, tokenizer = pretrained.load_whole("AutoModelForCausalLM", source, torch.float32)
+    model.to(choose_device())
+    prompts = prompts_to_time(arguments.questions)
+    figures = race(model, tokenizer, prompts, arguments.batch_size, arguments.lm_eval_batch_sizes)
+    about = {"device": describe_device(), "lm_eval": version("lm_eval"), "data": "generated sums"}
+    print(json.dumps(pretrained.identify(source) | about | figures, indent=1))
+
+
+if __name__ == "__main__":
+    with errors_as_messages():
+        main()
