@@ -12,6 +12,7 @@ from small_models import make_causal, make_classifier, make_t5
 from small_tasks import fetched, model_and_examples
 from stand_in_device import CALLS, NAME, Refused
 from support import SMALL, animal_rows, editing_params, ready_to_train, run_stage, write_csv
+from writing_check import mixed_prompts, tiny_model, tiny_tokenizer, writer_of
 
 from numbench.backends import Question
 from numbench.config.evaluated import ModelEntry
@@ -69,6 +70,20 @@ def test_a_back_end_ranks_as_on_the_cpu(kind, encoder, tmp_path, monkeypatch):
         assert found.probabilities == pytest.approx(expected.probabilities, abs=1e-4)
 
 
+@pytest.mark.parametrize("family", ["llama", "bloom", "t5"])  # Bloom shares no cache.
+def test_a_model_writes_as_on_the_cpu(family):
+    def replies():
+        writer = writer_of(model, tokenizer)
+        assert family != "llama" or writer.reach
+        return sorted(writer.generate(mixed_prompts(3)))
+
+    tokenizer = tiny_tokenizer()
+    model = tiny_model(family)
+    on_the_cpu = replies()
+    model.to(NAME)
+    assert replies() == on_the_cpu
+
+
 @pytest.mark.parametrize("family", ["bert", "gpt2"])
 def test_a_sequence_classifier_is_audited(family, here, numbench):
     write_csv("t.csv", [["text"], *([text] for text in TEXTS)])
@@ -96,14 +111,15 @@ def test_training(bert, task, encoding, tmp_path):
 
 def test_the_stages_and_the_commands_that_take_their_models(here, encoder, numbench, monkeypatch):
     monkeypatch.setenv("NUMBENCH_CHECKPOINT_SECONDS", "0")
-    ready_to_train(here, encoder, METHODS)
+    methods = ("knn", "dexp", "hybrid")  # These have a median, or learn more after training.
+    ready_to_train(here, encoder, methods)
     with editing_params() as params:
         for study in ("prediction", "masking"):
             params[study]["training"] = SMALL | {"epochs": 1, "batch_size": 200}
-        params["prediction"] |= {"untuned": ["mwp"], "median_decoding": ["cel", "dexp", "hybrid"]}
+        params["prediction"] |= {"untuned": ["mwp"], "median_decoding": list(methods)}
         params["masking"]["corpora"] = {"animals": {}}
     run_stage("predict", "untuned", "animals", "small")
-    for method in METHODS:
+    for method in methods:
         run_stage("train", "numerals", "animals", method, "small", "0")
         run_stage("predict", "numerals", "animals", method, "small")
     run_stage("mask", "arms", "masking", "animals")

@@ -63,7 +63,8 @@ def workspace(unbroken, here):
 
 
 def checkpoints():
-    return sorted(Path(".scratch").rglob("[0-9]*.pt"))
+    """Not rglob, which enters the folders of files that are being written, and vanish."""
+    return sorted(Path(".scratch").glob("models/*/*/*/seed0/*/[0-9]*.pt"))
 
 
 def start_and_reach(step, **environment):

@@ -39,7 +39,7 @@ def test_a_preempted_job_resumes_and_ends_as_an_unbroken_one(here, encoder, proc
     command = [*RUN, "test", "--processes", processes]
     run = subprocess.Popen(command, env=often, stderr=subprocess.PIPE, text=True)
     try:
-        wait_until(lambda: list(Path(".scratch").rglob("[0-9]*.pt")))
+        wait_until(lambda: list(Path(".scratch").glob("models/*/*/*/seed0/*/[0-9]*.pt")))
         job = call("squeue", "--noheader", "--format=%i").stdout.strip()
         call("sbatch", "--wait", "--partition=urgent", "-c2", "-o/dev/null", "--wrap=true")
         assert "Restarts=1" in call("scontrol", "show", "job", job).stdout
