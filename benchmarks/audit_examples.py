@@ -7,9 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from numbench.backends.classifying import Classify
+from numbench.config.evaluated import ModelEntry
+from numbench.evaluation.loading import find_model
 from numbench.inference import audit
-from numbench.inference.auditing.audit import Classify
-from numbench.inference.auditing.classifiers import LoadedClassifier
 from numbench.io import paths
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.io.examples import read_split
@@ -17,6 +18,10 @@ from numbench.report.audit import aspects_sentence, findings
 from numbench.tasks.baselines.labels import tfidf_pipeline
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def load(name: str) -> Classify:
+    return find_model(ModelEntry(model=name)).load("predict")
 
 
 def timed_audit(classify: Classify, texts: list[str], labels: list[str] | None) -> dict[str, Any]:
@@ -55,9 +60,9 @@ def main() -> None:
     texts, labels = test["text"].to_pylist(), test["gold"].to_pylist()
     tfidf = tfidf_pipeline().fit(train["text"].to_pylist(), train["gold"].to_pylist())
     results = {
-        "sms/num": timed_audit(LoadedClassifier(str(ours), None), texts, labels),
+        "sms/num": timed_audit(load(str(ours)), texts, labels),
         "tfidf": timed_audit(tfidf.predict, texts, labels),
-        SENTIMENT: timed_audit(LoadedClassifier(SENTIMENT, None), texts, None),
+        SENTIMENT: timed_audit(load(SENTIMENT), texts, None),
     }
     print(json.dumps(results, indent=1))
 

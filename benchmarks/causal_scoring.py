@@ -22,7 +22,8 @@ from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
 from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError, errors_as_messages
-from numbench.pipeline.question_sets import open_corpus
+from numbench.tasks.registry import open_task
+from numbench.tasks.task import TaskOptions
 
 WINDOW, BATCH_SIZE = 128, 16
 
@@ -104,10 +105,10 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="the output is always JSON")
     arguments = parser.parse_args()
     model = find_model(ModelEntry(model=arguments.model), Training(window=WINDOW))
-    if not isinstance(backend := model.load(), CausalBackend):
+    if not isinstance(backend := model.load("rank"), CausalBackend):
         raise UserError(f"{arguments.model} is not a causal model.")
-    asked = open_corpus("wp", "validation", WINDOW, {}).asked
-    figures = race(backend, asked.questions(asked.sample(arguments.questions), WINDOW))
+    task = open_task("wp", TaskOptions(arguments.questions, "validation", WINDOW))
+    figures = race(backend, list(task.questions("rank")))
     print(json.dumps(model.about | figures, indent=1))
 
 

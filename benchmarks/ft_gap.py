@@ -14,7 +14,7 @@ from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
 from numbench.io.files import read_json
-from numbench.io.stored import read_runs
+from numbench.io.runs import read_runs
 from numbench.report.published import published
 from numbench.scoring.summary import summarise
 from numbench.text import find_numerals
@@ -72,7 +72,9 @@ def main() -> None:
         if cell.name not in theirs or not (runs := read_runs(cell.files)):
             continue
         for choice, is_tested in choices(examples, cell).items():
-            kept = [run[is_tested.loc[run["id"]].to_numpy()] for run in runs]
+            kept = [
+                x.with_records(x.records[is_tested.loc[x.records["id"]].to_numpy()]) for x in runs
+            ]
             metrics = summarise({cell.name: kept})[cell.name]
             figures = {x: metrics[x] for x in ("n", "hit@1", "hit@1_low", "hit@1_high", "hit@10")}
             paper = {"paper": theirs[cell.name]["hit@1"]}

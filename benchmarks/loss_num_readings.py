@@ -28,7 +28,8 @@ from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split, summarise_examples
 from numbench.io.files import digest_text, read_json, write_json
-from numbench.io.predictions import ranking_columns, write_predictions
+from numbench.io.predictions import ranking_columns
+from numbench.io.runs import Run, write_run
 from numbench.methods import Answers, Masks, VocabularyMethod
 from numbench.scoring.paired import differences
 from numbench.training.checkpoints import Checkpoints
@@ -91,7 +92,8 @@ def train(corpus: str, alias: str, settings: ModelSettings, seed: int, file: Pat
         history = fit(model, examples, validation, training, seed, Checkpoints(Path(scratch)))
     write_json(file.with_suffix(".json"), list(history.scores.values()))
     asked = read_split(folder / "examples.parquet", "validation")
-    write_predictions(file, asked, ranking_columns(model.rank(validation, False)[""]))
+    columns = ranking_columns(model.rank(validation, False)[""])
+    write_run(file, Run.of("validation", "numerals", asked, columns))
 
 
 def compare(corpus: str, epochs: int, seeds: list[int]) -> dict[str, Any]:

@@ -8,16 +8,15 @@ import json
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 
 from numbench.config.cells import cells_by_corpus
 from numbench.config.params import load_params
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
-from numbench.io.stored import read_runs
+from numbench.io.runs import Run, read_runs
 from numbench.scoring.bootstrap import bootstrap
-from numbench.scoring.metrics import statistics_of
+from numbench.scoring.gradings import metrics_of
 from numbench.scoring.statistics import Statistic
 from numbench.text import find_numerals
 
@@ -31,11 +30,11 @@ def numerals_by_group(corpus: str) -> Counter[str]:
     return counts
 
 
-def weighted_hits(run: pd.DataFrame, numerals: Counter[str]) -> Statistic:
+def weighted_hits(run: Run, numerals: Counter[str]) -> Statistic:
     """hit@1, with each group's sampled numerals standing for all of its numerals."""
-    sampled = Counter(run["group"])
-    stands_for = np.array([numerals[group] / sampled[group] for group in run["group"]])
-    hits = statistics_of(run)["hit@1"]
+    sampled = Counter(run.records["group"])
+    stands_for = np.array([numerals[group] / sampled[group] for group in run.records["group"]])
+    hits = metrics_of(run)["hit@1"].statistic()
     return lambda weights: hits(weights * stands_for)
 
 
@@ -47,7 +46,7 @@ def main() -> None:
     for cell in cells_by_corpus(load_params())["prediction", corpus]:
         if not (runs := read_runs(cell.files)):
             continue
-        groups = runs[0]["group"].to_numpy()
+        groups = runs[0].records["group"].to_numpy()
         seeds = [weighted_hits(run, numerals) for run in runs]
         estimate = bootstrap(groups, {cell.name: seeds})[cell.name]
         figures = (round(x, 2) for x in (estimate.value, *estimate.interval()))

@@ -3,6 +3,7 @@
 predict.py numerals CORPUS METHOD ENCODER [ENCODING]
 predict.py untuned CORPUS ENCODER
 predict.py model CORPUS NAME
+predict.py tasks NAME
 predict.py arms STUDY CORPUS ARM ENCODER [ENCODING]
 predict.py baselines STUDY CORPUS [SOURCE]
 predict.py outside NAME

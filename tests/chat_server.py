@@ -5,8 +5,12 @@ import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 from support import ANIMALS
+
+from numbench.tasks.gap_prompt import read_reply
+from numbench.tasks.prompt import Reply
 
 
 def completion(content, finish_reason="stop"):
@@ -21,6 +25,11 @@ def failure(status, message="no", code=None):
 def prompt_of(request):
     (message,) = request["messages"]
     return message["content"]
+
+
+def guesses_in(question, text, is_cut_short):
+    values, faults = read_reply(question, Reply(text, "cut_short" if is_cut_short else "finished"))
+    return SimpleNamespace(values=values, faults=faults)
 
 
 def knows_animals(request):

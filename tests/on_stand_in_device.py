@@ -57,7 +57,7 @@ def test_the_stand_in_has_the_rules_of_a_device():
 @pytest.mark.parametrize("kind", ["masked", "causal", "left_only", "seq2seq"])
 def test_a_back_end_ranks_as_on_the_cpu(kind, encoder, tmp_path, monkeypatch):
     def rankings():
-        backend = find_model(entry).load()
+        backend = find_model(entry).load("rank")
         return [next(iter(backend.rank([question]))) for question in questions]
 
     folder = {"masked": lambda _: encoder, "seq2seq": make_t5}.get(kind, make_causal)(tmp_path)

@@ -17,7 +17,6 @@ from numbench.backends.masked.fetch import fetch_encoder
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings
 from numbench.evaluation.loading import find_model
-from numbench.inference.auditing.transformer import HubClassifier
 
 IDS = torch.tensor([[5, 9, 7, 12, 6]])
 ASK = ("predict", "The dog has [MASK] legs.", "--json", "--model")
@@ -53,7 +52,7 @@ def as_loaded(name):
     """The language model inside the back end, or as a workspace stores it."""
     found = find_model(ModelEntry(model=name))
     if found.about["kind"] != "masked":
-        return found.load().model
+        return found.load("rank").model
     fetch_encoder(EncoderSettings(model=name), Path("fetched"))
     return load_pretrained(Path("fetched"))[1]
 
@@ -102,7 +101,10 @@ def test_a_classifiers_adapter_is_applied_with_its_head(here, case):
     texts = [text[:30] for text in texts_of_many_lengths()]
     answers = [adapted(**tokenizer(text, return_tensors="pt")).logits.argmax() for text in texts]
     expected = [model.config.id2label[int(answer)] for answer in answers]
-    assert len(set(expected)) > 1 and HubClassifier(folder, None)(texts) == expected
+    assert (
+        len(set(expected)) > 1
+        and find_model(ModelEntry(model=folder)).load("predict")(texts) == expected
+    )
 
 
 def test_an_adapter_on_the_hub_is_recorded_with_its_base(here, monkeypatch):

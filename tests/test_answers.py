@@ -5,12 +5,12 @@ import time
 
 import openpyxl
 import pytest
+from chat_server import guesses_in
 from hypothesis import given
 from hypothesis import strategies as st
 from support import write_csv
 
 from numbench.backends import Question
-from numbench.backends.served.prompt import read_reply
 from numbench.text.arms import CARDINALS
 from numbench.text.number_words import find_number_words
 from numbench.text.replies import read_answer
@@ -66,7 +66,7 @@ NAME_OF = {value: word for word, value in CARDINALS.items()}
 )
 def test_an_answer_is_the_same_from_a_file_and_from_a_server(reply, value):
     assert read_answer(reply) == value
-    assert read_reply(Question("It is ", "."), reply, False).values[0] == value
+    assert guesses_in(Question("It is ", "."), reply, False).values[0] == value
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_reply_without_one_clear_number_is_a_miss(reply):
 def test_a_formula_is_not_a_number_that_it_holds(formula):
     for reply in (rf"\boxed{{{formula}}}", f"The answer is ${formula}$."):
         assert math.isnan(read_answer(reply))
-        assert read_reply(Question("It is ", "."), reply, False).values == []
+        assert guesses_in(Question("It is ", "."), reply, False).values == []
     assert math.isnan(read_answer(rf"With 5 sides, it is \boxed{{{formula}}}"))
 
 
@@ -130,7 +130,7 @@ def test_any_dash_is_a_minus_unless_it_joins():
 def test_a_long_and_senseless_reply_is_read_quickly(piece):
     reply, started = piece * (50_000 // len(piece)), time.process_time()
     read_answer(reply)
-    read_reply(Question("It is ", "."), reply, True)
+    guesses_in(Question("It is ", "."), reply, True)
     assert time.process_time() - started < 3
 
 
@@ -139,7 +139,7 @@ def test_no_reply_breaks_the_reader(pieces):
     reply = "".join(pieces)
     assert not math.isinf(read_answer(reply))
     for is_cut_short in (False, True):
-        values = read_reply(Question("It is ", "."), reply, is_cut_short).values
+        values = guesses_in(Question("It is ", "."), reply, is_cut_short).values
         assert all(0 <= value < math.inf for value in values)
 
 

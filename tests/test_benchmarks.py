@@ -75,7 +75,7 @@ def test_the_check_does_not_pass_without_a_gpu(monkeypatch):
 
 def test_the_causal_race_counts_the_rankings_that_agree(tmp_path, monkeypatch):
     monkeypatch.setitem(causal_scoring.CONTENDERS, "wrong", lambda *x: -causal_scoring.ours(*x))
-    backend = find_model(ModelEntry(model=str(make_causal(tmp_path)))).load()
+    backend = find_model(ModelEntry(model=str(make_causal(tmp_path)))).load("rank")
     questions = [Question("In 1932 the dog had ", " legs."), Question("It costs $", "")]
     same = causal_scoring.race(backend, questions)["same_ranking_as_whole_texts"]
     assert same.pop("wrong") == 0 and set(same.values()) == {2}

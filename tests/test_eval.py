@@ -35,6 +35,7 @@ from numbench.config.evaluated import ModelEntry
 from numbench.config.params import load_params
 from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError
+from numbench.io.runs import Run
 from numbench.scoring.leaderboard import OVERALL, rank_rows
 from numbench.tasks.sampling import spread_sample
 from numbench.text import find_numerals
@@ -136,7 +137,7 @@ def test_an_untuned_encoder_answers_just_as_its_mwp_cell(here, encoder, numbench
 
 def test_an_encoder_ranks_the_words_of_a_probe_by_its_own_logits(encoder):
     words = {"dog": 1.0, "crab": 2.0, "bird": 3.0, "legs": 4.0}
-    backend = find_model(ModelEntry(model=str(encoder))).load()
+    backend = find_model(ModelEntry(model=str(encoder))).load("rank")
     (ranking,) = backend.rank([Question("In the ", " has legs.", words)])
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
     model = transformers.AutoModelForMaskedLM.from_pretrained(encoder).requires_grad_(False)
@@ -326,7 +327,13 @@ def test_ranks_that_the_paired_test_cannot_tell_apart_are_tied():
     def run(right, count=200):
         ids = [f"{at:03d}" for at in range(count)]
         guesses = np.isin(np.arange(count), right).astype(float)
-        return [pd.DataFrame({"id": ids, "group": ids, "gold": 1.0, "pred_1": guesses})]
+        return [
+            Run(
+                "t",
+                "numerals",
+                pd.DataFrame({"id": ids, "group": ids, "gold": 1.0, "pred_1": guesses}),
+            )
+        ]
 
     rows = {"best": run(range(150)), "a": run(range(60)), "b": run(range(3, 64)), "none": run([])}
     standings = rank_rows({"one": rows, "part": rows | {"best": run(range(150), count=10)}})

@@ -7,7 +7,8 @@ import transformers
 from small_models import CLASSIFIERS, make_classifier
 from support import ANIMALS, write_csv
 
-from numbench.inference.auditing.transformer import HubClassifier
+from numbench.config.evaluated import ModelEntry
+from numbench.evaluation.loading import find_model
 
 
 def texts_of_many_lengths():
@@ -24,13 +25,13 @@ def test_labels_are_those_of_the_pipeline(family, here, numbench):
     theirs = transformers.pipeline("text-classification", folder, device="cpu")
     expected = [answer["label"] for answer in theirs(texts, **cut)]
     assert len(set(expected)) > 1
-    assert HubClassifier(folder, None)(texts) == expected
+    assert find_model(ModelEntry(model=folder)).load("predict")(texts) == expected
     write_csv("t.csv", [("text", "label"), *zip(texts, expected, strict=True)])
     assert numbench("audit", folder, "t.csv", "--shuffles", 1, "--json").json["accuracy"] == 100
 
 
 def test_a_text_without_tokens_gets_a_label_and_changes_no_other(tmp_path):
-    classify = HubClassifier(str(make_classifier(tmp_path, "gpt2")), None)
+    classify = find_model(ModelEntry(model=str(make_classifier(tmp_path, "gpt2")))).load("predict")
     texts = texts_of_many_lengths()
     empty, *others = classify(["", *texts])
     assert empty.startswith("LABEL_") and others == classify(texts)

@@ -21,7 +21,7 @@ SPELLINGS = ["4", "750", "1,250.5", ".50", "10", "1"]
 
 
 def load(folder, **options):
-    return find_model(ModelEntry(model=str(folder), **options)).load()
+    return find_model(ModelEntry(model=str(folder), **options)).load("rank")
 
 
 @torch.inference_mode()

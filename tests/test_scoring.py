@@ -10,23 +10,32 @@ from sklearn.metrics import precision_recall_fscore_support
 from support import write_csv
 
 from numbench.config.claims import Contrast
+from numbench.io.runs import Run
 from numbench.report.formats import to_csv, to_markdown
 from numbench.report.table import Figure, Table
 from numbench.scoring.answers import score_answers
 from numbench.scoring.bootstrap import bootstrap
 from numbench.scoring.claims import verdict
-from numbench.scoring.paired import Difference, differences, holm, mcnemar
+from numbench.scoring.paired import differences, holm, mcnemar
 from numbench.scoring.samples import pick_samples
-from numbench.scoring.statistics import class_score, median_of, rate_of
+from numbench.scoring.statistics import (
+    mean_of,
+    median_of,
+)
 from numbench.scoring.summary import summarise
 from numbench.tasks.baselines import labels, numerals
 
 TRIALS = 400
 
 
+def rate_of(flags, within=None):
+    return mean_of(100.0 * flags, within)
+
+
 def run_of(**columns):
     ids = [f"{at:05d}" for at in range(len(columns["gold"]))]
-    return pd.DataFrame({"id": ids, "group": ids, **columns})
+    grading = "labels" if "pred" in columns else "numerals"
+    return Run("task", grading, pd.DataFrame({"id": ids, "group": ids, **columns}))
 
 
 def test_numerals_worked_by_hand(here, numbench):
@@ -59,7 +68,8 @@ def test_slices():
 
 def test_labels_worked_by_hand():
     run = run_of(gold=list("ssshh"), pred=list("sshsh"), leaked=[True, False, False, True, False])
-    found = summarise({"a": [run, run.assign(pred=run["gold"])]}, "s")["a"]
+    run = replace(run, positive="s")
+    found = summarise({"a": [run, run.with_records(run.records.assign(pred=list("ssshh")))]})["a"]
     expected = {"accuracy": 80, "f1": 83.3333, "accuracy_sd": 28.2843, "f1_not_leaked": 83.3333}
     assert found.items() >= expected.items()
 
@@ -80,10 +90,9 @@ def test_class_scores_are_scikit_learns(rows):
     expected = precision_recall_fscore_support(
         gold, predicted, average="macro", sample_weight=weights, zero_division=0
     )
-    for measure, value in zip(("precision", "recall", "f1"), expected, strict=False):
-        assert class_score(measure, gold, predicted, classes)(weights[None]) == pytest.approx(
-            100 * value
-        )
+    counts = class_counts(gold, predicted, classes)
+    for measure, value in zip((precision_of, recall_of, f1_of), expected, strict=False):
+        assert measure(counts)(weights[None]) == pytest.approx(100 * value)
 
 
 @given(
@@ -153,7 +162,7 @@ def test_six_errors_against_eleven_are_noise():
     first, second = (
         run_of(gold=gold, pred=np.where(np.arange(1115) < n, "b", "a")) for n in (6, 11)
     )
-    assert mcnemar(first, second) == 2 / 2**5
+    assert mcnemar(np.arange(1115) >= 6, np.arange(1115) >= 11) == 2 / 2**5
     (found,) = differences({"a": [first], "b": [second]}, [Contrast("a", "b", "accuracy")])
     assert found.p == 0.0625 and found.effect == pytest.approx(500 / 1115)
 
@@ -172,7 +181,11 @@ def test_holm():
     ],
 )
 def test_the_verdict_on_a_rise(metric, p, expects_gain, expected):
-    rise = Difference(Contrast("a", "b", metric), 3, 1, 2, 1, 3, p, None, 20)
+    # From guesses of 1 to those of 3, hits rise where 3 is the answer, and errors where 1 is.
+    gold = np.full(20, 3.0 if metric == "hit@1" else 1.0)
+    runs = {name: [run_of(gold=gold, pred_1=np.full(20, x))] for name, x in (("a", 3), ("b", 1))}
+    (rise,) = differences(runs, [Contrast("a", "b", metric)], draws=10)
+    assert rise.effect > 0
     assert verdict(rise, p, expects_gain) == expected
     assert verdict(replace(rise, groups=19), p, expects_gain) == "inconclusive"
 

@@ -6,15 +6,16 @@ import time
 from pathlib import Path
 
 import pytest
-from chat_server import completion, failure, knows_animals, prompt_of
+from chat_server import completion, failure, guesses_in, knows_animals, prompt_of
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, animal_rows, write_csv
 
 from numbench.backends import Question
-from numbench.backends.served import client, prompt
-from numbench.evaluation.journal import Journal
+from numbench.backends.served import client
+from numbench.evaluation import runner
 from numbench.io.files import files_in
+from numbench.tasks.gap_prompt import ONE_OF, prompt_for
 from numbench.text.words import WORD_VALUES
 
 OPEN = Question("It has ", " legs.")
@@ -58,7 +59,7 @@ KEY = "sk-made-up-for-this-test"
     ],
 )
 def test_a_reply_gives_its_numbers_in_order(reply, values):
-    ranking = prompt.read_reply(OPEN, reply, is_cut_short=False)
+    ranking = guesses_in(OPEN, reply, is_cut_short=False)
     assert (ranking.values, ranking.faults) == (values, [])
 
 
@@ -87,13 +88,13 @@ def test_a_reply_gives_its_numbers_in_order(reply, values):
     ],
 )
 def test_a_replys_faults_are_named(reply, is_cut_short, values, faults):
-    ranking = prompt.read_reply(OPEN, reply, is_cut_short)
+    ranking = guesses_in(OPEN, reply, is_cut_short)
     assert (ranking.values, ranking.faults) == (values, faults)
 
 
 def test_a_probe_is_answered_by_its_words_or_their_digits():
     probe = Question("It has ", " legs.", WORD_VALUES)
-    assert prompt.read_reply(probe, "Four\n8\nsomeone, 12, zero, no", False).values == [4, 8, 0]
+    assert guesses_in(probe, "Four\n8\nsomeone, 12, zero, no", False).values == [4, 8, 0]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ def test_a_probe_is_answered_by_its_words_or_their_digits():
         ("\n".join(list(WORD_VALUES)[:10]), False, []),
         ("no, zero, one, two, thr", True, []),
         (f"It is one of these words: {', '.join(WORD_VALUES)}.\nI say six.", False, [6]),
-        (prompt.prompt_for(Question("It has ", " legs.", WORD_VALUES)) + "\nsix", False, [6]),
+        (prompt_for(Question("It has ", " legs.", WORD_VALUES)).question + "\nsix", False, [6]),
         ("My ten guesses are below.\nsix\nten", False, [6, 10]),
         ("no\nzero\none\nfour", False, [0, 1, 4]),
         ("two\nthree\nfour\nfive", False, [2, 3, 4, 5]),
@@ -112,7 +113,7 @@ def test_a_probe_is_answered_by_its_words_or_their_digits():
 )
 def test_an_echo_of_the_options_is_no_guess(reply, is_cut_short, values):
     probe = Question("It has ", " legs.", WORD_VALUES)
-    assert prompt.read_reply(probe, reply, is_cut_short).values == values
+    assert guesses_in(probe, reply, is_cut_short).values == values
 
 
 @given(
@@ -122,13 +123,13 @@ def test_an_echo_of_the_options_is_no_guess(reply, is_cut_short, values):
 )
 def test_any_list_is_read_back(values, line, opening):
     reply = opening + "\n".join(line.format(*pair) for pair in enumerate(values, 1))
-    assert prompt.read_reply(OPEN, reply, False).values == values
+    assert guesses_in(OPEN, reply, False).values == values
 
 
 def test_the_docs_print_the_prompt():
     page = (ROOT / "docs/any-model.md").read_text()
-    assert prompt.prompt_for(Question("John is ", " cm tall.")) in page
-    assert prompt.ONE_OF.partition("{")[0] in page
+    assert prompt_for(Question("John is ", " cm tall.")).question in page
+    assert ONE_OF.partition("{")[0] in page
 
 
 @pytest.fixture
@@ -341,11 +342,12 @@ def test_an_interrupt_sends_no_further_request(ask, served, monkeypatch):
         time.sleep(0.05)
         return knows_animals(request)
 
-    def interrupt(*_):
+    def interrupt(answers, *_, **__):
+        next(answers)
         raise KeyboardInterrupt
 
     served.reply = slowly
-    monkeypatch.setattr(Journal, "add", interrupt)
+    monkeypatch.setattr(runner, "tqdm", interrupt)
     assert ask("--concurrency", 1).status == 130
     sent = len(served.requests)
     time.sleep(0.3)

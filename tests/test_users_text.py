@@ -13,7 +13,8 @@ from support import editing_params, ready_to_train, run_stage, write_csv
 from numbench.config.corpora import CorpusFile
 from numbench.corpora import clusters
 from numbench.corpora.files.corpus import read_user_corpus
-from numbench.pipeline.question_sets import open_corpus
+from numbench.tasks.registry import open_task
+from numbench.tasks.task import TaskOptions
 
 DRAW = random.Random(0)
 WORDS = ["".join(DRAW.choices(string.ascii_lowercase, k=7)) for _ in range(3000)]
@@ -45,7 +46,7 @@ def test_a_number_as_people_write_it_is_one_numeral(here, numbench, written, val
     Path("t.txt").write_text("".join(f"So {written} in {word}\n" for word in WORDS[:9]))
     found = numbench("stats", "t.txt", "--json").json
     assert (found["numerals"], found["mean"]) == (9, value)
-    asked = open_corpus("t.txt", None, 128, {}).asked
+    asked = open_task("t.txt", TaskOptions())
     assert asked.examples["gold"].to_pylist() == [value] * 9
     assert written in read_user_corpus(CorpusFile(path="t.txt"), as_written=True).rows[0].text
 
@@ -133,7 +134,7 @@ def test_a_giant_cluster_does_not_let_twins_cross_the_splits(here, numbench, tem
     splits = rows.groupby(rows["text"].str.split().str[0])["split"].unique()
     assert splits.map(len).max() == 1 and list(splits["999"]) == ["train"]
     assert (rows["split"] == "test").sum() > 60
-    tested = open_corpus("t.txt", "test", 128, {}).asked.examples
+    tested = open_task("t.txt", TaskOptions(split="test")).examples
     assert len(tested) > 60 and not any(tested["near_duplicate"].to_pylist())
 
 

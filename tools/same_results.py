@@ -26,7 +26,8 @@ _RESULTS = {
     "examples and vocabularies": ["data/examples/**/*.parquet", "data/vocabularies/*.json"],
     "weights and training curves": ["models/**/*.safetensors", "models/**/curve.csv"],
     "predictions": ["predictions/**/*.parquet"],
-    "metrics and verdicts": ["metrics/**/*.json", "tables/claims.json"],
+    "metrics": ["metrics/**/*.json"],
+    "verdicts": ["tables/claims.json"],
 }
 
 
@@ -75,7 +76,7 @@ def run_stages(workspace: Path, stages: Sequence[str], position: int = 0) -> Non
 def compare_results(before: Path, after: Path) -> list[str]:
     """Print how many files of each kind agree, and return those that do not.
 
-    A JSON object can gain keys, and the flags columns: a new metric or slice moves no result.
+    A JSON object can gain keys, and a table of predictions columns: neither moves a result.
     """
     differing, compared = [], 0
     for kind, patterns in _RESULTS.items():
@@ -94,7 +95,7 @@ def _agree(before: Path, after: Path) -> bool:
         return False
     if before.parent.name != "tables" and before.suffix == ".json":
         return json.loads(before.read_bytes()).items() <= json.loads(after.read_bytes()).items()
-    if before.name == "flags.parquet":
+    if "predictions" in before.parts:  # By their values, since the file names its task too.
         return pq.read_table(before).to_pydict().items() <= pq.read_table(after).to_pydict().items()
     return before.read_bytes() == after.read_bytes()
 

@@ -5,6 +5,7 @@
 vars:
   - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}, encodings: {}}  # Optional in params.yaml.
   - {masking: {encodings: {}}, extrapolation: {encodings: {}}, own_encodings: {}}
+  - evaluation: {models: {}, files: {}}
 plots: [plots/png, plots/curves: {x: step, y: loss}]
 stages:
   code:
@@ -15,7 +16,8 @@ stages:
     cmd: sh ${root}stages/run.sh validate params ${root}corpora.yaml
     deps: [.fingerprints/validate_params, "${root}corpora.yaml"]
     params: [params.yaml: null]
-    outs: [data/validated, data/own_encodings/README.md, predictions/encoder_order.json: {cache: false, persist: true}]
+    outs: [data/validated, data/own_encodings/README.md, data/evaluation_files/README.md, data/examples/README.md,
+           predictions/encoder_order.json: {cache: false, persist: true}]
 
   # Corpora and encoders: published ones, and your own
   download:
@@ -283,6 +285,20 @@ stages:
     <<: *predict_arm_encoded
     vars: [study: extrapolation]
     matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoding: "${extrapolation.encodings}", encoder: "${extrapolation.encoders}"}
+
+  # Any model on any task, with no training
+  evaluation_file:
+    foreach: ${evaluation.files}
+    do:
+      cmd: sh ${root}stages/run.sh fingerprint own_file ${key}
+      deps: [.fingerprints/package, data/validated, "${item}"]
+      outs: ["data/evaluation_files/${key}"]
+  ask:
+    matrix: {model: "${evaluation.models}"}
+    cmd: sh ${root}stages/run.sh predict tasks ${item.model}
+    deps: [.fingerprints/predict_tasks, data/evaluation_files]
+    params: [evaluation.tasks, "evaluation.models.${item.model}"]
+    outs: ["data/transcripts/${item.model}", "predictions/evaluation/${item.model}": {cache: false}]
 
   # The answers of a model that was run elsewhere
   outside:

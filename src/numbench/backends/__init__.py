@@ -2,8 +2,8 @@
 
 import os
 
-from numbench.backends.protocol import Backend, Ranking
-from numbench.tasks.question import Question
+from numbench.backends.protocol import Backend
+from numbench.tasks.question import Question, Ranking
 
 __all__ = ["Backend", "Question", "Ranking"]
 

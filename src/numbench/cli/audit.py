@@ -14,10 +14,12 @@ from numbench.cli.options import (
     Encoding,
     Header,
     Label,
+    LabelMap,
     Locale,
     Separator,
     SheetName,
     Text,
+    parse_label_map,
     print_json,
     print_table,
 )
@@ -39,10 +41,7 @@ def audit(
         str, Argument(help="A classifier's Hub name or folder, a cell, or module:function.")
     ],
     file: Annotated[Path, Argument(help="Texts, with or without labels.")],
-    renamed: Annotated[
-        list[str] | None,
-        Option("--map", help="The model's label and the file's, as LABEL_1=spam; can be repeated."),
-    ] = None,
+    renamed: LabelMap = None,
     report: Annotated[Path | None, Option(help="Write one HTML page here.")] = None,
     fail_on: Annotated[
         list[Failing] | None, Option(help="Exit with 1 on this verdict; can be repeated.")
@@ -66,23 +65,27 @@ def audit(
 
     Nothing is trained, and no workspace is needed.
     """
-    from numbench.inference.auditing.audit import audit as audit_classifier
-    from numbench.inference.auditing.classifiers import LoadedClassifier
+    from numbench.config.evaluated import ModelEntry
+    from numbench.evaluation.audit.auditing import AuditOptions, run_audit
+    from numbench.evaluation.loading import find_model
+    from numbench.evaluation.runner import Runner
     from numbench.io.outputs import check_output, guarded_output
 
     if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
         raise UserError(f"--report: {report} must be a file whose name ends in .html.")
     if report:
         check_output(report, [file], _is_audit_page)
-    label_map = _parse_map(renamed or [])
+    label_map = parse_label_map(renamed or [])
     how = {"encoding": encoding, "separator": separator, "sheet": sheet, "header": header}
     texts, labels, notation = _read(file, {"text": text, "label": label, "locale": locale, **how})
-    options: dict[str, Any] = {"shuffles": shuffles, "seed": seed, "batch_size": batch_size}
-    with redirect_stdout(sys.stderr):  # A user's code may print.
-        classify = LoadedClassifier(model_folder(model, "masking"), revision)
-        result = audit_classifier(
-            classify, texts, labels, label_map=label_map, margin=margin, locale=notation, **options
-        )
+    options = AuditOptions(label_map, margin, shuffles, seed, notation)
+    entry = ModelEntry(
+        model=model_folder(model, "masking"), revision=revision, batch_size=batch_size
+    )
+    # A user's code may print.
+    with redirect_stdout(sys.stderr), Runner(find_model(entry), made_by="audit") as runner:
+        runner.require("predict", "An audit")
+        result = run_audit(runner, texts, labels, options)
     found = vars(result)
     if as_json:
         print_json(found)
@@ -101,20 +104,6 @@ def audit(
 def _is_audit_page(file: Path) -> bool:
     with file.open("rb") as stream:
         return b"<title>numbench audit</title>" in stream.read(1000)
-
-
-def _parse_map(entries: list[str]) -> dict[str, str]:
-    """One entry can hold several pairs, with commas between them."""
-    renaming: dict[str, str] = {}
-    for entry in entries:
-        parts = entry.split(",")
-        for pair in parts if all("=" in part for part in parts) else [entry]:
-            old, _, new = map(str.strip, pair.partition("="))
-            if not old or not new:
-                raise UserError(f"--map: '{pair}' is no pair. Write it as LABEL_1=spam.")
-            if renaming.setdefault(old, new) != new:
-                raise UserError(f"--map: {old} is given two names. Keep one.")
-    return renaming
 
 
 def _read(file: Path, how: dict[str, Any]) -> tuple[list[str], list[str] | None, Notation]:

@@ -70,13 +70,11 @@ def score(
 ) -> None:
     """Score anyone's predictions, as one JSON object."""
     from numbench.corpora.files.dialect import Dialect
-    from numbench.corpora.files.predictions import positive_beside, read_predictions
-    from numbench.io.stored import with_flags
+    from numbench.corpora.files.predictions import read_predictions
     from numbench.scoring.summary import summarise
 
     run = read_predictions(file, Dialect(encoding, separator, sheet), decimal)
-    runs = with_flags([run], file.absolute().parent.parent / "flags.parquet")
-    print_json(summarise({"file": runs}, positive_beside(file))["file"])
+    print_json(summarise({"file": [run]})["file"])
 
 
 def _print_statistics(described: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from numbench.io.errors import UserError
 from numbench.io.escaping import escape_controls
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
@@ -29,10 +30,28 @@ SheetName = Annotated[str | None, Option(help="The sheet of an xlsx workbook.")]
 Url = Annotated[
     str | None, Option(help="The model is served here, such as http://localhost:8000/v1.")
 ]
+LabelMap = Annotated[
+    list[str] | None,
+    Option("--map", help="The model's label and the file's, as LABEL_1=spam; can be repeated."),
+]
 DecimalMark = Annotated[
     Literal["point", "comma"] | None,
     Option(help="The decimal mark. By default a point, unless the file shows otherwise."),
 ]
+
+
+def parse_label_map(entries: list[str]) -> dict[str, str]:
+    """Read the values of --map. One can hold several pairs, with commas between them."""
+    renaming: dict[str, str] = {}
+    for entry in entries:
+        parts = entry.split(",")
+        for pair in parts if all("=" in part for part in parts) else [entry]:
+            old, _, new = map(str.strip, pair.partition("="))
+            if not old or not new:
+                raise UserError(f"--map: '{pair}' is no pair. Write it as LABEL_1=spam.")
+            if renaming.setdefault(old, new) != new:
+                raise UserError(f"--map: {old} is given two names. Keep one.")
+    return renaming
 
 
 def print_json(content: Any) -> None:

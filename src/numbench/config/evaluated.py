@@ -10,7 +10,7 @@ from numbench.config.training import Training
 from numbench.io.errors import UserError
 
 # These decide how fast the answers come, and not what they are.
-_OF_SPEED = {"batch_size", "concurrency", "retries", "key_variable"}
+_OF_SPEED = {"batch_size", "concurrency", "retries", "key_variable", "threads"}
 
 
 class Asking(Settings):
@@ -20,10 +20,19 @@ class Asking(Settings):
     left_only: bool = False
     batch_size: PositiveInt = 16
     precision: Literal["auto", "float32", "bfloat16"] | None = None
+    shots: int = Field(default=5, ge=0, le=100)
+    style: Literal["plain", "chat"] | None = None
+    threads: PositiveInt | None = None
+
+    @property
+    def writing_batch_size(self) -> int:
+        """How many answers are written at once. They share a prompt, so more fit by default."""
+        return self.batch_size if "batch_size" in self.model_fields_set else 64
 
     def within(self, training: Training) -> Training:
-        """A corpus's window, threads and precision, the last of which a model can override."""
-        return training.model_copy(update={"precision": self.precision or training.precision})
+        """Take a corpus's settings, with the model's own precision and threads if it has any."""
+        own = self.model_dump(include={"precision", "threads"}, exclude_none=True)
+        return training.model_copy(update=own)
 
 
 class ModelEntry(Asking):
@@ -48,7 +57,7 @@ class OwnModelEntry(Asking):
     import_path: str | None = Field(default=None, alias="class", pattern=r"^[\w.]+:\w+$")
 
     def as_model(self) -> ModelEntry:
-        asking = self.model_dump(include=set(Asking.model_fields))
+        asking = self.model_dump(include=set(Asking.model_fields), exclude_unset=True)
         return ModelEntry(model=self.import_path or self.path, **asking)
 
 

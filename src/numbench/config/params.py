@@ -10,6 +10,7 @@ from numbench.config.base import Name, Settings, parse_settings, read_yaml
 from numbench.config.corpora import Corpus, CorpusFile
 from numbench.config.encodings import DEFAULT_ENCODINGS, EncodingEntry, OwnEncodingEntry
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, check_server
+from numbench.config.evaluation import Evaluation
 from numbench.config.models import UNTUNED
 from numbench.config.outside import Outside
 from numbench.config.samples import Sample, Transfer
@@ -125,6 +126,7 @@ class Params(Settings):
     extrapolation: ArmStudy
     outside: dict[Name, Outside]
     own_encodings: dict[Name, OwnEncodingEntry] = Field(default_factory=dict)
+    evaluation: Evaluation = Evaluation()
 
     def rival_encodings(self, study: str) -> list[str]:
         """The encodings that a study holds against its default, which is always run."""
@@ -172,6 +174,10 @@ def parse_params(content: dict[str, Any]) -> Params:
             require_known(f"{name}.test_arms", study.test_arms, ARMS)
             _refuse_spread_samples(name, study)
     _check_prediction(params.prediction)
+    if params.evaluation.models and not params.evaluation.tasks:
+        raise UserError(f"{PARAMS}: evaluation has models and no task. Name one under `tasks`.")
+    for name, entry in params.evaluation.models.items():
+        check_server(entry, f"{PARAMS}: evaluation.models.{name}.url")
     if "num" not in masking.test_arms:
         raise UserError(f"{PARAMS}: masking.test_arms must include num, the original text.")
     for name, transfer in masking.transfers.items():

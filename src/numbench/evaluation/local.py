@@ -1,29 +1,49 @@
-"""A model that runs in this process. Its config says which back end it needs."""
+"""A model that runs in this process. Its config says which requests it answers, and by what."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from numbench.backends import pretrained
+from numbench.backends.classifying import Classify, classify_in_batches
 from numbench.backends.likelihood.causal import CausalBackend
 from numbench.backends.likelihood.seq2seq import Seq2SeqBackend
 from numbench.backends.memory import explaining_full_memory
-from numbench.backends.protocol import Backend
+from numbench.backends.model import Model
+from numbench.backends.writing.causal import CausalWriter
+from numbench.backends.writing.seq2seq import Seq2SeqWriter
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
+from numbench.evaluation.classifiers import HubClassifier, TrainedClassifier
 from numbench.evaluation.masked import MaskedBackend
 from numbench.io.errors import UserError
+from numbench.io.importing import reporting_failure
+from numbench.tasks.prompt import Prompt, Style
+from numbench.tasks.question import Question
+from numbench.tasks.task import Request
 from numbench.training.device import choose_device, configure_process, describe_device
 from numbench.training.models.store import is_trained_model, read_description
 from numbench.training.precision import auto_precision, chosen_precision
 
+_Answers = Generator[tuple[int, Any], None, None]
+_TOO_LARGE = "a batch of prompts does not fit in memory beside the model. Lower --batch-size."
 
-def find_local_model(
-    entry: ModelEntry, training: Training | None
-) -> tuple[dict[str, Any], Callable[[], Backend]]:
-    """What is known of a model from its config, and a function that loads its weights."""
+
+class _Found(NamedTuple):
+    """What is known of a model before its weights are read."""
+
+    entry: ModelEntry
+    source: EncoderSettings
+    config: Any
+    training: Training | None
+    about: dict[str, Any]
+
+
+def find_local_model(entry: ModelEntry, training: Training | None) -> Model:
+    """Read the config of a model on the Hub or in a folder, and leave its weights for later."""
     pretrained.quieten_transformers()
     source = EncoderSettings(model=entry.model, revision=entry.revision)
     with pretrained.explaining_failure(source.model):
@@ -31,54 +51,117 @@ def find_local_model(
     kind = _kind(source, config)
     if training:
         configure_process(training := entry.within(training))
-    precision = _precision(kind, source, config, training)
-
-    def load() -> Backend:
-        if kind == "masked":
-            return MaskedBackend.load(source, training)
-        return _load_likelihood(kind, source, entry, precision)
-
-    where = {"device": describe_device(), "precision": precision}
-    return {"kind": kind, **pretrained.identify(source), **where}, load
+    about = {"kind": kind, **pretrained.identify(source), "device": describe_device()}
+    return _KINDS[kind](_Found(entry, source, config, training, about))
 
 
-def _kind(source: EncoderSettings, config: Any) -> pretrained.Kind:
-    if Path(source.model, "encoder.json").is_file():  # The pipeline wrote it.
+def _kind(source: EncoderSettings, config: Any) -> str:
+    folder = Path(source.model)
+    if is_trained_model(folder):
+        trained_for = {"numerals": "masked", "labels": "classifier"}
+        if (kind := trained_for.get(read_description(folder)["task"])) is None:
+            raise UserError(
+                f"{folder} answers questions: it is no classifier, and ranks no numerals."
+            )
+        return kind
+    if (folder / "encoder.json").is_file():  # The pipeline fetched it.
         return "masked"
+    if any("ForSequenceClassification" in name for name in config.architectures or []):
+        return "classifier"
     if (kind := pretrained.kind_of(config)) is None:
         raise UserError(
             f"{source.model} cannot be used: it is a {config.model_type} model. Name a masked, "
-            "causal or sequence-to-sequence language model."
+            "causal or sequence-to-sequence language model, or a sequence classifier."
         )
     return kind
 
 
-def _precision(
-    kind: pretrained.Kind, source: EncoderSettings, config: Any, training: Training | None
-) -> str:
-    """What the model will run in. One that the pipeline trained runs as it was trained."""
+def _masked(found: _Found) -> Model:
+    """An encoder, or a model that the pipeline trained, which runs as it was trained."""
+    _, source, config, training, about = found
     if is_trained_model(folder := Path(source.model)):
-        return chosen_precision(read_description(folder)["training"]["precision"])
-    if training and training.precision != "auto":
-        return training.precision
-    if kind != "masked":
-        return "float32"  # On any device: in 16 bits, rounding reorders close candidates.
-    return auto_precision(config) if training else chosen_precision("auto")
+        precision = chosen_precision(read_description(folder)["training"]["precision"])
+    elif training is None:
+        precision = chosen_precision("auto")
+    else:
+        precision = auto_precision(config) if training.precision == "auto" else training.precision
+    load = cache(lambda request: MaskedBackend.load(source, training))
+    return Model(about | {"precision": precision}, {"rank": partial(_rank, load)}, load)
 
 
-def _load_likelihood(
-    kind: pretrained.Kind, source: EncoderSettings, entry: ModelEntry, precision: str
-) -> Backend:
-    dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
-    auto_class = "AutoModelForCausalLM" if kind == "causal" else "AutoModelForSeq2SeqLM"
-    model, tokenizer = pretrained.load_whole(auto_class, source, dtype)
-    halved = ", or evaluate it with --precision bfloat16" if dtype == torch.float32 else ""
-    with explaining_full_memory(f"the model does not fit in memory. Name a smaller one{halved}."):
-        model.to(choose_device())
-    backend = (
-        CausalBackend(model, tokenizer, entry.batch_size, entry.left_only)
-        if kind == "causal"
-        else Seq2SeqBackend(model, tokenizer, entry.batch_size)
-    )
-    backend.try_cache()
-    return backend
+def _classifier(found: _Found) -> Model:
+    entry, source, config, _, about = found
+    make: Callable[[], Classify]
+    if is_trained_model(folder := Path(source.model)):
+        labels, make = read_description(folder)["labels"], partial(TrainedClassifier, folder)
+    else:
+        labels, make = (
+            HubClassifier.labels_of(source, config),
+            partial(HubClassifier, source, config),
+        )
+    load = cache(reporting_failure(source.model)(lambda request: make()))
+    classify = reporting_failure(source.model)(lambda texts: load("predict")(texts))
+    predict = partial(classify_in_batches, classify, batch_size=entry.batch_size)
+    return Model(about, {"predict": predict}, load, labels=labels)
+
+
+def _generative(
+    auto_class: str,
+    ranker: Callable[[Any, Any, ModelEntry], Any],
+    writer: Callable[[Any, Any, int, int], Any],
+    found: _Found,
+) -> Model:
+    """A model that ranks by likelihood, and writes. `auto` is float32: 16 bits reorder guesses."""
+    entry, source, _, training, about = found
+    precision = "bfloat16" if training and training.precision == "bfloat16" else "float32"
+
+    @cache
+    def weights() -> tuple[Any, Any]:
+        model, tokenizer = pretrained.load_whole(auto_class, source, getattr(torch, precision))
+        halved = ", or evaluate it with --precision bfloat16" if precision == "float32" else ""
+        with explaining_full_memory(
+            f"the model does not fit in memory. Name a smaller one{halved}."
+        ):
+            return model.to(choose_device()), tokenizer
+
+    @cache
+    def load(request: Request) -> Any:
+        if request == "generate":
+            return writer(*weights(), entry.writing_batch_size, entry.max_tokens)
+        backend = ranker(*weights(), entry)
+        backend.try_cache()
+        return backend
+
+    def generate(prompts: Sequence[Prompt]) -> _Answers:
+        with explaining_full_memory(_TOO_LARGE):
+            yield from load("generate").generate(prompts)
+
+    def styles() -> tuple[Style, ...]:
+        return ("plain", "chat") if load("generate").has_chat else ("plain",)
+
+    answers: dict[Request, Any] = {"rank": partial(_rank, load), "generate": generate}
+    return Model(about | {"precision": precision}, answers, load, styles=styles)
+
+
+def _rank(load: Callable[[Request], Any], questions: Sequence[Question]) -> _Answers:
+    yield from enumerate(load("rank").rank(questions))
+
+
+_KINDS: dict[str, Callable[[_Found], Model]] = {
+    "masked": _masked,
+    "classifier": _classifier,
+    "causal": partial(
+        _generative,
+        "AutoModelForCausalLM",
+        lambda model, tokenizer, entry: CausalBackend(
+            model, tokenizer, entry.batch_size, entry.left_only
+        ),
+        CausalWriter,
+    ),
+    "seq2seq": partial(
+        _generative,
+        "AutoModelForSeq2SeqLM",
+        lambda model, tokenizer, entry: Seq2SeqBackend(model, tokenizer, entry.batch_size),
+        Seq2SeqWriter,
+    ),
+}

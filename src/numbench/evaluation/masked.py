@@ -10,12 +10,11 @@ import numpy as np
 from numbench.backends.masked.encoder import load_pretrained
 from numbench.backends.masked.fetch import fetch_encoder
 from numbench.backends.masked.passages import NumeralExamples
-from numbench.backends.protocol import Ranking
 from numbench.backends.ranking import ranking_of
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError
 from numbench.methods import mwp  # noqa: F401  It is loaded by name, which fingerprints miss.
-from numbench.tasks.question import Question
+from numbench.tasks.question import Question, Ranking
 from numbench.text import Numeral, find_numerals
 from numbench.training.models.numerals import NumeralModel, untuned_model
 from numbench.training.models.store import is_trained_model, read_description

@@ -3,11 +3,13 @@
 import os
 from typing import NamedTuple, Self
 
-from numbench.backends.protocol import Backend
+from numbench.backends.model import Model
 from numbench.config.evaluated import ModelEntry, check_server
 from numbench.evaluation.loading import find_model
+from numbench.evaluation.runner import Runner
 from numbench.io.errors import UserError
-from numbench.tasks.question import Question
+from numbench.tasks.gap_prompt import prompt_for, read_reply
+from numbench.tasks.question import Question, Ranking
 from numbench.text.numerals import MASK
 
 
@@ -21,15 +23,19 @@ class Guess(NamedTuple):
 class NumeralPredictor:
     """Predicts the masked numeral of a text. Make one with `load`."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, model: Model) -> None:
+        self._runner = Runner(model)
+        self._request = self._runner.require(
+            "generate" if list(model.answers) == ["generate"] else "rank", "Predicting a numeral"
+        )
+        self._backend = model.load(self._request)
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], *, url: str | None = None) -> Self:
         """Load a trained model's folder, or any model that `numbench eval` takes."""
         entry = ModelEntry(model=str(source), url=url)
         check_server(entry, "the URL")
-        return cls(find_model(entry).load())
+        return cls(find_model(entry))
 
     def predict(self, text: str, top: int = 5) -> list[Guess]:
         """The likeliest numerals for the one `[MASK]` in `text`, the best first."""
@@ -40,8 +46,11 @@ class NumeralPredictor:
         question = Question(before, after)
         if likeliest := getattr(self._backend, "_likeliest", None):  # It can give more than ten.
             ranking = likeliest(question, top)
+        elif self._request == "rank":
+            ((_, ranking),) = self._runner.model.answers["rank"]([question])
         else:
-            (ranking,) = self._backend.rank([question])
+            (reply,) = self._runner.ask("generate", [prompt_for(question)], "predicting")
+            ranking = Ranking(read_reply(question, reply)[0])
         shares = ranking.probabilities
         return [
             Guess(float(value), None if shares is None else float(shares[rank]))

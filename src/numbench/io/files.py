@@ -113,6 +113,10 @@ def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=1, allow_nan=False, ensure_ascii=False) + "\n")
 
 
+def write_json_lines(path: Path, records: Iterable[Any]) -> None:
+    write_text(path, "".join(json.dumps(record, default=str) + "\n" for record in records))
+
+
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 

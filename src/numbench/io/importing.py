@@ -3,6 +3,9 @@
 import importlib
 import re
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,4 +28,19 @@ def import_named(path: str, what: str, advice: str = "") -> Any:
         raise UserError(
             f"cannot import the {what} {path} ({error}). Write it as package.module:Name, and "
             f"install the package or put it in this folder.{advice}"
+        ) from None
+
+
+@contextmanager
+def reporting_failure(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong in a model or a user's code into a message, an exit too."""
+    try:
+        yield
+    except (UserError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise UserError(
+            f"{name} failed with {type(error).__name__}: {str(error)[:300]} "
+            f"({Path(place.filename).name}, line {place.lineno})"
         ) from None

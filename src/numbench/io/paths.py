@@ -1,5 +1,6 @@
 """Where each stage's output lies in a workspace. dvc.yaml declares the same paths."""
 
+import re
 from pathlib import Path
 
 RANDOM_ARMS = ("shuffle", "words")
@@ -11,6 +12,7 @@ PREDICTIONS = Path("predictions")
 ENCODER_ORDER = PREDICTIONS / "encoder_order.json"
 ENCODING_FINGERPRINTS = Path("data/encodings")  # Of built-in and own encodings alike.
 OWN_ENCODINGS = Path("data/own_encodings")
+EVALUATION_FILES = Path("data/evaluation_files")
 METRICS = Path("metrics")
 PLOTS = Path("plots")
 TABLES = Path("tables")
@@ -112,6 +114,21 @@ def model_results(study: str, corpus: str, method: str, alias: str) -> Path:
 def evaluated_results(corpus: str, model: str) -> Path:
     """The answers and provenance of a model that is evaluated as it comes."""
     return results("prediction", corpus) / f"model-{model}"
+
+
+def task_folder(task: str) -> str:
+    """A task's name as a relative path. That of a file or a class loses its dots and colons."""
+    return "/".join(re.sub(r"[^\w-]", "_", part) for part in task.split("/") if part)
+
+
+def asked_results(model: str, task: str = "") -> Path:
+    """The runs of a model of the section `evaluation`: on one task, or on all."""
+    return PREDICTIONS / "evaluation" / model / task_folder(task)
+
+
+def transcripts(model: str) -> Path:
+    """What that model was asked, and replied. It can quote a corpus, so git does not keep it."""
+    return Path("data/transcripts", model)
 
 
 def predictions_file(folder: Path, cell: str, seed: int = 0) -> Path:

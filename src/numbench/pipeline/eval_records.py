@@ -1,26 +1,26 @@
-"""Where `numbench eval` writes each corpus's record, and how it spares the user's own files."""
+"""Where `numbench eval` writes each task's record, and how it spares the user's own files."""
 
+import json
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock
 
+from numbench.evaluation.runner import Outcome
 from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError
-from numbench.io.files import digest_text, read_json, write_json
+from numbench.io.files import digest_text, read_json, write_json, write_json_lines
 from numbench.io.outputs import check_output, guarded_output
-from numbench.io.predictions import write_predictions
+from numbench.io.runs import write_run
+from numbench.tasks.registry import TASKS
 
 
 @dataclass(frozen=True)
 class RecordFiles:
-    """A table with a row for each example, and beside it a JSON file that says what made it."""
+    """A table with a row for each example, and beside it what made it and any transcript."""
 
     table: Path
     inputs: list[str]
@@ -29,7 +29,11 @@ class RecordFiles:
     def about(self) -> Path:
         return self.table.with_suffix(".json")
 
-    def check(self) -> None:
+    @property
+    def transcript(self) -> Path:
+        return self.table.with_suffix(".jsonl")
+
+    def check(self, has_transcript: bool) -> None:
         """Refuse a place that cannot be written to. Call this before the long work."""
         for name in self.inputs:
             if Path(name).is_dir() and self.table.resolve().is_relative_to(Path(name).resolve()):
@@ -40,23 +44,27 @@ class RecordFiles:
         self.table.parent.mkdir(parents=True, exist_ok=True)
         check_output(self.table, self.inputs, _is_record_table)
         check_output(self.about, self.inputs, _is_record_about)
+        if has_transcript:
+            check_output(self.transcript, self.inputs, _is_transcript)
 
-    def write(
-        self, examples: pa.Table, columns: Mapping[str, Any], about: dict[str, Any]
-    ) -> pd.DataFrame:
-        """Write both files, and return this run's rows: another run may replace them at once."""
+    def write(self, outcome: Outcome) -> None:
+        """Write the files together, so that those of two runs are never mixed."""
         with (
             FileLock(cache_folder("locks") / digest_text(self.table.resolve())),
             guarded_output(self.table, self.inputs, _is_record_table) as table_draft,
             guarded_output(self.about, self.inputs, _is_record_about) as about_draft,
         ):
-            write_predictions(table_draft, examples, columns)
-            write_json(about_draft, about)
-            return pq.ParquetFile(table_draft).read().to_pandas()
+            write_run(table_draft, outcome.run)
+            write_json(about_draft, outcome.run.provenance)
+            if outcome.transcript:
+                with guarded_output(self.transcript, self.inputs, _is_transcript) as draft:
+                    write_json_lines(draft, outcome.transcript)
+            elif self.transcript.is_file() and _is_transcript(self.transcript):
+                self.transcript.unlink()  # It is of the run that this one replaces.
 
 
 def named_tables(folder: Path, corpora: list[str]) -> list[Path]:
-    """Each corpus's table in a folder that the user named. Two of one name get a number."""
+    """Each task's table in a folder that the user named. Two of one name get a number."""
     stems = list(map(_stem, corpora))
     while len({stem.casefold() for stem in stems}) < len(stems):
         taken = [stem.casefold() for stem in stems]
@@ -72,7 +80,7 @@ def default_table(model: str, made_by: object, corpus: str, asked: str) -> Path:
 
 
 def _stem(corpus: str) -> str:
-    return _plain(Path(corpus).resolve().name)
+    return _plain(corpus if corpus in TASKS else Path(corpus).resolve().name)
 
 
 def _plain(name: str) -> str:
@@ -85,6 +93,15 @@ def _is_record_about(file: Path) -> bool:
         return "numbench" in about["versions"] and {"kind", "settings", "note"} <= about.keys()
     except (OSError, ValueError, TypeError, KeyError):
         return False
+
+
+def _is_transcript(file: Path) -> bool:
+    try:
+        with file.open(encoding="utf-8") as stream:
+            keys = json.loads(stream.readline()).keys()
+    except (OSError, ValueError, AttributeError):
+        return False
+    return {"prompt", "reply", "read"} <= keys and _is_record_about(file.with_suffix(".json"))
 
 
 def _is_record_table(file: Path) -> bool:

@@ -1,109 +1,76 @@
-"""`numbench eval`: a model on corpora, with no workspace. It asks what the pipeline would."""
+"""`numbench eval`: one model on some tasks, with no workspace."""
 
-from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
-import pandas as pd
+from typing import Any
 
 from numbench.config.evaluated import ModelEntry, evaluation_settings
 from numbench.config.training import Training
-from numbench.evaluation.asking import answer_columns, ask
-from numbench.evaluation.journal import Journal
-from numbench.evaluation.loading import LIBRARIES, find_model
+from numbench.evaluation.loading import find_model
+from numbench.evaluation.runner import Outcome, Runner
 from numbench.io.errors import say
 from numbench.io.files import digest_text
-from numbench.io.predictions import pad_rankings, ranking_columns
-from numbench.io.provenance import provenance
+from numbench.io.template import template
 from numbench.pipeline.eval_records import RecordFiles, default_table, named_tables
 from numbench.pipeline.fingerprints import Code
-from numbench.pipeline.question_sets import NamedSet
-from numbench.pipeline.workspaces.template import template
-from numbench.report.published import numersense_figure
+from numbench.report.published import authors_figures
 from numbench.scoring.summary import as_single_guess, summarise
-from numbench.tasks.baselines.numerals import BASELINES
-from numbench.tasks.question import Question
+from numbench.tasks.registry import expand_names, open_task, require_task
+from numbench.tasks.task import Task, TaskOptions
 
 
 def evaluate(
     entry: ModelEntry,
-    corpora: list[NamedSet],
-    window: int,
+    names: list[str],
+    options: TaskOptions,
     output: Path | None,
     typed_key_variable: str | None = None,
 ) -> dict[str, dict[str, Any]]:
-    """Each corpus's metrics, with those of the baselines. The records are written to `output`."""
-    training = Training(window=window)
+    """Return each task's metrics, with those of its baselines. The records go to `output`."""
+    names = expand_names(names)
+    for name in names:
+        require_task(name, "--on")
+    training = Training(window=options.window)
     model = find_model(entry, training, typed_key_variable=typed_key_variable)
-    model = model._replace(load=cache(model.load))
-    settings = evaluation_settings(entry, training)
-    samples = [_sample(corpus, entry.limit, window) for corpus in corpora]
-    names = [corpus.name for corpus in corpora]
-    tables = (
-        named_tables(output, names)
-        if output
-        else [
-            default_table(model.about["model"], [model.about, settings], name, sample.digest())
-            for name, sample in zip(names, samples, strict=True)
-        ]
-    )
-    records = [RecordFiles(table, names) for table in tables]
-    for record in records:
-        record.check()
-    code = Code(scripts=template("stages")).of_step("predict_model")
-    results, journals = {}, []
-    for (corpus, rows, questions), record in zip(samples, records, strict=True):
-        journals.append(Journal([model.about, settings, code, corpus.name], questions))
-        answers = ask(model, questions, journals[-1], corpus.name)
-        examples = corpus.asked.examples.take(rows)
-        about = provenance(*LIBRARIES, **model.about, settings=settings, note=corpus.note)
-        run = record.write(examples, answer_columns(answers, examples["gold"].to_pylist()), about)
-        say(f"{corpus.name}: wrote a record of each example to {record.table}")
-        results[corpus.name] = _score(corpus, rows, run, record.table, entry.model)
-    for journal in journals:  # Only now, so that a stop in one corpus loses none of the earlier.
-        journal.remove()
+    settings, options = evaluation_settings(entry, training), options.as_for(entry)
+    code = Code(scripts=template("stages")).of_step("predict_tasks")
+    with Runner(model, made_by=[settings, code]) as runner:
+        tasks = [open_task(name, options, model.answers) for name in names]
+        asked = [_digest(task, runner) for task in tasks]
+        if output:
+            tables = named_tables(output, names)
+        else:
+            made_by = [model.about, settings]
+            pairs = zip(names, asked, strict=True)
+            tables = [default_table(model.about["model"], made_by, *pair) for pair in pairs]
+        records = [RecordFiles(table, names) for table in tables]
+        for task, record in zip(tasks, records, strict=True):
+            record.check(has_transcript=runner.request_for(task) == "generate")
+        results = {}
+        for task, record in zip(tasks, records, strict=True):
+            outcome = runner.run(task, settings=settings, note=task.note)
+            record.write(outcome)
+            say(f"{task.name}: wrote a record of each example to {record.table}")
+            results[task.name] = _result(task, outcome, record, entry.model)
     return results
 
 
-class _Sample(NamedTuple):
-    """The rows of a corpus that are asked, and their questions."""
-
-    corpus: NamedSet
-    rows: np.ndarray
-    questions: list[Question]
-
-    def digest(self) -> str:
-        examples = self.corpus.asked.examples.take(self.rows).to_pylist()
-        return digest_text(self.corpus.note, *map(digest_text, self.questions, examples))
+def _digest(task: Task, runner: Runner) -> str:
+    """Hash what a task asks. A task that the model cannot answer is refused here."""
+    questions = task.questions(runner.request_for(task))
+    return digest_text(task.note, *map(digest_text, questions, task.examples.to_pylist()))
 
 
-def _sample(corpus: NamedSet, limit: int | None, window: int) -> _Sample:
-    rows = corpus.asked.sample(limit)
-    return _Sample(corpus, rows, corpus.asked.questions(rows, window))
-
-
-def _score(
-    corpus: NamedSet, rows: np.ndarray, run: pd.DataFrame, file: Path, model: str
-) -> dict[str, Any]:
-    scores = summarise({"": [run]} | dict(_baseline_runs(corpus, rows, run)))
+def _result(task: Task, outcome: Outcome, record: RecordFiles, model: str) -> dict[str, Any]:
+    run = outcome.run
+    baselines = {name: [task.run_of(columns)] for name, columns in task.baselines().items()}
+    scores = summarise({"": [run]} | baselines)
     if "median" in scores:
         scores["median"] = as_single_guess(scores["median"])
     result: dict[str, Any] = scores.pop("")
-    result |= {"n_groups": run["group"].nunique(), "n_available": len(corpus.asked.examples)}
-    if corpus.asked.is_probes and (theirs := numersense_figure(model)) is not None:
-        result["hit@1_authors"] = theirs
-    return result | {"note": corpus.note, "record": str(file), "baselines": scores}
-
-
-def _baseline_runs(
-    corpus: NamedSet, rows: np.ndarray, run: pd.DataFrame
-) -> Iterator[tuple[str, list[pd.DataFrame]]]:
-    """Only `copy` does without a training split, and a probe has no other numeral to copy."""
-    asked = corpus.asked
-    names = ["mode", "median"] * bool(len(asked.train)) + ["copy"] * (not asked.is_probes)
-    examples = run[[name for name in run if name in asked.examples.column_names]]
-    for name in names:
-        rankings = pad_rankings(BASELINES[name](asked.train, asked.examples))[rows]
-        yield name, [examples.assign(**ranking_columns(rankings))]
+    result |= {"n_groups": run.records["group"].nunique(), "n_available": task.n_available}
+    result |= authors_figures(task.name, model)
+    result |= {key: run.provenance[key] for key in ("request", "style") if key in run.provenance}
+    result |= {"grading": run.grading, "note": task.note, "record": str(record.table)}
+    if outcome.transcript:
+        result["transcript"] = str(record.transcript)
+    return result | {"baselines": scores}

@@ -18,7 +18,7 @@ from numbench.config.params import STUDIES
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_text
 from numbench.io.records import read_corpus_record
-from numbench.io.stored import read_runs
+from numbench.io.runs import read_runs
 from numbench.report import figures
 from numbench.report.captions import describe_corpus, describe_encoders, warn_out_of_date
 from numbench.report.encodings import (
@@ -131,7 +131,10 @@ def _confusion(results: Results, study: str, corpus: str) -> Iterator[Plot]:
     digits = [*map(str, range(1, _MOST_DIGITS)), f"{_MOST_DIGITS}+"]
     classes = digits if of_digits else list(about["labels"])
     matrices = [
-        (cell_in_words(results, cell, ",\n"), np.mean([count(x, classes) for x in runs], axis=0))
+        (
+            cell_in_words(results, cell, ",\n"),
+            np.mean([count(x.records, classes) for x in runs], axis=0),
+        )
         for cell in cells
         if (runs := read_runs(cell.files))
     ]

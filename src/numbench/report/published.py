@@ -59,6 +59,12 @@ def published(table: str, corpus: str) -> dict[str, Any]:
     return _figures()[table].get(corpus, {})
 
 
+def authors_figures(task: str, model: str) -> dict[str, float]:
+    """The score that a task's authors published for a model, if they did."""
+    figure = numersense_figure(model) if task == "numersense" else None
+    return {} if figure is None else {"hit@1_authors": figure}
+
+
 def numersense_figure(model: str) -> float | None:
     """hit@1 of the predictions that NumerSense's authors released for a model, if they did."""
     figures = _figures()["numersense"]

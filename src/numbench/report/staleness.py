@@ -33,7 +33,7 @@ def changes_since_run(params: Params, cell: Cell, metrics: Record) -> list[str]:
         if cell.encoder and not _is_same_encoder(params, cell.encoder, record):
             changes.append("encoder")
         if "settings" in record:
-            changes += _differing(record["settings"], _settings_now(params, cell, source))
+            changes += differing_settings(record["settings"], _settings_now(params, cell, source))
     return list(dict.fromkeys(changes))
 
 
@@ -76,7 +76,7 @@ def _settings_now(params: Params, cell: Cell, corpus: str) -> dict[str, Any]:
     return model_settings(content, cell.study, corpus, model, cell.encoding)
 
 
-def _differing(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
+def differing_settings(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
     """The keys whose values differ. A setting of training that is newer had its default then."""
     flat = Training().model_dump() | then.get("training", {}) | then
     wanted = now.get("training", {}) | now

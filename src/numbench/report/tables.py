@@ -7,6 +7,7 @@ from numbench.config.params import STUDIES
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_json, write_text
 from numbench.report.agreement import agreement_table
+from numbench.report.asked import asked_table
 from numbench.report.captions import describe_encoders, warn_out_of_date
 from numbench.report.corpus_tables import corpus_tables
 from numbench.report.encodings import encodings_table
@@ -42,6 +43,7 @@ def write_tables(results: Results, claims: list[dict[str, Any]]) -> None:
 def result_tables(results: Results, claims: list[dict[str, Any]]) -> list[Table]:
     """The tables of metrics that have any rows."""
     tables = [
+        asked_table(results),
         leaderboard_table(results),
         encodings_table(results, claims),
         agreement_table(results),

@@ -26,11 +26,13 @@ from numbench.config.claims import (
 )
 from numbench.config.params import Params
 from numbench.io.records import read_corpus_record
-from numbench.io.stored import read_runs
+from numbench.io.runs import read_runs
 from numbench.scoring.bootstrap import ALPHA
 from numbench.scoring.paired import Difference, differences, draws_for, holm
 from numbench.scoring.stored_audits import judge_stored_audit
 from numbench.scoring.summary import round_for_json
+
+_NO_FIGURES = ("contrast", "is_gain")
 
 
 class _Test(NamedTuple):
@@ -103,10 +105,7 @@ def _test_corpus(tests: list[_Test], draws: int) -> Iterator[tuple[_Test, Differ
     cells = dict.fromkeys(cell for test in tests for cell in (test.model, test.reference))
     models = {cell.name: read_runs(cell.files) for cell in cells}
     contrasts = [Contrast(x.model.name, x.reference.name, x.claim.contrast.metric) for x in tests]
-    positive = read_corpus_record(tests[0].model.study, tests[0].model.corpus).get("positive")
-    for test, difference in zip(
-        tests, differences(models, contrasts, positive, draws), strict=True
-    ):
+    for test, difference in zip(tests, differences(models, contrasts, draws), strict=True):
         if not math.isnan(difference.effect):
             yield test, difference
 
@@ -126,7 +125,7 @@ def _applies(claim: Claim, params: Params, study: str, corpus: str, about: dict[
 
 def _record(test: _Test, difference: Difference, adjusted_p: float, size: int) -> dict[str, Any]:
     """A claim's entry in claims.json."""
-    figures = {name: value for name, value in vars(difference).items() if name != "contrast"}
+    figures = {name: value for name, value in vars(difference).items() if name not in _NO_FIGURES}
     return {
         "claim": test.claim.text,
         "verdict": verdict(difference, adjusted_p, test.claim.expects_gain),

@@ -1,4 +1,4 @@
-"""Rows ranked by hit@1 on the examples that all of them answered, with ties where noise allows."""
+"""Rank models by their headline metric on the examples that all answered, with ties."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -6,32 +6,44 @@ from itertools import combinations
 import numpy as np
 
 from numbench.config.claims import FEWEST_GROUPS
-from numbench.io.stored import Runs
+from numbench.io.runs import Runs
 from numbench.scoring.bootstrap import ALPHA, Estimate, bootstrap
-from numbench.scoring.metrics import statistics_of
+from numbench.scoring.gradings import grading_of, metrics_of
+from numbench.scoring.metric import Metric
 from numbench.scoring.paired import draws_for, holm
-from numbench.scoring.summary import Metrics, align_by_id, on_shared_examples, round_for_json
+from numbench.scoring.summary import (
+    Summary,
+    align_by_id,
+    groups_of,
+    on_shared_examples,
+    round_for_json,
+)
 
 OVERALL = ""  # In place of a corpus's name: the mean over all of them.
-_METRIC = "hit@1"
 
 
-def rank_rows(corpora: Mapping[str, Mapping[str, Runs]]) -> dict[str, dict[str, Metrics]]:
-    """The standings on each corpus, and overall for the rows that were run on every one."""
+def rank_rows(corpora: Mapping[str, Mapping[str, Runs]]) -> dict[str, dict[str, Summary]]:
+    """The standings on each test set, and overall for the rows that were run on every one.
+
+    All the runs have one grading.
+    """
+    example = next(iter(next(iter(corpora.values())).values()))[0]
+    key = grading_of(example).headline
+    headline = key, metrics_of(example)[key]
     rows = max(map(len, corpora.values()))
     draws = draws_for(rows * (rows - 1) // 2)
     estimates, standings = {}, {}
     for corpus, models in corpora.items():
         shared = align_by_id(on_shared_examples(models))
-        examples = next(iter(shared.values()))[0]
-        if examples.empty:
+        if not len(groups := groups_of(shared)):
             continue
         statistics = {
-            name: [statistics_of(run)[_METRIC] for run in runs] for name, runs in shared.items()
+            name: [metrics_of(run)[key].statistic() for run in runs]
+            for name, runs in shared.items()
         }
-        estimates[corpus] = bootstrap(examples["group"].to_numpy(str), statistics, draws)
-        sizes = {"n": len(examples), "groups": examples["group"].nunique()}
-        standings[corpus] = _standings(estimates[corpus], sizes)
+        estimates[corpus] = bootstrap(groups, statistics, draws)
+        sizes = {"n": len(groups), "groups": len(set(groups))}
+        standings[corpus] = _standings(estimates[corpus], sizes, *headline)
     if len(estimates) > 1:
         first, *others = estimates.values()
         means = {
@@ -40,31 +52,34 @@ def rank_rows(corpora: Mapping[str, Mapping[str, Runs]]) -> dict[str, dict[str, 
             if all(name in of_corpus for of_corpus in others)
         }
         counted = [next(iter(of_corpus.values())) for of_corpus in standings.values()]
-        sizes = {key: sum(int(each[key] or 0) for each in counted) for key in ("n", "groups")}
-        standings[OVERALL] = _standings(means, sizes)
+        sizes = {x: sum(int(each[x] or 0) for each in counted) for x in ("n", "groups")}
+        standings[OVERALL] = _standings(means, sizes, *headline)
     return standings
 
 
 def _mean(estimates: list[Estimate]) -> Estimate:
-    """Each corpus was resampled by itself, and weighs the same."""
+    """Average over the test sets, each of which was resampled by itself and weighs the same."""
     seeds = np.mean([estimate.seeds for estimate in estimates], axis=0)
     return Estimate(seeds, np.mean([estimate.resampled for estimate in estimates], axis=0))
 
 
-def _standings(estimates: Mapping[str, Estimate], sizes: dict[str, int]) -> dict[str, Metrics]:
-    """A row's ranks run from behind all that clearly beat it to ahead of all that it beats."""
-    pairs = list(combinations(sorted(estimates, key=lambda name: -estimates[name].value), 2))
+def _standings(
+    estimates: Mapping[str, Estimate], sizes: dict[str, int], key: str, metric: Metric
+) -> dict[str, Summary]:
+    """Give each row the range of ranks that the paired tests leave open for it."""
+    sign = 1 if metric.lower_is_better else -1
+    pairs = list(combinations(sorted(estimates, key=lambda name: sign * estimates[name].value), 2))
     adjusted = holm([(estimates[ahead] - estimates[behind]).p_value() for ahead, behind in pairs])
     can_tell = sizes["groups"] >= FEWEST_GROUPS
     clear = [pair for pair, p in zip(pairs, adjusted, strict=True) if can_tell and p < ALPHA]
-    standings: dict[str, Metrics] = {}
+    standings: dict[str, Summary] = {}
     for name, estimate in estimates.items():
-        low, high = np.clip(estimate.interval(), 0, 100)
+        low, high = np.clip(estimate.interval(), *metric.bounds)
         standings[name] = {
             **sizes,
-            _METRIC: round_for_json(estimate.value),
-            f"{_METRIC}_low": round_for_json(low),
-            f"{_METRIC}_high": round_for_json(high),
+            key: round_for_json(estimate.value),
+            f"{key}_low": round_for_json(low),
+            f"{key}_high": round_for_json(high),
             "rank_best": 1 + sum(behind == name for _, behind in clear),
             "rank_worst": len(estimates) - sum(ahead == name for ahead, _ in clear),
         }

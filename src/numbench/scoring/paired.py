@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
+import numpy as np
 
 from numbench.config.claims import Contrast
+from numbench.io.runs import Runs
 from numbench.scoring.bootstrap import DRAWS, bootstrap
-from numbench.scoring.metrics import is_error, statistics_of
-from numbench.scoring.summary import align_by_id
-from numbench.text.magnitudes import LARGE
+from numbench.scoring.gradings import metrics_of
+from numbench.scoring.summary import align_by_id, groups_of
 
 
 @dataclass(frozen=True)
@@ -25,46 +25,41 @@ class Difference:
     p: float
     mcnemar_p: float | None
     groups: int  # How many the metric rests on.
-
-    @property
-    def is_gain(self) -> bool:
-        """Whether the model is the better of the two."""
-        return (self.effect < 0) if is_error(self.contrast.metric) else (self.effect > 0)
+    is_gain: bool  # Whether the model is the better of the two.
 
 
 def differences(
-    models: Mapping[str, list[pd.DataFrame]],
-    contrasts: Sequence[Contrast],
-    positive: str | None = None,
-    draws: int = DRAWS,
+    models: Mapping[str, Runs], contrasts: Sequence[Contrast], draws: int = DRAWS
 ) -> list[Difference]:
     """Test each contrast. Where McNemar's test applies too, `p` is the larger of the two.
 
     The bootstrap is too bold with a handful of errors, and McNemar's test knows nothing of groups.
     """
     models = align_by_id(models)
+    groups = groups_of(models)
     needed = {(name, contrast.metric) for contrast in contrasts for name in contrast[:2]}
-    seeds = {name: [statistics_of(run, positive) for run in models[name]] for name, _ in needed}
-    statistics = {(name, metric): [seed[metric] for seed in seeds[name]] for name, metric in needed}
-    rows = next(iter(models.values()))[0]
-    estimates = bootstrap(rows["group"].to_numpy(str), statistics, draws)
+    seeds = {name: list(map(metrics_of, models[name])) for name in {name for name, _ in needed}}
+    statistics = {(name, x): [seed[x].statistic() for seed in seeds[name]] for name, x in needed}
+    estimates = bootstrap(groups, statistics, draws)
     found = []
     for contrast in contrasts:
         model, reference = (estimates[name, contrast.metric] for name in contrast[:2])
-        change, runs = model - reference, models[contrast.model] + models[contrast.reference]
-        exact = mcnemar(*runs) if contrast.metric == "accuracy" and len(runs) == 2 else None
+        metric, *others = (seed[contrast.metric] for x in contrast[:2] for seed in seeds[x])
+        change, exact = model - reference, None
+        if metric.has_exact_test and len(others) == 1:
+            exact = mcnemar(metric.scores > 0, others[0].scores > 0)
         values = model.value, reference.value, change.value, *change.interval()
-        counted = rows[rows["gold"].abs() >= LARGE] if contrast.metric == "lmae_large" else rows
+        counted = groups if metric.within is None else groups[metric.within]
         p = max(change.p_value(), exact or 0)
-        found.append(Difference(contrast, *values, p, exact, counted["group"].nunique()))
+        is_gain = change.value < 0 if metric.lower_is_better else change.value > 0
+        found.append(Difference(contrast, *values, p, exact, len(set(counted)), is_gain))
     return found
 
 
-def mcnemar(first: pd.DataFrame, second: pd.DataFrame) -> float:
-    """The exact two-sided test on the rows that one classifier alone gets right."""
+def mcnemar(one: np.ndarray, other: np.ndarray) -> float:
+    """The exact two-sided test on the examples that only one of two models gets right."""
     from scipy.stats import binomtest
 
-    one, other = ((run["gold"] == run["pred"]).to_numpy(bool) for run in (first, second))
     disputed = int((one != other).sum())
     return float(binomtest(int((one & ~other).sum()), disputed).pvalue) if disputed else 1.0
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from numbench.scoring.metrics import log_errors
+from numbench.scoring.gradings.numerals import log_errors
 
 
 def log_errors_by_method(runs: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -1,13 +1,11 @@
 """Statistics that take a weight for each row, so that one definition serves the bootstrap too."""
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 # From weights shaped [draws, rows] to one value for each draw.
 Statistic = Callable[[np.ndarray], np.ndarray]
-Measure = Literal["precision", "recall", "f1"]
 
 
 def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
@@ -20,11 +18,6 @@ def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
         return _ratio(total, count, np.nan)
 
     return mean
-
-
-def rate_of(flags: np.ndarray, within: np.ndarray | None = None) -> Statistic:
-    """The weighted percentage of rows that are flagged."""
-    return mean_of(100.0 * flags, within)
 
 
 def median_of(values: np.ndarray) -> Statistic:
@@ -40,24 +33,40 @@ def median_of(values: np.ndarray) -> Statistic:
     return median
 
 
-def class_score(
-    measure: Measure, gold: np.ndarray, predicted: np.ndarray, classes: list[object]
-) -> Statistic:
-    """The mean over `classes`, in percent. As in scikit-learn, 0 / 0 counts as 0.
-
-    If no row truly is of any of the classes, there is nothing to find, and the score is NaN.
-    """
+def class_counts(gold: np.ndarray, predicted: np.ndarray, classes: Sequence[object]) -> np.ndarray:
+    """For each row and class: whether it was rightly found, is of the class, and was said to be."""
     is_gold, is_predicted = (
         np.stack([labels == label for label in classes], axis=1) for labels in (gold, predicted)
     )
-    if not is_gold.any():
+    return np.concatenate([is_gold & is_predicted, is_gold, is_predicted], axis=1)
+
+
+def precision_of(counts: np.ndarray) -> Statistic:
+    return _class_score(counts, lambda actual, claimed: claimed)
+
+
+def recall_of(counts: np.ndarray) -> Statistic:
+    return _class_score(counts, lambda actual, claimed: actual)
+
+
+def f1_of(counts: np.ndarray) -> Statistic:
+    return _class_score(counts, lambda actual, claimed: (actual + claimed) / 2)
+
+
+def _class_score(
+    counts: np.ndarray, total: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> Statistic:
+    """The mean over the classes of `class_counts`, in percent. As in scikit-learn, 0 / 0 is 0.
+
+    If no row truly is of any of the classes, there is nothing to find, and the score is NaN.
+    """
+    if not np.split(counts, 3, axis=1)[1].any():
         return lambda weights: np.full(len(weights), np.nan)
-    columns = np.concatenate([is_gold & is_predicted, is_gold, is_predicted], axis=1).astype(float)
+    columns = counts.astype(float)
 
     def score(weights: np.ndarray) -> np.ndarray:
         right, actual, claimed = np.split(weights @ columns, 3, axis=1)
-        total = {"precision": claimed, "recall": actual, "f1": (actual + claimed) / 2}[measure]
-        return 100 * _ratio(right, total, 0.0).mean(axis=1)
+        return 100 * _ratio(right, total(actual, claimed), 0.0).mean(axis=1)
 
     return score
 

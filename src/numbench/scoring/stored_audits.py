@@ -9,7 +9,7 @@ from numbench.config.cells import Cell
 from numbench.config.claims import CAUSES, LEANS, OURS, Contrast
 from numbench.io import paths
 from numbench.io.predictions import AUDIT
-from numbench.io.stored import read_runs
+from numbench.io.runs import read_runs
 from numbench.scoring.leaning import ArmAnswers, changed_shares, judge_leaning
 from numbench.scoring.summary import round_for_json
 
@@ -21,7 +21,7 @@ def judge_stored_audit(cell: Cell) -> dict[str, Any] | None:
     if cell.method != "num_on_num":
         return None
     files = [paths.predictions_file(cell.folder, AUDIT, seed) for seed in cell.seeds]
-    runs = [run[run["has_number"]] for run in read_runs(files)]
+    runs = [run.records[run.records["has_number"]] for run in read_runs(files)]
     if not runs or runs[0].empty:
         return None
     seeds = list(map(_answers_by_arm, runs))

@@ -4,56 +4,66 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from numbench.io.errors import UserError
+from numbench.io.runs import Run, Runs
 from numbench.scoring.bootstrap import Estimate, bootstrap, evaluate_on_all_rows
-from numbench.scoring.metrics import HEADLINE_METRICS, counts_of, statistics_of, task_of
+from numbench.scoring.gradings import metrics_of
+from numbench.scoring.metric import Metric, counts_of
 
-Metrics = dict[str, float | None]
-_UNBOUNDED = ("mdae", "mdape", "lmae")
+Summary = dict[str, float | None]
 
 
-def summarise(
-    models: Mapping[str, list[pd.DataFrame]], positive: str | None = None
-) -> dict[str, Metrics]:
-    """The metrics and intervals of each model, from its predictions at each seed."""
+def summarise(models: Mapping[str, Runs]) -> dict[str, Summary]:
+    """Sum up each model's metrics over its seeds, with intervals from the same resamples."""
     models = align_by_id(models)
-    rows = next(iter(models.values()))[0]
+    groups = groups_of(models)
+    metrics = {name: list(map(metrics_of, runs)) for name, runs in models.items()}
     statistics = {
-        name: [statistics_of(run, positive) for run in runs] for name, runs in models.items()
+        (name, key): [seed[key].statistic() for seed in seeds]
+        for name, seeds in metrics.items()
+        for key in seeds[0]
     }
-    headlines = {
-        (name, metric): [seed[metric] for seed in seeds]
-        for name, seeds in statistics.items()
-        for metric in HEADLINE_METRICS[task_of(rows)]
-    }
-    estimates = bootstrap(rows["group"].to_numpy(str), headlines)
+    estimates = bootstrap(
+        groups,
+        {(x, key): y for (x, key), y in statistics.items() if metrics[x][0][key].has_interval},
+    )
     summaries = {}
-    for name, seeds in statistics.items():
-        summary: Metrics = {**counts_of(models[name][0]), "seeds": len(seeds)}
-        for metric in seeds[0]:
-            summary[metric] = round_for_json(
-                evaluate_on_all_rows([seed[metric] for seed in seeds], len(rows)).mean()
-            )
-            if (name, metric) in estimates:
-                summary |= _uncertainty(metric, estimates[name, metric])
+    for name, seeds in metrics.items():
+        summary: Summary = {**counts_of(models[name][0]), "seeds": len(seeds)}
+        for key, metric in seeds[0].items():
+            values = evaluate_on_all_rows(statistics[name, key], len(groups))
+            summary[key] = round_for_json(values.mean())
+            if metric.has_interval:
+                summary |= uncertainty(key, metric, estimates[name, key])
         summaries[name] = summary
     return summaries
 
 
-def as_single_guess(metrics: Metrics) -> Metrics:
-    """The metrics of the `median` baseline, whose ranks after the first mean nothing."""
+def uncertainty(name: str, metric: Metric, estimate: Estimate) -> Summary:
+    """The ends of a metric's interval and, with several seeds, their standard deviation."""
+    low, high = np.clip(estimate.interval(), *metric.bounds)
+    record = {f"{name}_low": round_for_json(low), f"{name}_high": round_for_json(high)}
+    if len(estimate.seeds) > 1:
+        record[f"{name}_sd"] = None if estimate.spread is None else round_for_json(estimate.spread)
+    return record
+
+
+def as_single_guess(summary: Summary) -> Summary:
+    """Blank hit@3 and hit@10 for the `median` baseline, whose later ranks mean nothing."""
     return {
         key: None if key.startswith(("hit@3", "hit@10")) else value
-        for key, value in metrics.items()
+        for key, value in summary.items()
     }
 
 
-def align_by_id(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.DataFrame]]:
-    """The same tables in the order of their ids, if they are all of one test set."""
+def align_by_id(models: Mapping[str, Runs]) -> dict[str, Runs]:
+    """Put the runs' records in the order of their ids. Runs of other test sets are refused."""
     ordered = {
-        name: [run.sort_values("id", kind="stable", ignore_index=True) for run in runs]
+        name: [
+            run.with_records(run.records.sort_values("id", kind="stable", ignore_index=True))
+            for run in runs
+        ]
         for name, runs in models.items()
     }
     first_name, (first, *_) = next(iter(ordered.items()))
@@ -67,12 +77,18 @@ def align_by_id(models: Mapping[str, list[pd.DataFrame]]) -> dict[str, list[pd.D
     return ordered
 
 
-def on_shared_examples(
-    models: Mapping[str, list[pd.DataFrame]],
-) -> dict[str, list[pd.DataFrame]]:
-    """The same tables, each cut to the examples that all of them have."""
-    shared = set.intersection(*(set(runs[0]["id"]) for runs in models.values()))
-    return {name: [run[run["id"].isin(shared)] for run in runs] for name, runs in models.items()}
+def groups_of(aligned: Mapping[str, Runs]) -> np.ndarray:
+    """The group of each example, which the bootstrap resamples."""
+    return next(iter(aligned.values()))[0].records["group"].to_numpy(str)
+
+
+def on_shared_examples(models: Mapping[str, Runs]) -> dict[str, Runs]:
+    """Cut the runs to the examples that all of them have."""
+    shared = set.intersection(*(set(runs[0].records["id"]) for runs in models.values()))
+    return {
+        name: [run.with_records(run.records[run.records["id"].isin(shared)]) for run in runs]
+        for name, runs in models.items()
+    }
 
 
 def round_for_json(value: float) -> float | None:
@@ -80,22 +96,13 @@ def round_for_json(value: float) -> float | None:
     return float(f"{value:.6g}") if math.isfinite(value) else None
 
 
-def _mismatch(first: pd.DataFrame, second: pd.DataFrame) -> str | None:
-    if task_of(first) != task_of(second):
-        return f"one has {task_of(first)} and the other {task_of(second)}"
-    if len(first) != len(second):
-        return f"they have {len(first):,} and {len(second):,} examples"
+def _mismatch(first: Run, second: Run) -> str | None:
+    if first.grading != second.grading:
+        return f"one has {first.grading} and the other {second.grading} as answers"
+    one, other = first.records, second.records
+    if len(one) != len(other):
+        return f"they have {len(one):,} and {len(other):,} examples"
     for column, what in (("id", "ids"), ("gold", "answers")):
-        if column in first and (count := int((first[column] != second[column]).sum())):
+        if column in one and (count := int((one[column] != other[column]).sum())):
             return f"{count:,} of their {what} differ"
     return None
-
-
-def _uncertainty(metric: str, estimate: Estimate) -> Metrics:
-    low, high = np.clip(estimate.interval(), 0, None if metric in _UNBOUNDED else 100)
-    record = {f"{metric}_low": round_for_json(low), f"{metric}_high": round_for_json(high)}
-    if len(estimate.seeds) > 1:
-        record[f"{metric}_sd"] = (
-            None if estimate.spread is None else round_for_json(estimate.spread)
-        )
-    return record

@@ -1,1 +1,6 @@
-"""Internal: what a model is asked, worked out with no model: examples, vocabularies, baselines."""
+"""What is asked and how it is graded, with no model. The names in `__all__` are public."""
+
+from numbench.tasks.prompt import Prompt
+from numbench.tasks.written import Item, WrittenTask
+
+__all__ = ["Item", "Prompt", "WrittenTask"]

@@ -33,6 +33,12 @@ class Prompt:
             for place, text in enumerate(texts)
         ]
 
+    def as_text(self) -> str:
+        """The prompt as a transcript shows it. Each turn of a chat follows its speaker's name."""
+        if self.style == "plain":
+            return self.as_lines()
+        return "\n\n".join(f"{turn['role']}: {turn['content']}" for turn in self.as_turns())
+
 
 class Reply(NamedTuple):
     """What a model wrote, and why it stopped."""

@@ -10,10 +10,9 @@ from tokenizers import Encoding, Tokenizer
 from numbench.backends.likelihood.candidates import NumeralTokens, propose
 from numbench.backends.likelihood.continuations import Continuations
 from numbench.backends.memory import explaining_full_memory, is_out_of_memory
-from numbench.backends.protocol import Ranking
 from numbench.backends.ranking import ranking_of
 from numbench.io.errors import say
-from numbench.tasks.question import Question
+from numbench.tasks.question import Question, Ranking
 
 _TRIAL = Question("The bridge, built in 1932, is ", " metres long."), ["503", "1,250.5", "8"]
 _TOO_LARGE = (

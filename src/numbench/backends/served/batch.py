@@ -3,16 +3,19 @@
 import hashlib
 import json
 import threading
-from collections.abc import Generator, Iterable
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from pathlib import Path
 
 from numbench.backends.served.client import ChatClient
-from numbench.backends.served.completions import Reply, ending_of
+from numbench.backends.served.completions import ending_of
 from numbench.config.evaluated import ModelEntry
 from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import read_json, write_json
+from numbench.tasks.prompt import Prompt, Reply
 
 
 class ServedModel:
@@ -21,7 +24,16 @@ class ServedModel:
     def __init__(self, entry: ModelEntry, key_variable: str | None) -> None:
         self._entry, self._client = entry, ChatClient(entry, key_variable)
 
-    def generate_all(self, prompts: Iterable[str]) -> Generator[tuple[str, Reply], None, None]:
+    def generate(self, prompts: Sequence[Prompt]) -> Generator[tuple[int, Reply], None, None]:
+        """Yield each prompt's place and its reply. Equal prompts are sent once."""
+        places = defaultdict(list)
+        for place, prompt in enumerate(prompts):
+            places[prompt].append(place)
+        with closing(self._replies(places)) as replies:
+            for prompt, reply in replies:
+                yield from ((place, reply) for place in places[prompt])
+
+    def _replies(self, prompts: Iterable[Prompt]) -> Generator[tuple[Prompt, Reply], None, None]:
         """Each distinct prompt with its reply, as the replies come.
 
         After a failure no request begins, and those under way are yielded before it is raised.
@@ -36,7 +48,7 @@ class ServedModel:
         failures: list[Exception] = []
         stop = threading.Event()
 
-        def reply_to(prompt: str) -> Reply | None:
+        def reply_to(prompt: Prompt) -> Reply | None:
             try:
                 return None if stop.is_set() else self._generate_and_keep(prompt, stop)
             except (UserError, OSError) as failure:
@@ -56,7 +68,7 @@ class ServedModel:
         if failures:
             raise failures[0]
 
-    def _generate_and_keep(self, prompt: str, stop: threading.Event) -> Reply:
+    def _generate_and_keep(self, prompt: Prompt, stop: threading.Event) -> Reply:
         if (file := self._file(prompt)) is not None:
             file.parent.mkdir(parents=True, exist_ok=True)  # If that fails, nothing is paid for.
         reply = self._client.generate(prompt, stop)
@@ -65,17 +77,19 @@ class ServedModel:
             write_json(file, {"content": reply.text, "finish_reason": reason})
         return reply
 
-    def _kept(self, prompt: str) -> Reply | None:
+    def _kept(self, prompt: Prompt) -> Reply | None:
         if (file := self._file(prompt)) is None or not file.is_file():
             return None
         kept = read_json(file)
         ending = ending_of(kept["finish_reason"], kept["content"])
         return Reply(kept["content"], ending) if ending in ("finished", "cut_short") else None
 
-    def _file(self, prompt: str) -> Path | None:
+    def _file(self, prompt: Prompt) -> Path | None:
         entry, client = self._entry, self._client
         if not entry.revision:
             return None
-        request = [client.url, entry.model, entry.revision, prompt, client.options]
+        turns = prompt.as_turns()
+        asked = turns if prompt.solved else turns[0]["content"]
+        request = [client.url, entry.model, entry.revision, asked, client.options]
         digest = hashlib.sha256(json.dumps(request).encode()).hexdigest()
         return cache_folder("replies") / digest[:2] / f"{digest}.json"

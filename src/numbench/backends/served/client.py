@@ -2,14 +2,15 @@
 
 import json
 import threading
-from typing import Any
+from typing import Any, cast
 
 import openai
 
-from numbench.backends.served.completions import REFUSED, Reply, ending_of, is_filtered, text_of
+from numbench.backends.served.completions import REFUSED, ending_of, is_filtered, text_of
 from numbench.backends.served.credentials import GRANTS, is_openai, origin_of, read_key
 from numbench.config.evaluated import ModelEntry
 from numbench.io.errors import UserError, say
+from numbench.tasks.prompt import Prompt, Reply
 
 _NO_KEY = "none"  # The client insists on a key, and a local server needs none.
 _SHORTEST_SECRET = 8  # A shorter key is a dummy such as `1`, which a reply may well hold.
@@ -41,7 +42,7 @@ class ChatClient:
         self._lock = threading.Lock()
         self._replies = 0
 
-    def generate(self, prompt: str, stop: threading.Event | None = None) -> Reply:
+    def generate(self, prompt: Prompt, stop: threading.Event | None = None) -> Reply:
         """The reply to a prompt. Setting `stop` ends a wait for a rate limit, as a failure."""
         stop, waits = stop or threading.Event(), 0
         while True:
@@ -68,10 +69,10 @@ class ChatClient:
                     self._replies += 1
                 return reply
 
-    def _request(self, prompt: str, options: dict[str, Any]) -> Reply:
+    def _request(self, prompt: Prompt, options: dict[str, Any]) -> Reply:
         try:
             completion = self._client.chat.completions.create(
-                model=self._entry.model, messages=[{"role": "user", "content": prompt}], **options
+                model=self._entry.model, messages=cast(Any, prompt.as_turns()), **options
             )
         except openai.APIConnectionError as error:
             cause = error.__cause__ or error

@@ -1,9 +1,9 @@
 """Read a chat server's response: its text, and whether that is whole, cut short or refused."""
 
 import re
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-Ending = Literal["finished", "cut_short", "refused"]
+from numbench.tasks.prompt import Ending, Reply
 
 # Servers' names for why a reply ended. Any other, such as `abort` or `error`, is a failure.
 _FINISH_REASONS: dict[Ending, tuple[str, ...]] = {
@@ -16,13 +16,6 @@ _FILTERED = re.compile(
     r"|data_inspection_failed|(prompt|input) was flagged",
     re.IGNORECASE,
 )
-
-
-class Reply(NamedTuple):
-    """What a model said to a prompt."""
-
-    text: str
-    ending: Ending
 
 
 REFUSED = Reply("", "refused")

@@ -11,8 +11,8 @@ from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.formats import open_sheet
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.io.errors import UserError, say
-from numbench.io.files import read_json
 from numbench.io.predictions import FORMAT_VERSION, RANKS, REPLY_FAULTS
+from numbench.io.runs import Run, has_header, in_its_corpus, read_runs, run_without_header
 from numbench.text.replies import read_answer
 from numbench.text.written import decimal_marks, parse_number
 
@@ -32,15 +32,21 @@ def open_predictions(path: Path, dialect: Dialect) -> Sheet:
     return sheet
 
 
-def read_predictions(path: Path, dialect: Dialect, decimal: str | None = None) -> pd.DataFrame:
-    """A file that has its own answers: ranked numerals, or one that the pipeline stored."""
-    sheet = open_predictions(path, dialect)
+def read_predictions(path: Path, dialect: Dialect, decimal: str | None = None) -> Run:
+    """Read a file that has its own answers: a run that numbench stored, or ranked numerals."""
+    if has_header(path):
+        return read_runs([path])[0]
+    return in_its_corpus(_read_sheet(path, open_predictions(path, dialect), decimal), path)
+
+
+def _read_sheet(path: Path, sheet: Sheet, decimal: str | None) -> Run:
     if {"id", "group", "format_version"} <= {*sheet.columns}:
         version = sheet.cells(sheet.require("format_version"))[0]
         if parse_number(version) > FORMAT_VERSION:
             raise UserError(f"{path} was written by a newer numbench. Upgrade to read it.")
         if "pred_1" not in sheet.columns and isinstance(version, int):  # Its types are intact.
-            return pd.DataFrame([cells for _, cells in sheet.records], columns=sheet.columns)
+            records = pd.DataFrame([cells for _, cells in sheet.records], columns=sheet.columns)
+            return run_without_header(str(path), records.drop(columns="format_version"))
     answers = sheet.cells(sheet.require("gold"))
     decimal = decimal or _decimal_mark(sheet)
     gold = np.array([parse_number(cell, decimal) for cell in answers])
@@ -60,13 +66,7 @@ def read_predictions(path: Path, dialect: Dialect, decimal: str | None = None) -
         if flag in sheet.columns:
             cells = sheet.cells(sheet.require(flag))
             columns |= {flag: cells} if all(isinstance(cell, bool) for cell in cells) else {}
-    return pd.DataFrame(columns)
-
-
-def positive_beside(file: Path) -> str | None:
-    """The positive class of a file that lies where the pipeline stored it."""
-    about = file.absolute().parent.parent / "corpus.json"
-    return read_json(about).get("positive") if about.is_file() else None
+    return Run(str(path), "numerals", pd.DataFrame(columns))
 
 
 def distinct_ids(sheet: Sheet) -> list[str]:

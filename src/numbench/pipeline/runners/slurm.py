@@ -100,8 +100,8 @@ def _is_alive(job_id: str) -> bool:
 def main() -> None:
     with errors_as_messages():
         command = sys.argv[1:]
-        if (Path(command[1]).name, command[2]) == ("predict.py", "model"):
-            place = prepare_model(command[-1])
+        if Path(command[1]).name == "predict.py" and command[2] in ("model", "tasks"):
+            place = prepare_model(command[2], command[-1])
             if place == "this host":
                 os.execvp(command[0], command)
             if place == "an offline node":

@@ -10,7 +10,7 @@ from numbench.corpora.download import DOWNLOADS
 from numbench.io import paths
 from numbench.io.files import atomic_folder
 from numbench.pipeline.inputs import Inputs
-from numbench.tasks.probes import NOTE, read_probes
+from numbench.tasks.numersense import NOTE, read_probes
 from numbench.tasks.record import write_corpus_record
 
 

@@ -6,15 +6,17 @@ import pyarrow as pa
 
 from numbench.config.encodings import with_encoding
 from numbench.config.training import Training
-from numbench.inference.auditing.trial import Trial
+from numbench.evaluation.audit.trial import Trial
 from numbench.io import paths
 from numbench.io.examples import read_split
 from numbench.io.files import atomic_folder
-from numbench.io.predictions import AUDIT, write_predictions
+from numbench.io.predictions import AUDIT
+from numbench.io.runs import Run, write_run
 from numbench.pipeline.default_encoding import skip_if_default
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.model_records import record_model
 from numbench.scoring.answers import score_spans
+from numbench.scoring.gradings import LABELS, SPANS
 from numbench.tasks.audit_arms import DECIDING_ARMS, Rewriter
 from numbench.training.device import configure_process
 from numbench.training.models.build import load_arm_model
@@ -40,13 +42,14 @@ def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str, encoding:
             for test_arm in arms:
                 file = inputs.file(paths.examples_file(study, corpus, test_arm, seed))
                 table = read_split(file, "test")
-                columns = _predict(model, table)
+                run = _predict(corpus, model, table)
                 cell = with_encoding(f"{arm}_on_{test_arm}", encoding)
-                write_predictions(paths.predictions_file(results, cell, seed), table, columns)
+                write_run(paths.predictions_file(results, cell, seed), run)
                 is_audited = (study, corpus, name, test_arm) == ("masking", source, "num", "num")
                 if is_audited and isinstance(model, Classifier):
-                    columns |= _answers_to_rewrites(model, table, columns["pred"], seed)
-                    write_predictions(paths.predictions_file(results, AUDIT, seed), table, columns)
+                    rewritten = _answers_to_rewrites(model, table, list(run.records["pred"]), seed)
+                    audited = run.with_records(run.records.assign(**rewritten))
+                    write_run(paths.predictions_file(results, AUDIT, seed), audited)
             record_model(folder, paths.examples_file(study, corpus, arms[0]), results, seed)
 
 
@@ -61,7 +64,7 @@ def _answers_to_rewrites(
         lambda new: list(map(model.labels.index, model.label_texts(new, [[]] * len(new)))),
         may_vary=False,
     )
-    is_shuffled = dict(zip(rewriter.texts, trial.is_rewritten["shuffle"].any(axis=0), strict=True))
+    is_shuffled = dict(zip(rewriter.texts, trial.is_rewritten["shuffle"].sum(axis=0), strict=True))
     columns: dict[str, Any] = {
         "has_number": [text in is_shuffled for text in texts],
         "is_shuffled": [bool(is_shuffled.get(text)) for text in texts],
@@ -73,9 +76,10 @@ def _answers_to_rewrites(
     return columns
 
 
-def _predict(model: Classifier | SpanReader, table: pa.Table) -> dict[str, Any]:
-    """The columns to store. Spans are scored now, since no text is kept to score them by later."""
+def _predict(corpus: str, model: Classifier | SpanReader, table: pa.Table) -> Run:
+    """Answer the examples. Spans are scored now, since no text is kept to score them by later."""
     columns = model.predict(table)
     if isinstance(model, Classifier):
-        return columns
-    return columns | score_spans(columns["start"], columns["end"], table)
+        return Run.of(corpus, LABELS.name, table, columns)
+    scores = score_spans(columns["start"], columns["end"], table)
+    return Run.of(corpus, SPANS.name, table, columns | scores)

@@ -1,20 +1,20 @@
-"""The `evaluate` stages: one model of any kind, as it comes, on one corpus."""
+"""The `evaluate` stages: one model of any kind, as it comes, on one corpus of the workspace."""
 
-import time
+from functools import partial
 from pathlib import Path
 
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, evaluation_settings
 from numbench.config.training import training_for
-from numbench.evaluation.asking import answer_columns, ask
-from numbench.evaluation.journal import Journal
-from numbench.evaluation.loading import LIBRARIES, find_model
+from numbench.evaluation.loading import find_model
+from numbench.evaluation.runner import Runner
 from numbench.io import paths
 from numbench.io.examples import read_split, summarise_examples
-from numbench.io.files import atomic_folder, write_json
-from numbench.io.predictions import write_predictions
-from numbench.io.provenance import provenance
+from numbench.io.files import atomic_folder
+from numbench.io.runs import write_cell
 from numbench.pipeline.inputs import Inputs
-from numbench.tasks.question_set import QuestionSet
+from numbench.tasks.hidden_numerals import Gaps, HiddenNumerals
+from numbench.tasks.numersense import NumerSense
+from numbench.tasks.task import TaskOptions
 
 
 def run(inputs: Inputs, corpus: str, name: str) -> None:
@@ -23,27 +23,19 @@ def run(inputs: Inputs, corpus: str, name: str) -> None:
         "training": inputs.parameter("prediction", "training"),
         "corpora": {corpus: in_study or {}},
     }
-    training = training_for(study, corpus, {})
-    entry = _entry(inputs, name)
-    asked = _read_question_set(inputs, corpus, is_probes=in_study is None)
-    model = find_model(entry.as_model(), training)
-    rows = asked.sample(entry.limit)
-    questions, examples = asked.questions(rows, training.window), asked.examples.take(rows)
-    journal, started = Journal([model.about, inputs.digest()], questions), time.monotonic()
-    was_resumed = bool(journal.read())
-    answers = ask(model, questions, journal, f"{name} on {corpus}")
-    with atomic_folder(paths.evaluated_results(corpus, name)) as folder:
-        columns = answer_columns(answers, examples["gold"].to_pylist())
-        write_predictions(paths.predictions_file(folder, name), examples, columns)
-        record = provenance(
-            *LIBRARIES,
-            **model.about,
-            seconds=None if was_resumed else round(time.monotonic() - started, 1),
+    training, entry = training_for(study, corpus, {}), _entry(inputs, name)
+    inputs.file(paths.examples("prediction", corpus))
+    kind = NumerSense if in_study is None else HiddenNumerals
+    options = TaskOptions(window=training.window).as_for(entry)
+    task = kind(corpus, options, partial(_read_gaps, corpus))
+    with Runner(find_model(entry.as_model(), training), made_by=inputs.digest()) as runner:
+        outcome = runner.run(
+            task,
             settings=evaluation_settings(entry, training),
             tested_on=summarise_examples(paths.examples_file("prediction", corpus)),
         )
-        write_json(paths.provenance_file(folder), record)
-    journal.remove()
+        with atomic_folder(paths.evaluated_results(corpus, name)) as folder:
+            write_cell(folder, name, outcome.run)
 
 
 def _entry(inputs: Inputs, name: str) -> ModelEntry | OwnModelEntry:
@@ -54,12 +46,7 @@ def _entry(inputs: Inputs, name: str) -> ModelEntry | OwnModelEntry:
     return own
 
 
-def _read_question_set(inputs: Inputs, corpus: str, is_probes: bool) -> QuestionSet:
-    folder = inputs.file(paths.examples("prediction", corpus))
-    examples = paths.examples_file("prediction", corpus)
-    return QuestionSet(
-        read_split(examples, "test"),
-        read_split(folder / "passages.parquet", "test"),
-        read_split(examples, "train")["gold"].to_numpy(),
-        is_probes,
-    )
+def _read_gaps(corpus: str, options: TaskOptions) -> Gaps:
+    split, examples = options.split or "test", paths.examples_file("prediction", corpus)
+    passages = read_split(examples.with_name("passages.parquet"), split, "train")
+    return Gaps(read_split(examples, split), read_split(examples, "train"), passages)

@@ -7,10 +7,12 @@ from numbench.config.training import Training
 from numbench.io import paths
 from numbench.io.examples import read_split
 from numbench.io.files import atomic_folder
-from numbench.io.predictions import ranking_columns, write_predictions
+from numbench.io.predictions import ranking_columns
+from numbench.io.runs import Run, write_run
 from numbench.pipeline.default_encoding import skip_if_default
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.model_records import record_model
+from numbench.scoring.gradings import NUMERALS
 from numbench.training.device import configure_process
 from numbench.training.models.numerals import NumeralModel
 from numbench.training.models.store import read_description
@@ -46,4 +48,4 @@ def write_cells(
     table = read_split(paths.examples_file("prediction", corpus), "test")
     for suffix, rankings in model.rank(model.examples(folder, "test"), with_median).items():
         path = paths.predictions_file(results, with_encoding(method + suffix, encoding), seed)
-        write_predictions(path, table, ranking_columns(rankings))
+        write_run(path, Run.of(corpus, NUMERALS.name, table, ranking_columns(rankings)))

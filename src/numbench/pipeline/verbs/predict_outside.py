@@ -1,5 +1,6 @@
 """The outside stage: the predictions of a model that was run elsewhere become a cell."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,12 @@ from numbench.corpora.files.sheet import Sheet
 from numbench.io import paths
 from numbench.io.errors import UserError, say
 from numbench.io.examples import read_test_examples, summarise_examples
-from numbench.io.files import atomic_folder, write_json
-from numbench.io.predictions import write_predictions
+from numbench.io.files import atomic_folder
 from numbench.io.provenance import provenance
+from numbench.io.runs import Run, write_cell
 from numbench.pipeline.inputs import Inputs
 from numbench.scoring.answers import score_answers
+from numbench.scoring.gradings import LABELS, NUMERALS, SPANS
 from numbench.text.labels import label_key
 
 
@@ -37,19 +39,20 @@ def run(inputs: Inputs, name: str) -> None:
     rows = _row_of_each(examples["id"].to_pylist(), sheet, entry.allow_missing)
     columns: dict[str, Any]
     if entry.study == "prediction":
+        grading = NUMERALS
         ranks = ranked_numbers(sheet, entry.decimal)
         columns = {rank: np.append(values, np.nan)[rows] for rank, values in ranks.items()}
     else:
         answers = [*map(str.strip, sheet.texts(sheet.require("pred"))), ""]
         given = [answers[row] for row in rows]
-        has_labels = "gold" in examples.column_names
-        columns = (
-            _labels(given, every_example, sheet) if has_labels else score_answers(given, examples)
-        )
+        if "gold" in examples.column_names:
+            grading, columns = LABELS, _labels(given, every_example, sheet)
+        else:
+            grading, columns = SPANS, score_answers(given, examples)
+    answered = Run.of(entry.corpus, grading.name, examples, columns)
+    record = provenance(settings=entry.model_dump(), tested_on=summarise_examples(tested_on))
     with atomic_folder(paths.results(entry.study, entry.corpus) / f"outside-{name}") as folder:
-        write_predictions(paths.predictions_file(folder, entry.cell or name), examples, columns)
-        record = provenance(settings=entry.model_dump(), tested_on=summarise_examples(tested_on))
-        write_json(paths.provenance_file(folder), record)
+        write_cell(folder, entry.cell or name, replace(answered, provenance=record))
 
 
 def _row_of_each(wanted: list[str], sheet: Sheet, allow_missing: bool) -> list[int]:

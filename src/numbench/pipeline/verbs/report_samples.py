@@ -7,7 +7,7 @@ import pandas as pd
 from numbench.config.params import parse_params
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_text
-from numbench.io.stored import read_runs
+from numbench.io.runs import read_runs
 from numbench.pipeline.inputs import Inputs
 from numbench.report.formats import write_table
 from numbench.report.results import Results
@@ -33,4 +33,8 @@ def _runs_to_show(results: Results, corpus: str) -> dict[str, pd.DataFrame]:
     """The first seed's predictions by id: of the paper's methods if there are any, else of all."""
     cells = [cell for cell in results.cells("prediction", corpus) if cell.encoder]
     cells = [cell for cell in cells if cell.name in _THE_PAPERS_METHODS] or cells
-    return {cell.name: runs[0].set_index("id") for cell in cells if (runs := read_runs(cell.files))}
+    return {
+        cell.name: runs[0].records.set_index("id")
+        for cell in cells
+        if (runs := read_runs(cell.files))
+    }

@@ -9,47 +9,59 @@ from numbench.config.models import UNTUNED
 from numbench.config.params import parse_params
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_json
-from numbench.io.records import read_corpus_record, read_record
-from numbench.io.stored import Runs, read_runs, with_flags
+from numbench.io.records import read_record
+from numbench.io.runs import Runs, read_runs
 from numbench.pipeline.inputs import Inputs
 from numbench.scoring.leaderboard import rank_rows
-from numbench.scoring.summary import Metrics, as_single_guess, round_for_json, summarise
+from numbench.scoring.summary import Summary, as_single_guess, round_for_json, summarise
+from numbench.tasks.cells import asked_cells
 
 
 def run(inputs: Inputs) -> None:
     params = parse_params(inputs.all_parameters())
     inputs.file(paths.PREDICTIONS)
     with atomic_folder(paths.METRICS) as folder:
-        for (study, corpus), cells in tqdm(cells_by_corpus(params).items(), "scoring", delay=3):
+        for (study, _), cells in tqdm(cells_by_corpus(params).items(), "scoring", delay=3):
             has_several_encoders = len(getattr(params, study).encoders) > 1
-            for cell, metrics in _score_corpus(study, corpus, cells).items():
+            for cell, metrics in _score_corpus(cells).items():
                 for key in {cell.key, cell.full_key} if has_several_encoders else {cell.key}:
                     write_json(folder / f"{key}.json", metrics)
         _write_leaderboard(cells_of(params), folder)
+        for cells in asked_cells(params).values():
+            for cell, metrics in _score_task(cells).items():
+                write_json(folder / f"{cell.key}.json", metrics)
 
 
-def _score_corpus(study: str, corpus: str, cells: list[Cell]) -> dict[Cell, Metrics]:
-    """Cells are scored together, so that all their intervals come from the same resamples.
+def _score_corpus(cells: list[Cell]) -> dict[Cell, Summary]:
+    """Score a corpus's cells together, so that all their intervals come from the same resamples.
 
     One that answered a part of the test set is scored on that part.
     """
-    positive = read_corpus_record(study, corpus).get("positive")
-    scores: dict[str, Metrics] = {}
+    scores: dict[str, Summary] = {}
     whole = [cell for cell in cells if not cell.is_scored_alone]
     for together in [whole, *([cell] for cell in cells if cell.is_scored_alone)]:
         if run := [cell for cell in together if cell.has_been_run]:
-            flags = paths.flags_file(study, corpus)
-            scores |= summarise(
-                {x.key: with_flags(read_runs(x.files), flags) for x in run}, positive
-            )
+            scores |= summarise({cell.key: read_runs(cell.files) for cell in run})
     for cell in cells:
         if cell.is_baseline and cell.method == "median" and cell.key in scores:
             scores[cell.key] = as_single_guess(scores[cell.key])
     return {cell: scores[cell.key] | _coverage(cell) for cell in cells if cell.key in scores}
 
 
+def _score_task(cells: list[Cell]) -> dict[Cell, Summary]:
+    """Score each model on all that it answered, and rank it on what every model did."""
+    runs = {cell.method: found for cell in cells if (found := read_runs(cell.files))}
+    standings = rank_rows({"task": runs})["task"] if runs else {}
+    return {
+        cell: summarise({"": runs[cell.method]})[""]
+        | {key: standings[cell.method][key] for key in ("rank_best", "rank_worst")}
+        for cell in cells
+        if cell.method in runs
+    }
+
+
 def _write_leaderboard(cells: list[Cell], folder: Path) -> None:
-    """There is one wherever a model was evaluated as it comes, or on a part of a test set."""
+    """Write the standings, if a model was evaluated as it comes or on a part of a test set."""
     ranked = [cell for cell in cells if cell.study == "prediction" and not cell.is_median]
     if not any(cell.is_scored_alone and cell.has_been_run for cell in ranked):
         return
@@ -62,7 +74,7 @@ def _write_leaderboard(cells: list[Cell], folder: Path) -> None:
             write_json(paths.standing_file(corpus, name, folder), standing)
 
 
-def _coverage(cell: Cell) -> Metrics:
+def _coverage(cell: Cell) -> Summary:
     """The share of answers outside the vocabulary, if the `vocab` stage has been run."""
     if cell.study != "prediction" or cell.encoder is None:
         return {}

@@ -12,9 +12,11 @@ from numbench.corpora.generated import GENERATORS
 from numbench.corpora.readers import READERS
 from numbench.io.errors import UserError
 from numbench.io.files import write_text
-from numbench.io.paths import OWN_ENCODINGS, PARAMS
+from numbench.io.importing import is_import_path
+from numbench.io.paths import EVALUATION_FILES, OWN_ENCODINGS, PARAMS, task_folder
 from numbench.pipeline.inputs import Inputs
 from numbench.tasks.baselines import labels, numerals
+from numbench.tasks.registry import TASKS, expand_names, require_task
 
 _MEDIAN_IS_KNOWN_TO_WORK = {"mwp", "cel", "hybrid"}
 
@@ -26,10 +28,13 @@ def run(inputs: Inputs, catalogue: str) -> None:
     require_known("masking.baselines", params.masking.baselines, labels.BASELINES)
     _check_corpora(params, inputs.file(Path(catalogue)))
     _check_paths(params)
+    _check_evaluation(params)
     _check_methods(params)
     _check_encodings(params)
     remember_encoder_order(params)
-    # So that the folder exists, for the `encodings` stage to depend on.
+    # So that these folders exist, for other stages to depend on.
+    write_text(EVALUATION_FILES / "README.md", "The fingerprints of `evaluation.files`.\n")
+    write_text(Path("data/examples/README.md"), "The examples of each corpus.\n")
     write_text(OWN_ENCODINGS / "README.md", "The fingerprints of your own encodings.\n")
     write_text(Path("data/validated"), "params.yaml is valid.\n")
 
@@ -71,6 +76,7 @@ def _check_paths(params: Params) -> None:
         },
         **{f"encoder_folders.{name}": path for name, path in params.encoder_folders.items()},
         **{f"own_encodings.{name}.code": own.code for name, own in params.own_encodings.items()},
+        **{f"evaluation.files.{name}": path for name, path in params.evaluation.files.items()},
         **{f"files.{name}.path": entry.path for name, entry in params.files.items()},
         **{f"outside.{name}.path": entry.path for name, entry in params.outside.items()},
         **{
@@ -83,6 +89,27 @@ def _check_paths(params: Params) -> None:
             raise UserError(
                 f"{PARAMS}: {key}: {path} does not exist. Paths start from the workspace."
             )
+
+
+def _check_evaluation(params: Params) -> None:
+    """Refuse an unknown task, and a user's task or model whose edits would rerun nothing."""
+    section = params.evaluation
+    tasks = expand_names(section.tasks)
+    require_distinct("evaluation.tasks", map(task_folder, tasks))
+    for task in tasks:
+        require_task(task, f"{PARAMS}: evaluation.tasks")
+    names = [task for task in tasks if task not in TASKS]
+    names += [entry.model for entry in section.models.values() if not entry.url]
+    watched = [Path(path).resolve() for path in section.files.values()]
+    for name in names:
+        module = name.partition(":")[0].replace(".", "/")
+        places = [Path(f"{module}.py"), Path(module)] if is_import_path(name) else [Path(name)]
+        for place in filter(Path.exists, places):
+            if not any(map(place.resolve().is_relative_to, watched)):
+                raise UserError(
+                    f"{PARAMS}: evaluation: so that DVC sees {place} change, name it under "
+                    f"`files`, as in `files: {{mine: {place}}}`."
+                )
 
 
 def _check_methods(params: Params) -> None:

@@ -13,9 +13,10 @@ from ruamel.yaml import YAML
 from numbench.config.corpora import CorpusFile
 from numbench.io.errors import UserError, say, suggest
 from numbench.io.files import write_text
+from numbench.io.template import template
 from numbench.pipeline.workspaces.expected_time import describe_expected_time
 from numbench.pipeline.workspaces.own_data import describe_own_data
-from numbench.pipeline.workspaces.template import CODE, install_code, template
+from numbench.pipeline.workspaces.template import CODE, install_code
 
 PROFILES = ("root", "demo", "extended", "base", "paper", "leaderboard", "encodings")
 _IGNORED = [
@@ -28,6 +29,7 @@ _OUTPUTS = ("metrics", "plots", "tables", "predictions", "models")
 _DATA_OUTPUTS = (
     *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
     *("own_models", "transfers", "samples", "encodings", "own_encodings"),
+    *("evaluation_files", "transcripts"),
 )
 
 

@@ -10,18 +10,10 @@ from pathlib import Path
 
 from numbench.io.files import files_in, write_bytes, write_json
 from numbench.io.paths import PACKAGE
+from numbench.io.template import template
 
 CODE = ".numbench"
 MANIFEST = f"{CODE}/installed.json"
-
-
-def template(name: str) -> Path:
-    """One of the project's own files, from the wheel or else from the checkout."""
-    packed = PACKAGE / "_template"
-    if not packed.is_dir():
-        return PACKAGE.parents[1] / name
-    # Under its own name, DVC would take the wheel's dvc.yaml for a pipeline.
-    return packed / ("dvc.yaml.in" if name == "dvc.yaml" else name)
 
 
 def installed_files() -> dict[str, bytes]:

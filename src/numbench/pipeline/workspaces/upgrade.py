@@ -11,13 +11,14 @@ from numbench.config.cells import remember_encoder_order
 from numbench.config.params import load_params
 from numbench.io import paths
 from numbench.io.files import write_json
+from numbench.io.template import template
 from numbench.pipeline.fingerprints import Code
 from numbench.pipeline.runners.graph import open_stages, with_followers
 from numbench.pipeline.runners.lock import workspace_lock
 from numbench.pipeline.workspaces.migrate import Migration, plan_migration
 from numbench.pipeline.workspaces.replace_code import Replacement, plan_replacement, replace_code
 from numbench.pipeline.workspaces.rescore import plan_rescoring, write_rescored
-from numbench.pipeline.workspaces.template import CODE, template
+from numbench.pipeline.workspaces.template import CODE
 
 
 def upgrade_workspace(dry: bool) -> None:

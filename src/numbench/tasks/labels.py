@@ -1,7 +1,7 @@
 """Reading a classifier's answers as classes, and matching them to a file's labels."""
 
 import math
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from numbers import Number
 from typing import Any
 
@@ -15,36 +15,6 @@ def name_of(label: Any) -> str:
     if not isinstance(label, str | Number) or label != label or not str(label).strip():
         raise UserError(f"{repr(label)[:80]} is no label. A label is a word or a number.")
     return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip()
-
-
-def read_answers(given: Any, count: int) -> list[str]:
-    """The labels in what a classifier returned for so many texts."""
-    # Going through these gives keys, the names of columns, or answers in no order.
-    if isinstance(given, Mapping | Set) or hasattr(given, "columns"):
-        raise UserError(
-            f"the classifier returned a {type(given).__name__}. It must return a list, with a "
-            "label for each text."
-        )
-    answers = [given] if isinstance(given, str) or not isinstance(given, Iterable) else [*given]
-    if len(answers) != count:
-        raise UserError(
-            f"the classifier gave {len(answers)} answers to {count} texts. It must take a "
-            "list of texts, and return a label for each."
-        )
-    return [name_of(_label_in(answer)) for answer in answers]
-
-
-def _label_in(answer: Any) -> Any:
-    """Take a label out of a row of one, or out of a record such as transformers' pipelines give."""
-    answer = answer.tolist() if hasattr(answer, "tolist") else answer
-    if isinstance(answer, list | tuple):
-        if len(answer) != 1:
-            raise UserError(
-                f"the classifier gave {repr(answer)[:80]} for one text. Several labels or scores "
-                "cannot be audited: return the one label that your product acts on."
-            )
-        answer = answer[0]
-    return answer.get("label", answer) if isinstance(answer, Mapping) else answer
 
 
 class Labels:

@@ -31,29 +31,25 @@ class HubClassifier:
     side and the token that they expect of padding, and tokenizers often disagree with them.
     """
 
-    def __init__(self, name: str, revision: str | None) -> None:
-        pretrained.quieten_transformers()
-        source = EncoderSettings(model=name, revision=revision)
-        with pretrained.explaining_failure(name):
-            config = pretrained.load_config(source)
-        if not any("ForSequenceClassification" in kind for kind in config.architectures or []):
-            raise UserError(
-                f"{name} is not a sequence classifier. Name one, or wrap it in a function and "
-                "name that as module:function."
-            )
+    @staticmethod
+    def labels_of(source: EncoderSettings, config: Any) -> list[str]:
+        """List a classifier's labels. One that gives no single label is refused."""
         if config.num_labels < 2 or config.problem_type not in (
             None,
             "single_label_classification",
         ):
             raise UserError(
-                f"{name} gives a score or several labels, and not one label. Write a function that "
-                "makes one of them, and name it as module:function."
+                f"{source.model} gives a score or several labels, and not one label. Write a "
+                "function that makes one of them, and name it as module:function."
             )
+        return [config.id2label[index] for index in range(config.num_labels)]
+
+    def __init__(self, source: EncoderSettings, config: Any) -> None:
         auto_class = "AutoModelForSequenceClassification"
         model, self._tokenizer = pretrained.load_whole(auto_class, source, torch.float32)
         with explaining_full_memory():
             self._model = model.to(choose_device())
-        self._all_labels = [config.id2label[index] for index in range(config.num_labels)]
+        self._labels = self.labels_of(source, config)
         of_text = config.get_text_config()
         positions = getattr(of_text, "max_position_embeddings", None) or 0  # XLNet's is -1.
         room = positions - first_position(model.base_model) if positions > 0 else _UNLIMITED
@@ -79,7 +75,7 @@ class HubClassifier:
             answers.update(
                 zip(places, self._model(**batch).logits.argmax(-1).tolist(), strict=True)
             )
-        return [self._all_labels[answers[at]] for at in range(len(texts))]
+        return [self._labels[answers[at]] for at in range(len(texts))]
 
     def _blank(self) -> Any:
         """What stands for an empty text: a space or, where that is no token, a special one."""
@@ -102,12 +98,9 @@ class TrainedClassifier:
     """A model of the masking study, to which `<NUM>` is one token."""
 
     def __init__(self, folder: Path) -> None:
-        description = read_description(folder)
-        if description["task"] != "labels":
-            raise UserError(f"{folder} is no classifier. Name one of a corpus with labels.")
         model = load_arm_model(folder)
         assert isinstance(model, Classifier)
-        self._model, self._token, self._all_labels = model, description["token"], model.labels
+        self._model, self._token = model, read_description(folder)["token"]
 
     def __call__(self, texts: list[str]) -> list[str]:
         texts = [text.replace(TOKEN, self._token) for text in texts]

@@ -5,14 +5,37 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from numbench.config.corpora import Source
+from numbench.config.corpora import Source, read_sources
 from numbench.corpora.download import find_or_fetch
+from numbench.io.cache import cache_folder
+from numbench.io.errors import UserError
 from numbench.io.files import digest_text
+from numbench.io.template import template
+from numbench.tasks.hidden_numerals import Gaps, HiddenNumerals
+from numbench.tasks.task import TaskOptions
 from numbench.text.words import WORD_VALUES
 
 NOTE = "a sample of its test set, the 200 probes whose answers are public"
 _SPLIT_OF_FILE = {"validation.masked.tsv": "test", "train.masked.tsv": "train"}
+
+
+class NumerSense(HiddenNumerals):
+    """Hides the number word of each probe. A probe has no other numeral for a baseline to copy."""
+
+    choices = WORD_VALUES
+    baseline_names = ("mode", "median")
+
+
+def open_numersense(name: str, options: TaskOptions) -> NumerSense:
+    """Fetch the public probes."""
+    if options.split not in (None, "test"):
+        raise UserError(f"--split: {name} is asked on its public probes only. Leave it out.")
+    source = read_sources(template("corpora.yaml"))[name]
+    passages, examples = read_probes(name, source, cache_folder("downloads"))
+    test, train = (examples.filter(pc.field("split") == split) for split in ("test", "train"))
+    return NumerSense(name, options, lambda _: Gaps(test, train, passages, NOTE))
 
 
 def read_probes(name: str, source: Source, downloads: Path) -> tuple[pa.Table, pa.Table]:

@@ -1,23 +1,36 @@
 """Test one fixed classifier on the same texts, with their numbers rewritten in several ways."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from numbench.config.claims import MARGIN
-from numbench.inference.auditing.labels import Labels, name_of, read_answers
-from numbench.inference.auditing.measures import Measures, Record
-from numbench.inference.auditing.trial import Trial
+from numbench.evaluation.audit.measures import Measures, Record
+from numbench.evaluation.audit.trial import Trial
+from numbench.evaluation.runner import Runner
 from numbench.io.errors import UserError
 from numbench.scoring.leaning import Verdict, has_drifted
 from numbench.scoring.summary import round_for_json
 from numbench.tasks.audit_arms import ARMS, SHUFFLES, Rewriter
+from numbench.tasks.labels import Labels, name_of
 from numbench.text.notation import PLAIN, Notation
 
-Classify = Callable[[list[str]], Iterable[Any]]
+
+@dataclass(frozen=True)
+class AuditOptions:
+    """How an audit is run. docs/audit.md explains each."""
+
+    label_map: Mapping[Any, Any] = field(default_factory=dict)
+    margin: float = MARGIN
+    shuffles: int = SHUFFLES
+    seed: int = 0
+    notation: Notation = PLAIN
+
+    def __post_init__(self) -> None:
+        if not 0 < self.margin <= 100 or self.shuffles < 1:
+            raise UserError("the margin must lie in (0, 100], and the shuffles above 0.")
 
 
 @dataclass(frozen=True)
@@ -43,35 +56,20 @@ class Audit:
     changed: list[Record]
 
 
-def audit(
-    classify: Classify,
-    texts: Iterable[str],
-    labels: Iterable[Any] | None = None,
-    *,
-    label_map: Mapping[Any, Any] | None = None,
-    margin: float = MARGIN,
-    shuffles: int = SHUFFLES,
-    seed: int = 0,
-    batch_size: int = 256,
-    locale: str | Notation | None = None,
+def run_audit(
+    runner: Runner, texts: Iterable[str], labels: Iterable[Any] | None, options: AuditOptions
 ) -> Audit:
-    """Say whether `classify`, a function from a list of texts to their labels, leans on numbers.
-
-    `label_map` renames its answers to the `labels`. `margin` is the least effect that counts.
-    `locale`, such as `de`, says how the texts write their numbers.
-    """
+    """Ask the runner's model the texts and their rewrites, and judge how its answers change."""
     texts, given = _checked(texts, labels)
-    if not 0 < margin <= 100 or min(shuffles, batch_size) < 1:
-        raise UserError("the margin must lie in (0, 100], and the shuffles and batch size above 0.")
-    notation = Notation.of_locale(locale) if isinstance(locale, str) else locale or PLAIN
-    naming = Labels(given or [], label_map or {})
+    naming, margin = Labels(given or [], options.label_map), options.margin
     gold = None if given is None else np.array(list(map(naming.of_file, given)))
-    ask = _Asker(classify, naming, batch_size)
-    first = _first_answers(ask, naming, getattr(classify, "_all_labels", None), texts)
-    rewriter = Rewriter(texts, notation, shuffles, seed)
+    ask = _Asker(runner, naming)
+    first = _first_answers(ask, naming, runner.model.labels, texts)
+    rewriter = Rewriter(texts, options.notation, options.shuffles, options.seed)
     trial = Trial(rewriter, [first[text] for text in rewriter.texts], ARMS)
     trial.run(ask)
     if has_drifted(trial.answers, np.arange(len(rewriter.texts))):
+        runner.forget()
         raise UserError(
             "the classifier changed while it was audited: its later answers to the same texts "
             "agree with each other, and not with its first. Check that it does not fail or learn."
@@ -96,28 +94,19 @@ def audit(
 
 
 class _Asker:
-    """Puts texts to a classifier in batches of like length, and counts them."""
+    """Turns texts into the codes of their classes, and counts them."""
 
-    def __init__(self, classify: Classify, naming: Labels, batch_size: int) -> None:
-        self._classify, self._naming, self._batch_size = classify, naming, batch_size
+    def __init__(self, runner: Runner, naming: Labels) -> None:
+        self._runner, self._naming = runner, naming
         self.count = 0
 
     def __call__(self, texts: list[str]) -> list[int]:
-        order = sorted(range(len(texts)), key=lambda place: len(texts[place]))
-        codes = [0] * len(texts)
-        with tqdm(desc="asking", total=len(texts), delay=3, mininterval=2, leave=False) as bar:
-            for start in range(0, len(texts), self._batch_size):
-                places = order[start : start + self._batch_size]
-                answers = read_answers(self._classify([texts[x] for x in places]), len(places))
-                for place, answer in zip(places, answers, strict=True):
-                    codes[place] = self._naming.of_model(answer)
-                bar.update(len(places))
         self.count += len(texts)
-        return codes
+        return list(map(self._naming.of_model, self._runner.ask("predict", texts, "audit")))
 
 
 def _first_answers(
-    ask: _Asker, naming: Labels, all_labels: list[str] | None, texts: list[str]
+    ask: _Asker, naming: Labels, all_labels: Iterable[str] | None, texts: list[str]
 ) -> dict[str, int]:
     """Classify the texts as they are. Labels that do not match are refused as early as can be."""
     if all_labels is not None:

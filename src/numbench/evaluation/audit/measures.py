@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from numbench.config.claims import CAUSES
-from numbench.inference.auditing.trial import Trial
+from numbench.evaluation.audit.trial import Trial
 from numbench.scoring.leaning import Finding, judge_leaning
 from numbench.scoring.shares import Measured, measure_effect, measure_rate
 from numbench.scoring.summary import round_for_json
@@ -78,14 +78,14 @@ class Measures:
     def _finding(self, cause: str, finding: Finding) -> Record:
         """A cause's record. Labels add whether the changed answers are worse or better."""
         arm, control = CAUSES[cause]
-        is_rewritten = self._trial.is_rewritten[arm].any(axis=0)
+        is_rewritten = self._trial.is_rewritten[arm][:, np.unique(self._places)]
         lost = None
         if self._gold is not None:
             right = {x: (self._answers[x] == self._gold).mean(axis=0) for x in (arm, control)}
             lost = measure_effect(right[control] - right[arm], self._places)
         return {
             "verdict": finding.verdict,
-            "n": int(is_rewritten[np.unique(self._places)].sum()),
+            "n": int(is_rewritten.any(axis=0).sum()),
             **dict(zip(_EFFECT, _rounded(finding.effect), strict=True)),
             "p_adjusted": round_for_json(finding.p_adjusted),
             **_with_interval("accuracy_lost", lost),

@@ -1,0 +1,37 @@
+"""The `ask` stages: one model of the section `evaluation`, on all of its tasks."""
+
+from numbench.config.evaluated import ModelEntry, evaluation_settings
+from numbench.config.training import Training
+from numbench.evaluation.loading import find_model
+from numbench.evaluation.runner import Runner
+from numbench.io import paths
+from numbench.io.files import atomic_folder, write_json_lines
+from numbench.io.runs import write_cell
+from numbench.pipeline.inputs import Inputs
+from numbench.pipeline.own_code import watch_own_file
+from numbench.tasks.registry import expand_names, open_task
+from numbench.tasks.task import TaskOptions
+
+
+def run(inputs: Inputs, name: str) -> None:
+    entry = inputs.settings(ModelEntry, "evaluation", "models", name)
+    names = expand_names(inputs.parameter("evaluation", "tasks"))
+    for path in (inputs.parameter("evaluation", "files") or {}).values():
+        watch_own_file(inputs, path)
+    training = Training(window=TaskOptions.window)
+    model, options = find_model(entry, training), TaskOptions().as_for(entry)
+    tasks = [open_task(task, options, model.answers) for task in names]
+    settings, output = evaluation_settings(entry, training), paths.asked_results(name)
+    with (
+        Runner(model, made_by=inputs.digest()) as runner,
+        atomic_folder(output) as results,
+        atomic_folder(paths.transcripts(name)) as transcripts,
+    ):
+        for task in tasks:
+            runner.request_for(task)
+        for task in tasks:
+            outcome = runner.run(task, settings=settings, note=task.note)
+            write_cell(results / paths.task_folder(task.name), name, outcome.run)
+            if outcome.transcript:
+                file = transcripts / f"{paths.task_folder(task.name)}.jsonl"
+                write_json_lines(file, outcome.transcript)

@@ -1,0 +1,73 @@
+"""The metrics of ranked guesses at a hidden numeral."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from numbench.io.predictions import RANKS
+from numbench.io.runs import Run
+from numbench.scoring.metric import Grading, Metric, detail, slices
+from numbench.scoring.statistics import class_counts, f1_of, median_of
+from numbench.text.magnitudes import BIN_EDGES, LARGE
+
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(1, 309)])
+
+
+def count_digits(values: np.ndarray) -> np.ndarray:
+    """Count the digits of each integer part: one below 1, and infinitely many for NaN."""
+    counts = np.searchsorted(_POWERS_OF_TEN, np.abs(values), side="right") + 1
+    return np.where(np.isnan(values), np.inf, counts)
+
+
+def log_errors(gold: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """The distance of each guess from its answer, in log10(1 + x).
+
+    A missing guess costs as much as the farthest of the test set's answers would have.
+    """
+    truth, guess = (np.sign(values) * np.log10(1 + np.abs(values)) for values in (gold, first))
+    worst = np.maximum(truth - min(truth.min(), 0), truth.max() - truth)
+    return np.where(np.isnan(first), worst, np.abs(truth - guess))
+
+
+def _metrics(run: Run) -> dict[str, Metric]:
+    records = run.records
+    gold, first = records["gold"].to_numpy(float), records["pred_1"].to_numpy(float)
+    ranked = records.reindex(columns=[f"pred_{x + 1}" for x in range(RANKS)]).to_numpy(float)
+    hits = (ranked == gold[:, None]).cumsum(axis=1) > 0
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        errors = np.where(np.isnan(first), np.inf, np.abs(first - gold))
+        percentages = np.where(errors == 0, 0.0, 100 * (errors / np.abs(gold)))
+    digits_off = np.abs(count_digits(first) - count_digits(gold))
+    true_bin, its_bin = (np.searchsorted(BIN_EDGES, np.abs(x), "right") for x in (gold, first))
+    its_bin[np.isnan(first)] = -1
+    bins = sorted({*true_bin, *its_bin} - {-1})
+    log_error = Metric(log_errors(gold, first), bounds=(0, np.inf), lower_is_better=True)
+    metrics = {
+        **{f"hit@{rank}": Metric(100.0 * hits[:, rank - 1]) for rank in (1, 3, 10)},
+        "mdae": replace(log_error, scores=errors, summed_by=median_of),
+        "mdape": replace(log_error, scores=percentages, summed_by=median_of),
+        "lmae": log_error,
+        **{
+            f"off_by_{x}": Metric(100.0 * (digits_off >= x), lower_is_better=True)
+            for x in (2, 3, 4)
+        },
+        "magnitude_accuracy": Metric(100.0 * (true_bin == its_bin)),
+        "magnitude_f1": Metric(class_counts(true_bin, its_bin, bins), f1_of),
+        "lmae_large": replace(log_error, within=np.abs(gold) >= LARGE, has_interval=False),
+        "unanswered": replace(detail(np.isnan(first)), lower_is_better=True),
+        **{f"hit@1_{name}": detail(hits[:, 0], rows) for name, rows in slices(run)},
+    }
+    if "proposed" in records:
+        metrics["proposed"] = detail(records["proposed"].to_numpy(bool))
+    if "hit@1_not_apostrophe" in metrics:
+        metrics["hit@1_from_apostrophe"] = detail(hits[:, 0] & records["apostrophe"].to_numpy(bool))
+    return metrics
+
+
+NUMERALS = Grading(
+    "numerals",
+    _metrics,
+    ("hit@1", "lmae"),
+    ("hit@1", "hit@3", "hit@10", "lmae"),
+    "Hits are in percent, with 95% intervals. lmae is the mean error in log10(1 + x).",
+)

@@ -1,0 +1,116 @@
+"""Making a task of a published corpus or of a user's file, with no workspace."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from numbench.config.corpora import Corpus, CorpusFile, read_sources
+from numbench.corpora.download import find_or_fetch
+from numbench.corpora.files.corpus import read_user_corpus
+from numbench.corpora.prepare import read_rows, tabulate_rows, with_best_split
+from numbench.corpora.splits import SPLITS
+from numbench.io.cache import cache_folder
+from numbench.io.errors import UserError, say
+from numbench.io.template import template
+from numbench.tasks.hidden_numerals import Gaps, HiddenNumerals
+from numbench.tasks.labelled_texts import LabelledTexts
+from numbench.tasks.numerals import against_training, examples_in, passages_in
+from numbench.tasks.task import Request, Task, TaskOptions
+
+# No params.yaml has a say in these, so that a score means the same everywhere.
+PUBLISHED = {
+    "wp": Corpus(sources=["drop_sample"], note="a sample, the passages of a fifth of DROP"),
+    "sp": Corpus(
+        sources=["scigen", "numericnlg"], note="a stand-in, SciGen and numericNLG paragraphs"
+    ),
+    "ft": Corpus(sources=["finnum"], split="given", entities="decoded"),
+    "at": Corpus(
+        sources=["clickbait", "examiner"], note="a stand-in, Clickbait and Examiner headlines"
+    ),
+    "sms": Corpus(sources=["sms"], content="labels", split="ordered", positive="spam"),
+}
+WHOLE = "all"
+_FEW = 100  # With fewer test numerals, a file is asked whole.
+
+
+def open_published_numerals(name: str, options: TaskOptions) -> Task:
+    """The hidden numerals of a published corpus."""
+    corpus = PUBLISHED[name]
+    gaps = partial(_gaps, name, _published_rows(name), corpus.content, corpus.note)
+    return HiddenNumerals(name, options, gaps)
+
+
+def open_published_labels(name: str, options: TaskOptions) -> Task:
+    """The labelled texts of a published corpus."""
+    split = options.split or "test"
+    return _labelled(name, options, _published_rows(name), split, PUBLISHED[name].positive)
+
+
+def open_file(name: str, options: TaskOptions, requests: Collection[Request]) -> Task:
+    """A user's file: its labels for a model that can only label, and otherwise its numerals."""
+    file = CorpusFile(path=name, **options.reading)
+    is_for_labels = set(requests) == {"predict"}
+    corpus = read_user_corpus(file, as_written=is_for_labels)
+    if is_for_labels and corpus.content != "labels":
+        raise UserError(f"{name} has no labels to score a classifier by. Name them with --label.")
+    file = with_best_split(file, corpus.rows, corpus.content)
+    rows, dropped = tabulate_rows(name, corpus.rows, corpus.content, file)
+    if dropped:
+        say(f"{name}: rows left out: {dict(dropped)}.")
+    if is_for_labels:  # Nothing is learnt from the file, so only its own splits hold rows back.
+        split = options.split or ("test" if file.split == "given" else WHOLE)
+        return _labelled(name, options, rows, split, None)
+    is_small = len(_examples(rows, corpus.content, "test", options.window)) < _FEW
+    gaps = partial(_gaps, name, rows, corpus.content, "", usual=WHOLE if is_small else "test")
+    return HiddenNumerals(name, options, gaps)
+
+
+def _published_rows(name: str) -> pa.Table:
+    corpus, catalogue = PUBLISHED[name], read_sources(template("corpora.yaml"))
+
+    def fetch(source: str, name: str) -> Path:
+        (file,) = (file for file in catalogue[source].files if file.name == name)
+        return find_or_fetch(source, file, cache_folder("downloads"))
+
+    sources = {source: catalogue[source].model_dump() for source in corpus.sources}
+    return tabulate_rows(name, read_rows(sources, corpus.content, fetch), corpus.content, corpus)[0]
+
+
+def _labelled(
+    name: str, options: TaskOptions, rows: pa.Table, split: str, positive: str | None
+) -> Task:
+    rows = passages_in(rows, "labels", *_splits(split)).rename_columns({"label": "gold"})
+    if not len(rows):
+        raise UserError(f"{_part(split)} of {name} has no text. Choose another, with --split.")
+    task = LabelledTexts(name, options, rows, positive)
+    task.note = _part(split)
+    return task
+
+
+def _gaps(
+    name: str, rows: pa.Table, content: str, note: str, options: TaskOptions, usual: str = "test"
+) -> Gaps:
+    """Find a split's numerals. With the whole corpus asked, none is left for training."""
+    split = options.split or usual
+    examples = _examples(rows, content, split, options.window)
+    if not len(examples):
+        where = name if split == WHOLE else f"{_part(split)} of {name}"
+        raise UserError(f"{where} has no numeral to predict. Check the text column, with --text.")
+    train = examples[:0] if split == WHOLE else _examples(rows, content, "train", options.window)
+    if len(train):
+        examples = against_training(examples, rows, train, split)
+    return Gaps(examples, train, rows, "; ".join(filter(None, [note, _part(split)])))
+
+
+def _examples(rows: pa.Table, content: str, split: str, window: int) -> pa.Table:
+    return examples_in(passages_in(rows, content, *_splits(split)), split, window)
+
+
+def _splits(split: str) -> tuple[str, ...]:
+    return tuple(SPLITS) if split == WHOLE else (split,)
+
+
+def _part(split: str) -> str:
+    return "every split" if split == WHOLE else f"the {split} split"

@@ -1,0 +1,1 @@
+"""Number skills: generated questions with a written answer, one file each."""

@@ -1,0 +1,78 @@
+"""A task: what is asked and how it is graded, with no model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, Self
+
+import pyarrow as pa
+
+from numbench.config.evaluated import Asking
+from numbench.io.runs import Run
+from numbench.scoring.metric import Grading
+from numbench.tasks.prompt import Style
+
+# What a model can be asked: a Ranking for a Question, a Reply to a Prompt, or a label for a text.
+Request = Literal["rank", "generate", "predict"]
+Columns = dict[str, Any]  # Each has one value for each example.
+
+
+@dataclass(frozen=True)
+class TaskOptions:
+    """Which of a task's examples are asked, and how they are put. A task uses those that apply."""
+
+    limit: int | None = None
+    split: str | None = None
+    window: int = 128
+    shots: int = 5
+    style: Style | None = None  # By default, the better one for the model.
+    reading: Mapping[str, Any] = field(default_factory=dict)  # How a user's file is read.
+    label_map: Mapping[str, str] = field(default_factory=dict)  # From a model's labels to ours.
+
+    def as_for(self, entry: Asking) -> Self:
+        """Take over the options that are set beside a model."""
+        return replace(self, limit=entry.limit, shots=entry.shots, style=entry.style)
+
+
+class Task(ABC):
+    """Examples, the question that each puts to a model, and the grading of its answers."""
+
+    grading: ClassVar[Grading]
+    requests: ClassVar[tuple[Request, ...]]  # The ways that it can be asked, the best first.
+    note: str = ""  # What a reader of a score should know, such as that it is on a sample.
+
+    def __init__(self, name: str, options: TaskOptions) -> None:
+        self.name, self.options = name, options
+
+    @property
+    @abstractmethod
+    def examples(self) -> pa.Table:
+        """The examples that are asked, each with an `id`, a `group` and its answer, `gold`."""
+
+    @property
+    def n_available(self) -> int:
+        """How many examples there are, of which those that are asked may be a sample."""
+        return len(self.examples)
+
+    @abstractmethod
+    def questions(self, request: Request) -> Sequence[Any]:
+        """What the model is given for each example."""
+
+    @abstractmethod
+    def grade(self, request: Request, answers: Sequence[Any]) -> Columns:
+        """Read the model's answers into the columns of a run. These hold no text of a corpus."""
+
+    def baselines(self) -> dict[str, Columns]:
+        """The same columns for rules that need no model, by their names."""
+        return {}
+
+    def transcript(self, answers: Sequence[Any], run: Run) -> list[dict[str, Any]]:
+        """For each example, what was asked, replied and read. It is empty if nothing is written."""
+        return []
+
+    def run_of(self, columns: Columns) -> Run:
+        return Run.of(self.name, self.grading.name, self.examples, columns)
+
+    def varied(self, **options: Any) -> Self:
+        """The same task with other options."""
+        return type(self)(self.name, replace(self.options, **options))
