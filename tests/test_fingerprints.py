@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,7 @@ from support import (
 )
 
 from numbench.pipeline.fingerprints import Code
-from numbench.pipeline.syntax import read_syntax
+from numbench.pipeline.statements import read_source
 
 MODEL_STEPS = {
     *("download_encoder", "train_numerals", "train_arms"),
@@ -42,13 +43,16 @@ def code(tmp_path):
     return copy_of_the_code(tmp_path / "copy")
 
 
+fingerprints_of_today = cache(Code().fingerprints)
+
+
 def changed(code):
-    before = Code().fingerprints()
+    before = fingerprints_of_today()
     return {name for name, value in code.fingerprints().items() if value != before[name]}
 
 
 def digest(source):
-    return read_syntax(source.encode()).digest
+    return [statement.digest for statement in read_source(source.encode()).statements]
 
 
 def test_comments_docstrings_and_layout_change_no_fingerprint(code):
@@ -71,12 +75,12 @@ def test_comments_docstrings_and_layout_change_no_fingerprint(code):
         ("training/fit.py", {"train_numerals", "train_arms"}),
         ("training/models/reader.py", {"train_arms", "predict_arms"}),
         ("report/figures.py", {"report_plots"}),
-        ("scoring/bootstrap.py", {"score_predictions", "report_tables"}),
+        ("scoring/bootstrap.py", {"score_predictions", "report_tables", "predict_arms"}),
         ("cli/main.py", set()),
     ],
 )
-def test_a_statement_changes_the_fingerprints_of_its_importers_alone(code, file, expected):
-    append(code.package / file, "ADDED = 1\n")
+def test_a_side_effect_changes_the_fingerprints_of_its_importers_alone(code, file, expected):
+    append(code.package / file, "print()\n")
     assert changed(code) == {"package", *expected}
 
 
@@ -128,8 +132,8 @@ def test_the_fingerprints_are_the_same_on_every_python():
     if not (pythons := other_pythons()):
         pytest.skip("no other version of Python is installed")
     program = (
-        "import json, sys; from numbench.pipeline import fingerprints, syntax;"
-        "awkward = syntax.read_syntax(sys.argv[1].encode()).digest;"
+        "import json, sys; from numbench.pipeline import fingerprints, statements;"
+        "awkward = [x.digest for x in statements.read_source(sys.argv[1].encode())[0]];"
         "print(json.dumps([awkward, fingerprints.Code().fingerprints()]))"
     )
     for python in pythons:
@@ -139,19 +143,28 @@ def test_the_fingerprints_are_the_same_on_every_python():
 
 # Libraries stay loaded between the steps, and numbench is imported afresh for each.
 RUN_AND_LIST = """
-import json, runpy, sys
+import json, runpy, sys, threading
+import numbench.pipeline.verbs.train_numerals, numbench.report.plots  # Slow under a trace.
+import openai, sklearn.svm, transformers.models.bert.modeling_bert
 _, scripts, *commands = sys.argv
+called, package = set(), numbench.__path__[0]
+def note(frame, *_):
+    if frame.f_code.co_filename.startswith(package) and frame.f_code.co_flags & 1:  # A function.
+        called.add((frame.f_code.co_filename, frame.f_code.co_firstlineno))
+sys.settrace(note)
+threading.settrace(note)
 for verb, *arguments in map(str.split, commands):
     for name in [name for name in sys.modules if name.startswith("numbench")]:
         del sys.modules[name]
     sys.argv = [script := f"{scripts}/{verb}.py", *arguments]
     runpy.run_path(script, run_name="__main__")
     ours = [module.__file__ for name, module in sys.modules.items() if name.startswith("numbench")]
-    print(json.dumps([script, *ours]))
+    print(json.dumps([[script, *ours], [*called]]))
+    called.clear()
 """
 
 
-def test_a_fingerprint_covers_just_what_a_real_run_loads(finished, served):
+def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, served):
     exported = call("numbench", "export", "animals", "--study", "prediction", "--every-numeral")
     ids = exported.stdout.splitlines()
     Path("llm.csv").write_text("id,pred_1\n" + "".join(f"{json.loads(x)['id']},4\n" for x in ids))
@@ -183,15 +196,28 @@ def test_a_fingerprint_covers_just_what_a_real_run_loads(finished, served):
     assert set(code.steps()) - set(steps) == {
         f"fingerprint_{name}" for name in ("code", "method", "own_encoding")
     }
+
+    def reaches(step):
+        yield code.reach_of_step(step)
+        if step in methods:
+            yield code.reach_of_method(methods[step])
+
     loaded_by = {step: set() for step in steps}  # A back end is imported only if it is asked for.
     for step, line in zip(steps, loaded.splitlines(), strict=True):
-        loaded_by[step] |= set(map(Path, json.loads(line)))
+        files, called = json.loads(line)
+        loaded_by[step] |= set(map(Path, files))
+        lines = {
+            (str(file), number)
+            for reach in reaches(step)
+            for file, statements in reach.statements().items()
+            for statement in statements
+            for number in statement.lines
+        }
+        in_python = {(file, number) for file, number in called if file.endswith(".py")}
+        assert in_python and in_python - lines == set(), step
     for step, ran in loaded_by.items():
-        covered = code.files_of_step(step)
-        covered |= code.files_of_method(methods[step]) if step in methods else set()
+        covered = {file for reach in reaches(step) for file in reach.statements()}
         assert ran <= covered, step
-        if step != "validate_params":  # It imports a method only to check its options.
-            assert {file for file in covered if file.suffix == ".py"} == ran, step
 
 
 def test_only_the_steps_that_run_a_model_import_torch():
@@ -209,13 +235,14 @@ def test_dvc_yaml_is_short_and_lists_no_source_file():
 def test_ones_own_method_follows_its_statements_and_what_it_imports_of_ours(code, here):
     Path("mine").mkdir()
     Path("mine/loss.py").write_text("from numbench.methods.cel import METHOD\n")
+    Path("mine/head.py").write_text("from numbench import methods\nHead = methods.Method\n")
     Path("mine/weights.txt").write_text("1")
     seen = [code.of_own_method(Path("mine"))]
     append("mine/loss.py", "# A remark.\n")
-    append(code.package / "methods/ln.py", "ADDED = 1\n")
+    append(code.package / "methods/ln.py", "METHOD = 1\n")
     assert code.of_own_method(Path("mine")) == seen[0]
     for file in ("mine/loss.py", "mine/weights.txt", code.package / "methods/cel.py"):
-        append(file, "ADDED = 1\n")
+        append(file, "METHOD = 1\n")
         seen.append(code.of_own_method(Path("mine")))
     assert len(set(seen)) == 4
 

@@ -79,7 +79,7 @@ def test_code_is_watched_but_not_its_comments(run_while, monkeypatch, here):
     source, step = code.package / "text/numerals.py", ("mask", "numerals", "animals")
     run_while(lambda: append(source, "# A remark.\n"), *step)
     with pytest.raises(UserError, match="numbench's code changed while"):
-        run_while(lambda: append(source, "ADDED = 1\n"), *step)
+        run_while(lambda: append(source, "print()\n"), *step)
 
 
 def test_code_that_changed_after_its_fingerprint_was_written_is_not_run(finished):
