@@ -1,7 +1,6 @@
-"""Costs that are said in advance, faults that get a message, documents, and legible plots."""
+"""Settings that `init` chooses, faults that get a message, documents, and legible plots."""
 
 import os
-import re
 import shutil
 import warnings
 from pathlib import Path
@@ -34,15 +33,6 @@ def test_init_masks_several_numerals_where_passages_have_them(
     numbench("init", "w", "--data", paragraphs(100, numerals), "--profile", profile)
     chosen = read_yaml(Path("w/params.yaml"))["prediction"]["corpora"]["t"]
     assert chosen.get("masks_per_pass", 1) == masks
-
-
-def test_init_says_how_long_the_run_will_take(here, numbench):
-    def expected(folder, count, *options):
-        said = numbench("init", folder, "--data", paragraphs(count, 9), *options).err
-        amount, unit = re.search(r"Expect about (\d+) (\w+) on a CPU", said).groups()
-        return int(amount) * {"minutes": 1, "hours": 60, "days": 1440}[unit]
-
-    assert expected("a", 100) < expected("b", 1200) < expected("c", 1200, "--profile", "base") / 10
 
 
 def test_init_where_nothing_can_be_written(here, numbench, monkeypatch):
@@ -116,7 +106,8 @@ def test_long_labels_are_still_told_apart():
 
 @pytest.mark.parametrize("labels", [["垃圾邮件", "正常邮件"], ["спам", "a\U000f0001"]])
 def test_no_label_is_drawn_as_boxes(tmp_path, labels):
-    names, _ = lettering.short_names(labels)
+    names, key = lettering.short_names(labels)
+    assert names == ["#1", "#2"] and f"#2 is {labels[1]}." in key
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # matplotlib warns of each glyph that it lacks.
         figure = figures.confusions([(labels[0], np.eye(2))], names, "label", 4)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from numbench.io.files import atomic_path
-from numbench.report.lettering import set_fonts
+from numbench.report.lettering import make_legible
 
 STYLE: Any = {
     "font.size": 8,
@@ -33,7 +33,7 @@ def save(figure: Figure, path: Path) -> None:
     kind = path.suffix[1:].lower()
     unsigned = dict.fromkeys(["CreationDate", "Creator", "Producer"]) if kind == "pdf" else None
     with atomic_path(path) as partial, matplotlib.rc_context(STYLE):
-        set_fonts(figure)
+        make_legible(figure)
         figure.savefig(partial, format=kind, dpi=140, metadata=unsigned)
         if kind == "png":  # A palette makes it a third of the size, for git and for the report.
             with Image.open(partial) as drawn:

@@ -1,21 +1,20 @@
-"""A user's words in a plot: short enough to fit, still told apart, and in a font that has them."""
+"""Fit a user's labels into a plot: short, still told apart, and never drawn as boxes."""
 
 import textwrap
 from collections.abc import Sequence
-from functools import cache
 from itertools import takewhile
 
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-_USUAL_FONT = "DejaVu Sans"
+_FONT = "DejaVu Sans"  # It comes with matplotlib, so a plot is the same on every machine.
 _LONGEST = 14
 _MOST_IN_A_KEY = 30
 
 
 def short_names(names: Sequence[str]) -> tuple[list[str], str]:
-    """Distinct names for an axis, and a key for the caption if they had to be numbered."""
+    """Return distinct names for an axis, and a key for the caption if they had to be numbered."""
     alike = takewhile(lambda letters: len({*letters}) == 1, zip(*names, strict=False))
     shared = "".join(letters[0] for letters in alike)
     shared = shared[: max(map(shared.rfind, " _-./:")) + 1]
@@ -28,39 +27,25 @@ def short_names(names: Sequence[str]) -> tuple[list[str], str]:
     if len(names) > _MOST_IN_A_KEY:
         key = "The labels are numbered in the order of corpus.json"
     if legible(key) != key:
-        key += ". No installed font has the characters that are given as U+"
+        key += ". Characters that the plot's font lacks are given as U+"
     return numbers, f" {key}."
 
 
 def legible(text: str) -> str:
-    """Text with the code point in place of each character that no installed font has."""
-    return "".join(x if x == "\n" or _font_with(x) else f"[U+{ord(x):04X}]" for x in text)
+    """Put its code point in place of each character that the font lacks."""
+    font = font_manager.get_font(font_manager.findfont(_FONT))
+    return "".join(
+        x if x == "\n" or font.get_char_index(ord(x)) else f"[U+{ord(x):04X}]" for x in text
+    )
 
 
-def set_fonts(figure: Figure) -> None:
-    """Give each text of a figure the fonts that it needs, so that none is drawn as boxes."""
+def make_legible(figure: Figure) -> None:
+    """Rewrite each text of a figure that would be drawn with boxes."""
     for text in figure.findobj(Text):
         if not (words := text.get_text()).isascii():
             text.set_text(legible(words))
-            if others := {_font_with(x) or _USUAL_FONT for x in words} - {_USUAL_FONT}:
-                text.set_fontfamily([_USUAL_FONT, *sorted(others)])
 
 
 def _shorten(name: str) -> str:
     at_a_word = textwrap.shorten(name, _LONGEST, placeholder="…", break_on_hyphens=False)
     return at_a_word if at_a_word.strip("…") else name[: _LONGEST - 1] + "…"
-
-
-@cache
-def _font_with(character: str) -> str | None:
-    # The Last Resort font has a box for every character, and TeX's are not in Unicode's order.
-    fonts = sorted(font_manager.fontManager.ttflist, key=lambda x: (x.name != _USUAL_FONT, x.name))
-    for font in fonts:
-        is_upright = font.style == "normal" and font.weight in (400, "normal", "regular")
-        if is_upright and not font.name.startswith(("Last Resort", "cm", "STIX")):
-            try:
-                if font_manager.get_font(font.fname).get_char_index(ord(character)):
-                    return font.name
-            except (OSError, RuntimeError):  # It was removed, or is not scalable.
-                continue
-    return None

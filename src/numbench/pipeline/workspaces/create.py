@@ -11,10 +11,9 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from numbench.config.corpora import CorpusFile
-from numbench.io.errors import UserError, say, suggest
+from numbench.io.errors import UserError, suggest
 from numbench.io.files import write_text
 from numbench.io.template import template
-from numbench.pipeline.workspaces.expected_time import describe_expected_time
 from numbench.pipeline.workspaces.own_data import describe_own_data
 from numbench.pipeline.workspaces.template import CODE, install_code
 
@@ -77,7 +76,7 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path, profile: str) -> Pa
         raise UserError(f"the workspace cannot take a copy named {path}. Rename the data.")
     name = re.sub(r"[^a-z0-9]+", "_", source.name.lower().partition(".")[0]).strip("_")
     name = name if re.match("[a-z]", name) else f"corpus_{name}".strip("_")
-    entry, studies, shape = describe_own_data(data, may_mask_several=profile != "paper")
+    entry, studies = describe_own_data(data, may_mask_several=profile != "paper")
     params["corpora"], params["masking"]["transfers"] = {}, {}
     if on_some_corpora := params["prediction"].get("further"):
         params["prediction"]["methods"].update(on_some_corpora["methods"])
@@ -85,8 +84,6 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path, profile: str) -> Pa
     params["files"] = {name: {**entry, "path": path}}
     for study in ("prediction", "masking", "extrapolation"):
         params[study]["corpora"] = {name: studies[study]} if study in studies else {}
-    if expected := describe_expected_time(params, name, shape):
-        say(expected)
     return None if is_inside else folder / path
 
 
