@@ -101,13 +101,14 @@ def race(backend: CausalBackend, questions: list[Question]) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="openai-community/gpt2")
-    parser.add_argument("--questions", type=int, default=12, help="of WP's validation split")
+    parser.add_argument("--questions", type=int, default=12, help="of the validation split")
+    parser.add_argument("--on", default="wp", help="a built-in corpus, or a file")
     parser.add_argument("--json", action="store_true", help="the output is always JSON")
     arguments = parser.parse_args()
     model = find_model(ModelEntry(model=arguments.model), Training(window=WINDOW))
     if not isinstance(backend := model.load("rank"), CausalBackend):
         raise UserError(f"{arguments.model} is not a causal model.")
-    task = open_task("wp", TaskOptions(arguments.questions, "validation", WINDOW))
+    task = open_task(arguments.on, TaskOptions(arguments.questions, "validation", WINDOW))
     figures = race(backend, list(task.questions("rank")))
     print(json.dumps(model.about | figures, indent=1))
 

@@ -35,8 +35,6 @@ PAPER = {"wp_cel": 1485, "wp_hybrid": 495, "ft_cel": 18, "at_cel": 300, "sms": 1
 _SHARING = 4
 _REAL_SIZE: dict[str, Any] = {"texts": 2000, "ours": Schedule(30, 120), "stock": Schedule(10, 50)}
 _REHEARSAL: dict[str, Any] = {"texts": 64, "ours": Schedule(1, 1), "stock": Schedule(1, 1)}
-_TINY = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8, "num_hidden_layers": 1}
-_TINY["vocab_size"] = 300
 
 Rates = dict[str, dict[str, int]]
 
@@ -105,7 +103,7 @@ def check(rehearsal: bool) -> dict[str, Any]:
     size, device = _REHEARSAL if rehearsal else _REAL_SIZE, describe_device()
     with tempfile.TemporaryDirectory() as folder:
         for family in ("bert", "roberta"):
-            stand_ins.make_encoder(family, Path(folder), **_TINY if rehearsal else {})
+            stand_ins.make_encoder(family, Path(folder), **stand_ins.TOY if rehearsal else {})
         rates = {name: time_workload(name, Path(folder), size) for name in WORKLOADS}
         together = time_sharing(Path(folder), size)
     hours = sum(1e6 * tokens / rates[name]["graphs"] for name, tokens in PAPER.items()) / 3600

@@ -82,13 +82,13 @@ def measure(arguments: list[str], folder: str) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mb", type=int, default=200, help="of each file, unpacked")
+    parser.add_argument("--mb", type=float, default=200, help="of each file, unpacked")
     size = parser.parse_args().mb
     results: dict[str, dict[str, Any]] = {}
     for name, (_, commands) in FILES.items():
         with tempfile.TemporaryDirectory() as folder:
             with xopen(Path(folder, name), "w", encoding="utf-8", threads=0) as stream:
-                write_rows(stream, name, size * _MB)
+                write_rows(stream, name, round(size * _MB))
             for command in commands:
                 arguments = (
                     ["init", "study", "--data", name] if command == "init" else [command, name]

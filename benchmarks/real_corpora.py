@@ -1,4 +1,4 @@
-"""The workloads on the real corpora, which the pipeline's own stages prepare."""
+"""Prepare the workloads' corpora with the pipeline's own stages: the real ones, or toys."""
 
 import os
 import tempfile
@@ -7,6 +7,7 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
+import stand_ins
 from ruamel.yaml import YAML
 from workloads import Workload, our_model
 
@@ -18,6 +19,9 @@ from numbench.pipeline.stage import run_step
 
 ROOT = Path(__file__).resolve().parents[1]
 PARAMS = ROOT / "profiles/base/params.yaml"
+REHEARSAL_HELP = "try this script offline, on toy encoders and generated text"
+_ENCODERS = ("bert", "roberta")
+_TOY_TEXTS = 100
 
 
 @contextmanager
@@ -28,20 +32,36 @@ def temporary_workspace() -> Iterator[None]:
         yield
 
 
-def prepare(workloads: Iterable[Workload], stand_ins: dict[str, str] | None = None) -> None:
-    """Use `base`'s corpora, unsampled, and its encoders or these folders in their place."""
-    params = read_yaml(PARAMS)
+def prepare(
+    workloads: Iterable[Workload], rehearsal: bool, encoders: dict[str, str] | None = None
+) -> None:
+    """Prepare `base`'s corpora, unsampled, and its encoders or these folders in their place.
+
+    A rehearsal has toy encoders and generated text in place of both.
+    """
+    params, by_corpus = read_yaml(PARAMS), {each.corpus: each for each in workloads}
     for study in ("prediction", "masking"):
         params[study]["corpora"] = {corpus: {} for corpus in params[study]["corpora"]}
-    if stand_ins:
-        params |= {"encoders": {}, "encoder_folders": stand_ins}
+    if rehearsal:
+        encoders = {}
+        for family in _ENCODERS:
+            stand_ins.make_encoder(family, Path(), **stand_ins.TOY)
+            encoders[family] = f"{family}-source"
+        for corpus, workload in by_corpus.items():
+            del params["corpora"][corpus]
+            params["files"][corpus] = {"path": stand_ins.write_corpus(workload, _TOY_TEXTS)}
+    if encoders:
+        params |= {"encoders": {}, "encoder_folders": encoders}
     YAML(typ="safe").dump(params, Path("params.yaml"))
-    for encoder in ("bert", "roberta"):
+    for encoder in _ENCODERS:
         run_step("download", "encoder", encoder)
-    for corpus, has_numerals in {each.corpus: each.predicts_numerals for each in workloads}.items():
-        run_step("download", "corpus", corpus, str(ROOT / "corpora.yaml"))
-        run_step("prepare", "corpus", corpus)
-        if has_numerals:
+    for corpus, workload in by_corpus.items():
+        if rehearsal:
+            run_step("prepare", "file", corpus)
+        else:
+            run_step("download", "corpus", corpus, str(ROOT / "corpora.yaml"))
+            run_step("prepare", "corpus", corpus)
+        if workload.predicts_numerals:
             run_step("mask", "numerals", corpus)
             run_step("prepare", "vocabulary", corpus, "bert")
         else:

@@ -63,9 +63,9 @@ def write_titles(count: int) -> None:
     write_json(folder / "sources.json", {"titles": source})
 
 
-def measure_scale(encoder: Path) -> dict[str, float]:
+def measure_scale(encoder: Path, rehearsal: bool) -> dict[str, float]:
     figures = {}
-    for count in (60_000, 600_000):
+    for count in (300,) if rehearsal else (60_000, 600_000):
         with tempfile.TemporaryDirectory() as workspace, chdir(workspace):
             Path("params.yaml").write_bytes((ROOT / "profiles/paper/params.yaml").read_bytes())
             write_titles(count)

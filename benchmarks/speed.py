@@ -60,11 +60,11 @@ def body_weights(workload: Workload) -> int:
     return sum(each.numel() for each in model.encoder.body.encoder.parameters())
 
 
-def measure_speed(rounds: int, steps: int) -> dict[str, Any]:
+def measure_speed(rounds: int, steps: int, rehearsal: bool) -> dict[str, Any]:
     runs: dict[tuple[str, str], list[Timing]] = {}
     products: list[float] = []
     for seed in tqdm(range(rounds), "rounds"):
-        products += alone(timing.matrix_flops)
+        products += alone(timing.matrix_flops, rehearsal)
         for race, (_, multiple) in tqdm(RACES.items(), leave=False):
             schedule = Schedule(1, max(1, round(multiple * steps)), seed)
             ungrouped = ["stock"] if race in _UNGROUPED_TOO and not seed else []
@@ -96,11 +96,15 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--rounds", type=int, default=2, help="alternations (default: 2)")
     parser.add_argument("--steps", type=int, default=4, help="timed steps a round (default: 4)")
+    parser.add_argument("--rehearse", action="store_true", help=real_corpora.REHEARSAL_HELP)
     arguments = parser.parse_args()
+    rehearsal = arguments.rehearse
     with real_corpora.temporary_workspace():
-        alone(real_corpora.prepare, [workload for workload, _ in RACES.values()])
-        figures = measure_speed(arguments.rounds, arguments.steps)
-        figures |= measure_scale(paths.encoder("bert").absolute())
+        alone(real_corpora.prepare, [workload for workload, _ in RACES.values()], rehearsal)
+        figures = measure_speed(arguments.rounds, arguments.steps, rehearsal)
+        figures |= measure_scale(paths.encoder("bert").absolute(), rehearsal)
+    if rehearsal:
+        figures["data"] = "generated text, random weights, tiny: a rehearsal"
     lines = "\n".join(f"{key:40} {value}" for key, value in figures.items())
     print(json.dumps(figures, indent=1) if arguments.json else lines)
 

@@ -1,6 +1,8 @@
 """Random encoders and generated text, shaped like the real ones, for a machine with no network."""
 
+import csv
 import itertools
+import json
 import string
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,9 @@ _CONFIGS = {
     "bert": {"vocab_size": 30522, "max_position_embeddings": 512},
     "roberta": {"vocab_size": 50265, "max_position_embeddings": 514, "type_vocab_size": 1},
 }
+# An encoder for a rehearsal, which tries a script and measures nothing.
+TOY = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8, "num_hidden_layers": 1}
+TOY["vocab_size"] = 300
 _SPECIAL = {"cls": "<s>", "pad": "<pad>", "sep": "</s>", "unk": "<unk>", "mask": "<mask>"}
 
 
@@ -38,7 +43,10 @@ def make_encoder(family: str, folder: Path, **sizes: int) -> Path:
     quieten_transformers()
     config = transformers.AutoConfig.for_model(family, pad_token_id=1, **_CONFIGS[family] | sizes)
     digits = [*map(str, range(100)), *(f"##{digit}" for digit in range(10))]
-    tokens = {token: at for at, token in enumerate([*_SPECIAL.values(), *digits, *_words(config)])}
+    tokens = {
+        token: at
+        for at, token in enumerate([*_SPECIAL.values(), *digits, *_words(config.vocab_size)])
+    }
     backend = Tokenizer(models.WordPiece(tokens, unk_token="<unk>"))
     backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     backend.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), False, False)
@@ -52,7 +60,8 @@ def make_encoder(family: str, folder: Path, **sizes: int) -> Path:
 
 def model_and_examples(workload: Workload, encoder: Path, count: int) -> tuple[Any, Any]:
     """A model for the workload, and `count` generated texts as its examples."""
-    texts = _texts(workload.corpus, count, _words(transformers.AutoConfig.from_pretrained(encoder)))
+    words = _words(transformers.AutoConfig.from_pretrained(encoder).vocab_size)
+    texts = _texts(workload.corpus, count, words)
     if workload.predicts_numerals:
         values = list(map(float, range(_VALUES)))
         model = our_model(workload, encoder, {"values": values, "largest": _VALUES, "mean_log": 5})
@@ -68,10 +77,27 @@ def model_and_examples(workload: Workload, encoder: Path, count: int) -> tuple[A
     return model, model.examples(pa.Table.from_pylist(rows), for_training=True)
 
 
-def _words(config: Any) -> list[str]:
+def write_corpus(workload: Workload, count: int) -> str:
+    """Write generated texts for a toy encoder as a user's file, and return its name."""
+    texts = _texts(workload.corpus, count, _words(TOY["vocab_size"]))
+    if workload.task == "questions":
+        file, paragraphs = Path(f"{workload.corpus}.json"), []
+        for text in texts:
+            answers = [{"text": text.split()[0], "answer_start": 0}]
+            paragraphs.append({"context": text, "qas": [{"question": "aaa", "answers": answers}]})
+        file.write_text(json.dumps({"data": [{"paragraphs": paragraphs}]}))
+    else:
+        file = Path(f"{workload.corpus}.csv")
+        with file.open("w", newline="") as stream:
+            rows = ((text, LABELS[at % 2]) for at, text in enumerate(texts))
+            csv.writer(stream).writerows([("text", "label"), *rows])
+    return file.name
+
+
+def _words(vocabulary_size: int) -> list[str]:
     """Words of three letters, to fill about half of the vocabulary."""
     words = map("".join, itertools.product(string.ascii_lowercase, repeat=3))
-    return list(itertools.islice(words, config.vocab_size // 2))
+    return list(itertools.islice(words, vocabulary_size // 2))
 
 
 def _texts(corpus: str, count: int, vocabulary: list[str]) -> list[str]:

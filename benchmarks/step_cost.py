@@ -73,6 +73,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=COUNTED)
     parser.add_argument("--encodings", action="store_true", help="also ft_cel with each encoding")
+    parser.add_argument("--rehearse", action="store_true", help=real_corpora.REHEARSAL_HELP)
     arguments = parser.parse_args()
     os.environ["NUMBENCH_DEVICE"] = CPU_AS_GPU
     workloads = {name: as_on_a_gpu(WORKLOADS[name]) for name in arguments.workloads}
@@ -80,7 +81,8 @@ def main() -> None:
     for name in paths.built_in_encodings() if arguments.encodings else []:
         workloads[f"ft_cel_{name}"] = yardstick._replace(encoding=name)
     with real_corpora.temporary_workspace():
-        real_corpora.prepare([yardstick, *workloads.values()], narrow_stand_ins())
+        encoders = None if arguments.rehearse else narrow_stand_ins()
+        real_corpora.prepare([yardstick, *workloads.values()], arguments.rehearse, encoders)
         _, examples = real_corpora.model_and_examples(yardstick)
         costs = {"stock": stock_cost(yardstick, paths.encoder("bert"), examples)}
         make_repeatable()

@@ -14,6 +14,7 @@ from workloads import Workload, stock_rows, stock_trainer
 
 from numbench.training.device import choose_device, configure_process
 from numbench.training.fit import STEPS_BETWEEN_READS
+from numbench.training.models.classifier import LabelledExamples
 from numbench.training.precision import autocast
 from numbench.training.steps import Step, Stepper
 
@@ -78,10 +79,10 @@ def stock_training(
 
 
 def our_prediction(workload: Workload, model: Any, examples: Any, schedule: Schedule) -> Timing:
-    """Classification, whose examples can be had a few at a time."""
+    """Time classification, whose examples can be had a few at a time."""
     configure_process(workload.training)
     warm_up, timed = (
-        type(examples)([examples.items[index] for index in part], examples.classes[part])
+        LabelledExamples([examples.items[at] for at in part], None, examples.classes[part])
         for part in _texts_to_predict(workload, examples, schedule)
     )
     model.cpu().to_device().classify(warm_up)
@@ -99,9 +100,9 @@ def stock_prediction(
     return _timing(_seconds(lambda: trainer.predict(rows)), examples.lengths[timed].sum())
 
 
-def matrix_flops() -> list[float]:
-    """The rate of each of several large matrix products, in the precision that training uses."""
-    size = 2048 if choose_device().type == "cpu" else 8192
+def matrix_flops(rehearsal: bool) -> list[float]:
+    """Return the rate of each of several large matrix products, in training's precision."""
+    size = 64 if rehearsal else 2048 if choose_device().type == "cpu" else 8192
     with autocast("auto"):
         matrix = torch.randn(size, size, device=choose_device())
         matrix = matrix @ matrix

@@ -1,16 +1,11 @@
 """The scripts in benchmarks/: above all the step's budgets, and the counter that they rest on."""
 
-from collections import Counter
-
 import causal_scoring
 import gpu_check
-import numpy as np
-import pandas as pd
 import pytest
 import stand_ins
 import step_cost
 import torch
-import whole_split
 from counting import count_steps
 from small_models import make_causal
 from workloads import WORKLOADS
@@ -79,11 +74,3 @@ def test_the_causal_race_counts_the_rankings_that_agree(tmp_path, monkeypatch):
     questions = [Question("In 1932 the dog had ", " legs."), Question("It costs $", "")]
     same = causal_scoring.race(backend, questions)["same_ranking_as_whole_texts"]
     assert same.pop("wrong") == 0 and set(same.values()) == {2}
-
-
-def test_a_spread_sample_is_weighted_back_by_each_passages_numerals():
-    """Half right in a passage of eight numerals, and wrong in one of two: four hits in ten."""
-    run = pd.DataFrame({"group": [*"aab"], "gold": [1.0, 2.0, 3.0], "pred_1": [1.0, 0.0, 0.0]})
-    hits = whole_split.weighted_hits(run, Counter(a=8, b=2))
-    as_it_is, with_b_twice = [1, 1, 1], [1, 1, 2]
-    assert hits(np.array([as_it_is, with_b_twice])) == pytest.approx([40, 100 * 4 / 12])

@@ -90,7 +90,7 @@ def test_a_template_counts_as_the_code_that_names_it(code):
 
 
 def test_hub_kernels_are_switched_off_in_one_place_that_every_model_depends_on(code):
-    folders = ("src", "stages", "benchmarks", "tools", ".ci")
+    folders = ("src", "stages", "benchmarks", "analyses", "tools", ".ci")
     files = [file for name in folders for file in (ROOT / name).rglob("*") if file.is_file()]
     sources = [file for file in [*files, ROOT / "Makefile"] if file.suffix != ".pyc"]
     (place,) = (file for file in sources if b"USE_HUB_KERNELS" in file.read_bytes())

@@ -1,6 +1,6 @@
 """Estimate hit@1 on a whole test split from a spread sample, in which long passages weigh less.
 
-Run it in a workspace, after the corpus's `mask` stage: python benchmarks/whole_split.py wp
+Run it in a workspace, after the corpus's `mask` stage: python analyses/whole_split.py wp
 """
 
 import argparse

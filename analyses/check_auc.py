@@ -2,7 +2,7 @@
 
 Each test numeral is scored as it stands and once corrupted, with the rest of its passage intact.
 Run it in a workspace, after `dvc repro`:
-    python benchmarks/check_auc.py --corpora wp sp ft at
+    python analyses/check_auc.py --corpora wp sp ft at
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 Run it in a workspace, after `dvc repro vocab`. Each finished model is kept in .scratch/readings,
 so delete that folder after changing code.
-    python benchmarks/loss_num_readings.py --corpus ft --epochs 12
+    python analyses/loss_num_readings.py --corpus ft --epochs 12
 """
 
 import argparse
@@ -118,7 +118,8 @@ def compare(corpus: str, epochs: int, seeds: list[int]) -> dict[str, Any]:
         for gap in differences(runs, [Contrast(name, "cel", metric) for metric in METRICS]):
             figures = {key: getattr(gap, key) for key in ("value", "effect", "low", "high")}
             found[name][gap.contrast.metric] = {key: round(x, 3) for key, x in figures.items()}
-    about = {"corpus": corpus, "encoder": params["encoders"][alias]["model"], "seeds": seeds}
+    encoder = params["encoder_folders"].get(alias) or params["encoders"][alias]["model"]
+    about = {"corpus": corpus, "encoder": encoder, "seeds": seeds}
     return about | {"training": common["training"], "n": len(runs["cel"][0]), "readings": found}
 
 

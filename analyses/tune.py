@@ -1,8 +1,8 @@
 """Train with the pipeline's code and other settings, and score on validation. Never on test.
 
 Run it in a workspace, after `dvc repro vocab` or the study's `mask` stages:
-    python benchmarks/tune.py hybrid --corpora ft wp --set '{"options": {"pointing": false}}'
-    python benchmarks/tune.py num --study masking --corpora sms --set '{"encoding": "fone"}'
+    python analyses/tune.py hybrid --corpora ft wp --set '{"options": {"pointing": false}}'
+    python analyses/tune.py num --study masking --corpora sms --set '{"encoding": "fone"}'
 """
 
 import argparse
