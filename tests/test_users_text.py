@@ -13,6 +13,8 @@ from support import editing_params, ready_to_train, run_stage, write_csv
 from numbench.config.corpora import CorpusFile
 from numbench.corpora import clusters
 from numbench.corpora.files.corpus import read_user_corpus
+from numbench.corpora.prepare import tabulate_rows, with_best_split
+from numbench.corpora.rows import Row
 from numbench.tasks.registry import open_task
 from numbench.tasks.task import TaskOptions
 
@@ -136,6 +138,14 @@ def test_a_giant_cluster_does_not_let_twins_cross_the_splits(here, numbench, tem
     assert (rows["split"] == "test").sum() > 60
     tested = open_task("t.txt", TaskOptions(split="test")).examples
     assert len(tested) > 60 and not any(tested["near_duplicate"].to_pylist())
+
+
+def test_the_size_of_a_file_does_not_switch_the_guard_off():
+    padding = "-" * 120_000  # It holds no word, so 54 MB are searched quickly.
+    rows = [Row(f"{line} {padding}") for line in twins_and_a_template(0)]
+    file = with_best_split(CorpusFile(path="large.txt"), rows, "passages")
+    table, _ = tabulate_rows(file.path, rows, "passages", file)
+    assert len(table["group"].unique()) == len(rows) / 3
 
 
 def test_a_file_of_one_template_needs_the_users_word(here, numbench):

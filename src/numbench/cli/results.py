@@ -57,7 +57,8 @@ def export(
             "give the entry under `outside` `partial: true`."
         )
     if output:
-        inputs = [entry.path for entry in (*params.files.values(), *params.outside.values())]
+        inputs = [file.path for file in params.files.values()]
+        inputs += [answers.path for answers in params.outside.values()]
         write_examples(examples, output, inputs)
         say(f"Wrote {len(examples):,} examples to {output}.")
     else:
