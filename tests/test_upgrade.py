@@ -135,6 +135,7 @@ def test_settings_come_from_the_run_and_never_from_todays_parameters(
         shutil.rmtree("models")
     with editing_params() as params:
         params["prediction"]["training"]["epochs"] = 50
+        params["files"]["animals"]["split"] = "grouped"  # The release's default.
     replace_in("dvc.lock", "epochs: 2", "epochs: 50")  # A later training, never predicted with.
     commit(released)
     said = numbench("upgrade").out
