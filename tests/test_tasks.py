@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import pandas as pd
@@ -92,8 +93,8 @@ def test_a_local_model_writes_its_answers(make, here, numbench):
 
 def test_a_served_model_gets_the_solved_examples_as_turns(served, here, numbench):
     def larger(request):
-        found = re.findall(r"-?[0-9]+", request["messages"][-1]["content"])
-        return completion(max(found, key=int))
+        found = re.findall(r"-?[0-9][0-9./]*", request["messages"][-1]["content"])
+        return completion(max(found, key=Fraction))
 
     served.reply = larger
     command = "eval", "chat", "--url", served.url, "--on", "skills/larger", "--limit", 3

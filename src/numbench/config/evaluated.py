@@ -22,6 +22,7 @@ class Asking(Settings):
     precision: Literal["auto", "float32", "bfloat16"] | None = None
     shots: int = Field(default=5, ge=0, le=100)
     style: Literal["plain", "chat"] | None = None
+    prompt: str | None = Field(default=None, min_length=1)  # The file of a template.
     threads: PositiveInt | None = None
 
     @property

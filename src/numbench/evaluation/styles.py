@@ -21,14 +21,15 @@ def settle_style(task: Task, model: Model, run: Callable[[Task], Run]) -> Task:
                 f"{' or '.join(styles)}. Leave the style out."
             )
         return task
-    best = styles[0]
-    if len(styles) > 1:
-        trials = (task.varied(style=x, split="validation", limit=TRIAL_SIZE) for x in styles)
-        scores = {
-            trial.options.style: metrics_of(run(trial))[task.grading.headline].scores.mean()
-            for trial in trials
-        }
-        best = max(styles, key=scores.__getitem__)
-        told = " and ".join(f"{score:.0f} in {style}" for style, score in scores.items())
-        say(f"{task.name}: on validation items it scores {told}, so the style is {best}.")
+    if len(styles) == 1:
+        return task.varied(style=styles[0])
+    scores = {}
+    for style in styles:
+        if (trial := task.trial(style, TRIAL_SIZE)) is None:
+            say(f"{task.name}: it has no validation items but test items, so the style is chat.")
+            return task.varied(style="chat")
+        scores[style] = metrics_of(run(trial))[task.grading.headline].scores.mean()
+    best = max(styles, key=scores.__getitem__)
+    told = " and ".join(f"{score:.0f} in {style}" for style, score in scores.items())
+    say(f"{task.name}: on validation items it scores {told}, so the style is {best}.")
     return task.varied(style=best)

@@ -33,6 +33,20 @@ def median_of(values: np.ndarray) -> Statistic:
     return median
 
 
+def reach_of(correct: np.ndarray, lengths: np.ndarray) -> Statistic:
+    """The greatest length at which 9 rows in 10 are right, there and below, or else 0."""
+    steps = np.unique(lengths)
+    at_step = lengths[:, None] == steps
+    surplus = at_step * (10 * correct[:, None] - 9)  # Its sum is 0 at exactly 9 in 10.
+    rows, holds_in_all = at_step.astype(float), surplus.sum(axis=0) >= 0
+
+    def reach(weights: np.ndarray) -> np.ndarray:
+        holds = np.where(weights @ rows > 0, weights @ surplus >= 0, holds_in_all)
+        return np.array([0.0, *steps])[holds.cumprod(axis=1).sum(axis=1)]
+
+    return reach
+
+
 def class_counts(gold: np.ndarray, predicted: np.ndarray, classes: Sequence[object]) -> np.ndarray:
     """For each row and class: whether it was rightly found, is of the class, and was said to be."""
     is_gold, is_predicted = (

@@ -1,10 +1,15 @@
 """What a model is asked to write an answer to, and what it writes."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
+
+from numbench.io.errors import UserError
 
 Style = Literal["plain", "chat"]
 Ending = Literal["finished", "cut_short", "refused"]
+_FIELD = "{question}"
+_LINES = f"Question: {_FIELD}\nAnswer:"
 
 
 @dataclass(frozen=True)
@@ -16,17 +21,19 @@ class Prompt:
     solved: tuple[tuple[str, str], ...] = ()  # Each is a question and its answer.
     style: Style = "chat"
     answer_tokens: int = 64  # The room that an answer needs, without any thinking.
+    template: str = ""  # A user's own wording of each question, in either style.
 
     def as_lines(self) -> str:
         """The `plain` style: question and answer lines, the last of which is left open."""
-        blocks = [f"Question: {question}\nAnswer: {answer}" for question, answer in self.solved]
-        return "\n\n".join(
-            filter(None, [self.instruction, *blocks, f"Question: {self.question}\nAnswer:"])
-        )
+        template = self.template or _LINES
+        blocks = [f"{template.replace(_FIELD, asked)} {answer}" for asked, answer in self.solved]
+        last = template.replace(_FIELD, self.question)
+        return "\n\n".join(filter(None, [self.instruction, *blocks, last]))
 
     def as_turns(self) -> list[dict[str, str]]:
         """The `chat` style. The instruction opens the first turn, since not all take a system's."""
         texts = [*(text for pair in self.solved for text in pair), self.question]
+        texts[::2] = [(self.template or _FIELD).replace(_FIELD, asked) for asked in texts[::2]]
         texts[0] = "\n\n".join(filter(None, [self.instruction, texts[0]]))
         return [
             {"role": "assistant" if place % 2 else "user", "content": text}
@@ -45,3 +52,18 @@ class Reply(NamedTuple):
 
     text: str
     ending: Ending = "finished"
+
+
+def read_template(file: Path) -> str:
+    """Read a user's prompt. All of it but `{question}` is text, other braces too."""
+    try:
+        template = file.read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise UserError(
+            f"the prompt {file} cannot be read: {error.strerror}. Name a text file."
+        ) from None
+    except UnicodeError:
+        raise UserError(f"the prompt {file} is not UTF-8 text. Save it as that.") from None
+    if _FIELD not in template:
+        raise UserError(f"the prompt {file} has no {_FIELD}. Put that where the question goes.")
+    return template

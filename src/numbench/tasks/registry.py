@@ -7,7 +7,17 @@ from numbench.io.errors import UserError, suggest
 from numbench.io.importing import import_named, is_import_path, reporting_failure
 from numbench.tasks.numersense import open_numersense
 from numbench.tasks.opening import open_file, open_published_labels, open_published_numerals
+from numbench.tasks.skills.add import Add
+from numbench.tasks.skills.convert import Convert
+from numbench.tasks.skills.digit import Digit
+from numbench.tasks.skills.divide import Divide
 from numbench.tasks.skills.larger import Larger
+from numbench.tasks.skills.multiply import Multiply
+from numbench.tasks.skills.percent import Percent
+from numbench.tasks.skills.round import Round
+from numbench.tasks.skills.sort import Sort
+from numbench.tasks.skills.subtract import Subtract
+from numbench.tasks.skills.write import Write
 from numbench.tasks.task import Request, Task, TaskOptions
 
 TASKS: dict[str, Callable[[str, TaskOptions], Task]] = {
@@ -17,7 +27,17 @@ TASKS: dict[str, Callable[[str, TaskOptions], Task]] = {
     "at": open_published_numerals,
     "numersense": open_numersense,
     "sms": open_published_labels,
+    "skills/add": Add,
+    "skills/subtract": Subtract,
+    "skills/multiply": Multiply,
+    "skills/divide": Divide,
     "skills/larger": Larger,
+    "skills/sort": Sort,
+    "skills/round": Round,
+    "skills/convert": Convert,
+    "skills/percent": Percent,
+    "skills/digit": Digit,
+    "skills/write": Write,
 }
 
 

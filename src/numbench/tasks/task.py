@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow as pa
 from numbench.config.evaluated import Asking
 from numbench.io.runs import Run
 from numbench.scoring.metric import Grading
-from numbench.tasks.prompt import Style
+from numbench.tasks.prompt import Style, read_template
 
 # What a model can be asked: a Ranking for a Question, a Reply to a Prompt, or a label for a text.
 Request = Literal["rank", "generate", "predict"]
@@ -26,12 +27,16 @@ class TaskOptions:
     window: int = 128
     shots: int = 5
     style: Style | None = None  # By default, the better one for the model.
+    template: str = ""  # A user's own wording, round `{question}`.
     reading: Mapping[str, Any] = field(default_factory=dict)  # How a user's file is read.
     label_map: Mapping[str, str] = field(default_factory=dict)  # From a model's labels to ours.
 
     def as_for(self, entry: Asking) -> Self:
         """Take over the options that are set beside a model."""
-        return replace(self, limit=entry.limit, shots=entry.shots, style=entry.style)
+        template = read_template(Path(entry.prompt)) if entry.prompt else ""
+        return replace(
+            self, limit=entry.limit, shots=entry.shots, style=entry.style, template=template
+        )
 
 
 class Task(ABC):
@@ -72,6 +77,10 @@ class Task(ABC):
 
     def run_of(self, columns: Columns) -> Run:
         return Run.of(self.name, self.grading.name, self.examples, columns)
+
+    def trial(self, style: Style, size: int) -> Self | None:
+        """The task on validation examples, for trying a style. It is None if there are none."""
+        return self.varied(style=style, split="validation", limit=size)
 
     def varied(self, **options: Any) -> Self:
         """The same task with other options."""

@@ -1,27 +1,30 @@
 """The base of every task whose answer is a number that the model writes."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 
-from numbench.io.errors import UserError
+from numbench.io.errors import UserError, say
 from numbench.io.files import digest_text
 from numbench.io.runs import Run
 from numbench.scoring.gradings.written import WRITTEN
-from numbench.tasks.prompt import Prompt, Reply
+from numbench.tasks.closeness import digits_right, relative_error
+from numbench.tasks.prompt import Prompt, Reply, Style
 from numbench.tasks.task import Columns, Request, Task
-from numbench.text.numerals import format_numeral
-from numbench.text.replies import read_answer
+from numbench.text.exact import format_exact
+from numbench.text.loops import until_stuck
+from numbench.text.statements import Wanted, numbers_in, read_exact
+from numbench.text.thinking import without_thinking
 
 MOST_QUESTIONS = 100_000
+_TOKENS_OF_WORDS = 48  # Those of a sentence round an answer.
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Item:
     question: str
     answer: str | int | Decimal | Fraction
     details: Mapping[str, Any] = field(default_factory=dict)
+    wanted: Wanted = "number"  # The form that a reply must have.
+
+    @cached_property
+    def values(self) -> tuple[Fraction, ...]:
+        """The answer's number, or those of its list."""
+        return read_exact(str(self.answer), wanted=self.wanted)
 
 
 class WrittenTask(Task):
@@ -40,18 +49,36 @@ class WrittenTask(Task):
     requests = ("generate",)
     instruction: ClassVar[str] = "Answer with the number alone."
     size: ClassVar[int | None] = None  # How many items are asked without a limit, if not all.
+    chance: ClassVar[float | None] = None  # The share that guessing gets right, among few answers.
+
+    _is_varied = False  # Then what there is to say of its items has been said.
 
     @abstractmethod
     def items(self, split: str) -> Iterable[Item]:
         """The items of `train`, `validation` or `test`, the same each time. The first are used."""
 
-    def read(self, reply: str) -> str | None:
-        """The answer that a reply gives, or None."""
-        value = read_answer(reply)
-        return None if math.isnan(value) else format_numeral(value)
+    def read(self, reply: Reply, item: Item) -> str | None:
+        """The answer that a reply gives, or None. A list has commas between its numbers."""
+        values = read_exact(reply.text, item.question, item.wanted, reply.ending == "cut_short")
+        return ", ".join(map(str if "/" in str(item.answer) else format_exact, values)) or None
 
     def is_correct(self, read: str, item: Item) -> bool:
-        return Fraction(read) == Fraction(item.answer)
+        return _values(read) == item.values
+
+    def held_out(self, split: str) -> Iterator[Item]:
+        """The items of a split that are no test items, whatever `items` makes of the split."""
+        tested = {item.question for item in islice(self._items("test"), MOST_QUESTIONS)}
+        items = islice(self._items(split), MOST_QUESTIONS)
+        return (item for item in items if item.question not in tested)
+
+    def trial(self, style: Style, size: int) -> Self | None:
+        has_items = next(self.held_out("validation"), None) is not None
+        return super().trial(style, size) if has_items else None
+
+    def varied(self, **options: Any) -> Self:
+        task = super().varied(**options)
+        task._is_varied = True
+        return task
 
     @cached_property
     def examples(self) -> pa.Table:
@@ -60,22 +87,23 @@ class WrittenTask(Task):
         return pa.table({"id": ids, "group": groups, "gold": [str(x.answer) for x in self._asked]})
 
     def questions(self, request: Request) -> list[Prompt]:
-        asked = {item.question for item in self._asked}
-        others = (x for x in islice(self.items("train"), MOST_QUESTIONS) if x.question not in asked)
-        solved = tuple((x.question, str(x.answer)) for x in islice(others, self.options.shots))
-        style = self.options.style or "plain"
-        return [Prompt(item.question, self.instruction, solved, style) for item in self._asked]
+        style, template = self.options.style or "plain", self.options.template
+        instruction = "" if template else self.instruction
+        return [
+            Prompt(item.question, instruction, self._solved, style, _room_for(item), template)
+            for item in self._asked
+        ]
 
     def grade(self, request: Request, answers: Sequence[Reply]) -> Columns:
-        read = [self.read(reply.text) for reply in answers]
-        pairs = zip(read, self._asked, strict=True)
-        return {
-            "read": pa.array(read, pa.string()),
-            "correct": [
-                found is not None and self.is_correct(found, item) for found, item in pairs
-            ],
-            **{x: [reply.ending == x for reply in answers] for x in ("cut_short", "refused")},
-        }
+        rows = [self._graded(*pair) for pair in zip(answers, self._asked, strict=True)]
+        columns: Columns = {name: [row[name] for row in rows] for name in rows[0]}
+        columns["read"] = pa.array(columns["read"], pa.string())
+        if self.chance is not None:
+            columns["chance"] = [self.chance] * len(rows)
+        for name, kind in (("digits", int), ("kind", str)):
+            if all(isinstance(item.details.get(name), kind) for item in self._asked):
+                columns[name] = [item.details[name] for item in self._asked]
+        return columns
 
     def transcript(self, answers: Sequence[Reply], run: Run) -> list[dict[str, Any]]:
         records = run.records.astype(object).where(run.records.notna(), None).to_dict("records")
@@ -89,22 +117,86 @@ class WrittenTask(Task):
                 "read": record["read"],
                 "answer": record["gold"],
                 "correct": record["correct"],
+                "cut_short": record["cut_short"],
                 **item.details,
             }
             for record, item, prompt, reply in rows
         ]
 
+    def _graded(self, reply: Reply, item: Item) -> dict[str, Any]:
+        if stuck := until_stuck(reply.text):  # A local model is stopped there, and a server is not.
+            reply = Reply(stuck, "cut_short")
+        read = self.read(reply, item)
+        is_correct, values = read is not None and self.is_correct(read, item), _values(read)
+        return {
+            "read": read,
+            "correct": is_correct,
+            "digits_right": digits_right(values, item.values),
+            "relative_error": relative_error(values, item.values),
+            "echoed": not is_correct and self._is_echo(reply, values, item),
+            **{ending: reply.ending == ending for ending in ("cut_short", "refused")},
+        }
+
+    def _is_echo(self, reply: Reply, values: tuple[Fraction, ...], item: Item) -> bool:
+        """Whether a wrong reply only hands back something from its prompt."""
+        if not values:
+            said = without_thinking(reply.text)
+            is_part = any(map(str.isalnum, said)) and said in f"{self.instruction} {item.question}"
+            return is_part or item.question in said
+        given = numbers_in(item.question)
+        if self.chance is not None:  # Then any wrong choice is in the prompt.
+            return list(values) == given
+        return values in self._solved_values or {*values} <= {*given}
+
+    @cached_property
+    def _solved(self) -> tuple[tuple[str, str], ...]:
+        asked, shots = {item.question for item in self._asked}, self.options.shots
+        others = (x for x in self.held_out("train") if x.question not in asked) if shots else ()
+        solved = tuple((x.question, str(x.answer)) for x in islice(others, shots))
+        if len(solved) < shots and not self._is_varied:
+            say(
+                f"{self.name}: only {len(solved)} of its training items are no test items, so it "
+                f"has {len(solved)} solved examples and not {shots}."
+            )
+        return solved
+
+    @cached_property
+    def _solved_values(self) -> list[tuple[Fraction, ...]]:
+        return [read_exact(answer) for _, answer in self._solved]
+
     @cached_property
     def _asked(self) -> list[Item]:
-        most = self.options.limit or self.size or MOST_QUESTIONS + 1
-        split = self.options.split or "test"
-        items = list(islice(self.items(split), most)) if most <= MOST_QUESTIONS + 1 else None
-        if items is None or len(items) > MOST_QUESTIONS:
+        most, split = self.options.limit or self.size, self.options.split or "test"
+        too_many = f"{self.name} would ask more than {MOST_QUESTIONS:,} questions. Lower --limit."
+        if most and most > MOST_QUESTIONS:
+            raise UserError(too_many)
+        source = self.held_out(split) if split == "validation" else self._items(split)
+        items = list(islice(source, most or MOST_QUESTIONS + 1))
+        if len(items) > MOST_QUESTIONS:
+            raise UserError(too_many)
+        if not items:
+            raise UserError(f"{self.name} must give an Item of its own for its {split} split.")
+        if unread := next((item for item in items if not item.values), None):
             raise UserError(
-                f"{self.name} would ask more than {MOST_QUESTIONS:,} questions. Lower --limit."
-            )
-        if not items or not all(isinstance(item, Item) for item in items):
-            raise UserError(
-                f"{self.name} must give an Item for each question of its {split} split."
+                f"{self.name}: the answer to {unread.question[:60]!r} is {unread.answer!r}. "
+                "It must be a number."
             )
         return items
+
+    def _items(self, split: str) -> Iterator[Item]:
+        for item in self.items(split):
+            if not isinstance(item, Item):
+                raise UserError(
+                    f"{self.name} must give an Item for each question of its {split} split."
+                )
+            yield item
+
+
+def _values(read: str | None) -> tuple[Fraction, ...]:
+    return tuple(map(Fraction, read.split(", "))) if read else ()
+
+
+def _room_for(item: Item) -> int:
+    """Enough tokens to restate the question's numbers and answer it, at a character a token."""
+    restated = sum(not (x.isalpha() or x.isspace()) for x in item.question)
+    return _TOKENS_OF_WORDS + restated + len(str(item.answer))

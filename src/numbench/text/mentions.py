@@ -6,7 +6,7 @@ Nothing is computed, and every pattern takes linear time, so no reply can hold a
 import math
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numbench.text.number_words import find_number_words
 from numbench.text.written import parse_number
@@ -15,9 +15,17 @@ BRACED = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,50}\}){0,50}\}){0,200}"  # What a pair 
 _CASED = r"A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"  # Scripts that put a space between a word and a number.
 _MINUS = "-−–—‐‑‒﹣－"
 _FONT = r"\\(?:text[a-z]{0,6}|math[a-z]{2,6}|mbox|boldsymbol|bm|operatorname|underline)"
+_TIMES_TEN = r"(?<=[0-9]) ?(?:\\times|\\cdot|[×x*·]) ?10"
+_POWER = r"[-+−]?[0-9]{1,3}(?![0-9])"
+_RAISED = "⁰¹²³⁴-⁹"
+
+
+def _as_exponent(match: re.Match[str]) -> str:
+    return "e" + unicodedata.normalize("NFKC", match[match.lastindex or 0]).replace("−", "-")
+
 
 # Ways of writing that change no value, each with its plain form. They are applied in order.
-_PLAINER = [
+_PLAINER: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(pattern), plain)
     for pattern, plain in [
         (r"\\n(?![a-z])", "\n"),
@@ -30,7 +38,8 @@ _PLAINER = [
         (r"\\[,;: ]|\\(?:q?quad|sim|mu|Omega|pounds|euro|[lc]?dots)(?![a-z])", " "),
         (rf"{_FONT} ?\{{({BRACED})\}}", r" \1"),
         (rf"(?<=[{_CASED}]) ?\^(?:\{{-?[0-9]\}}|-?[0-9])", ""),  # A unit's power.
-        (r"(?<=[0-9]) ?(?:\\times|\\cdot|[×x*·]) ?10\^\{?([+-]?[0-9]{1,3})(?![0-9])\}?", r"e\1"),
+        (rf"{_TIMES_TEN}(?:\^|\*\*)(?:\{{({_POWER})\}}|\(({_POWER})\)|({_POWER}))", _as_exponent),
+        (rf"{_TIMES_TEN}(⁻?[{_RAISED}]{{1,3}})(?![{_RAISED}])", _as_exponent),
         (rf"(?<=[{{=≈]) {{0,3}}[{_MINUS}] {{1,3}}(?=[0-9])", " -"),
     ]
 ]
@@ -64,6 +73,7 @@ class Mention(NamedTuple):
     value: float
     start: int
     kind: str  # `digits`, `words`, `scaled` as in `1.5 million`, `name` as in `Q3`, or `formula`.
+    end: int
 
 
 def in_plain_writing(text: str) -> str:
@@ -95,9 +105,9 @@ def _in_digits(text: str, decimal: str) -> list[Mention]:
             if _IN_A_NAME.match(text, match.start()):
                 kind = "name"
             signed = -value if match["sign"] else value
-            mentions.append(Mention(match["digits"], signed, match.start(), kind))
+            mentions.append(Mention(match["digits"], signed, match.start(), kind, match.end()))
         elif re.search("[0-9]", match["formula"]):
-            mentions.append(Mention(match["formula"], math.nan, match.start(), "formula"))
+            mentions.append(Mention(match[0], math.nan, match.start(), "formula", match.end()))
     return mentions
 
 
@@ -110,7 +120,7 @@ def _in_words(text: str) -> list[Mention]:
             or _BEFORE_PRONOUN.search(_before(text, number.start))
         )
         if not is_pronoun:
-            mentions.append(Mention(number.text, number.value, number.start, "words"))
+            mentions.append(Mention(number.text, number.value, number.start, "words", number.end))
     return mentions
 
 

@@ -1,20 +1,25 @@
 """English numbers in words: `four`, `twenty-one`, `a hundred and five`, `three point five`."""
 
 import re
+from decimal import Decimal
 
 from numbench.text.arms import CARDINALS
 from numbench.text.numerals import Numeral
 
+_VALUES = {word: int(value) for word, value in CARDINALS.items()}
+_VALUES |= {"quadrillion": 10**15, "quintillion": 10**18}
+_WORDS = {value: word for word, value in _VALUES.items()}
+
 
 def _any_word(least: float, most: float) -> str:
-    return rf"(?:{'|'.join(w for w, value in CARDINALS.items() if least <= value <= most)})\b"
+    return rf"(?:{'|'.join(w for w, value in _VALUES.items() if least <= value <= most)})\b"
 
 
 _BELOW_100 = rf"(?:{_any_word(20, 90)}(?:[- ]{_any_word(1, 9)})?|{_any_word(0, 19)})"
 _BELOW_1000 = rf"(?:(?:{_BELOW_100}|a)[- ]hundred\b(?:(?: and)? {_BELOW_100})?|{_BELOW_100})"
-_SCALE = _any_word(1e3, 1e12)
+_SCALE = _any_word(1e3, 1e18)
 _WHOLE = (
-    rf"(?:{_BELOW_1000}|a) {_SCALE}(?:,? {_BELOW_1000} {_SCALE}){{0,3}}"
+    rf"(?:{_BELOW_1000}|a) {_SCALE}(?:,? {_BELOW_1000} {_SCALE}){{0,5}}"
     rf"(?:(?: and|,(?= \w+ hundred))? {_BELOW_1000})?|{_BELOW_1000}"
 )
 _NUMBER = re.compile(
@@ -26,17 +31,42 @@ _NUMBER = re.compile(
 
 def find_number_words(text: str) -> list[Numeral]:
     """The numbers that `text` spells out, in order."""
-    return [Numeral(match[0], _value(match), *match.span()) for match in _NUMBER.finditer(text)]
+    matches = _NUMBER.finditer(text)
+    return [Numeral(match[0], float(_value(match)), *match.span()) for match in matches]
 
 
-def _value(match: re.Match[str]) -> float:
+def value_of_words(words: str) -> Decimal:
+    """The exact value of a number that `find_number_words` has found."""
+    return _value(next(_NUMBER.finditer(words)))
+
+
+def in_words(number: str) -> str:
+    """Spell out a decimal such as `-12.5`, with at most 21 digits before its point."""
+    whole, point, decimals = number.removeprefix("-").partition(".")
+    words = ["minus"] if number.startswith("-") else []
+    words.append(_whole_in_words(int(whole)))
+    if point:
+        words += ["point", *(_WORDS[int(digit)] for digit in decimals)]
+    return " ".join(words)
+
+
+def _whole_in_words(number: int) -> str:
+    if number < 100:
+        return _WORDS.get(number) or f"{_WORDS[number - number % 10]}-{_WORDS[number % 10]}"
+    scale = max(value for value in _WORDS if value <= number)
+    count, rest = divmod(number, scale)
+    words = f"{_whole_in_words(count)} {_WORDS[scale]}"
+    return f"{words} {_whole_in_words(rest)}" if rest else words
+
+
+def _value(match: re.Match[str]) -> Decimal:
     total = group = 0
     for word in re.findall("[a-z]+", match["whole"].lower()):
-        value = 1 if word == "a" else int(CARDINALS.get(word, 0))
+        value = 1 if word == "a" else _VALUES.get(word, 0)
         if value > 100:
             total, group = total + group * value, 0
         else:
             group = group * value if value == 100 else group + value
-    decimals = "".join(str(CARDINALS[word]) for word in (match["decimals"] or "").lower().split())
-    zeros = len(str(int(CARDINALS[(match["scale"] or "one").lower()]))) - 1
-    return float(f"{total + group}.{decimals}e{zeros}")
+    decimals = "".join(str(_VALUES[word]) for word in (match["decimals"] or "").lower().split())
+    zeros = len(str(_VALUES[(match["scale"] or "one").lower()])) - 1
+    return Decimal(f"{total + group}.{decimals}e{zeros}")

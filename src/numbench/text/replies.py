@@ -3,7 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 from numbench.text.mentions import BRACED, find_mentions, in_plain_writing
@@ -48,15 +50,18 @@ _BOLD = re.compile(r"\*\*([^*\n]{1,100})\*\*(:?)")
 _OTHER_ANSWER = re.compile(r"(?i)(other|alternative|possible|second|next|wrong|incorrect) \Z")
 # "The answer is divisible by 7" tells of the answer, and does not give it.
 _DESCRIPTION = re.compile(r"(?i)[a-z ]*\b(by|on|than|from|(?<!total )of) [a-z ]*[0-9]")
-_CORRECTION = re.compile(r"(?i)\b(wait|actually|correction|mistake|forgot|sorry|oops)\b|\bno[,.!]")
-_NEXT_QUESTION = re.compile(r"(?im)^(q|question|problem) ?[0-9]{0,2}:")
+CORRECTION = re.compile(r"(?i)\b(wait|actually|correction|mistake|forgot|sorry|oops)\b|\bno[,.!]")
+NEXT_QUESTION = re.compile(r"(?im)^(q|question|problem) ?[0-9]{0,2}:")
+
+Value = float | Fraction  # NaN stands for what is no one number.
+ValuesIn = Callable[[str], Sequence[Value]]
 
 
 class _Mark(NamedTuple):
     start: int
     end: int
     doubt: int
-    value: float
+    value: Value
 
 
 def read_answer(cell: Any, decimal: str = "point") -> float:
@@ -70,7 +75,7 @@ def read_answer(cell: Any, decimal: str = "point") -> float:
     answer = without_item_numbers(whole)
     if (marked := marked_answer(answer, decimal)) is not None:
         return marked
-    return _only(_values(answer, decimal) or _values(whole, decimal))
+    return float(only(_values(answer, decimal) or _values(whole, decimal)))
 
 
 def plain_answer(reply: str, decimal: str = "point") -> str:
@@ -105,26 +110,42 @@ def without_item_numbers(text: str) -> str:
 
 
 def marked_answer(answer: str, decimal: str = "point") -> float | None:
-    """The number that a plain answer marks: None if it marks none, and NaN if no one number.
+    """The number that a plain answer marks: None if it marks none, and NaN if no one number."""
+    values_in = partial(_values, decimal=decimal)
+    if (value := announced(answer, values_in)) is None:
+        value = in_bold(answer, values_in)
+    return None if value is None else float(value)
+
+
+def announced(answer: str, values_in: ValuesIn) -> Value | None:
+    """The value in a box, or after words such as `the answer is`.
 
     A later mark replaces an earlier one if it is as sure, or follows words of correction.
     """
     chosen: _Mark | None = None
     read_to = 0
-    for mark in sorted(_find_marks(answer, decimal)):
+    for mark in sorted(_find_marks(answer, values_in), key=lambda mark: mark[:3]):
         between, read_to = answer[read_to : mark.start], max(read_to, mark.end)
-        if chosen and _NEXT_QUESTION.search(between):  # The model went on to a question of its own.
+        if chosen and NEXT_QUESTION.search(between):  # The model went on to a question of its own.
             break
-        if not chosen or mark.doubt < chosen.doubt or _CORRECTION.search(between):
+        if not chosen or mark.doubt < chosen.doubt or CORRECTION.search(between):
             chosen = mark
         elif mark.doubt == chosen.doubt and mark.value != chosen.value:
             is_beside = mark.start >= chosen.end and _only_joins(between)
             chosen = mark._replace(value=math.nan) if is_beside else mark
-    if chosen:
-        return chosen.value
+    return chosen.value if chosen else None
+
+
+def in_bold(answer: str, values_in: ValuesIn) -> Value | None:
+    """The value that is set in bold. A heading that ends in a colon holds none."""
     pieces = [said for said, colon in _BOLD.findall(answer) if not (colon or said.endswith(":"))]
-    values = [value for piece in pieces for value in _values(piece, decimal)]
-    return _only(values) if values else None
+    values = [value for piece in pieces for value in values_in(piece)]
+    return only(values) if values else None
+
+
+def only(values: Sequence[Value]) -> Value:
+    """The one value that all of these are, or else NaN."""
+    return values[0] if len(set(values)) == 1 else math.nan
 
 
 def _answers_in_json(content: Any) -> Iterator[str]:
@@ -140,17 +161,17 @@ def _answers_in_json(content: Any) -> Iterator[str]:
         yield content
 
 
-def _find_marks(answer: str, decimal: str) -> Iterator[_Mark]:
+def _find_marks(answer: str, values_in: ValuesIn) -> Iterator[_Mark]:
     for doubt, pattern in _MARKS:
         for match in pattern.finditer(answer):
             result = re.split("[=≈]", match["said"])[-1]
-            values = _values(result, decimal) or _values(match["said"], decimal)
+            values = values_in(result) or values_in(match["said"])
             # A box says what the answer is even if that is no number. A phrase may be just talk.
             is_boxed = match[0][0] in "\\<" and match["said"].strip()
             is_aside = _OTHER_ANSWER.search(_before(answer, match)) or _DESCRIPTION.match(result)
             if is_boxed or (values and not is_aside):
-                value = _only(values)
-                is_vague = math.isnan(value) and not is_boxed
+                value = only(values)
+                is_vague = isinstance(value, float) and math.isnan(value) and not is_boxed
                 yield _Mark(*match.span(), doubt + is_vague, value)
 
 
@@ -164,10 +185,6 @@ def _values(text: str, decimal: str) -> list[float]:
     """Every number of a text. `1.5 million` is NaN: the hidden numeral may be either reading."""
     mentions = [mention for mention in find_mentions(text, decimal) if mention.kind != "name"]
     return [math.nan if mention.kind == "scaled" else mention.value for mention in mentions]
-
-
-def _only(values: list[float]) -> float:
-    return values[0] if len(set(values)) == 1 else math.nan
 
 
 def _before(text: str, match: re.Match[str]) -> str:

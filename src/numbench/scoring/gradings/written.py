@@ -1,23 +1,65 @@
 """The metrics of written answers, which the task has graded exactly."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from numbench.io.runs import Run
 from numbench.scoring.metric import Grading, Metric, detail
+from numbench.scoring.statistics import median_of, reach_of
+
+_AT_LENGTH = "exact_digits_"
 
 
 def _metrics(run: Run) -> dict[str, Metric]:
     records = run.records
-    return {
-        "exact": Metric(100.0 * records["correct"].to_numpy(bool), has_exact_test=True),
-        "unanswered": replace(detail(records["read"].isna().to_numpy()), lower_is_better=True),
+    correct, read = records["correct"].to_numpy(bool), records["read"]
+    metrics = {
+        "exact": Metric(100.0 * correct, has_exact_test=True),
+        "digits_right": Metric(100 * records["digits_right"].to_numpy(float)),
+        "median_relative_error": Metric(
+            100 * records["relative_error"].to_numpy(float),
+            median_of,
+            bounds=(0, np.inf),
+            lower_is_better=True,
+            has_interval=False,
+        ),
     }
+    faults = {
+        "unanswered": read.isna(),
+        "cut_short": records["cut_short"],
+        "echoed": records["echoed"],
+        "same_answer": read.isin(read.mode()[:1]),
+    }
+    for name, flags in faults.items():
+        metrics[name] = replace(detail(flags.to_numpy(bool)), lower_is_better=True)
+    if "chance" in records:
+        metrics["chance"] = detail(records["chance"].to_numpy(float))
+    if "digits" in records:
+        digits = records["digits"].to_numpy(int)
+        reach = partial(reach_of, lengths=digits)
+        metrics["reach"] = Metric(1.0 * correct, reach, bounds=(0, digits.max()))
+        metrics |= {f"{_AT_LENGTH}{x}": detail(correct, digits == x) for x in np.unique(digits)}
+    if "kind" in records:
+        kinds = records["kind"].to_numpy(str)
+        metrics |= {f"exact_kind_{x}": detail(correct, kinds == x) for x in np.unique(kinds)}
+    return metrics
+
+
+def exact_by_length(summary: Mapping[str, Any]) -> dict[int, float]:
+    """From a run's summed-up metrics, `exact` at each number of digits that it has."""
+    keys = [key for key in summary if key.startswith(_AT_LENGTH)]
+    return {int(key.removeprefix(_AT_LENGTH)): summary[key] for key in keys}
 
 
 WRITTEN = Grading(
     "written",
     _metrics,
     ("exact",),
-    ("exact", "unanswered"),
-    "In percent, with 95% intervals. An answer counts only if it is exactly right.",
+    ("exact", "chance", "reach", "digits_right", "unanswered"),
+    "In percent, with 95% intervals. An answer counts only if it is exactly right. The reach is "
+    "the most digits at which 9 answers in 10 are right, there and below.",
 )

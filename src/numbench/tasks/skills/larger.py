@@ -1,23 +1,22 @@
-"""Which of two numbers is the larger?"""
+"""Say which of two numbers is the larger."""
 
-import random
-from collections.abc import Iterator
-from itertools import cycle
+from fractions import Fraction
 
-from numbench.tasks.written import Item, WrittenTask
+from numbench.tasks.skills.skill import Draw, Skill, item_of
+from numbench.tasks.written import Item
 
 
-class Larger(WrittenTask):
-    """Two whole numbers of one length, so that neither place nor length tells the answer."""
+class Larger(Skill):
+    """The answer comes first as often as second, and is the longer as often as the shorter."""
 
-    note = "generated"
-    size = 200
+    chance = 1 / 2
 
-    def items(self, split: str) -> Iterator[Item]:
-        draw = random.Random(f"larger {split}")
-        for digits in cycle((1, 2, 3, 4, 6, 9, 14, 20)):
-            first = second = draw.randrange(10 ** (digits - 1), 10**digits)
-            while second == first:
-                second = draw.randrange(10 ** (digits - 1), 10**digits)
-            details = {"digits": digits, "operands": [str(first), str(second)]}
-            yield Item(f"Which is larger, {first} or {second}?", max(first, second), details)
+    def draw_item(self, draw: Draw) -> Item | None:
+        smaller, larger = sorted(draw.alike(2), key=Fraction)
+        is_longer, is_first = divmod(draw.turn % 4, 2)
+        extra = len(larger) - len(smaller)
+        if smaller == larger or (extra and (extra > 0) != is_longer):
+            return None
+        first, second = operands = (larger, smaller) if is_first else (smaller, larger)
+        question = f"Which is larger, {first} or {second}? Give that number."
+        return item_of(question, larger, operands, "larger")

@@ -1,0 +1,13 @@
+"""Multiply two numbers."""
+
+from fractions import Fraction
+
+from numbench.tasks.skills.skill import Draw, Skill, computed
+from numbench.tasks.written import Item
+
+
+class Multiply(Skill):
+    def draw_item(self, draw: Draw) -> Item:
+        first, second = operands = draw.pair()
+        question = f"What is {first} times {second}?"
+        return computed(question, Fraction(first) * Fraction(second), operands, draw.kind)

@@ -1,0 +1,16 @@
+"""Take a percentage of a number."""
+
+from fractions import Fraction
+
+from numbench.tasks.skills.skill import Draw, Skill, computed
+from numbench.tasks.written import Item
+
+
+class Percent(Skill):
+    """The percentage is whole, and below 100."""
+
+    def draw_item(self, draw: Draw) -> Item:
+        rate, number = operands = draw.whole(min(draw.digits, 2)), draw.number()
+        form = "fraction" if draw.kind == "fraction" else "decimal"
+        value = Fraction(rate) * Fraction(number) / 100
+        return computed(f"What is {rate}% of {number}?", value, operands, form)

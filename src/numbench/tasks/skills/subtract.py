@@ -1,0 +1,18 @@
+"""Subtract one number from another."""
+
+from fractions import Fraction
+
+from numbench.tasks.skills.skill import Draw, Skill, bracketed, computed
+from numbench.tasks.written import Item
+
+
+class Subtract(Skill):
+    """Only among negatives can the answer be below zero."""
+
+    def draw_item(self, draw: Draw) -> Item:
+        operands = list(draw.pair())
+        if draw.kind != "negative":
+            operands.sort(key=Fraction, reverse=True)
+        first, second = operands
+        question = f"What is {first} - {bracketed(second)}?"
+        return computed(question, Fraction(first) - Fraction(second), operands, draw.kind)
