@@ -1,50 +1,59 @@
 """Print what the numbench on the path offers: names, commands, flags and parameters, a line each.
 
-A later version must print every line of an earlier one.
+Given a file with a release's user docs, it prints only what those show. A later version must print
+every such line of an earlier one.
 """
 
 import importlib
 import importlib.util
 import inspect
+import re
+import sys
+from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 import typer.main
 
 from numbench.cli.main import app
 
-# The members of public classes that the docs offer. The others are internal.
-MEMBERS = {
-    "NumeralPredictor": "load predict",
-    "Method": "loss distributions rankings chooses_epoch_by_loss Options",
-    "VocabularyMethod": "loss logits distributions rankings",
-    "Distribution": "__init__ likeliest quantile probability",
-    "Setup": "width",
-    "Backend": "rank",
-}
+PACKAGES = ("text", "scoring", "inference", "methods", "backends", "encodings")
 
 
-def describe_callable(name, thing):
-    yield name
+def shown_in(docs):
+    """The words of a text's code, in blocks or between backticks."""
+    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", docs))
+    return {*re.findall(r"\w+", code), *re.findall(r"(?<![\w-])--?\w[\w-]*", code)}
+
+
+def describe(path, thing):
+    """Yield each line, after the word that the docs must have for it to be a promise."""
+    yield (name := path.rpartition(".")[2]), path
     if inspect.isroutine(thing):
         parameters = inspect.signature(thing).parameters.values()
-        yield f"{name} needs {[p.name for p in parameters if p.default is p.empty]}"
-        for at, parameter in enumerate(parameters):
-            yield f"{name} takes {at}: {parameter.name}={parameter.default!r} {parameter.kind}"
+        yield name, f"{path} needs {sum(p.default is p.empty for p in parameters)} arguments"
+        for each in parameters:
+            if each.default is not each.empty:
+                yield each.name, f"{path} takes {each.name}={each.default!r}"
 
 
-def names():
-    for package in ("text", "scoring", "inference", "methods", "backends"):
+def members_of(thing):
+    """The fields and methods that a class has from numbench's own code."""
+    ours = [x for x in getattr(thing, "__mro__", ()) if x.__module__.startswith("numbench")]
+    found = {name for each in ours for name in [*vars(each), *inspect.get_annotations(each)]}
+    return sorted(name for name in found if not name.startswith("_"))
+
+
+def names(is_shown):
+    for package in PACKAGES:
         if importlib.util.find_spec(f"numbench.{package}") is None:  # It came later.
             continue
         module = importlib.import_module(f"numbench.{package}")
-        for name in getattr(module, "__all__", ()):
+        for name in filter(is_shown, getattr(module, "__all__", ())):
             thing, path = getattr(module, name), f"{package}.{name}"
-            yield from describe_callable(path, thing)
-            if hasattr(thing, "_fields"):  # A tuple is unpacked, so it cannot even gain a field.
-                yield f"{path} is {thing._fields}"
-            yield from (f"{path}.{field}" for field in getattr(thing, "__dataclass_fields__", ()))
-            for member in MEMBERS.get(name, "").split():
-                yield from describe_callable(f"{path}.{member}", getattr(thing, member))
+            lines = [*describe(path, thing)]
+            for member in filter(is_shown, members_of(thing)):
+                lines += describe(f"{path}.{member}", getattr(thing, member, None))
+            yield from (line for word, line in lines if is_shown(word))
 
 
 def choices_in(annotation):
@@ -53,37 +62,42 @@ def choices_in(annotation):
     return [choice for inner in get_args(annotation) for choice in choices_in(inner)]
 
 
-def commands():
+def commands(is_shown):
     for name, command in typer.main.get_command(app).commands.items():
-        yield f"numbench {name} needs {[p.name for p in command.params if p.required]}"
+        yield f"numbench {name} needs {sum(each.required for each in command.params)} arguments"
         for at, parameter in enumerate(command.params):
-            for flag in parameter.opts:
-                place = "" if flag.startswith("-") else f" at {at}"
-                yield f"numbench {name} {flag}{place} = {parameter.default}"
             annotation = inspect.signature(command.callback).parameters[parameter.name].annotation
-            yield from (f"numbench {name} {flag} {choice}" for choice in choices_in(annotation))
+            is_option = parameter.opts[0].startswith("-")
+            for flag in filter(is_shown, parameter.opts) if is_option else [f"argument {at}"]:
+                yield f"numbench {name} {flag}"
+                yield f"numbench {name} {flag} = {parameter.default}"
+                for choice in filter(is_shown, choices_in(annotation)):
+                    yield f"numbench {name} {flag} {choice}"
 
 
-def keys(schema, path, definitions):
+def keys(schema, path, definitions, is_shown):
     if "$ref" in schema:
         schema = schema | definitions[schema["$ref"].rpartition("/")[2]]
     default = schema.get("default")
+    yield path
     yield f"{path} = {'a mapping' if isinstance(default, dict) else default}"
     yield f"{path} needs {schema.get('required', [])}"
-    yield from (f"{path} can be {value}" for value in schema.get("enum", []))
+    yield from (f"{path} can be {value}" for value in schema.get("enum", []) if is_shown(value))
     for key, inner in schema.get("properties", {}).items():
-        yield from keys(inner, f"{path}.{key}", definitions)
+        if is_shown(key):
+            yield from keys(inner, f"{path}.{key}", definitions, is_shown)
     others = [schema.get("additionalProperties"), schema.get("items"), *schema.get("anyOf", [])]
     for inner in [*others, *schema.get("patternProperties", {}).values()]:
         if isinstance(inner, dict):
-            yield from keys(inner, f"{path}.*", definitions)
+            yield from keys(inner, f"{path}.*", definitions, is_shown)
 
 
-def parameters():
+def parameters(is_shown):
     home = "config" if importlib.util.find_spec("numbench.config") else "workspace"  # In 0.1.
     schema = importlib.import_module(f"numbench.{home}.params").Params.model_json_schema()
-    return keys(schema, "params", schema["$defs"])
+    return keys(schema, "params", schema["$defs"], is_shown)
 
 
 if __name__ == "__main__":
-    print(*names(), *commands(), *parameters(), sep="\n")
+    is_shown = shown_in(Path(sys.argv[1]).read_text()).__contains__ if sys.argv[1:] else bool
+    print(*names(is_shown), *commands(is_shown), *parameters(is_shown), sep="\n")

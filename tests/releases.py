@@ -1,6 +1,7 @@
 """The released versions, taken from git history. Each promise is tested against all of them."""
 
 import json
+import re
 import sys
 from contextlib import chdir
 from dataclasses import dataclass
@@ -19,9 +20,23 @@ from support import (
 )
 
 # The commit that wrote each version of the stored formats.
-RELEASES = {"0.1.0": "66e42665ad866ffabdd5dee1cc7ccf436c3de16d"}
+RELEASES = {
+    "0.1.0": "66e42665ad866ffabdd5dee1cc7ccf436c3de16d",
+    "0.2.0": "2bff17c10436f09f4fcb21bcc8154f833081ecfa",
+}
+# The models of each release's workspace: a method and an encoding; a corpus, an arm and one.
+NUMERAL_MODELS = {"0.1.0": [(name, "") for name in METHODS]}
+NUMERAL_MODELS["0.2.0"] = [*NUMERAL_MODELS["0.1.0"], ("cel", "fone")]
+ARM_MODELS = {"0.1.0": [("animals", "mask", ""), ("who", "mask", "")]}
+ARM_MODELS["0.2.0"] = [*ARM_MODELS["0.1.0"], ("animals", "num", ""), ("animals", "num", "log")]
 
-_RUN_STAGES = """
+_RUN_STEPS = """
+import sys
+from numbench.pipeline.stage import run_step
+for step in sys.argv[1:]:
+    run_step(*step.split())
+"""
+_RUN_STAGES_OF_0_1 = """
 import runpy, sys
 for verb, *arguments in map(str.split, sys.argv[1:]):
     runpy.run_path(f".numbench/stages/{verb}.py")["main"](*arguments)
@@ -40,6 +55,21 @@ class Release:
 
     def numbench(self, *arguments, cwd=None):
         return self.python("-c", "from numbench.cli.main import main; main()", *arguments, cwd=cwd)
+
+    def user_docs(self):
+        """The text of each page, by its name."""
+        pages = [self.folder / "README.md", *self.folder.glob("docs/*.md")]
+        return {page.stem: page.read_text() for page in pages if page.stem != "contributing"}
+
+    def programs(self):
+        """The Python examples of each page that has any."""
+        found = {x: re.findall(r"(?s)```python\n(.*?)```", y) for x, y in self.user_docs().items()}
+        return {page: programs for page, programs in found.items() if programs}
+
+
+def only_for(version):
+    """Mark a test as being of one release alone."""
+    return pytest.mark.parametrize("release", [version], indirect=True)
 
 
 def check_out(version, folder):
@@ -67,14 +97,46 @@ def make_workspace(release, folder, encoder):
             params["prediction"]["training"] = SMALL | {"epochs": 2}
             params["masking"] |= {"corpora": {"animals": {}, "who": {}}, "train_arms": {"mask": {}}}
             params["masking"] |= {"training": SMALL | {"epochs": 2}, "baselines": []}
+            if release.version != "0.1.0":
+                _add_what_came_with_0_2(release, params)
         call("dvc", "repro", "predict@animals-cel-small")
-        stages = ["prepare_file who", "baselines prediction animals"]
-        for name in METHODS[1:]:
-            stages += [f"train prediction animals {name} small 0"]
-            stages += [f"predict prediction animals {name} small"]
-        for corpus in ("animals", "who"):
-            stages += [f"mask masking {corpus}", f"train masking {corpus} mask small 0"]
-            stages += [f"predict masking {corpus} mask small"]
-        release.python("-c", _RUN_STAGES, *stages, "score", "tables")
+        if release.version == "0.1.0":
+            release.python("-c", _RUN_STAGES_OF_0_1, *_stages_of_0_1())
+        else:
+            release.python("-c", _RUN_STEPS, *_steps(release.version))
     commit(folder)
     return folder
+
+
+def _add_what_came_with_0_2(release, params):
+    """A built-in encoding and a user's, an audited classifier, and a model as it comes."""
+    Path("log_size.py").write_text(*release.programs()["encodings"])
+    params["own_encodings"] = {"log": {"class": "log_size:LogSize", "code": "log_size.py"}}
+    params["prediction"]["encodings"], params["masking"]["encodings"] = {"fone": {}}, {"log": {}}
+    params["prediction"]["own_models"] = {"plain": {"path": params["encoder_folders"]["small"]}}
+    params["masking"]["train_arms"] = {"num": {}, "mask": {}}
+
+
+def _stages_of_0_1():
+    yield from ("prepare_file who", "baselines prediction animals")
+    for name in METHODS[1:]:
+        yield f"train prediction animals {name} small 0"
+        yield f"predict prediction animals {name} small"
+    for corpus in ("animals", "who"):
+        yield from (f"mask masking {corpus}", f"train masking {corpus} mask small 0")
+        yield f"predict masking {corpus} mask small"
+    yield from ("score", "tables")
+
+
+def _steps(version):
+    yield from ("prepare file who", "predict baselines prediction animals")
+    yield from ("fingerprint own_encoding log", "fingerprint encodings")
+    yield from ("fingerprint own_model plain", "predict model animals plain")
+    for name, encoding in NUMERAL_MODELS[version][1:]:
+        yield f"train numerals animals {name} small 0 {encoding}"
+        yield f"predict numerals animals {name} small {encoding}"
+    yield from ("mask arms masking animals", "mask arms masking who")
+    for corpus, arm, encoding in ARM_MODELS[version]:
+        yield f"train arms masking {corpus} {arm} small 0 {encoding}"
+        yield f"predict arms masking {corpus} {arm} small {encoding}"
+    yield from ("score predictions", "report tables")

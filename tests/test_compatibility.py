@@ -1,4 +1,4 @@
-"""What a release offered keeps working, and what it stored gives the same answers."""
+"""What a release's user docs show keeps working, and what it stored gives the same answers."""
 
 import json
 import re
@@ -9,37 +9,52 @@ from pathlib import Path
 
 import pytest
 from dvc.repo import Repo
-from support import METHODS, ROOT, call, editing_params, load, run_reports, run_stage
+from releases import ARM_MODELS, NUMERAL_MODELS, only_for
+from support import ROOT, animal_rows, call, editing_params, load, run_reports, run_stage
 
 from numbench.config.cells import cells_of
-from numbench.config.params import load_params
+from numbench.config.params import STUDIES, load_params
 from numbench.inference import NumeralPredictor
 from numbench.io.files import files_in
-from numbench.pipeline.workspaces.create import PROFILES
 
 ASK = """
 import json, sys
 from numbench.inference import NumeralPredictor
 print(json.dumps([NumeralPredictor.load(path).predict(sys.argv[1]) for path in sys.argv[2:]]))
 """
-# Each let answers leak, and has its upgrade step in the changelog.
-CHANGED_DEFAULTS = {"numbench export --one-per-passage = False", "params.files.*.split = grouped"}
+# Each let answers or keys leak, and has its upgrade step in the changelog.
+CHANGED_DEFAULTS = re.compile(
+    r"(numbench export --one-per-passage|params\.files\.\*\.split|.*key.variable) = .*"
+)
 
 
 def contents(*folders):
     return {file: file.read_bytes() for folder in folders for file in files_in(Path(folder))}
 
 
-def test_every_public_name_command_flag_and_parameter_is_still_there(release):
-    script = ROOT / "tests/public_surface.py"
-    then = set(release.python(script).splitlines())
+def without_stored_fingerprints():
+    """They are of the release's code, and today's stages refuse to run under them."""
+    for folder in (".fingerprints", "data/encodings"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def offered_today():
+    return set(call(sys.executable, ROOT / "tests/public_surface.py").stdout.splitlines())
+
+
+def test_every_name_flag_and_parameter_in_the_docs_is_still_there(release, here, offered_today):
+    Path("docs.md").write_text("\n".join(release.user_docs().values()))
+    then = set(release.python(ROOT / "tests/public_surface.py", "docs.md").splitlines())
     assert {
-        "inference.NumeralPredictor.predict takes 2: top=5 POSITIONAL_OR_KEYWORD",
+        "inference.NumeralPredictor.predict takes top=5",
+        "methods.Answers.rows",
         "numbench run --jobs = 1",
         "numbench run --executor slurm",
         "params.prediction.methods.*.epochs = 3",
     } <= then
-    assert then - set(call(sys.executable, script).stdout.splitlines()) <= CHANGED_DEFAULTS
+    assert "methods.Method.after_training" not in then  # No page shows it.
+    assert {line for line in then - offered_today if not CHANGED_DEFAULTS.fullmatch(line)} == set()
 
 
 def stages_with(dvc_yaml):
@@ -52,6 +67,15 @@ def test_every_stage_keeps_its_name_and_its_outputs(release, here, numbench):
     numbench("init", ".")
     shutil.copy(release.folder / "profiles/extended/params.yaml", here)
     with editing_params() as params:  # One stage of every kind.
+        if release.version != "0.1.0":
+            params["own_encodings"] = {"own": {"class": "a:B", "code": "a.py"}}
+            params["prediction"] |= {
+                "models": {"hub": {"model": "x"}},
+                "probes": {"numersense": {}},
+            }
+            params["prediction"]["own_models"] = {"own": {"path": "x"}}
+            for study in ("prediction", "masking", "extrapolation"):
+                params[study]["encodings"] = {"fone": {}}
         params |= {"seeds": [0], "files": {"own": {"path": "x"}}, "encoder_folders": {"own": "y"}}
         params["outside"] = {"own": {"study": "prediction", "corpus": "ft", "path": "z"}}
         params["masking"]["transfers"] = {"over": {"source": "sms", "target": "own"}}
@@ -66,18 +90,25 @@ def test_every_stage_keeps_its_name_and_its_outputs(release, here, numbench):
     assert {name for name, outputs in then.items() if not outputs <= now.get(name, set())} == set()
 
 
-@pytest.mark.parametrize("profile", sorted(set(PROFILES) - {"paper", "leaderboard", "encodings"}))
-def test_the_published_parameters_open_and_their_cells_keep_their_names(release, profile):
-    with chdir(release.folder / ("" if profile == "root" else f"profiles/{profile}")):
-        names = {
-            f"metrics/{cell.key}.json" for cell in cells_of(load_params()) if cell.has_been_run
-        }
-        assert names == {file.as_posix() for file in Path("metrics").rglob("*.json")}
+def test_the_published_parameters_open_and_their_cells_keep_their_names(release):
+    profiles = [release.folder, *(x.parent for x in release.folder.glob("profiles/*/metrics"))]
+    assert len(profiles) >= 4
+    for profile in profiles:
+        with chdir(profile):
+            cells = [cell for cell in cells_of(load_params()) if cell.has_been_run]
+            files = (x for study in STUDIES for x in Path("metrics", study).rglob("*.json"))
+            stored = {file.as_posix() for file in files}
+            assert {f"metrics/{cell.key}.json" for cell in cells} == stored, profile
+
+
+def test_each_program_in_the_releases_docs_has_its_test_here(release):
+    pages = {"methods", "your-own"}
+    pages |= set() if release.version == "0.1.0" else {"any-model", "audit", "encodings"}
+    assert {page: len(x) for page, x in release.programs().items()} == dict.fromkeys(pages, 1)
 
 
 def test_the_method_in_the_releases_docs_still_trains(release, finished):
-    page = (release.folder / "docs/methods.md").read_text()
-    Path("of_then.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    Path("of_then.py").write_text(*release.programs()["methods"])
     with editing_params() as params:
         entry = {"class": "of_then:Smooth", "code": "of_then.py", "options": {"width": 0.02}}
         params["prediction"]["own_methods"] = {"smooth": entry}
@@ -86,26 +117,85 @@ def test_the_method_in_the_releases_docs_still_trains(release, finished):
     assert model.predict("In olda newb the dog has [MASK] legs.")[0].value == 4
 
 
+def test_the_predictor_in_the_releases_docs_still_guesses(release, released, capsys):
+    Path("models/prediction/tickets").mkdir()
+    Path("models/prediction/animals/hybrid__small").rename("models/prediction/tickets/hybrid__tiny")
+    exec(*release.programs()["your-own"], {})
+    guesses = [tuple(map(float, line.split())) for line in capsys.readouterr().out.splitlines()]
+    assert len(guesses) == 3 and all(0 < probability < 1 for _, probability in guesses)
+
+
+@only_for("0.2.0")
+def test_the_encoding_in_the_releases_docs_trains_the_same_model(released):
+    weights = Path("models/masking/animals/num_log__small/seed0/weights.safetensors")
+    before = weights.read_bytes()
+    shutil.rmtree(weights.parent)
+    without_stored_fingerprints()
+    run_stage("train", "arms", "masking", "animals", "num", "small", "0", "log")
+    assert weights.read_bytes() == before
+
+
+@only_for("0.2.0")
+def test_the_back_end_in_the_releases_docs_still_ranks(release, here, numbench):
+    Path("nearest_then.py").write_text(*release.programs()["any-model"])
+    Path("tickets.csv").write_text("text\nFrom 5 to 5 pages\nJust 7 pages\n")
+    result = numbench("eval", "nearest_then:Nearest", "--on", "tickets.csv", "--json").json
+    assert result["tickets.csv"]["hit@1"] == pytest.approx(100 / 3, abs=1e-3)
+
+
+@only_for("0.2.0")
+def test_the_audit_in_the_releases_docs_still_runs(release, here, capsys):
+    """The label follows from the number alone."""
+    rows = [(re.sub(r"the \w+", "it", text), label) for text, label in animal_rows()]
+    names = dict(zip(("texts", "labels"), map(list, zip(*rows, strict=True)), strict=True))
+    exec(*release.programs()["audit"], names)
+    verdict, effect = capsys.readouterr().out.split()
+    assert verdict == "leans" and float(effect) > 20
+
+
 def test_stored_models_give_the_same_guesses(release, released):
-    folders = [f"models/prediction/animals/{method}__small/seed0" for method in METHODS]
+    names = ("_".join(filter(None, each)) for each in NUMERAL_MODELS[release.version])
+    folders = [f"models/prediction/animals/{name}__small/seed0" for name in names]
+    versions = {load(Path(folder, "numbench.json"))["format_version"] for folder in folders}
+    assert versions == ({1} if release.version == "0.1.0" else {1, 2})
     text, folders = "The 2 crab has [MASK] legs.", [*folders, "data/encoders/small"]
     now = [NumeralPredictor.load(folder).predict(text) for folder in folders]
     assert json.loads(json.dumps(now)) == json.loads(release.python("-c", ASK, text, *folders))
 
 
-def test_stored_models_and_examples_give_the_same_predictions(released):
-    before = {file: file.read_bytes() for file in Path("predictions").glob("*/*/*__*/*.parquet")}
-    assert len(before) == len(METHODS) + 4
+def test_stored_models_and_examples_give_the_same_predictions(release, released):
+    """But for the audit's, whose rewritten texts follow its new rule."""
+    numerals, arms = NUMERAL_MODELS[release.version], ARM_MODELS[release.version]
+    files = Path("predictions").glob("*/*/*__*/*.parquet")
+    before = {file: file.read_bytes() for file in files if not file.name.startswith("audit.")}
+    assert len(before) == len(numerals) + 2 * len(arms)
     for file in before:
         file.unlink()
-    for method in METHODS:
-        run_stage("predict", "numerals", "animals", method, "small")
-    for corpus in ("animals", "who"):
-        run_stage("predict", "arms", "masking", corpus, "mask", "small")
+    without_stored_fingerprints()
+    for method, encoding in numerals:
+        run_stage("predict", "numerals", "animals", method, "small", encoding)
+    for corpus, arm, encoding in arms:
+        run_stage("predict", "arms", "masking", corpus, arm, "small", encoding)
     assert {file: file.read_bytes() for file in before} == before
 
 
+@only_for("0.2.0")
 def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbench):
+    """But for the audit's verdict, which has a new rule, and must still be given."""
+    before, claims = contents("metrics"), load("tables/claims.json")
+    without_stored_fingerprints()
+    run_reports("score", "tables")
+    assert Path("metrics/prediction/animals/plain.json") in before and contents("metrics") == before
+    assert {"audit" in claim for claim in claims} == {True, False}
+    for then, now in zip(claims, load("tables/claims.json"), strict=True):
+        kept = ("model", "setting") if "audit" in then else then
+        assert {key: now[key] for key in kept} == {key: then[key] for key in kept}
+        assert "audit" not in then or now["audit"] in ("leans", "inconclusive", "does_not_lean")
+    assert numbench("compare", "HEAD", "workspace").out == "No prediction differs.\n"
+
+
+@only_for("0.1.0")
+def test_the_first_releases_predictions_give_the_same_metrics_and_verdicts(released, numbench):
     """But for two corrections: the median baseline has one guess, and the families are fixed."""
     median = Path("metrics/prediction/animals/median.json")
     before, claims, of_median = contents("metrics"), load("tables/claims.json"), load(median)
@@ -123,6 +213,6 @@ def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbenc
 
 
 def test_the_commands_work_in_a_workspace_that_has_not_been_upgraded(released, numbench):
-    assert "score: sh .numbench/stages/run.sh score\n" in numbench("run", "--dry").out
+    assert "score: sh .numbench/stages/run.sh score" in numbench("run", "--dry").out
     assert numbench("predict", "It has [MASK] legs.", "-m", "animals/cel", "--json").json
     assert numbench("export", "who").out.count('"question": "who ?"') > 10

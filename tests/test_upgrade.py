@@ -10,6 +10,7 @@ from itertools import cycle
 from pathlib import Path
 
 import pytest
+from releases import only_for
 from support import (
     ROOT,
     append,
@@ -27,7 +28,7 @@ from numbench.config.params import STUDIES, load_params
 from numbench.io.files import files_in, write_json
 from numbench.pipeline.workspaces import replace_code
 from numbench.pipeline.workspaces.migrate import plan_migration
-from numbench.pipeline.workspaces.template import digest, installed_files
+from numbench.pipeline.workspaces.template import MANIFEST, digest, installed_files
 from numbench.report.formats import to_csv
 from numbench.report.results import Results
 from numbench.report.tables import result_tables
@@ -46,21 +47,23 @@ def code_in(files):
     return {name: content for name, content in files.items() if name.startswith(folders)}
 
 
+@only_for("0.1.0")
 def test_the_manifest_of_the_first_release_is_of_what_it_installed(released):
     digests = {name: digest(content) for name, content in code_in(snapshot()).items()}
     assert load(replace_code._FIRST_MANIFEST)["files"] == digests
 
 
-def test_it_says_what_goes_stale_and_keeps_every_file_and_result(released, numbench):
+def test_it_says_what_goes_stale_and_keeps_every_file_and_result(release, released, numbench):
     before = snapshot()
     planned = numbench("upgrade", "--dry").out
     assert snapshot() == before
     said = numbench("upgrade").out
     assert said.splitlines()[:-1] == planned.splitlines()[:-1]
-    assert f"from 0.1.0 to {version('numbench')}" in said and "would train 1 model again" in said
+    assert f"from {release.version} to {version('numbench')}" in said
+    assert "would train 1 model again" in said
     after = snapshot()
     assert code_in(after) == installed_files()
-    for name in before.keys() - code_in(before).keys():
+    for name in before.keys() - code_in(before).keys() - {MANIFEST}:
         if re.search(r"^predictions/.*(corpus|provenance.seed0)\.json", name):
             assert json.loads(before[name]).items() <= json.loads(after[name]).items()
         else:
@@ -68,7 +71,8 @@ def test_it_says_what_goes_stale_and_keeps_every_file_and_result(released, numbe
     assert "already the installed version's" in numbench("upgrade").out and snapshot() == after
     call(*said.splitlines()[-2].split())  # The command that it offers for the reports.
     corrected = " M metrics/prediction/animals/median.json\n"
-    assert call("git", "status", "--porcelain", "metrics").stdout == corrected
+    changed = call("git", "status", "--porcelain", "metrics").stdout
+    assert changed == (corrected if release.version == "0.1.0" else "")
     assert "2 epochs" in Path("report.html").read_text()
 
 
@@ -77,6 +81,7 @@ def test_an_upgraded_workspace_trains_the_same_model_again(released, numbench):
     before = weights.read_bytes()
     numbench("upgrade")
     shutil.rmtree(weights.parent)
+    run_stage("fingerprint", "code")
     run_stage("prepare", "file", "animals")
     run_stage("mask", "numerals", "animals")
     run_stage("prepare", "vocabulary", "animals", "small")
@@ -84,6 +89,7 @@ def test_an_upgraded_workspace_trains_the_same_model_again(released, numbench):
     assert weights.read_bytes() == before
 
 
+@only_for("0.1.0")
 @pytest.mark.parametrize("writes", [0, 1, 2, 60, -1])
 def test_an_interrupted_upgrade_is_finished_by_the_next(released, numbench, monkeypatch, writes):
     append(".numbench/src/numbench/methods/ln.py", "MINE = 1\n")
@@ -107,11 +113,12 @@ def test_an_interrupted_upgrade_is_finished_by_the_next(released, numbench, monk
     assert kept.read_text().endswith("MINE = 1\n")
 
 
-def test_a_users_own_sources_stages_and_methods_stay(released, numbench):
+def test_a_users_own_sources_stages_and_methods_stay(release, released, numbench):
     append(".numbench/corpora.yaml", "\nmine: {reader: lines, credit: me, licence: x, files: []}\n")
     replace_in("dvc.yaml", "\nstages:\n", "\nstages:\n  mine:\n    cmd: echo done\n")
     Path(".numbench/src/numbench/methods/mine.py").write_text("MINE = 1\n")
-    assert "You edited dvc.yaml" in numbench("upgrade").out
+    is_replaced = (release.folder / "dvc.yaml").read_text() != (ROOT / "dvc.yaml").read_text()
+    assert ("You edited dvc.yaml" in numbench("upgrade").out) == is_replaced
     stages = read_yaml(ROOT / "dvc.yaml")["stages"] | {"mine": {"cmd": "echo done"}}
     assert read_yaml(Path("dvc.yaml"))["stages"] == stages
     assert read_yaml(Path(".numbench/corpora.yaml"))["mine"]["credit"] == "me"
@@ -127,6 +134,7 @@ def test_a_newer_workspace_or_none_is_refused(here, numbench):
     assert numbench("upgrade").refuses("has numbench 99.0")
 
 
+@only_for("0.1.0")
 @pytest.mark.parametrize("keeps_models", [True, False])
 def test_settings_come_from_the_run_and_never_from_todays_parameters(
     released, numbench, keeps_models
@@ -159,18 +167,25 @@ def assert_same_agreement(table):
     assert now == then
 
 
-@pytest.mark.parametrize("profile", ["", "profiles/base", "profiles/extended", "profiles/demo"])
+@pytest.mark.parametrize(
+    ("release", "profile"),
+    [
+        *(("0.1.0", x) for x in ("", "profiles/base", "profiles/extended", "profiles/demo")),
+        *(("0.2.0", x) for x in ("", "profiles/encodings", "profiles/leaderboard")),
+    ],
+    indirect=["release"],
+)
 def test_the_published_tables_come_out_the_same_from_migrated_records(release, profile):
     with chdir(release.folder / profile):
         migration = plan_migration()
-        assert migration.records and not migration.unknown
+        assert bool(migration.records) == (release.version == "0.1.0") and not migration.unknown
         try:
             for path, record in migration.records.items():
                 write_json(path, record)
             results = Results(load_params())
             assert not any(map(results.changes, results.cells_in(*STUDIES)))
             for table in result_tables(results, claims=[]):
-                if table.name == "agreement":
+                if (release.version, table.name) == ("0.1.0", "agreement"):
                     assert_same_agreement(table)
                 else:
                     assert to_csv(table) == Path(f"tables/{table.name}.csv").read_text()
