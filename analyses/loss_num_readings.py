@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -29,7 +28,7 @@ from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split, summarise_examples
 from numbench.io.files import digest_text, read_json, write_json
 from numbench.io.predictions import ranking_columns
-from numbench.io.runs import Run, write_run
+from numbench.io.runs import Run, read_runs, write_run
 from numbench.methods import Answers, Masks, VocabularyMethod
 from numbench.scoring.paired import differences
 from numbench.training.checkpoints import Checkpoints
@@ -110,7 +109,7 @@ def compare(corpus: str, epochs: int, seeds: list[int]) -> dict[str, Any]:
             if not files[name][at].is_file():
                 reading = {"class": f"{__name__}:Reading", "options": {"weight": name}}
                 train(corpus, alias, common | reading, seed, files[name][at])
-    runs = {name: list(map(pd.read_parquet, own)) for name, own in files.items()}
+    runs = {name: read_runs(own) for name, own in files.items()}
     found: dict[str, Any] = {}
     for name, own in files.items():
         curves = [read_json(file.with_suffix(".json")) for file in own]
@@ -120,7 +119,11 @@ def compare(corpus: str, epochs: int, seeds: list[int]) -> dict[str, Any]:
             found[name][gap.contrast.metric] = {key: round(x, 3) for key, x in figures.items()}
     encoder = params["encoder_folders"].get(alias) or params["encoders"][alias]["model"]
     about = {"corpus": corpus, "encoder": encoder, "seeds": seeds}
-    return about | {"training": common["training"], "n": len(runs["cel"][0]), "readings": found}
+    return about | {
+        "training": common["training"],
+        "n": len(runs["cel"][0].records),
+        "readings": found,
+    }
 
 
 def main() -> None:

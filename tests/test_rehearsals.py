@@ -17,6 +17,8 @@ import whole_split
 from small_models import make_causal
 from support import ROOT, animal_rows, call, load, write_csv
 
+from numbench.io.runs import Run
+
 BENCHMARKS = ROOT / "benchmarks"
 
 
@@ -130,6 +132,6 @@ def test_the_analyses_of_a_finished_workspace(finished, printed):
 def test_a_spread_sample_is_weighted_back_by_each_passages_numerals():
     """Half right in a passage of eight numerals, and wrong in one of two: four hits in ten."""
     run = pd.DataFrame({"group": [*"aab"], "gold": [1.0, 2.0, 3.0], "pred_1": [1.0, 0.0, 0.0]})
-    hits = whole_split.weighted_hits(run, Counter(a=8, b=2))
+    hits = whole_split.weighted_hits(Run("wp", "numerals", run), Counter(a=8, b=2))
     as_it_is, with_b_twice = [1, 1, 1], [1, 1, 2]
     assert hits(np.array([as_it_is, with_b_twice])) == pytest.approx([40, 100 * 4 / 12])
