@@ -7,6 +7,7 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from dvc.repo import Repo
 from releases import ARM_MODELS, NUMERAL_MODELS, only_for
@@ -30,6 +31,10 @@ CHANGED_DEFAULTS = re.compile(
 
 def contents(*folders):
     return {file: file.read_bytes() for folder in folders for file in files_in(Path(folder))}
+
+
+def rows_of(file):
+    return pq.read_table(file).to_pylist()
 
 
 def without_stored_fingerprints():
@@ -167,7 +172,7 @@ def test_stored_models_and_examples_give_the_same_predictions(release, released)
     """But for the audit's, whose rewritten texts follow its new rule."""
     numerals, arms = NUMERAL_MODELS[release.version], ARM_MODELS[release.version]
     files = Path("predictions").glob("*/*/*__*/*.parquet")
-    before = {file: file.read_bytes() for file in files if not file.name.startswith("audit.")}
+    before = {file: rows_of(file) for file in files if not file.name.startswith("audit.")}
     assert len(before) == len(numerals) + 2 * len(arms)
     for file in before:
         file.unlink()
@@ -176,7 +181,7 @@ def test_stored_models_and_examples_give_the_same_predictions(release, released)
         run_stage("predict", "numerals", "animals", method, "small", encoding)
     for corpus, arm, encoding in arms:
         run_stage("predict", "arms", "masking", corpus, arm, "small", encoding)
-    assert {file: file.read_bytes() for file in before} == before
+    assert {file: rows_of(file) for file in before} == before
 
 
 @only_for("0.2.0")
