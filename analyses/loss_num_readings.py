@@ -35,6 +35,7 @@ from numbench.training.checkpoints import Checkpoints
 from numbench.training.device import configure_process, seed_generators
 from numbench.training.fit import fit
 from numbench.training.models.numerals import NumeralModel
+from numbench.training.trainables.encoder import EncoderTrainable
 
 # An example's weight, from the squared log errors of the model now and before it was trained.
 READINGS: dict[str, Callable[[Tensor, Tensor], Tensor | float]] = {
@@ -88,7 +89,8 @@ def train(corpus: str, alias: str, settings: ModelSettings, seed: int, file: Pat
     examples, validation = (model.examples(folder, split) for split in ("train", "validation"))
     attach_untuned_errors(model, examples)
     with tempfile.TemporaryDirectory() as scratch:
-        history = fit(model, examples, validation, training, seed, Checkpoints(Path(scratch)))
+        trainable = EncoderTrainable(model, examples, validation)
+        history = fit(trainable, training, seed, Checkpoints(Path(scratch)))
     write_json(file.with_suffix(".json"), list(history.scores.values()))
     asked = read_split(folder / "examples.parquet", "validation")
     columns = ranking_columns(model.rank(validation, False)[""])

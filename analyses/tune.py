@@ -8,7 +8,6 @@ Run it in a workspace, after `dvc repro vocab` or the study's `mask` stages:
 import argparse
 import json
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +15,18 @@ import numpy as np
 
 from numbench.config.base import read_yaml
 from numbench.config.models import method_entries, model_settings
+from numbench.config.studies import has_arms, read_content
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
 from numbench.io.files import read_json
-from numbench.pipeline.verbs.train_arms import train_arm
-from numbench.pipeline.verbs.train_numerals import train_method
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import configure_process, seed_generators
+from numbench.training.device import configure_process
 from numbench.training.jobs import Job
 from numbench.training.models.numerals import NumeralModel
+from numbench.training.search import train_once
+from numbench.training.trainables.arms import ArmTrainable
+from numbench.training.trainables.numerals import NumeralTrainable
 
 
 def trial(study: str, corpus: str, name: str, changes: dict[str, Any], seed: int) -> dict[str, Any]:
@@ -33,21 +34,22 @@ def trial(study: str, corpus: str, name: str, changes: dict[str, Any], seed: int
     params, entry = read_yaml(), dict(changes)
     encoding, section = entry.pop("encoding", ""), params[study]
     section["encodings"] = {encoding: {"options": entry.pop("encoding_options", {})}}
-    if study == "prediction":
-        own = {name: method_entries(section).get(name, {}) | entry}
-        section["own_methods"] = own
-        section["corpora"][corpus]["train_on_validation"] = False
-        train = partial(train_method, read_json(paths.vocabulary(corpus, section["encoders"][0])))
-    else:
+    alias = section["encoders"][0]
+    if has_arms(study):
         section["train_arms"][name] |= entry
-        train = partial(train_arm)
-    settings = model_settings(params, study, corpus, name, encoding)
+        read = {"task": read_content(study, corpus)}
+    else:
+        section["own_methods"] = {name: method_entries(section).get(name, {}) | entry}
+        section["corpora"][corpus]["train_on_validation"] = False
+        read = {"vocabulary": read_json(paths.vocabulary(corpus, alias))}
+    kind = ArmTrainable if has_arms(study) else NumeralTrainable
+    settings = model_settings(params, study, corpus, name, encoding) | read
     examples = paths.examples_file(study, corpus, name)
-    job = Job(paths.encoder(section["encoders"][0]), examples, settings, seed)
+    job = Job(paths.encoder(alias), examples, settings, seed)
     configure_process(job.training)
-    seed_generators(seed)
     with tempfile.TemporaryDirectory() as scratch:
-        model, _, history = train(job, Checkpoints(Path(scratch)))
+        trainable, history = train_once(kind, job, Checkpoints(Path(scratch)))
+    model = trainable.model
     result = {"corpus": corpus, "method": name, "set": changes, "seconds": round(history.seconds)}
     result |= {"seed": seed, "epochs": [round(score, 1) for score in history.scores.values()]}
     return result | (ranking_scores(model, corpus) if isinstance(model, NumeralModel) else {})

@@ -20,7 +20,9 @@ from numbench.io.errors import errors_as_messages, say
 from numbench.training.checkpoints import Checkpoints
 from numbench.training.device import CPU_AS_GPU, make_repeatable
 from numbench.training.fit import fit
-from numbench.training.steps import Stepper, plan_steps
+from numbench.training.steps import Stepper
+from numbench.training.trainable import Trainable
+from numbench.training.trainables.encoder import EncoderTrainable
 
 COUNTED = ("ft_cel", "wp_cel", "wp_hybrid", "sms", "drop")
 _STEPS = 3
@@ -49,8 +51,9 @@ def as_on_a_gpu(workload: Workload) -> Workload:
 def our_cost(workload: Workload, model: Any, examples: Any) -> dict[str, Any]:
     """Count steps of the pipeline's own `fit`, and make every batch of its epoch."""
     training, checkpoints = workload.training, Checkpoints(Path("checkpoints"))
-    counts = count_steps(lambda: fit(model, examples, examples, training, 0, checkpoints), _STEPS)
-    stepper = Stepper(model, plan_steps(examples, training, 0), training, 0)
+    trainable = EncoderTrainable(model, examples, examples)
+    counts = count_steps(lambda: fit(trainable, training, 0, checkpoints), _STEPS)
+    stepper = Stepper(trainable, trainable.plan_steps(examples, training, 0), training, 0)
     shapes, positions = set(), 0
     for step in stepper.steps:
         (batch,) = stepper.batches(step)
@@ -61,7 +64,8 @@ def our_cost(workload: Workload, model: Any, examples: Any) -> dict[str, Any]:
 
 def stock_cost(workload: Workload, encoder: Path, examples: Any) -> dict[str, Any]:
     """The same for the stock Trainer, on the same batches, each padded to its longest."""
-    order = np.concatenate([step.indices for step in plan_steps(examples, workload.training, 0)])
+    steps = Trainable().plan_steps(examples, workload.training, 0)
+    order = np.concatenate([step.indices for step in steps])
     trainer = stock_trainer(workload, encoder, stock_rows(workload, examples, order))
     shapes = [batch["input_ids"].shape for batch in trainer.get_train_dataloader()]
     fill = examples.lengths.sum() / sum(map(np.prod, shapes))

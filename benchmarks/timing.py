@@ -16,7 +16,9 @@ from numbench.training.device import choose_device, configure_process
 from numbench.training.fit import STEPS_BETWEEN_READS
 from numbench.training.models.classifier import LabelledExamples
 from numbench.training.precision import autocast
-from numbench.training.steps import Step, Stepper
+from numbench.training.steps import Stepper
+from numbench.training.trainable import Step
+from numbench.training.trainables.encoder import EncoderTrainable
 
 
 class Schedule(NamedTuple):
@@ -47,8 +49,9 @@ def our_training(
     configure_process(workload.training)
     batches = _random_batches(workload, examples, schedule)
     steps = [Step(examples, batch) for batch in batches]
-    with model.cpu().to_device().encoder.training_only_rows(examples.ids()):
-        stepper = Stepper(model, steps, workload.training, schedule.seed)
+    trainable = EncoderTrainable(model.cpu(), examples, examples)
+    with trainable.on_device(workload.training):
+        stepper = Stepper(trainable, steps, workload.training, schedule.seed)
         for number in range(len(steps)):
             if number == schedule.warm_up:
                 when_warm()

@@ -23,6 +23,7 @@ from numbench.text import find_numerals
 from numbench.text.words import WORD_VALUES
 from numbench.training.checkpoints import Checkpoints
 from numbench.training.fit import fit
+from numbench.training.trainables.encoder import EncoderTrainable
 
 METHODS = [name for name in built_in_methods() if name != "mwp"]  # That one is not trained.
 TEXTS = [f"The dog has {legs} legs and 12 toes." for legs in range(8)]
@@ -105,7 +106,7 @@ def test_training(bert, task, encoding, tmp_path):
     validation = examples
     if task not in ("labels", "questions"):
         validation = model.examples_of(TEXTS[:1], [find_numerals(TEXTS[0])], [(0, 0)])
-    history = fit(model, examples, validation, training, 0, Checkpoints(tmp_path))
+    history = fit(EncoderTrainable(model, examples, validation), training, 0, Checkpoints(tmp_path))
     assert np.isfinite(history.losses).all() and CALLS["_fused_adam_"] == len(history.losses)
 
 

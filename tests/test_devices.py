@@ -18,7 +18,7 @@ from numbench.backends.masked.batch import Contents, TokenSequence
 from numbench.backends.masked.end_to_end import EndToEnd
 from numbench.config.training import Training
 from numbench.io.errors import UserError
-from numbench.training import device, unused_gpu
+from numbench.training import device
 from numbench.training.precision import settle_precision
 
 TOO_OLD = "The NVIDIA driver on your system is too old\n(found version 11040)."
@@ -26,17 +26,16 @@ TOO_OLD = "The NVIDIA driver on your system is too old\n(found version 11040)."
 
 @pytest.fixture
 def unused_card(here, monkeypatch):
-    """A driver that lists a card, and a torch for CUDA that cannot start it."""
+    """NVIDIA's driver, and a torch for CUDA that cannot start it."""
 
     def fail():
         raise RuntimeError(TOO_OLD)
 
-    (program := here / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Tesla T4'\n")
+    (program := here / "nvidia-smi").touch()
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(here))
     for name in ("NUMBENCH_DEVICE", "CUDA_VISIBLE_DEVICES"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(unused_gpu, "_PCI_DEVICES", here / "bus")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "init", fail)
     monkeypatch.setattr(torch.version, "cuda", "13.0")
@@ -44,7 +43,7 @@ def unused_card(here, monkeypatch):
 
 
 def test_each_reason_for_an_unused_card_is_named(unused_card, monkeypatch):
-    why = unused_gpu.why_gpu_is_unused
+    why = device.why_gpu_is_unused
     assert "CUDA 13.0. The NVIDIA driver on your system is too old (found version 11040)" in why()
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert "CUDA_VISIBLE_DEVICES hides it" in why()
@@ -54,13 +53,9 @@ def test_each_reason_for_an_unused_card_is_named(unused_card, monkeypatch):
     assert "NUMBENCH_DEVICE is cpu" in why()
 
 
-@pytest.mark.parametrize(("kind", "is_a_card"), [("0x030200", True), ("0x040300", False)])
-def test_without_a_driver_the_card_is_found_on_the_bus(unused_card, here, kind, is_a_card):
+def test_without_a_driver_nothing_is_said_of_a_card(unused_card):
     unused_card.unlink()
-    (slot := here / "bus/0000:01:00.0").mkdir(parents=True)
-    (slot / "vendor").write_text("0x10de\n")
-    (slot / "class").write_text(f"{kind}\n")
-    assert bool(unused_gpu.why_gpu_is_unused()) == is_a_card
+    assert device.why_gpu_is_unused() is None
 
 
 @pytest.mark.parametrize(("kind", "blocks"), [("cuda", False), ("mps", True)])

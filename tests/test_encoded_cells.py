@@ -30,9 +30,9 @@ from numbench.config.training import training_for
 from numbench.corpora.generated import generate
 from numbench.inference import NumeralPredictor
 from numbench.io.errors import UserError
-from numbench.pipeline import train
 from numbench.text import find_numerals
 from numbench.text.arms import apply_arm
+from numbench.training import search
 
 PAGE = (ROOT / "docs/encodings.md").read_text()
 FORMATS = [".0f", ",.0f", ".1f", ",.2f"]
@@ -197,7 +197,7 @@ def test_the_rate_that_is_best_on_validation_is_found_once_and_gives_that_rates_
     plain = (folder / "seed0/weights.safetensors").read_bytes()
     with editing_params() as params:
         params["prediction"]["methods"]["cel"] = {"learning_rates": [1e-7, 0.005, 1e-6]}
-    monkeypatch.setattr(train, "seed_generators", watching(train.seed_generators, trained))
+    monkeypatch.setattr(search, "seed_generators", watching(search.seed_generators, trained))
     for seed in "01":
         run_stage("train", "numerals", "animals", "cel", "small", seed)
         record = load(folder / f"seed{seed}/provenance.json")

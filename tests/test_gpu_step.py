@@ -25,8 +25,9 @@ from numbench.config.training import Training
 from numbench.methods.cel import CrossEntropy
 from numbench.training.checkpoints import Checkpoints
 from numbench.training.device import choose_device, configure_process
-from numbench.training.fit import LastStretch, fit
-from numbench.training.steps import Stepper, plan_steps
+from numbench.training.fit import fit
+from numbench.training.steps import Stepper
+from numbench.training.trainables.encoder import EncoderTrainable
 
 ON_A_GPU = os.environ["NUMBENCH_DEVICE"] == "cuda"
 TRAINING = Training(learning_rate=1e-3, epochs=2, batch_size=12)
@@ -120,9 +121,10 @@ def take_steps(encoder, task, training=TRAINING, watch=None, encoding=None):
     model, examples = model_and_examples(encoder, task, encoding)
     if watch:
         model.register_forward_pre_hook(lambda _, inputs: watch(*inputs))
-    steps = plan_steps(examples, training, seed=0)
-    with model.to_device().encoder.training_only_rows(examples.ids()):
-        stepper = Stepper(model, steps, training, seed=0)
+    trainable = EncoderTrainable(model, examples, examples)
+    steps = trainable.plan_steps(examples, training, seed=0)
+    with trainable.on_device(training):
+        stepper = Stepper(trainable, steps, training, seed=0)
         losses = torch.stack([stepper.take(number) for number in range(len(steps))])
     assert losses.isfinite().all()
     return stepper, model.state_dict() | {"losses": losses}
@@ -163,7 +165,7 @@ def test_a_users_method_gets_no_spare_mask_and_no_graph(encoders, monkeypatch):
     turn_graphs_on(monkeypatch)
     seen = []
     stepper, _ = take_steps(encoders["bert"], f"{__name__}:ReadsTheHost", watch=seen.append)
-    assert stepper.graphs is None and isinstance(stepper.layout, FixedRows)
+    assert stepper.graphs is None and isinstance(stepper.trainable.layout, FixedRows)
     expected = [examples.targets[indices].sum() for examples, indices in stepper.steps]
     assert [len(batch.host["answers"]) for batch in seen] == expected
 
@@ -194,7 +196,7 @@ def without_dropout(model):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_host_never_waits_for_the_gpu(encoders, task):
     stepper, _ = take_steps(encoders["bert"], task)
-    stepper = Stepper(stepper.model, stepper.steps, TRAINING, seed=0)
+    stepper = Stepper(stepper.trainable, stepper.steps, TRAINING, seed=0)
     stepper.take(0)
     torch.cuda.set_sync_debug_mode("error")
     try:
@@ -217,15 +219,9 @@ def train_into(encoder, folder, killed_in_epoch=""):
     configure_process(training)
     model, examples = model_and_examples(Path(encoder), "labels")
     validate, model.validate = model.validate, validate_or_die
-    fit(
-        model,
-        examples,
-        examples,
-        training,
-        0,
-        Checkpoints(Path(folder)),
-        last_stretch=LastStretch(examples, lambda: None),
-    )
+    trainable = EncoderTrainable(model, examples, examples)
+    trainable.last_stretch = examples
+    fit(trainable, training, 0, Checkpoints(Path(folder)))
     save_file({name: x.cpu() for name, x in model.state_dict().items()}, Path(folder, "weights"))
 
 

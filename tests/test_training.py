@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -62,10 +63,10 @@ def test_the_seed_decides_the_weights(train):
 
 def test_the_device_is_named_at_the_start(train, monkeypatch, capsys):
     monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
-    monkeypatch.setattr("numbench.training.unused_gpu._has_nvidia_card", lambda: True)
+    monkeypatch.setattr("numbench.training.device.shutil", SimpleNamespace(which=str))
     train()
     said = capsys.readouterr().err
-    assert re.search(r"Training on cpu \(.*threads: 1\), in float32.\n.*GPU is not used", said)
+    assert re.search(r"Training on cpu \(.*threads: 1\), in float32.\nNo NVIDIA GPU is used", said)
     assert load(MODEL / "seed0/provenance.json")["precision"] == "float32"
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from numbench.config.encodings import with_encoding
 from numbench.config.models import UNTUNED
 from numbench.config.params import STUDIES, Params
+from numbench.config.studies import has_arms
 from numbench.io import paths
 from numbench.io.files import write_json
 from numbench.io.records import read_corpus_record, read_record
@@ -33,7 +34,7 @@ class Cell:
     encoding: str = ""  # If it is not the study's default. `method` and `model` then end in it.
 
     def without_encoding(self, name: str) -> str:
-        """Its `method` or its `model`, as that is called with the default encoding."""
+        """Return the name of its `method` or its `model` without the encoding at the end."""
         return name.removesuffix(with_encoding("", self.encoding))
 
     @property
@@ -50,6 +51,11 @@ class Cell:
     def full_key(self) -> str:
         """Its key with the encoder always spelt out, which is the same in any workspace."""
         return f"{self.key}__{self.encoder}" if self.encoder and not self.suffix else self.key
+
+    @property
+    def has_arms(self) -> bool:
+        """Whether its study trains on one arm and tests on another."""
+        return has_arms(self.study)
 
     @property
     def tested_arm(self) -> str:
@@ -72,7 +78,7 @@ class Cell:
     @property
     def is_median(self) -> bool:
         """Whether it only decodes another cell's model in another way."""
-        return self.study == "prediction" and self.model not in (None, self.method)
+        return not self.has_arms and self.model not in (None, self.method)
 
     @property
     def files(self) -> list[Path]:
@@ -93,10 +99,11 @@ def cells_of(params: Params, order: EncoderOrder | None = None) -> list[Cell]:
         for corpus in params.corpora_of(study):
             cells += _baselines(params, study, corpus)
             cells += _models(params, study, corpus, order[study])
-            cells += _evaluated(params, corpus) if study == "prediction" else []
+            cells += _evaluated(params, study, corpus)
             cells += _outside(params, study, corpus)
     for probes in params.prediction.probes:
-        cells += [*_baselines(params, "prediction", probes), *_evaluated(params, probes)]
+        cells += _baselines(params, "prediction", probes)
+        cells += _evaluated(params, "prediction", probes)
     return cells
 
 
@@ -155,7 +162,7 @@ def _models(params: Params, study: str, corpus: str, order: list[str]) -> Iterat
 def _methods(params: Params, study: str, corpus: str) -> Iterator[tuple[str, str]]:
     """Each method or training arm, paired with each cell that its model gives."""
     settings = getattr(params, study)
-    if study != "prediction":
+    if has_arms(study):
         for arm in settings.train_arms:
             yield from ((arm, f"{arm}_on_{tested}") for tested in settings.test_arms)
         return
@@ -165,10 +172,10 @@ def _methods(params: Params, study: str, corpus: str) -> Iterator[tuple[str, str
             yield method, f"{method}_median"
 
 
-def _evaluated(params: Params, corpus: str) -> Iterator[Cell]:
-    for name in params.prediction.evaluated():
+def _evaluated(params: Params, study: str, corpus: str) -> Iterator[Cell]:
+    for name in getattr(params, study).evaluated():
         folder = paths.evaluated_results(corpus, name)
-        yield Cell("prediction", corpus, name, folder, is_scored_alone=True)
+        yield Cell(study, corpus, name, folder, is_scored_alone=True)
 
 
 def _outside(params: Params, study: str, corpus: str) -> Iterator[Cell]:

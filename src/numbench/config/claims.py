@@ -1,6 +1,5 @@
 """The claims that are put to the test. Each names two cells and a metric, before any result."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,7 +21,7 @@ SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
 
 
 class Contrast(NamedTuple):
-    """Two cells, and the metric on which the first is held against the second."""
+    """Two cells, and the metric on which the first is compared with the second."""
 
     model: str
     reference: str
@@ -96,13 +95,6 @@ CLAIMS = [
         "lmae",
     ),
 ]
-
-
-def encoding_metric(study: str, about: Mapping[str, Any]) -> str:
-    """What encodings are compared on. `about` is the record of the corpus."""
-    if study == "prediction":
-        return "hit@1"
-    return "em" if about.get("content") == "questions" else "accuracy"
 
 
 def encoding_helps(encoding: str) -> str:

@@ -7,8 +7,6 @@ from pydantic import Field
 
 from numbench.config.base import Settings
 
-DEFAULT_ENCODINGS = {"prediction": "mean", "masking": "subwords", "extrapolation": "subwords"}
-
 
 class EncodingEntry(Settings):
     """An encoding in a study. It has no training settings, so that all are trained alike."""

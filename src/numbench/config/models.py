@@ -1,6 +1,6 @@
 """The parameters that decide one model, gathered from where they stand in params.yaml.
 
-Training is done with these settings and stores them. The tables hold the stored ones against
+Training is done with these settings and stores them. The tables compare the stored ones with
 today's, to tell whether a cell is out of date.
 """
 
@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from numbench.config.encodings import encoding_settings
+from numbench.config.studies import has_arms
 from numbench.config.training import training_for
 
 UNTUNED = "mwp"  # The one method that is not trained.
@@ -23,7 +24,7 @@ def model_settings(
         settings = model_settings(params, study, corpus, name)
         return settings | {"encoding": encoding_settings(params, study, encoding)}
     section = params[study]
-    if study != "prediction":
+    if has_arms(study):
         training = training_for(section, corpus, section["train_arms"][name])
         return {"training": training.model_dump(), "token": section["token"]}
     entry = method_entries(section).get(name)

@@ -8,18 +8,19 @@ from pydantic import Field, NonNegativeInt
 
 from numbench.config.base import Name, Settings, parse_settings, read_yaml
 from numbench.config.corpora import Corpus, CorpusFile
-from numbench.config.encodings import DEFAULT_ENCODINGS, EncodingEntry, OwnEncodingEntry
+from numbench.config.encodings import EncodingEntry, OwnEncodingEntry
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, check_server
 from numbench.config.evaluation import Evaluation
 from numbench.config.models import UNTUNED
 from numbench.config.outside import Outside
 from numbench.config.samples import Sample, Transfer
+from numbench.config.studies import STUDY_KINDS
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError, suggest
 from numbench.io.paths import PARAMS, built_in_encodings, built_in_methods
 from numbench.text.arms import ARMS
 
-STUDIES = ("prediction", "masking", "extrapolation")
+STUDIES = tuple(STUDY_KINDS)
 
 
 class CorpusEntry(Training):
@@ -55,6 +56,14 @@ class Study(Settings):
     corpora: dict[Name, CorpusEntry]
     encodings: dict[Name, EncodingEntry] = Field(default_factory=dict)
 
+    def test_sets(self) -> list[str]:
+        """The names of what its models are tested on."""
+        return list(self.corpora)
+
+    def evaluated(self) -> dict[str, ModelEntry | OwnModelEntry]:
+        """The entry of each model that is evaluated as it comes, without training."""
+        return {}
+
 
 class Further(Settings):
     """Methods that are run on some of the corpora only."""
@@ -79,7 +88,6 @@ class PredictionStudy(Study):
     probes: dict[Literal["numersense"], Settings] = Field(default_factory=dict)
 
     def evaluated(self) -> dict[str, ModelEntry | OwnModelEntry]:
-        """The entry of each model that is evaluated as it comes."""
         return {**self.models, **self.own_models}
 
     def trained(self, corpus: str | None = None) -> Iterator[tuple[str, str, MethodEntry]]:
@@ -111,6 +119,9 @@ class MaskingStudy(ArmStudy):
     baselines: list[Name]
     transfers: dict[Name, Transfer]
 
+    def test_sets(self) -> list[str]:
+        return [*self.corpora, *self.transfers]
+
 
 class Params(Settings):
     """The top level of params.yaml."""
@@ -129,13 +140,13 @@ class Params(Settings):
     evaluation: Evaluation = Evaluation()
 
     def rival_encodings(self, study: str) -> list[str]:
-        """The encodings that a study holds against its default, which is always run."""
-        return [name for name in getattr(self, study).encodings if name != DEFAULT_ENCODINGS[study]]
+        """The encodings that a study compares with its default, which is always run."""
+        default = STUDY_KINDS[study].default_encoding
+        return [name for name in getattr(self, study).encodings if name != default]
 
     def corpora_of(self, study: str) -> list[str]:
         """The names of a study's test sets: its corpora, and then its transfers."""
-        transfers = self.masking.transfers if study == "masking" else {}
-        return [*getattr(self, study).corpora, *transfers]
+        return getattr(self, study).test_sets()
 
 
 def load_params(workspace: Path = Path()) -> Params:
@@ -164,8 +175,7 @@ def parse_params(content: dict[str, Any]) -> Params:
         require_known(f"{name}.encodings", study.encodings, encodings)
         require_known(f"{name}.corpora", study.corpora, corpora)
         require_known(f"{name}.encoders", study.encoders, encoders)
-        has_models = name == "prediction" and params.prediction.evaluated()
-        if study.corpora and not study.encoders and not has_models:
+        if study.corpora and not study.encoders and not study.evaluated():
             raise UserError(
                 f"{PARAMS}: {name}.encoders is empty. Name one of: {', '.join(encoders)}."
             )

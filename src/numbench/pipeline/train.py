@@ -1,7 +1,7 @@
-"""What every training stage does round its task: lock, resume, train, and write the model."""
+"""What every training stage does: lock its output, resume, train, and write the model."""
 
 import os
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,21 +9,19 @@ import torch
 
 from numbench.backends.memory import explaining_full_memory
 from numbench.config.base import read_yaml
-from numbench.config.encodings import with_encoding
 from numbench.config.models import model_settings
 from numbench.io import paths
 from numbench.io.examples import summarise_examples
 from numbench.io.files import atomic_folder, digest_text, write_json, write_text
 from numbench.io.provenance import versions
-from numbench.pipeline.default_encoding import skip_if_default
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.model_records import LIBRARIES, model_provenance
-from numbench.training.checkpoints import Checkpoints, checkpoints_for, is_first_process
-from numbench.training.device import configure_process, describe_device, seed_generators
-from numbench.training.jobs import Job, Trained
-from numbench.training.models.store import save_model
+from numbench.training.checkpoints import checkpoints_for, is_first_process
+from numbench.training.device import configure_process, describe_device
+from numbench.training.jobs import Job
 from numbench.training.precision import chosen_precision, settle_precision
 from numbench.training.search import train_at_best_rate
+from numbench.training.trainable import Trainable
 
 _CURVE_POINTS = 50
 _TOO_LARGE = (
@@ -32,20 +30,10 @@ _TOO_LARGE = (
 )
 
 
-def run_training(
-    inputs: Inputs,
-    train: Callable[[Job, Checkpoints], Trained],
-    study: str,
-    corpus: str,
-    name: str,
-    alias: str,
-    seed: int,
-    encoding: str,
-) -> None:
-    """Train the method or arm `name`. A checkpoint is resumed only if no input has changed."""
-    output = paths.model(study, corpus, with_encoding(name, encoding), alias, seed)
-    if skip_if_default(study, encoding, output):
-        return
+def encoder_job(
+    inputs: Inputs, study: str, corpus: str, name: str, alias: str, seed: int, encoding: str
+) -> Job:
+    """Return the job of fine-tuning an encoder with the method or arm `name`; watch its inputs."""
     inputs.encoding_code(encoding)
     encoder = inputs.file(paths.encoder(alias))
     examples = inputs.file(paths.examples_file(study, corpus, name, seed))
@@ -53,50 +41,44 @@ def run_training(
         f"a setting of {name} in {paths.PARAMS}",
         lambda: model_settings(read_yaml(), study, corpus, name, encoding),
     )
-    job = Job(encoder, examples, settle_precision(settings, encoder), seed)
+    return Job(encoder, examples, settle_precision(settings, encoder), seed)
+
+
+def run_training(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> None:
+    """Train a job and write its model. A checkpoint is resumed only if no input has changed."""
     configure_process(job.training)
     machine = describe_device(), os.environ.get("WORLD_SIZE", "1"), versions(*LIBRARIES)
     fingerprint = digest_text(inputs.digest(), machine, job.training.precision)
+    # A search is shared by all seeds, since the fingerprint does not include the seed.
+    notes = paths.SCRATCH / "searches" / fingerprint
     with checkpoints_for(output, fingerprint) as checkpoints, explaining_full_memory(_TOO_LARGE):
-        (model, description, history), search = _train(job, train, checkpoints)
+        (trainable, history), scores = train_at_best_rate(kind, job, checkpoints, notes)
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             torch.distributed.destroy_process_group()
         if not is_first_process():
             return
-        # Here already, so that the checkpoints outlive an edit that is then undone.
+        # Checked before the checkpoints go, so that undoing an edit lets the run resume.
         inputs.require_unchanged()
         record = model_provenance(
-            job.encoder,
+            job.pretrained,
             precision=chosen_precision(job.training.precision),
             seconds=round(history.seconds, 1),
             steps=len(history.losses),
             validation=[round(score, 4) for score in history.scores.values()],
             trained_on=summarise_examples(job.examples),
-            **search,
+            **_search_record(scores),
         )
         with atomic_folder(output) as folder:
-            save_model(model, description, job.encoder, folder)
+            trainable.save(job, folder)
             write_text(folder / "curve.csv", _curve(history.losses))
             write_json(folder / "provenance.json", record)
 
 
-def _train(
-    job: Job, train: Callable[[Job, Checkpoints], Trained], checkpoints: Checkpoints
-) -> tuple[Trained, dict[str, Any]]:
-    """The model, and what its provenance says of a search for the learning rate."""
-    if not job.training.learning_rates:
-        seed_generators(job.seed)
-        return train(job, checkpoints), {}
-
-    def train_candidate(candidate: Job) -> Trained:
-        seed_generators(candidate.seed)
-        own = checkpoints.folder / f"{candidate.learning_rate}-seed{candidate.seed}"
-        return train(candidate, Checkpoints(own))
-
-    # The checkpoints' folder is named for the inputs, which do not include the seed.
-    notes = paths.SCRATCH / "searches" / checkpoints.folder.name
-    trained, scores = train_at_best_rate(job, train_candidate, notes)
-    return trained, {
+def _search_record(scores: dict[float, float]) -> dict[str, Any]:
+    """Return what a model's provenance says of the search for its learning rate, if it had one."""
+    if not scores:
+        return {}
+    return {
         "learning_rate": max(scores, key=scores.__getitem__),
         "search": {str(rate): round(score, 4) for rate, score in scores.items()},
     }

@@ -12,7 +12,8 @@ from numbench.report.words import cell_in_words, corpus_in_words, metric_in_word
 
 LEVEL, HIGHER, LOWER = "level", "higher", "lower"
 NOT_RUN, STAND_IN, UNDEFINED = "not run", "another corpus", "n/a"
-_STUDIES = ("prediction", "masking")
+# The printed tables of each study that has a paper. Of two figures for a cell, the later counts.
+_STUDIES = {"prediction": ("table5", "table3"), "masking": ("masking",)}
 
 
 class Agreement(NamedTuple):
@@ -26,13 +27,11 @@ class Agreement(NamedTuple):
 
 def agreements(results: Results) -> Iterator[Agreement]:
     """One for each cell of the first encoder that the papers print."""
-    for study in _STUDIES:
+    for study, tables in _STUDIES.items():
         for corpus in filter(results.is_the_papers, results.corpora(study)):
             if (metric := MAIN_METRICS.get((study, corpus))) is None:
                 continue
-            theirs = published("masking", corpus)
-            if study == "prediction":
-                theirs = published("table5", corpus) | published("table3", corpus)
+            theirs = dict(row for table in tables for row in published(table, corpus).items())
             is_stand_in = "stand-in" in results.marks(study, corpus)
             for cell in results.cells(study, corpus):
                 if cell.name in theirs and cell.encoder:

@@ -7,6 +7,7 @@ date.
 from collections.abc import Iterable
 
 from numbench.config.cells import Cell
+from numbench.config.studies import has_arms
 from numbench.config.training import Training
 from numbench.io.records import Record, is_local_encoder, read_corpus_record
 from numbench.report.results import Results
@@ -129,7 +130,7 @@ def _amount_of_training(record: Record, study: str) -> str:
         f"{training.epochs} epoch{'s' * (training.epochs > 1)}",
         f"windows of up to {training.window} tokens",
     ]
-    if study == "prediction" and training.masks_per_pass > 1:
+    if not has_arms(study) and training.masks_per_pass > 1:
         parts.append(f"up to {training.masks_per_pass} masks a training pass")
     if record["settings"].get("train_on_validation"):
         parts.append("then as many epochs on the validation split")

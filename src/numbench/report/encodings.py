@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from numbench.config.cells import Cell
-from numbench.config.claims import encoding_metric
-from numbench.config.encodings import DEFAULT_ENCODINGS, with_encoding
+from numbench.config.encodings import with_encoding
 from numbench.config.params import STUDIES
-from numbench.io.records import Record, read_corpus_record
+from numbench.config.studies import STUDY_KINDS
+from numbench.io.records import Record
 from numbench.report.captions import describe_corpus, describe_encoders, warn_out_of_date
 from numbench.report.metric_tables import heading_of
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
 from numbench.report.words import corpus_in_words
+from numbench.scoring.corpus_grading import grading_of_corpus
 
 DISTANCES = {"num_on_num": "within", "num_on_beyond": "beyond", "num_on_far": "far"}
 WHAT_DISTANCES_ARE = (
@@ -48,11 +49,11 @@ def contests(results: Results, study: str) -> Iterator[Contest]:
         return
     for corpus in results.corpora(study):
         by_name = {cell.name: cell for cell in results.cells(study, corpus)}
-        metric = encoding_metric(study, read_corpus_record(study, corpus))
+        metric = grading_of_corpus(study, corpus).headline
         for cell in by_name.values():
             if cell.is_trained and not cell.is_median and not cell.encoding:
                 others = {x: by_name[with_encoding(cell.method, x) + cell.suffix] for x in rivals}
-                yield Contest(cell, metric, {DEFAULT_ENCODINGS[study]: cell, **others})
+                yield Contest(cell, metric, {STUDY_KINDS[study].default_encoding: cell, **others})
 
 
 def encodings_table(results: Results, claims: list[dict[str, Any]]) -> Table:

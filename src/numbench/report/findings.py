@@ -191,7 +191,8 @@ def _shared_setting(results: Results, default: Cell | None) -> str:
     """What two cells that differ only in their encoding have in common."""
     if default is None:
         return ""
-    return "with " * (default.study == "prediction") + cell_in_words(results, default, " and ")
+    words = cell_in_words(results, default, " and ")
+    return words if default.has_arms else f"with {words}"
 
 
 def _leader(results: Results) -> str:

@@ -106,7 +106,7 @@ def _terms_of(results: Results, cell: Cell) -> Terms:
     if cell.model is None:
         return {}
     model = cell.without_encoding(cell.model)
-    if cell.study != "prediction":
+    if cell.has_arms:
         arms = {arm: ARMS[arm] for arm in (model, cell.tested_arm)}
         terms = {"A_on_B": "trained on A and tested on B"} | arms
     elif model in results.params.prediction.own_methods:

@@ -1,14 +1,17 @@
 """The tables of metrics: the papers' own, with their figures beside ours, and further ones."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from numbench.config.cells import Cell
+from numbench.config.studies import has_arms
 from numbench.io.records import read_corpus_record
 from numbench.report.captions import describe_setting, warn_out_of_date
 from numbench.report.published import ERRATA, MASKING_TABLES, published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.scoring.corpus_grading import grading_of_corpus
+from numbench.scoring.gradings import SPANS
 from numbench.text.magnitudes import LARGE
 
 _RANKING = ("hit@1", "hit@3", "hit@10", "mdae", "mdape")
@@ -24,6 +27,24 @@ _HEADINGS = {
     **{"magnitude_accuracy": "magn. accuracy", "magnitude_f1": "magn. F1"},
 }
 _INTERVALS = "Intervals are 95%."
+
+
+class _ArmTables(NamedTuple):
+    """What the tables of a study with arms show."""
+
+    heading: str
+    paper: str | None = None  # The name of its figures in published.yaml.
+    answer_metrics: tuple[str, ...] = ("em", "f1")  # For a corpus of questions.
+
+
+_ARM_TABLES = {
+    "masking": _ArmTables(
+        "Training and testing with numbers masked",
+        "masking",
+        ("em", "f1", "em_masked", "f1_masked"),
+    ),
+    "extrapolation": _ArmTables("Trained on one range of numbers and tested outside it"),
+}
 
 
 def prediction_tables(results: Results) -> Iterator[Table]:
@@ -71,7 +92,7 @@ def prediction_tables(results: Results) -> Iterator[Table]:
 
 def masking_tables(results: Results) -> Iterator[Table]:
     """A table for each corpus of the studies with arms, and a grid where there are many."""
-    for study in ("masking", "extrapolation"):
+    for study in _ARM_TABLES:
         for corpus in results.corpora(study):
             yield _masking_table(results, study, corpus)
             if len(getattr(results.params, study).train_arms) > 2:
@@ -113,20 +134,17 @@ def _hits_and_error(results: Results, cell: Cell) -> str:
 
 def _masking_table(results: Results, study: str, corpus: str) -> Table:
     """One corpus's cells, under the paper's table number if it has one."""
-    about, title = read_corpus_record(study, corpus), results.title(corpus)
+    about, shown = read_corpus_record(study, corpus), _ARM_TABLES[study]
     keys = ["accuracy", "f1", "precision", "recall", *["f1_not_leaked"] * bool(about.get("leaked"))]
-    if about.get("content") == "questions" or (not about and corpus == "drop"):
-        keys = ["em", "f1", *["em_masked", "f1_masked"] * (study == "masking")]
+    if grading_of_corpus(study, corpus) is SPANS or (not about and corpus == "drop"):
+        keys = list(shown.answer_metrics)
     if near := _near_duplicates(results, study, corpus):
         keys.append(f"{keys[0]}_not_near_duplicate")
-    name, heading = f"{study}_{corpus}", f"Training and testing with numbers masked: {title}"
-    if study == "extrapolation":
-        heading = f"Trained on one range of numbers and tested outside it: {title}"
-    elif corpus in MASKING_TABLES and results.is_the_papers(corpus):
+    name, heading = f"{study}_{corpus}", f"{shown.heading}: {results.title(corpus)}"
+    if shown.paper and corpus in MASKING_TABLES and results.is_the_papers(corpus):
         name = f"masking_table{MASKING_TABLES[corpus]}_{corpus}"
         heading += f" (Pei, Shi and Yang, Table {MASKING_TABLES[corpus]})"
-    paper = "masking" if study == "masking" else None
-    table = _table(results, study, [corpus], name, heading, keys, paper)
+    table = _table(results, study, [corpus], name, heading, keys, shown.paper)
     if "labels" in about:
         positive = about["positive"]
         table.caption += f" The positive class is {positive}." if positive else " Macro averages."
@@ -193,7 +211,7 @@ def _table(
         for corpus in corpora
     }
     printed = {key for cells in theirs.values() for figures in cells.values() for key in figures}
-    is_joint = study == "prediction"
+    is_joint = not has_arms(study)  # One table for all its corpora.
     header = ["corpus"] * is_joint + ["model"]
     for key in keys:
         header += [heading_of(key), "paper"] if key in printed else [heading_of(key)]

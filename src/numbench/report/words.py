@@ -90,11 +90,11 @@ def cell_in_words(results: Results, cell: Cell, joint: str = ", ") -> str:
     if cell.model is None:
         return cell.name
     model = cell.without_encoding(cell.model)
-    if cell.study == "prediction":
+    if cell.has_arms:
+        parts = [f"trained on {ARMS[model]}", f"tested on {ARMS[cell.tested_arm]}"]
+    else:
         is_own = model in results.params.prediction.own_methods
         parts = [model if is_own else METHODS.get(model, model), "median answer" * cell.is_median]
-    else:
-        parts = [f"trained on {ARMS[model]}", f"tested on {ARMS[cell.tested_arm]}"]
     parts += [cell.encoding and f"{cell.encoding} encoding", cell.suffix.removeprefix("__")]
     return joint.join(filter(None, parts))
 

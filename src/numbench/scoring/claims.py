@@ -22,17 +22,20 @@ from numbench.config.claims import (
     Claim,
     Contrast,
     encoding_claim,
-    encoding_metric,
 )
 from numbench.config.params import Params
+from numbench.config.studies import has_arms
 from numbench.io.records import read_corpus_record
 from numbench.io.runs import read_runs
 from numbench.scoring.bootstrap import ALPHA
+from numbench.scoring.corpus_grading import grading_of_corpus
+from numbench.scoring.metric import Grading
 from numbench.scoring.paired import Difference, differences, draws_for, holm
 from numbench.scoring.stored_audits import judge_stored_audit
 from numbench.scoring.summary import round_for_json
 
 _NO_FIGURES = ("contrast", "is_gain")
+_MASKING_CLAIMS = {"labels": "classification", "spans": "questions"}  # By the corpus's grading.
 
 
 class _Test(NamedTuple):
@@ -84,9 +87,9 @@ def verdict(difference: Difference, adjusted_p: float, expects_gain: bool) -> st
 def _planned_tests(params: Params, cells: list[Cell]) -> Iterator[_Test]:
     """Each claim that applies to these cells' corpus, with each encoder; then the encodings'."""
     study, corpus = cells[0].study, cells[0].corpus
-    about, by_name = read_corpus_record(study, corpus), {cell.name: cell for cell in cells}
+    grading, by_name = grading_of_corpus(study, corpus), {cell.name: cell for cell in cells}
     for claim in CLAIMS:
-        if _applies(claim, params, study, corpus, about):
+        if _applies(claim, params, study, corpus, grading):
             for suffix in dict.fromkeys(cell.suffix for cell in cells):
                 model, reference = (by_name.get(name + suffix) for name in claim.contrast[:2])
                 if model and reference:
@@ -94,7 +97,7 @@ def _planned_tests(params: Params, cells: list[Cell]) -> Iterator[_Test]:
     for cell in cells:
         if cell.encoding and not cell.is_median:
             default = cell.without_encoding(cell.method)
-            contrast = Contrast(cell.method, default, encoding_metric(study, about))
+            contrast = Contrast(cell.method, default, grading.headline)
             yield _Test(
                 encoding_claim(cell.encoding, contrast), cell, by_name[default + cell.suffix]
             )
@@ -110,15 +113,13 @@ def _test_corpus(tests: list[_Test], draws: int) -> Iterator[tuple[_Test, Differ
             yield test, difference
 
 
-def _applies(claim: Claim, params: Params, study: str, corpus: str, about: dict[str, Any]) -> bool:
-    has_questions = about.get("content") == "questions"
-    if study == "masking":
+def _applies(claim: Claim, params: Params, study: str, corpus: str, grading: Grading) -> bool:
+    """Whether a claim is made of this corpus in this study."""
+    if study == "masking":  # Its paper makes a claim for each of three kinds of test.
         is_transfer = corpus in params.masking.transfers
-        return claim.kind == (
-            "transfer" if is_transfer else "questions" if has_questions else "classification"
-        )
-    if study == "extrapolation":
-        return claim.kind == study and (claim.contrast.metric == "em") == has_questions
+        return claim.kind == ("transfer" if is_transfer else _MASKING_CLAIMS[grading.name])
+    if has_arms(study):
+        return claim.kind == study and claim.contrast.metric == grading.headline
     is_named = corpus in claim.corpora and corpus in params.corpora
     return claim.kind == study and (is_named or not claim.corpora)
 

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from numbench.config.samples import Sample, Transfer
+from numbench.config.studies import ARM_CONTENTS
 from numbench.corpora.near_duplicates import near_duplicates_of
 from numbench.io import paths
 from numbench.io.errors import UserError, say
@@ -76,7 +77,7 @@ def find_answer(passage: str, answer: str) -> list[Span]:
 def _read_prepared(corpus: str) -> tuple[pa.Table, dict[str, Any]]:
     folder = paths.prepared(corpus)
     about = read_json(folder / "about.json")
-    if about["content"] == "passages":
+    if about["content"] not in ARM_CONTENTS:
         raise UserError(
             f"{corpus} has neither labels nor questions, which the masking study needs. "
             "Name its `label` column or its `content` in params.yaml."
@@ -110,11 +111,11 @@ def _write_arms(
     about["examples"] = {split: len(rows) for split, rows in splits.items()}
     training_groups = set(splits["train"]["group"].to_pylist()) if "train" in splits else set()
     about["leaked"] = sum(group in training_groups for group in splits["test"]["group"].to_pylist())
-    splits = _with_near_duplicates(splits, about["content"])
-    if about["content"] == "labels":
+    has_labels, answers = ARM_CONTENTS[about["content"]].has_labels, {}
+    splits = _with_near_duplicates(splits, has_labels)
+    if has_labels:
         about |= _labels_absent_from_test(corpus, splits["test"], about)
-    answers = {}
-    if about["content"] == "questions":
+    else:
         answers = {split: _answer_spans(rows) for split, rows in splits.items()}
         about["not_in_passage"] = {split: spans.count([]) for split, spans in answers.items()}
         if not any(answers["train"]):
@@ -136,12 +137,12 @@ def _write_arms(
     return about
 
 
-def _with_near_duplicates(splits: dict[str, pa.Table], content: str) -> dict[str, pa.Table]:
+def _with_near_duplicates(splits: dict[str, pa.Table], has_labels: bool) -> dict[str, pa.Table]:
     """Flag the test rows that are all but identical to a training one. A transfer has none."""
     if "train" not in splits:
         return splits
     train, test = (splits[split]["text"].to_pylist() for split in ("train", "test"))
-    if content == "labels":  # As in their groups, the numbers do not count.
+    if has_labels:  # As in their groups, the numbers do not count.
         train, test = list(map(mask_numbers, train)), list(map(mask_numbers, test))
     flags = {"test": near_duplicates_of(list(dict.fromkeys(train)), test)}
     return {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from numbench.config.studies import ARM_CONTENTS, has_arms, read_content
 from numbench.corpora.clusters import merge_groups
 from numbench.corpora.rows import duplicate_key
 from numbench.io import paths
@@ -25,9 +26,9 @@ def export_examples(
 ) -> list[dict[str, str]]:
     """The test examples without their answers; with `limit`, a sample spread over the passages."""
     examples = read_test_examples(study, corpus, arm)
-    if study != "prediction":
-        names = [name for name in ("id", "text", "question") if name in examples.column_names]
-        return _spread(examples, limit).select(names).to_pylist()
+    if has_arms(study):
+        shown = ARM_CONTENTS[read_content(study, corpus)].text_columns
+        return _spread(examples, limit).select(["id", *shown]).to_pylist()
     passages = read_split(paths.examples(study, corpus) / "passages.parquet", "test")
     texts = dict(zip(passages["id"].to_pylist(), passages["text"].to_pylist(), strict=True))
     # A passage that stands twice, or nearly so, gives itself away too.

@@ -5,6 +5,7 @@ import os
 import platform
 import random
 import re
+import shutil
 from functools import cache
 
 import numpy as np
@@ -65,6 +66,31 @@ def describe_device() -> str:
         return torch.cuda.get_device_name(device)
     name = CPU_AS_GPU if requested_device() == CPU_AS_GPU else device.type
     return f"{name} ({platform.machine()}, threads: {torch.get_num_threads()})"
+
+
+def why_gpu_is_unused() -> str | None:
+    """Say why torch fell back to the CPU on a machine that has NVIDIA's driver, or return None."""
+    if choose_device().type == "cuda" or not shutil.which("nvidia-smi"):
+        return None
+    return f"No NVIDIA GPU is used, though its driver is installed: {_why_no_cuda()}"
+
+
+def _why_no_cuda() -> str:
+    if requested_device().startswith("cpu"):
+        return f"NUMBENCH_DEVICE is {requested_device()}."
+    if torch.version.cuda is None:
+        return (
+            f"torch {torch.__version__} is built without CUDA. In a checkout, delete .venv and "
+            "run `make setup TORCH=cuda`; otherwise see https://pytorch.org/get-started."
+        )
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return "CUDA_VISIBLE_DEVICES hides it."
+    try:
+        torch.cuda.init()
+        cause = "it finds no device"
+    except (RuntimeError, AssertionError) as error:
+        cause = " ".join(str(error).split())
+    return f"torch {torch.__version__} needs a driver for CUDA {torch.version.cuda}. {cause}"
 
 
 def cpu_has_bfloat16() -> bool:

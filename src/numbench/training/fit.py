@@ -1,13 +1,12 @@
-"""Fine-tune a model: keep the best epoch, draw the curve, and survive being killed."""
+"""The training loop. It keeps the best epoch, and resumes from a checkpoint after a kill."""
 
 import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,11 +15,10 @@ from tqdm import tqdm
 from numbench.config.training import Training
 from numbench.io.errors import UserError, say
 from numbench.training.checkpoints import Checkpoints, is_first_process
-from numbench.training.device import describe_device
-from numbench.training.models.base import Examples, TaskModel
+from numbench.training.device import describe_device, why_gpu_is_unused
 from numbench.training.precision import chosen_precision
-from numbench.training.steps import Stepper, plan_steps
-from numbench.training.unused_gpu import why_gpu_is_unused
+from numbench.training.steps import Stepper
+from numbench.training.trainable import Trainable
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
 STEPS_BETWEEN_READS = 50  # Reading a loss makes the host wait for the device.
@@ -28,7 +26,7 @@ STEPS_BETWEEN_READS = 50  # Reading a loss makes the host wait for the device.
 
 @dataclass
 class History:
-    """All that a run has learnt besides its weights and the optimiser's state."""
+    """How a run has gone so far: its losses, its scores, its best weights and its time."""
 
     losses: list[float] = field(default_factory=list)
     scores: dict[int, float] = field(default_factory=dict)  # On validation, by step.
@@ -36,48 +34,34 @@ class History:
     seconds: float = 0.0
 
 
-class LastStretch(NamedTuple):
-    """The validation split as it is trained on, and what must be done before that."""
+def fit(trainable: Trainable, training: Training, seed: int, checkpoints: Checkpoints) -> History:
+    """Train a model in place, and leave it with the weights of its best epoch.
 
-    examples: Examples
-    prepare: Callable[[], None]
-
-
-def fit(
-    model: TaskModel,
-    train: Examples,
-    validation: Examples,
-    training: Training,
-    seed: int,
-    checkpoints: Checkpoints,
-    last_stretch: LastStretch | None = None,
-) -> History:
-    """Train `model` in place, and leave it with the weights of its best epoch.
-
-    With a `last_stretch`, training goes on over that, and the last weights are kept.
+    If it has a `last_stretch`, training goes on over that, and the last weights are kept.
     """
-    steps = plan_steps(train, training, seed)
+    model, last_stretch = trainable.model, trainable.last_stretch
+    steps = trainable.plan_steps(trainable.train, training, seed)
     epoch = len(steps) // training.epochs
     epoch_ends = range(epoch, len(steps) + 1, epoch)
-    if last_stretch:
-        steps += plan_steps(last_stretch.examples, training, seed)
-    model.precision = training.precision
-    model.to_device()
-    with model.encoder.training_only_rows(np.union1d(train.ids(), validation.ids())):
-        stepper = Stepper(model, steps, training, seed)
+    if last_stretch is not None:
+        steps += trainable.plan_steps(last_stretch, training, seed)
+    with trainable.on_device(training):
+        stepper = Stepper(trainable, steps, training, seed)
         _announce(stepper)
-        run = _Supervisor(stepper, validation, epoch_ends, checkpoints)
+        run = _Supervisor(stepper, epoch_ends, checkpoints)
         run.resume()
         with run.watching():
             while run.step < len(steps):
-                if last_stretch and run.step == epoch_ends[-1]:
-                    last_stretch.prepare()
+                if run.step == epoch_ends[-1]:
+                    trainable.before_last_stretch()
                     model.train()
                 run.take_step()
-        if run.history.best_weights and not last_stretch:
-            model.load_state_dict(run.history.best_weights)
+        if run.history.best_weights and last_stretch is None:
+            trainable.restore(run.history.best_weights)
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
         raise UserError("training ended with NaN weights. Lower `learning_rate` in params.yaml.")
+    trainable.finish()
+    run.count_time()
     return run.history
 
 
@@ -95,13 +79,11 @@ def _announce(stepper: Stepper) -> None:
 class _Supervisor:
     """Follows the steps: validates after each epoch, saves checkpoints, and stops if told."""
 
-    def __init__(
-        self, stepper: Stepper, validation: Examples, epoch_ends: range, checkpoints: Checkpoints
-    ) -> None:
+    def __init__(self, stepper: Stepper, epoch_ends: range, checkpoints: Checkpoints) -> None:
         self.stepper, self.checkpoints = stepper, checkpoints
-        self.model, self.optimizer = stepper.model, stepper.optimizer
+        self.trainable, self.optimizer = stepper.trainable, stepper.optimizer
         self.unread_losses: list[torch.Tensor] = []
-        self.validation, self.epoch_ends = validation, epoch_ends
+        self.epoch_ends = epoch_ends
         self.history = History()
         self.interval = float(os.environ.get("NUMBENCH_CHECKPOINT_SECONDS", 120))
         self.saved_at = self.counted_to = time.monotonic()
@@ -116,7 +98,7 @@ class _Supervisor:
         state = self.checkpoints.latest()
         if state is None:
             return
-        self.model.take_weights(state["model"])
+        self.trainable.restore(state["model"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.history = History(**state["history"])
         if is_first_process():
@@ -166,7 +148,7 @@ class _Supervisor:
         if time.monotonic() - self.saved_at >= interval:
             self._save()
         self._validate_if_due()
-        self._count_time()
+        self.count_time()
 
     def _read_losses(self) -> None:
         """Fetch the losses from the device, and stop if one is not finite."""
@@ -184,22 +166,23 @@ class _Supervisor:
         scores = self.history.scores
         if self.step not in self.epoch_ends or self.step in scores:
             return
-        score = float(self.model.validate(self.validation))
+        score = float(self.trainable.validate())
         if score >= max(scores.values(), default=-np.inf):
-            weights = self.model.state_dict().items()
+            weights = self.trainable.weights().items()
             self.history.best_weights = {key: value.to("cpu", copy=True) for key, value in weights}
         scores[self.step] = score
-        self.model.train()
+        self.trainable.model.train()
         tqdm.write(f"epoch {len(scores)}: {score:.4g} on validation", file=sys.stderr)
 
     def _save(self) -> None:
         self._read_losses()
-        self._count_time()
-        state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
+        self.count_time()
+        state = {"model": self.trainable.weights(), "optimizer": self.optimizer.state_dict()}
         self.checkpoints.save(self.step, {**state, "history": vars(self.history)})
         self.saved_at = time.monotonic()
 
-    def _count_time(self) -> None:
+    def count_time(self) -> None:
+        """Add the time since the last call to the history."""
         now = time.monotonic()
         self.history.seconds += now - self.counted_to
         self.counted_to = now

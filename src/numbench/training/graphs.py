@@ -7,13 +7,25 @@ read anew at each replay.
 
 import os
 from collections.abc import Callable, Hashable
+from typing import Protocol, Self
 
 import torch
 
-from numbench.backends.masked.batch import Batch
 from numbench.training.device import choose_device
 
 Work = Callable[[], None]
+
+
+class ReplayableBatch(Protocol):
+    """A batch whose tensors can be copied into those that a graph reads."""
+
+    def to(self, device: torch.device) -> Self: ...
+
+    def tensors(self) -> list[torch.Tensor]:
+        """Return every tensor, in the same order for all batches."""
+
+    def shape(self) -> Hashable:
+        """Return a key that is equal for batches that can share a graph."""
 
 
 def graphs_are_on() -> bool:
@@ -27,7 +39,7 @@ class CudaRecorder:
         self._pool, self._stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
 
     def record(self, rehearse: Work, work: Work) -> Work:
-        """Record `work` without doing it, and return what does it."""
+        """Record `work` without running it, and return the function that replays it."""
         # Libraries make their handles and workspaces at first use, which cannot be recorded.
         self._stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self._stream):
@@ -44,15 +56,18 @@ class StepGraphs:
 
     def __init__(self) -> None:
         self._recorder = CudaRecorder()
-        self._graphs: dict[Hashable, tuple[Batch, Work]] = {}
+        self._graphs: dict[Hashable, tuple[ReplayableBatch, Work]] = {}
 
     def __len__(self) -> int:
         return len(self._graphs)
 
     def prepare(
-        self, batch: Batch, rehearse: Callable[[Batch], None], step: Callable[[Batch], None]
+        self,
+        batch: ReplayableBatch,
+        rehearse: Callable[[ReplayableBatch], None],
+        step: Callable[[ReplayableBatch], None],
     ) -> Work:
-        """Put a batch in place, and return what does `step` on it.
+        """Copy a batch to where its graph reads it, and return a replay of `step`.
 
         `rehearse` runs the step's kernels, and must leave the weights as they are.
         """

@@ -1,22 +1,19 @@
-"""What training one model takes, and what it gives."""
+"""What one model is trained from."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from numbench.config.models import ModelSettings
 from numbench.config.training import Training
-from numbench.training.fit import History
-from numbench.training.models.base import TaskModel
 
 
 @dataclass(frozen=True)
 class Job:
     """One model to train."""
 
-    encoder: Path
+    pretrained: Path  # The folder of the model that it starts from.
     examples: Path  # The table, with every split.
-    settings: ModelSettings
+    settings: ModelSettings  # Those of params.yaml, and what else its stage has read for it.
     seed: int
     learning_rate: float | None = None  # One of the settings' `learning_rates`.
 
@@ -24,11 +21,3 @@ class Job:
     def training(self) -> Training:
         rate = {"learning_rate": self.learning_rate} if self.learning_rate else {}
         return Training(**self.settings["training"] | rate)
-
-
-class Trained(NamedTuple):
-    """A model, the description that rebuilds it when it is loaded, and how its training went."""
-
-    model: TaskModel
-    description: dict[str, Any]
-    history: History

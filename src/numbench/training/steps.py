@@ -1,42 +1,24 @@
-"""The steps of a run. Each depends on its number alone, so resuming is exact.
+"""Take the steps of a run. A step's batch and seed follow from its number, so resuming is exact.
 
 A step never waits for the device: its loss stays there, and the next batch is made meanwhile.
 """
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from numbench.backends.masked.batch import Batch
 from numbench.backends.memory import SEQUENCE_TOO_LARGE, full_memory, is_out_of_memory
 from numbench.config.training import Training
 from numbench.io.errors import say
 from numbench.training.device import choose_device, seed_generators
 from numbench.training.graphs import StepGraphs, graphs_are_on
-from numbench.training.models.base import Examples, TaskModel
 from numbench.training.precision import autocast
 from numbench.training.processes import Processes, process_count
-
-
-class Step(NamedTuple):
-    """The sequences that one step trains on."""
-
-    examples: Examples
-    indices: np.ndarray
-
-
-def plan_steps(examples: Examples, training: Training, seed: int) -> list[Step]:
-    """The examples of every step, drawn beforehand so that a run can resume at any."""
-    generator = np.random.default_rng(seed)
-    count, size = len(examples.lengths), training.batch_size
-    orders = [generator.permutation(count) for _ in range(training.epochs)]
-    return [
-        Step(examples, order[at : at + size]) for order in orders for at in range(0, count, size)
-    ]
+from numbench.training.trainable import Step, Trainable
 
 
 def learning_rate_factor(training: Training, steps: int, step: int) -> float:
@@ -48,24 +30,21 @@ def learning_rate_factor(training: Training, steps: int, step: int) -> float:
 
 
 class Stepper:
-    """Takes the planned steps on a model that is on its device."""
+    """Takes the planned steps on a trainable that is on its device."""
 
     def __init__(
-        self, model: TaskModel, steps: Sequence[Step], training: Training, seed: int
+        self, trainable: Trainable, steps: Sequence[Step], training: Training, seed: int
     ) -> None:
-        self.model, self.steps, self.training, self.seed = model.train(), steps, training, seed
-        self._device, self._parameters = choose_device(), list(model.parameters())
-        # Without weight decay, which `Encoder.training_only_rows` relies on.
+        self.trainable, self.steps, self.training, self.seed = trainable, steps, training, seed
+        self._device, parameters = choose_device(), list(trainable.model.train().parameters())
+        self._parameters = [parameter for parameter in parameters if parameter.requires_grad]
+        # Without weight decay, so that a trainable can leave out rows that get no gradient.
         self.optimizer = torch.optim.Adam(self._parameters, training.learning_rate, fused=True)
         self._rank = int(os.environ.get("RANK", 0))
         self._count = process_count()
-        self.processes = Processes(self._parameters) if self._count > 1 else None
-        shares = [self._share(step)[0] for step in steps]
-        self.layout = model.plan_layout(
-            [examples.lengths[indices] for examples, indices in shares],
-            targets=max(int(examples.targets[indices].sum()) for examples, indices in shares),
-        )
-        can_replay = self.layout.targets is not None and self.processes is None
+        self.processes = Processes(parameters) if self._count > 1 else None
+        trainable.plan_batches([self._share(step)[0] for step in steps])
+        can_replay = trainable.is_replayable and self.processes is None
         self.graphs = StepGraphs() if can_replay and graphs_are_on() else None
         self._parts = 1
         # These stay in place, for a graph to read and write.
@@ -83,15 +62,12 @@ class Stepper:
             self._use_less_memory(len(share.indices))
         return self._loss.clone()
 
-    def batches(self, share: Step) -> list[Batch]:
-        """A step's batch, or its parts. These have shapes of their own, or none would be less."""
-        examples, indices = share
+    def batches(self, share: Step) -> list[Any]:
+        """Return a step's batch or, once memory has run out, the batches of its parts."""
         if self._parts == 1:
-            return [self.model.collate(examples, indices, self.layout)]
-        return [
-            self.model.collate(examples, part, self.model.plan_layout([examples.lengths[part]]))
-            for part in np.array_split(indices, min(self._parts, len(indices)))
-        ]
+            return [self.trainable.batch(share)]
+        parts = np.array_split(share.indices, min(self._parts, len(share.indices)))
+        return [self.trainable.batch(Step(share.examples, part), is_part=True) for part in parts]
 
     def _share(self, step: Step) -> tuple[Step, float]:
         """This process's sequences, and the weight of each of their targets in the mean loss."""
@@ -104,12 +80,12 @@ class Stepper:
     def _set_learning_rate(self, number: int) -> None:
         factor = learning_rate_factor(self.training, len(self.steps), number)
         rate = self.training.learning_rate * factor
-        # Where there can be graphs it is a tensor without them too, so that they change no result.
-        in_place = self.model.in_rows and self._device.type in ("cuda", "cpu")
+        # A graph needs the rate as a tensor. It is one without them too, so results are equal.
+        in_place = self.trainable.has_fixed_shapes and self._device.type in ("cuda", "cpu")
         self.optimizer.param_groups[0]["lr"] = self._rate.fill_(rate) if in_place else rate
 
     def _try_step(self, number: int, share: Step) -> bool:
-        """Return False if memory ran out, which is before any weight has changed."""
+        """Take a step. If memory runs out, return False: no weight has changed then."""
         entropy = np.random.SeedSequence([self.seed, number, self._rank])
         seed = int(entropy.generate_state(1)[0])
         try:
@@ -139,13 +115,11 @@ class Stepper:
             self._parts *= 2
             say(f"Out of memory: each step is now taken in {self._parts} parts.")
 
-    def _find_gradients(self, batches: list[Batch]) -> None:
+    def _find_gradients(self, batches: list[Any]) -> None:
         self._loss.zero_()
         for batch in batches:
             with autocast(self.training.precision):
-                losses = self.model(batch)
-            if batch.counted is not None:
-                losses = losses * batch.counted
+                losses = self.trainable.losses(batch)
             loss = losses.sum() * self._weight
             loss.backward()
             self._loss += loss.detach()
@@ -157,13 +131,13 @@ class Stepper:
         self.optimizer.step()
         self.optimizer.zero_grad()
 
-    def _rehearse(self, batch: Batch) -> None:
+    def _rehearse(self, batch: Any) -> None:
         self._find_gradients([batch])
         torch.nn.utils.clip_grad_norm_(self._parameters, self.training.max_grad_norm)
         self.optimizer.zero_grad()
 
-    def _recorded_step(self, batch: Batch) -> None:
-        """The whole step. Fused Adam does the same either way, but asks to be told of a graph."""
+    def _recorded_step(self, batch: Any) -> None:
+        """Take a whole step for a graph to record, which fused Adam only allows if `capturable`."""
         settings = self.optimizer.param_groups[0]
         settings["capturable"] = True
         try:

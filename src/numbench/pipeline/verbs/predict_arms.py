@@ -26,7 +26,7 @@ from numbench.training.models.store import read_description
 
 
 def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str, encoding: str = "") -> None:
-    """`corpus` can be a transfer, whose models are those of its source."""
+    """Write the predictions at each seed. A transfer is tested with its source's models."""
     source = inputs.parameter(study, "transfers", corpus, "source") or corpus
     arms = inputs.parameter(study, "test_arms")
     name = with_encoding(arm, encoding)
@@ -56,7 +56,7 @@ def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str, encoding:
 def _answers_to_rewrites(
     model: Classifier, table: pa.Table, first: list[str], seed: int
 ) -> dict[str, Any]:
-    """What the audit's verdict needs besides the answers to the texts as they are."""
+    """Label each text's rewrites, and return the columns that the audit's verdict needs."""
     texts = table["text"].to_pylist()
     rewriter, known = Rewriter(texts, seed=seed), dict(zip(texts, first, strict=True))
     trial = Trial(rewriter, [model.labels.index(known[x]) for x in rewriter.texts], DECIDING_ARMS)

@@ -25,7 +25,8 @@ from numbench.io.provenance import provenance
 from numbench.io.runs import Run, write_cell
 from numbench.pipeline.inputs import Inputs
 from numbench.scoring.answers import score_answers
-from numbench.scoring.gradings import LABELS, NUMERALS, SPANS
+from numbench.scoring.corpus_grading import grading_of_corpus
+from numbench.scoring.gradings import LABELS, NUMERALS
 from numbench.text.labels import label_key
 
 
@@ -37,18 +38,18 @@ def run(inputs: Inputs, name: str) -> None:
     if entry.partial:
         examples = examples.filter(pc.field("id").isin(distinct_ids(sheet)))
     rows = _row_of_each(examples["id"].to_pylist(), sheet, entry.allow_missing)
+    grading = grading_of_corpus(entry.study, entry.corpus)
     columns: dict[str, Any]
-    if entry.study == "prediction":
-        grading = NUMERALS
+    if grading is NUMERALS:
         ranks = ranked_numbers(sheet, entry.decimal)
         columns = {rank: np.append(values, np.nan)[rows] for rank, values in ranks.items()}
     else:
         answers = [*map(str.strip, sheet.texts(sheet.require("pred"))), ""]
         given = [answers[row] for row in rows]
-        if "gold" in examples.column_names:
-            grading, columns = LABELS, _labels(given, every_example, sheet)
+        if grading is LABELS:
+            columns = _labels(given, every_example, sheet)
         else:
-            grading, columns = SPANS, score_answers(given, examples)
+            columns = score_answers(given, examples)
     answered = Run.of(entry.corpus, grading.name, examples, columns)
     record = provenance(settings=entry.model_dump(), tested_on=summarise_examples(tested_on))
     with atomic_folder(paths.results(entry.study, entry.corpus) / f"outside-{name}") as folder:

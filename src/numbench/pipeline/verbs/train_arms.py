@@ -1,29 +1,22 @@
 """The `train` stages of the studies with arms: one corpus, arm, encoder and seed."""
 
-from numbench.io.examples import read_split
+from dataclasses import replace
+
+from numbench.config.encodings import with_encoding
+from numbench.config.studies import read_content
+from numbench.io import paths
+from numbench.pipeline.default_encoding import skip_if_default
 from numbench.pipeline.inputs import Inputs
-from numbench.pipeline.train import run_training
-from numbench.training.checkpoints import Checkpoints
-from numbench.training.fit import fit
-from numbench.training.jobs import Job, Trained
-from numbench.training.models.build import build_model
-from numbench.training.models.encoded import fit_encoding
+from numbench.pipeline.train import encoder_job, run_training
+from numbench.training.trainables.arms import ArmTrainable
 
 
 def run(
     inputs: Inputs, study: str, corpus: str, arm: str, alias: str, seed: str, encoding: str = ""
 ) -> None:
-    run_training(inputs, train_arm, study, corpus, arm, alias, int(seed), encoding)
-
-
-def train_arm(job: Job, checkpoints: Checkpoints) -> Trained:
-    """Fit a classifier if the examples have labels, and otherwise a span reader."""
-    train, validation = (read_split(job.examples, split) for split in ("train", "validation"))
-    description = {"task": "questions", **job.settings}
-    columns = [name for name in ("text", "question") if name in train.column_names]
-    description |= fit_encoding(job.settings, (x.as_py() for name in columns for x in train[name]))
-    if "gold" in train.column_names:
-        description |= {"task": "labels", "labels": sorted(set(train["gold"].to_pylist()))}
-    model = build_model(job.encoder, description, job.training.window, weights=True)
-    examples = model.examples(train, for_training=True), model.examples(validation)
-    return Trained(model, description, fit(model, *examples, job.training, job.seed, checkpoints))
+    output = paths.model(study, corpus, with_encoding(arm, encoding), alias, int(seed))
+    if skip_if_default(study, encoding, output):
+        return
+    job = encoder_job(inputs, study, corpus, arm, alias, int(seed), encoding)
+    settings = {"task": read_content(study, corpus), **job.settings}
+    run_training(inputs, ArmTrainable, replace(job, settings=settings), output)

@@ -1,4 +1,4 @@
-"""What training needs of a task, and the batches by length that every task predicts in."""
+"""An encoder with a head: how its batches are laid out, and how it predicts in chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, Self, TypeVar

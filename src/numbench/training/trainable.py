@@ -1,0 +1,110 @@
+"""`Trainable`, which is all that the training loop knows of a model and its examples."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from torch import Tensor, nn
+
+from numbench.config.training import Training
+from numbench.training.device import choose_device
+from numbench.training.jobs import Job
+
+
+class Sequences(Protocol):
+    """Examples to train on, with the number of tokens and the number of targets in each."""
+
+    lengths: np.ndarray
+    targets: np.ndarray
+
+
+class Step(NamedTuple):
+    """The sequences that one step trains on."""
+
+    examples: Any  # `Sequences`, of the trainable's own kind.
+    indices: np.ndarray
+
+
+class Trainable:
+    """A model with its examples.
+
+    A subclass writes `build`, `batch`, `losses`, `validate` and `save`. The rest have defaults.
+    """
+
+    model: nn.Module
+    train: Sequences
+    # Trained on after `train`, for as many epochs. The last weights are then kept, not the best.
+    last_stretch: Sequences | None = None
+
+    @classmethod
+    def build(cls, job: Job) -> Self:
+        """Make the untrained model and read its examples. The generators are already seeded."""
+        raise NotImplementedError
+
+    def batch(self, step: Step, is_part: bool = False) -> Any:
+        """Return these sequences on the host, as anything that has `to(device)`.
+
+        A step that ran out of memory is asked for in parts. A part must not be padded to the
+        shape of a whole step.
+        """
+        raise NotImplementedError
+
+    def losses(self, batch: Any) -> Tensor:
+        """Return the loss of each target, or their sum. The loop divides by the step's targets."""
+        raise NotImplementedError
+
+    def validate(self) -> float:
+        """Return the score that chooses the epoch and the learning rate. Higher is better."""
+        raise NotImplementedError
+
+    def save(self, job: Job, folder: Path) -> None:
+        """Write all that is needed to load the trained model."""
+        raise NotImplementedError
+
+    def plan_steps(self, examples: Sequences, training: Training, seed: int) -> list[Step]:
+        """Draw every step beforehand, so that a run can resume at any. Epochs are equally long."""
+        generator = np.random.default_rng(seed)
+        count, size = len(examples.lengths), training.batch_size
+        orders = [generator.permutation(count) for _ in range(training.epochs)]
+        starts = range(0, count, size)
+        return [Step(examples, order[at : at + size]) for order in orders for at in starts]
+
+    @contextmanager
+    def on_device(self, training: Training) -> Iterator[None]:
+        """Keep the model on the device and ready to train. Parameters may be swapped meanwhile."""
+        self.model.to(choose_device())
+        yield
+
+    def plan_batches(self, steps: Sequence[Step]) -> None:
+        """See this process's share of every step before the first, to choose the batches' shape."""
+
+    @property
+    def has_fixed_shapes(self) -> bool:
+        """Whether batches are padded to a few shapes, as suits a GPU."""
+        return False
+
+    @property
+    def is_replayable(self) -> bool:
+        """Whether a step can be a CUDA graph. It needs fixed shapes, and a `ReplayableBatch`."""
+        return False
+
+    def weights(self) -> dict[str, Tensor]:
+        """Return what a checkpoint holds: the buffers, and each parameter that is trained, once."""
+        trained = {name for name, each in self.model.named_parameters() if each.requires_grad}
+        return {
+            name: tensor.detach()
+            for name, tensor in self.model.state_dict(keep_vars=True).items()
+            if name in trained or not isinstance(tensor, nn.Parameter)
+        }
+
+    def restore(self, weights: Mapping[str, Tensor]) -> None:
+        """Put back what `weights` returned. Frozen parameters stay as `build` made them."""
+        self.model.load_state_dict(weights, strict=False)
+
+    def before_last_stretch(self) -> None:
+        """Choose what has to be chosen on validation, before that is trained on."""
+
+    def finish(self) -> None:
+        """Do what needs the final weights."""

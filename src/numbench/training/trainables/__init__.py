@@ -1,0 +1,1 @@
+"""Each kind of `Trainable`: one file each."""
