@@ -178,7 +178,7 @@ def test_a_change_never_resumes_an_old_checkpoint(train, monkeypatch, capsys, he
     break_off_after_a_checkpoint(train, monkeypatch)
     if change != "parameter":
         files = {"code": code.package / "training/fit.py", "data": VOCABULARY}
-        append(files[change], "\nADDED = 1\n" if change == "code" else "\n")
+        append(files[change], "\nprint()\n" if change == "code" else "\n")
     train(**{"warmup": 0.1} if change == "parameter" else {})
     said = capsys.readouterr().err
     assert "old checkpoint is discarded" in said and "Resuming" not in said
