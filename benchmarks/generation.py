@@ -5,9 +5,9 @@ It needs the extra `lm-eval`. Loading the model is not timed; tokenising and che
 
 import argparse
 import json
-import random
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -21,26 +21,21 @@ from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError, errors_as_messages, say
 from numbench.tasks.prompt import Prompt
+from numbench.tasks.registry import open_task
+from numbench.tasks.task import TaskOptions
 from numbench.training.device import choose_device, configure_process, describe_device
 
-DIGITS = (1, 2, 3, 4, 6, 9, 14, 20)
-SHOTS = 5
 _DEFAULTS = ModelEntry(model="HuggingFaceTB/SmolLM2-135M-Instruct")
 
 Contender = Callable[[list[Prompt]], list[str]]
 
 
 def prompts_to_time(count: int) -> list[Prompt]:
-    """Generated sums of 1 to 20 digits, after the same solved examples."""
-    draw = random.Random(0)
-
-    def solved_sum(digits: int) -> tuple[str, str]:
-        first, second = (draw.randrange(10 ** (digits - 1), 10**digits) for _ in range(2))
-        return f"What is {first} + {second}?", str(first + second)
-
-    solved = tuple(solved_sum(digits) for digits in draw.sample(DIGITS, SHOTS))
-    questions = [solved_sum(DIGITS[place % len(DIGITS)])[0] for place in range(count)]
-    return [Prompt(question, "", solved, "plain", answer_tokens=32) for question in questions]
+    """The prompts of `skills/add`, each with the room of the longest, as lm-eval's batches need."""
+    task = open_task("skills/add", TaskOptions(limit=count, style="plain"))
+    prompts = task.questions("generate")
+    room = max(prompt.answer_tokens for prompt in prompts)
+    return [replace(prompt, answer_tokens=room) for prompt in prompts]
 
 
 def ours(writer: CausalWriter, prompts: list[Prompt]) -> list[str]:
@@ -114,7 +109,11 @@ def main() -> None:
     model.to(choose_device())
     prompts = prompts_to_time(arguments.questions)
     figures = race(model, tokenizer, prompts, arguments.batch_size, arguments.lm_eval_batch_sizes)
-    about = {"device": describe_device(), "lm_eval": version("lm_eval"), "data": "generated sums"}
+    about = {
+        "device": describe_device(),
+        "lm_eval": version("lm_eval"),
+        "data": "skills/add, generated",
+    }
     print(json.dumps(pretrained.identify(source) | about | figures, indent=1))
 
 

@@ -13,6 +13,7 @@ from numbench.backends.writing.seq2seq import Seq2SeqWriter
 from numbench.tasks.prompt import Prompt, Reply, Style
 
 END, TURN, END_OF_TURN = "<|end|>", "<|turn|>", "<|over|>"
+CHAT_TOKENS = 10
 TEMPLATE = (
     "{% for turn in messages %}<|turn|>{{ turn.role }}\n{{ turn.content }}<|over|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
@@ -55,7 +56,9 @@ def tiny_model(family: str, **settings: Any) -> Any:
     return model
 
 
-def writer_of(model: Any, tokenizer: Any, batch_size: int = 4, max_tokens: int = 64) -> Writer:
+def writer_of(
+    model: Any, tokenizer: Any, batch_size: int = 4, max_tokens: int = CHAT_TOKENS
+) -> Writer:
     kind = Seq2SeqWriter if model.config.is_encoder_decoder else CausalWriter
     return kind(model, tokenizer, batch_size, max_tokens)
 
@@ -84,9 +87,8 @@ def stock_reply(model: Any, tokenizer: Any, prompt: Prompt) -> Reply:
     else:
         read = tokenizer(prompt.as_lines(), return_tensors="pt")
     ids = read["input_ids"].to(model.device)
-    (row,) = model.generate(
-        ids, attention_mask=torch.ones_like(ids), max_new_tokens=prompt.answer_tokens
-    ).tolist()
+    most = CHAT_TOKENS if prompt.style == "chat" else prompt.answer_tokens
+    (row,) = model.generate(ids, attention_mask=torch.ones_like(ids), max_new_tokens=most).tolist()
     written = row[1 if model.config.is_encoder_decoder else ids.shape[1] :]
     has_ended = written[-1] in model.generation_config.eos_token_id
     text = tokenizer.decode(written[:-1] if has_ended else written, skip_special_tokens=True)

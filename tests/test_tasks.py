@@ -31,6 +31,14 @@ class First:
     def generate(self, prompts):
         return [str(numbers(prompt)[0]) for prompt in prompts]
 
+class Rude:
+    def generate(self, prompts):
+        return [chr(27) + "[2J It is **77777**"] * len(prompts)
+
+class Echo:
+    def generate(self, prompts):
+        return [prompt.question for prompt in prompts]
+
 class Quits:
     def generate(self, prompts):
         raise SystemExit(0)
@@ -103,6 +111,32 @@ def test_a_served_model_gets_the_solved_examples_as_turns(served, here, numbench
     assert roles == ["user", "assistant"] * 5 + ["user"]
 
 
+def test_eval_shows_what_went_wrong_and_compare_pairs_two_folders(own, numbench):
+    asked = "--on", "skills/add", "--on", "skills/larger", "--limit", 16
+    shown = numbench("eval", "known:Rude", *asked, "-o", "rude").out
+    assert "most replies are the same" in shown and "\\x1b[2J" in shown and "\x1b" not in shown
+    assert "by the number of digits" in shown and Path("rude/skills.png").stat().st_size
+    assert "echoes of the prompt" in numbench("eval", "known:Echo", *asked, "-o", "echo").out
+    records = numbench("compare", "rude", "echo", "--json").json
+    assert [(x["cell"], x["effect"]) for x in records] == [("skills/add", 0), ("skills/larger", 0)]
+    assert numbench("compare", "rude", "echo/skills_add.parquet").refuses("two of a kind")
+    Path("rude/skills.png").write_text("mine")
+    assert numbench("eval", "known:Rude", *asked, "-o", "rude").refuses("would be replaced")
+
+
+def test_a_users_prompt_is_the_same_for_a_local_and_a_served_model(served, own, numbench):
+    Path("mine.txt").write_text("\ufeffQ: {question}\r\nIn \\boxed{}:\r\n", "utf-8", newline="")
+    asked = "--on", "skills/add", "--limit", 1, "--shots", 1, "--prompt", "mine.txt", "--json"
+    (row,) = transcript(numbench("eval", "known:First", *asked).json["skills/add"]["transcript"])
+    served.reply = lambda request: completion("1")
+    numbench("eval", "chat", "--url", served.url, *asked)
+    solved, answer, question = (turn["content"] for turn in served.requests[0]["messages"])
+    assert question == f"Q: {row['question']}\nIn \\boxed{{}}:"
+    assert row["prompt"] == f"{solved} {answer}\n\n{question}"
+    Path("mine.txt").write_text("Q: {q}")
+    assert numbench("eval", "known:First", *asked).refuses("has no {question}")
+
+
 def test_a_model_that_cannot_answer_is_told_what_it_can_do(prices, numbench, encoder):
     for arguments, words in (
         ((encoder, "--on", "skills/larger"), "can only rank numerals for a gap"),
@@ -159,10 +193,17 @@ def test_the_pipeline_asks_each_model_each_task(own, numbench):
         models = {
             name.lower(): {"model": f"known:{name}", "limit": 40} for name in ("First", "Right")
         }
-        params["evaluation"] = {"tasks": ["skills/larger", "dozens:Dozens"], "models": models}
+        models["first"]["prompt"] = "prompt.txt"
+        tasks = ["skills/larger", "skills/add", "dozens:Dozens"]
+        params["evaluation"] = {"tasks": tasks, "models": models}
+    Path("prompt.txt").write_text("Solve: {question}")
     assert "name it under `files`" in call("dvc", "repro", "validate", check=False).stderr
     with editing_params() as params:
         params["evaluation"]["files"] = {"task": "dozens.py", "models": "known.py"}
+    refusal = call("dvc", "repro", "validate", check=False).stderr
+    assert "prompt.txt" in refusal and "name it under `files`" in refusal
+    with editing_params() as params:
+        params["evaluation"]["files"]["prompt"] = "prompt.txt"
     call("dvc", "repro")
     right, first = (load(f"metrics/evaluation/dozens_Dozens/{x}.json") for x in ("right", "first"))
     assert (right["exact"], right["rank_worst"], first["exact"], first["rank_best"]) == (
@@ -179,3 +220,8 @@ def test_the_pipeline_asks_each_model_each_task(own, numbench):
     assert "known:Right" in Path("report.html").read_text()
     (record,) = numbench("compare", "dozens_Dozens/first", "dozens_Dozens/right", "--json").json
     assert record["verdict"] == "better"
+    assert transcript("data/transcripts/first/skills/add.jsonl")[0]["prompt"].startswith("Solve: ")
+    board = pd.read_csv("tables/skills.csv").set_index("model")
+    assert board.loc["known:First", "mean"] == pytest.approx(stored["exact"] / 2)
+    assert board.loc["known:First", "rank"] == 1 and board.loc["chance", "larger"] == 50
+    assert Path("plots/png/skills.png").is_file()

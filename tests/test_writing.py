@@ -126,7 +126,7 @@ def test_the_prefix_is_read_once_with_no_padding_and_no_token_after_an_end(token
     model = tiny_model("llama")
     model.generation_config.eos_token_id = 0
     writer = writer_of(model, tokenizer)
-    prompts = [Prompt("12345"[n:], "Add.", (("1 + 1", "2"),), "chat", n + 1) for n in range(5)]
+    prompts = [Prompt("12345"[n:], "Add.", (("1 + 1", "2"),), "plain", n + 1) for n in range(5)]
     passes = passes_of(model)
     assert {reply.ending for reply in replies_of(writer, prompts)} == {"cut_short"}
     texts = [tokenizer.encode(writer.render(prompt)) for prompt in prompts]
@@ -177,14 +177,14 @@ def test_memory_does_not_grow_with_the_questions(tokenizer):
         ("plain", " 1", Reply("1" + "x" * 14, "cut_short")),
         ("chat", f" 12\n13{END_OF_TURN}4", Reply(" 12\n13")),
         ("chat", f"1{TURN}2{END}", Reply("12")),
-        ("chat", "", Reply("x" * 16, "cut_short")),
+        ("chat", "", Reply("x" * 64, "cut_short")),
         (
             "plain",
             " <think>1\n2 and so on\n</think>\n\n3\n4",
             "<think>1\n2 and so on\n</think>\n\n3",
         ),
         ("chat", "<think>", Reply("<think>" + "x" * 57, "cut_short")),
-        ("chat", "<think>1</think>", Reply("<think>1</think>" + "x" * 16, "cut_short")),
+        ("chat", "<think>1</think>", Reply("<think>1</think>" + "x" * 48, "cut_short")),
     ],
 )
 def test_where_a_reply_ends(family, style, written, reply, tokenizer):
@@ -203,9 +203,15 @@ def test_thinking_that_the_template_opens_has_room_and_is_marked(tokenizer):
 
 def test_a_tag_in_the_question_or_closed_by_the_template_opens_no_thinking(tokenizer):
     prompt = Prompt("<think>", answer_tokens=4)
-    assert reciting("", tokenizer, prompt) == Reply("xxxx", "cut_short")
+    assert reciting("", tokenizer, prompt, 4) == Reply("xxxx", "cut_short")
     tokenizer.chat_template = TEMPLATE.replace("assistant\n", "assistant\n<think></think>")
-    assert reciting("", tokenizer, prompt) == Reply("xxxx", "cut_short")
+    assert reciting("", tokenizer, prompt, 4) == Reply("xxxx", "cut_short")
+
+
+def test_a_chat_reply_has_a_servers_room_unless_it_is_stuck(tokenizer):
+    prompt, working = Prompt("1 + 2", answer_tokens=4), " and ".join(map(str, range(30)))
+    assert reciting(working + END, tokenizer, prompt, 2048) == Reply(working)
+    assert reciting("", tokenizer, prompt, 2048) == Reply("x" * 152, "cut_short")
 
 
 def test_thinking_ends_at_the_models_last_position(tokenizer):

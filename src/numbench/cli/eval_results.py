@@ -1,6 +1,8 @@
 """What `numbench eval` prints for a person."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 from typing import Any
 
 from numbench.cli.options import print_table
@@ -8,6 +10,8 @@ from numbench.config.claims import FEWEST_GROUPS
 from numbench.io.escaping import escape_terminal
 
 Results = dict[str, dict[str, Any]]  # By task.
+_WRONG_SHOWN = 4
+_LONGEST = 160  # Characters of a question or a reply that are shown.
 
 
 def print_results(model: str, results: Results) -> None:
@@ -16,10 +20,76 @@ def print_results(model: str, results: Results) -> None:
 
     for grading in GRADINGS.values():
         if alike := {task: x for task, x in results.items() if x["grading"] == grading.name}:
-            print_table(["task", "model", "n", *grading.shown], _rows(model, alike, grading.shown))
+            is_written = grading.name == "written"
+            if is_written:
+                print(escape_terminal(model))
+                _print_written(alike, grading.shown)
+            else:
+                print_table(
+                    ["task", "model", "n", *grading.shown], _rows(model, alike, grading.shown)
+                )
             print(f"\n{grading.legend}")
+            tasks_with: dict[str, list[str]] = {}
             for task, result in alike.items():
-                print(escape_terminal(f"{task}: {' '.join(_notes(result))}"))
+                tasks_with.setdefault(" ".join(_notes(result)), []).append(task)
+            for notes, tasks in tasks_with.items():
+                if notes:
+                    print(escape_terminal(f"{', '.join(tasks)}: {notes}"))
+            if is_written:
+                _print_heat_map(alike)
+                _print_wrong_replies(alike)
+
+
+def _print_written(results: Results, shown: Sequence[str]) -> None:
+    from numbench.report.replies import common_faults
+    from numbench.report.table import Figure, figure_of
+
+    shown = [key for key in shown if any(key in result for result in results.values())]
+    rows = []
+    for task, result in results.items():
+        figures = {key: figure_of(result, key, key != "digits_right") for key in shown}
+        if isinstance(reach := figures.get("reach"), Figure):
+            figures["reach"] = reach._replace(decimals=0)
+        faults = ", ".join(common_faults(result))
+        rows.append([task, result["style"], f"{result['n']:,}", *map(str, figures.values())])
+        rows[-1].append(f"most replies are {faults}" if faults else "")
+    print_table(["task", "style", "n", *shown, ""], rows)
+
+
+def _print_heat_map(results: Results) -> None:
+    from numbench.scoring.gradings.written import exact_by_length
+
+    grid = {task: row for task, result in results.items() if (row := exact_by_length(result))}
+    if lengths := sorted({length for row in grid.values() for length in row}):
+        print("\nExact answers in percent, by the number of digits:")
+        rows = ([task, *(_square(row.get(x)) for x in lengths)] for task, row in grid.items())
+        print_table(["task", *(f"{length:5}" for length in lengths)], rows)
+    for file in {result["heat_map"] for result in results.values() if "heat_map" in result}:
+        print(escape_terminal(f"As a picture: {file}"))
+
+
+def _square(exact: float | None) -> str:
+    if exact is None:
+        return ""
+    shades = " ░▒▓█" if (sys.stdout.encoding or "").lower().startswith("utf") else " .:*#"
+    return f"{shades[round(exact / 25)] * 2}{exact:3.0f}"
+
+
+def _print_wrong_replies(results: Results) -> None:
+    """Print a few, from as many different tasks as there are."""
+    by_task = zip_longest(*(result["wrong"] for result in results.values()))
+    wrong = list(filter(None, chain.from_iterable(by_task)))[:_WRONG_SHOWN]
+    if wrong:
+        print("\nSome wrong replies:")
+    for row in wrong:
+        question, reply, read, answer = (
+            _shortened(row[key] or "nothing") for key in ("question", "reply", "read", "answer")
+        )
+        print(f"  {question}\n    replied: {reply}\n    read: {read}; right: {answer}")
+
+
+def _shortened(text: str) -> str:
+    return escape_terminal(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}...")
 
 
 def _rows(model: str, results: Results, shown: Sequence[str]) -> Iterator[list[str]]:
@@ -38,7 +108,8 @@ def _notes(result: dict[str, Any]) -> Iterator[str]:
 
     if result["note"]:
         yield f"{result['note']}."
-    if "style" in result:
+    is_written = result["grading"] == "written"
+    if "style" in result and not is_written:
         yield f"Asked in the style {result['style']}."
     if result["n"] < result["n_available"]:
         yield (
@@ -46,7 +117,8 @@ def _notes(result: dict[str, Any]) -> Iterator[str]:
             "passages weigh less."
         )
     if result["n_groups"] < FEWEST_GROUPS:
-        yield f"With only {result['n_groups']} passages, the intervals are too narrow."
+        unit = "different questions" if is_written else "passages"
+        yield f"With only {result['n_groups']} {unit}, the intervals are too narrow."
     if "proposed" in result:
         yield f"{result['proposed']:.1f}% of the answers were among the candidates."
     if replies := describe_replies(result):

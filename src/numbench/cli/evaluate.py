@@ -64,9 +64,14 @@ def evaluate(
         Literal["plain", "chat"] | None,
         Option(help="Of a prompt. By default, whichever does better on validation items."),
     ] = None,
+    prompt: Annotated[
+        str | None, Option(metavar="FILE", help="Your own wording, with {question} in it.")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, Option(min=1, help="Of a reply in chat style or with thinking; 2048.")
+    ] = None,
     renamed: LabelMap = None,
     url: Url = None,
-    max_tokens: Annotated[int | None, Option(min=1, help=_SERVED + "of a reply; 2048.")] = None,
     concurrency: Annotated[int | None, Option(min=1, help=_SERVED + "requests at once; 4.")] = None,
     retries: Annotated[int | None, Option(min=0, help=_SERVED + "after a failure; 5.")] = None,
     key_variable: Annotated[
@@ -90,15 +95,13 @@ def evaluate(
     from numbench.pipeline.evaluate import evaluate as evaluate_model
     from numbench.tasks.task import TaskOptions
 
-    served = _given(
-        max_tokens=max_tokens, concurrency=concurrency, retries=retries, key_variable=key_variable
-    )
+    served = _given(concurrency=concurrency, retries=retries, key_variable=key_variable)
     if served and url is None:
         raise UserError(f"--{next(iter(served)).replace('_', '-')} needs --url. Name the server.")
     asking = _given(
         revision=revision, limit=limit, batch_size=batch_size, precision=precision, url=url
     )
-    asking |= _given(shots=shots, style=style)
+    asking |= _given(shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
     name = model if url else model_folder(model)
     entry = parse_settings(
         ModelEntry, {"model": name, "left_only": left_only} | asking | served, file="eval"

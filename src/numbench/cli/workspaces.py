@@ -20,7 +20,7 @@ _SLURM = "With --executor slurm: "
 def init(
     folder: Annotated[Path, Argument(help="The new workspace.")],
     profile: Annotated[
-        str, Option(help="root, demo, extended, base, paper, leaderboard or encodings.")
+        str, Option(help="root, demo, extended, base, paper, leaderboard, encodings or skills.")
     ] = "root",
     data: Annotated[Path | None, Option(help="Your corpus, in place of the profile's.")] = None,
     text: Text = None,

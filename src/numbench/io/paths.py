@@ -126,6 +126,11 @@ def asked_results(model: str, task: str = "") -> Path:
     return PREDICTIONS / "evaluation" / model / task_folder(task)
 
 
+def asked_provenance(results: Path) -> Path:
+    """What made each of a model's runs in that section, by the task's folder."""
+    return results / "provenance.json"
+
+
 def transcripts(model: str) -> Path:
     """What that model was asked, and replied. It can quote a corpus, so git does not keep it."""
     return Path("data/transcripts", model)
@@ -138,6 +143,11 @@ def predictions_file(folder: Path, cell: str, seed: int = 0) -> Path:
 def standing_file(corpus: str, cell: str, metrics: Path = METRICS) -> Path:
     """A row's figure and rank on the leaderboard: on one corpus, or with "" over all of them."""
     return metrics / "leaderboard" / corpus / f"{cell}.json"
+
+
+def skills_standing_file(model: str, metrics: Path = METRICS) -> Path:
+    """A model's mean over the skills, and its rank."""
+    return metrics / "evaluation" / "skills" / f"{model}.json"
 
 
 def curve_file(folder: Path, seed: int) -> Path:

@@ -1,4 +1,4 @@
-"""What `numbench compare` can be given: cells, prediction files or git revisions."""
+"""What `numbench compare` can be given: cells, prediction files, folders or git revisions."""
 
 import json
 from dataclasses import replace
@@ -17,7 +17,7 @@ from numbench.io.errors import UserError, say, suggest
 from numbench.io.git import ask_git, read_at_revision
 from numbench.io.paths import PARAMS
 from numbench.io.predictions import LATER_FLAGS
-from numbench.io.runs import Runs, parse_run, read_runs
+from numbench.io.runs import Runs, has_header, parse_run, read_runs
 from numbench.scoring.bootstrap import ALPHA, DRAWS
 from numbench.scoring.gradings import grading_of, metrics_of
 from numbench.scoring.paired import differences, holm
@@ -25,21 +25,14 @@ from numbench.scoring.summary import align_by_id, on_shared_examples, round_for_
 from numbench.tasks.cells import asked_cells
 
 WORKSPACE = "workspace"  # As in `dvc metrics diff`: the files as they are now.
+Pairs = dict[str, tuple[Runs, Runs]]
 
 
 def compare(
     first: str, second: str, metrics: list[str], decimal: str | None
 ) -> list[dict[str, Any]]:
     """One record for each cell and metric, of `second` against `first`."""
-    before, after = _resolve(first, decimal), _resolve(second, decimal)
-    if isinstance(before, list) and isinstance(after, list):
-        pairs = {second: (before, after)}
-    elif isinstance(before, dict) and isinstance(after, dict):
-        pairs = _pair_cells(before, after)
-        if not pairs:
-            raise UserError(f"{first} and {second} have no cell in common. Commit predictions/.")
-    else:
-        raise UserError(f"of {first} and {second}, only one is a git revision. Give two of a kind.")
+    pairs, are_revisions = _pair(first, second, decimal)
     known = {m for old, _ in pairs.values() for m in _testable(old)}
     if unknown := [metric for metric in metrics if metric not in known]:
         raise UserError(
@@ -47,15 +40,12 @@ def compare(
         )
     changed = {}
     for key, (old, new) in pairs.items():
-        names = (
-            (f"{key} at {first}", f"{key} at {second}")
-            if isinstance(after, dict)
-            else (first, second)
-        )
+        is_whole = key == second and not are_revisions
+        names = (first, second) if is_whole else (f"{key} at {first}", f"{key} at {second}")
         sides = {f"{names[0]} (A)": old, f"{names[1]} (B)": new}
         sides = {x: [replace(run, positive=new[0].positive) for run in y] for x, y in sides.items()}
         models = align_by_id(_on_the_smaller(key, sides))
-        if isinstance(after, list) or not _are_equal(*models.values()):
+        if not are_revisions or not _are_equal(*models.values()):
             changed[key] = models
     draws = max(DRAWS, 200 * len(changed) * max(len(metrics), 2))  # For the correction.
     records = [
@@ -70,6 +60,43 @@ def compare(
     return records
 
 
+def _pair(first: str, second: str, decimal: str | None) -> tuple[Pairs, bool]:
+    """The runs to compare, by name, and whether they are those of two revisions."""
+    folders = _records_in(first), _records_in(second)
+    if all(folders):
+        return _pair_records(*folders), False
+    if any(folders):
+        folder, other = (first, second) if folders[0] else (second, first)
+        raise UserError(
+            f"{folder} is a folder of `eval`'s records, and {other} is not. Give two of a kind."
+        )
+    before, after = _resolve(first, decimal), _resolve(second, decimal)
+    if isinstance(before, list) and isinstance(after, list):
+        return {second: (before, after)}, False
+    if isinstance(before, list) or isinstance(after, list):
+        raise UserError(f"of {first} and {second}, only one is a git revision. Give two of a kind.")
+    if not (pairs := _pair_cells(before, after)):
+        raise UserError(f"{first} and {second} have no cell in common. Commit predictions/.")
+    return pairs, True
+
+
+def _records_in(folder: str) -> dict[str, Path]:
+    """The records that `eval -o` wrote to a folder, by their names."""
+    return {file.stem: file for file in sorted(Path(folder).glob("*.parquet")) if has_header(file)}
+
+
+def _pair_records(before: dict[str, Path], after: dict[str, Path]) -> Pairs:
+    pairs: Pairs = {}
+    for stem in filter(before.__contains__, after):
+        old, new = read_runs([before[stem]]), read_runs([after[stem]])
+        pairs[stem if new[0].task in pairs else new[0].task] = old, new
+    if not pairs:
+        raise UserError("the two folders have no task in common. Run `eval` with the same --on.")
+    if alone := sorted(before.keys() ^ after.keys()):
+        say(f"In one folder only, and not compared: {', '.join(alone)}.")
+    return pairs
+
+
 def _on_the_smaller(key: str, sides: dict[str, Runs]) -> dict[str, Runs]:
     """Where one side answered a part of the other's examples, both on that part.
 
@@ -82,7 +109,7 @@ def _on_the_smaller(key: str, sides: dict[str, Runs]) -> dict[str, Runs]:
     return on_shared_examples(sides)
 
 
-def _pair_cells(before: dict[Cell, Runs], after: dict[Cell, Runs]) -> dict[str, tuple[Runs, Runs]]:
+def _pair_cells(before: dict[Cell, Runs], after: dict[Cell, Runs]) -> Pairs:
     """Pair two revisions' cells by encoder, or by short name where the encoder was replaced."""
     unpaired, pairs = dict(before), {}
     for name_of in (attrgetter("full_key"), attrgetter("key")):

@@ -7,15 +7,20 @@ from numbench.config.evaluated import ModelEntry, evaluation_settings
 from numbench.config.training import Training
 from numbench.evaluation.loading import find_model
 from numbench.evaluation.runner import Outcome, Runner
-from numbench.io.errors import say
+from numbench.io.errors import UserError, say
 from numbench.io.files import digest_text
 from numbench.io.template import template
+from numbench.pipeline.eval_heat_map import check_heat_map, write_heat_map
 from numbench.pipeline.eval_records import RecordFiles, default_table, named_tables
 from numbench.pipeline.fingerprints import Code
 from numbench.report.published import authors_figures
+from numbench.scoring.gradings.written import WRITTEN, exact_by_length
 from numbench.scoring.summary import as_single_guess, summarise
 from numbench.tasks.registry import expand_names, open_task, require_task
+from numbench.tasks.skills.skill import Skill
 from numbench.tasks.task import Task, TaskOptions
+
+_WRONG_SHOWN = 3
 
 
 def evaluate(
@@ -35,6 +40,10 @@ def evaluate(
     code = Code(scripts=template("stages")).of_step("predict_tasks")
     with Runner(model, made_by=[settings, code]) as runner:
         tasks = [open_task(name, options, model.answers) for name in names]
+        if entry.prompt and not any(task.grading is WRITTEN for task in tasks):
+            raise UserError(
+                f"--prompt is for tasks with written answers, such as skills, not {names[0]}."
+            )
         asked = [_digest(task, runner) for task in tasks]
         if output:
             tables = named_tables(output, names)
@@ -42,7 +51,12 @@ def evaluate(
             made_by = [model.about, settings]
             pairs = zip(names, asked, strict=True)
             tables = [default_table(model.about["model"], made_by, *pair) for pair in pairs]
-        records = [RecordFiles(table, names) for table in tables]
+        inputs = [*names, *filter(None, [entry.prompt])]
+        records = [RecordFiles(table, inputs) for table in tables]
+        skills = [task.name for task in tasks if isinstance(task, Skill)]
+        heat_map = tables[0].with_name("skills.png" if output else f"{digest_text(*asked)}.png")
+        if skills:
+            check_heat_map(heat_map, inputs)
         for task, record in zip(tasks, records, strict=True):
             record.check(has_transcript=runner.request_for(task) == "generate")
         results = {}
@@ -51,6 +65,10 @@ def evaluate(
             record.write(outcome)
             say(f"{task.name}: wrote a record of each example to {record.table}")
             results[task.name] = _result(task, outcome, record, entry.model)
+        if skills:
+            grid = {name: exact_by_length(results[name]) for name in skills}
+            write_heat_map(heat_map, inputs, entry.model, grid)
+            results |= {name: results[name] | {"heat_map": str(heat_map)} for name in skills}
     return results
 
 
@@ -73,4 +91,8 @@ def _result(task: Task, outcome: Outcome, record: RecordFiles, model: str) -> di
     result |= {"grading": run.grading, "note": task.note, "record": str(record.table)}
     if outcome.transcript:
         result["transcript"] = str(record.transcript)
+    if run.grading == WRITTEN.name:
+        wrong = [row for row in outcome.transcript if not row["correct"]][:_WRONG_SHOWN]
+        keys = ("question", "reply", "read", "answer")
+        result["wrong"] = [{key: row[key] for key in keys} for row in wrong]
     return result | {"baselines": scores}

@@ -3,6 +3,8 @@
 from numbench.config.cells import Cell
 from numbench.config.evaluated import evaluation_settings
 from numbench.config.training import Training
+from numbench.io import paths
+from numbench.io.records import Record, read_record
 from numbench.report.leaderboard import READING, rank_of
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.staleness import differing_settings
@@ -20,17 +22,19 @@ def asked_table(results: Results) -> Table:
         for cell in sorted(
             cells, key=lambda x: results.metrics(x).get("rank_best", len(cells) + 1)
         ):
-            if not (metrics := results.metrics(cell)):
-                model = results.params.evaluation.models[cell.method].model
-                rows.append([task, model, "", "", "", "not run", ""])
+            if not (cell.has_been_run and (metrics := results.metrics(cell))):
+                rows.append([task, model_in_words(results, cell), "", "", "", "not run", ""])
                 continue
-            record = results.record(cell)
+            record = _record(cell)
             headline = GRADINGS[record["grading"]].headline
             asked = [record.get("style", ""), f"{metrics['n']:,}", headline]
             figures = [figure_of(metrics, headline), rank_of(metrics)]
             rows.append([task, model_in_words(results, cell), *asked, *figures])
             notes[task] = record["note"]
-    told = "".join(f" {task}: {note}." for task, note in notes.items() if note)
+    told = "".join(
+        f" {', '.join(task for task in notes if notes[task] == note)}: {note}."
+        for note in dict.fromkeys(filter(None, notes.values()))
+    )
     caption = f"In percent. Ranks are on the examples that all the models answered. {READING}{told}"
     header = ["task", "model", "style", "n", "metric", "score", "rank"]
     return Table("evaluation", "Models on tasks", caption, header, rows)
@@ -38,12 +42,20 @@ def asked_table(results: Results) -> Table:
 
 def model_in_words(results: Results, cell: Cell) -> str:
     """The real name of the model that was run, with what sets its row apart."""
-    record, entry = results.record(cell), results.params.evaluation.models[cell.method]
-    now = evaluation_settings(entry, Training(window=TaskOptions.window))
-    marks = ["served"] if record["kind"] == "served" else []
-    entries = results.params.evaluation.models.values()
-    if sum((x.model, x.url) == (entry.model, entry.url) for x in entries) > 1:
+    models = results.params.evaluation.models
+    entry, record = models[cell.method], _record(cell) if cell.has_been_run else {}
+    marks = ["served"] if entry.url else []
+    alike = [x for x in models.values() if (x.model, bool(x.url)) == (entry.model, bool(entry.url))]
+    if sum(x.style == entry.style for x in alike) > 1:
         marks.append(cell.method)
-    if differing_settings(record["settings"], now):
+    elif entry.style and len(alike) > 1:
+        marks.append(f"{entry.style} style")
+    now = evaluation_settings(entry, Training(window=TaskOptions.window))
+    if record and differing_settings(record["settings"], now):
         marks.append(OUT_OF_DATE)
-    return record["model"] + (f" ({', '.join(marks)})" if marks else "")
+    return record.get("model", entry.model) + (f" ({', '.join(marks)})" if marks else "")
+
+
+def _record(cell: Cell) -> Record:
+    """What made a cell that has been run."""
+    return read_record(paths.asked_provenance(paths.asked_results(cell.method)))[cell.corpus]

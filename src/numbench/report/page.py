@@ -19,6 +19,7 @@ from numbench.report.tables import claims_table, result_tables
 from numbench.report.templates import render_html
 
 _PLOT_ORDER = (
+    "skills",
     "leaderboard",
     "encodings",
     "hits",

@@ -27,9 +27,11 @@ from numbench.report.encodings import (
     scores_by_distance,
     warn_of_given_answers,
 )
+from numbench.report.heat_map import heat_maps
 from numbench.report.leaderboard import READING, Leaderboard, rank_of
 from numbench.report.lettering import short_names
 from numbench.report.results import Results
+from numbench.report.skills import SkillsBoard
 from numbench.report.words import cell_in_words, corpus_in_words, unmarked_corpus
 
 _MOST_DIGITS = 6
@@ -56,11 +58,17 @@ def write_plots(results: Results) -> None:
 
 def _plots(results: Results) -> Iterator[Plot]:
     """Each plot that there are results for."""
-    for draw in (_leaderboard, _encodings, _hits_against_errors, _digit_distribution):
+    for draw in (_skills, _leaderboard, _encodings, _hits_against_errors, _digit_distribution):
         yield from draw(results)
     for study in STUDIES:
         for corpus in results.corpora(study):
             yield from _confusion(results, study, corpus)
+
+
+def _skills(results: Results) -> Iterator[Plot]:
+    if (board := SkillsBoard(results)).exists:
+        caption = f"Exact answers in percent. {board.describe_items()}"
+        yield Plot("skills", "Each skill at each length", caption, heat_maps(board.grids()))
 
 
 def _leaderboard(results: Results) -> Iterator[Plot]:

@@ -16,6 +16,7 @@ from numbench.report.formats import write_table
 from numbench.report.leaderboard import leaderboard_table
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
 from numbench.report.results import OUT_OF_DATE, Results
+from numbench.report.skills import skills_table
 from numbench.report.table import Entry, Figure, Table
 
 _AUDITS = (
@@ -43,6 +44,7 @@ def write_tables(results: Results, claims: list[dict[str, Any]]) -> None:
 def result_tables(results: Results, claims: list[dict[str, Any]]) -> list[Table]:
     """The tables of metrics that have any rows."""
     tables = [
+        skills_table(results),
         asked_table(results),
         leaderboard_table(results),
         encodings_table(results, claims),

@@ -15,3 +15,9 @@ def asked_cells(params: Params) -> dict[str, list[Cell]]:
         ]
         for task in expand_names(params.evaluation.tasks)
     }
+
+
+def skill_cells(params: Params) -> dict[str, list[Cell]]:
+    """List those of them that are of a skill."""
+    skills = expand_names(["skills"])
+    return {task: cells for task, cells in asked_cells(params).items() if task in skills}

@@ -20,7 +20,8 @@ class Prompt:
     instruction: str = ""
     solved: tuple[tuple[str, str], ...] = ()  # Each is a question and its answer.
     style: Style = "chat"
-    answer_tokens: int = 64  # The room that an answer needs, without any thinking.
+    # The room that an answer needs without thinking. In plain style it gets no more.
+    answer_tokens: int = 64
     template: str = ""  # A user's own wording of each question, in either style.
 
     def as_lines(self) -> str:

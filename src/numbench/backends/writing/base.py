@@ -66,7 +66,8 @@ class Writer:
 
     def _draft(self, place: int, prompt: Prompt, ends: set[int], opening: str) -> Draft:
         read = self.transcriber.encode(prompt)
-        most = min(max(self.max_tokens, prompt.answer_tokens), self.room_after(len(read)))
+        least = prompt.answer_tokens if prompt.style == "plain" else 0
+        most = min(max(self.max_tokens, least), self.room_after(len(read)))
         return Draft(place, prompt, read, self.transcriber, ends, most, opening)
 
 

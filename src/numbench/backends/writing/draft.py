@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from numbench.backends.writing.transcriber import Transcriber
 from numbench.tasks.prompt import Ending, Prompt, Reply
+from numbench.text.loops import until_stuck
 from numbench.text.thinking import has_finished_thinking, without_thinking
 
 _LONGEST_MARK = 32  # Tokens in a mark that ends thinking.
+_TOKENS_BETWEEN_LOOKS = 8  # For a reply that is stuck.
 _NEXT_QUESTION = "Question:"
 
 
@@ -57,7 +59,10 @@ class Draft:
                 self._is_thinking, self._answer_start = False, len(self.written)
         elif is_thinking(self._text_from(self._answer_start)):
             self._is_thinking = self._has_thought = True
-        elif self.prompt.style == "plain" and "\n" in self._answer().lstrip():
+        elif self.prompt.style == "chat":  # It has the room that a served reply has.
+            if len(self.written) % _TOKENS_BETWEEN_LOOKS == 0 and until_stuck(self._text_so_far()):
+                self.ending = "cut_short"
+        elif "\n" in self._answer().lstrip():
             self.ending = "finished"
         elif len(self.written) - self._answer_start >= self.prompt.answer_tokens:
             self.ending = "cut_short"
@@ -74,8 +79,10 @@ class Draft:
             if line.startswith(_NEXT_QUESTION):  # The answer was left blank.
                 return Reply(thinking.strip())
             return Reply(f"{thinking}{blank}{line}".strip(), self.ending)
-        text = self.transcriber.decode(self.written, with_special=self._has_thought)
-        return Reply(self.opening + text, self.ending)
+        return Reply(self._text_so_far(), self.ending)
+
+    def _text_so_far(self) -> str:
+        return self.opening + self.transcriber.decode(self.written, with_special=self._has_thought)
 
     def _text_from(self, start: int) -> str:
         return self.transcriber.decode(self.written[start:], with_special=True)

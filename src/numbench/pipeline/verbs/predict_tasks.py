@@ -5,8 +5,8 @@ from numbench.config.training import Training
 from numbench.evaluation.loading import find_model
 from numbench.evaluation.runner import Runner
 from numbench.io import paths
-from numbench.io.files import atomic_folder, write_json_lines
-from numbench.io.runs import write_cell
+from numbench.io.files import atomic_folder, write_json, write_json_lines
+from numbench.io.runs import write_run
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.own_code import watch_own_file
 from numbench.tasks.registry import expand_names, open_task
@@ -28,10 +28,13 @@ def run(inputs: Inputs, name: str) -> None:
         atomic_folder(paths.transcripts(name)) as transcripts,
     ):
         for task in tasks:
-            runner.request_for(task)
+            task.questions(runner.request_for(task))  # A refusal comes before the long work.
+        provenance = {}
         for task in tasks:
             outcome = runner.run(task, settings=settings, note=task.note)
-            write_cell(results / paths.task_folder(task.name), name, outcome.run)
+            folder = paths.task_folder(task.name)
+            write_run(paths.predictions_file(results / folder, name), outcome.run)
+            provenance[folder] = outcome.run.provenance
             if outcome.transcript:
-                file = transcripts / f"{paths.task_folder(task.name)}.jsonl"
-                write_json_lines(file, outcome.transcript)
+                write_json_lines(transcripts / f"{folder}.jsonl", outcome.transcript)
+        write_json(paths.asked_provenance(results), provenance)

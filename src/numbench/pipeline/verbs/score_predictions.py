@@ -12,9 +12,9 @@ from numbench.io.files import atomic_folder, write_json
 from numbench.io.records import read_record
 from numbench.io.runs import Runs, read_runs
 from numbench.pipeline.inputs import Inputs
-from numbench.scoring.leaderboard import rank_rows
+from numbench.scoring.leaderboard import OVERALL, rank_rows
 from numbench.scoring.summary import Summary, as_single_guess, round_for_json, summarise
-from numbench.tasks.cells import asked_cells
+from numbench.tasks.cells import asked_cells, skill_cells
 
 
 def run(inputs: Inputs) -> None:
@@ -30,6 +30,8 @@ def run(inputs: Inputs) -> None:
         for cells in asked_cells(params).values():
             for cell, metrics in _score_task(cells).items():
                 write_json(folder / f"{cell.key}.json", metrics)
+        for model, standing in _rank_on_skills(skill_cells(params)).items():
+            write_json(paths.skills_standing_file(model, folder), standing)
 
 
 def _score_corpus(cells: list[Cell]) -> dict[Cell, Summary]:
@@ -58,6 +60,15 @@ def _score_task(cells: list[Cell]) -> dict[Cell, Summary]:
         for cell in cells
         if cell.method in runs
     }
+
+
+def _rank_on_skills(skills: dict[str, list[Cell]]) -> dict[str, Summary]:
+    """Rank the models that were asked every skill, by their mean over the skills."""
+    runs = {
+        skill: {cell.method: found for cell in cells if (found := read_runs(cell.files))}
+        for skill, cells in skills.items()
+    }
+    return rank_rows(runs).get(OVERALL, {}) if len(runs) > 1 and all(runs.values()) else {}
 
 
 def _write_leaderboard(cells: list[Cell], folder: Path) -> None:

@@ -16,6 +16,7 @@ from numbench.io.importing import is_import_path
 from numbench.io.paths import EVALUATION_FILES, OWN_ENCODINGS, PARAMS, task_folder
 from numbench.pipeline.inputs import Inputs
 from numbench.tasks.baselines import labels, numerals
+from numbench.tasks.prompt import read_template
 from numbench.tasks.registry import TASKS, expand_names, require_task
 
 _MEDIAN_IS_KNOWN_TO_WORK = {"mwp", "cel", "hybrid"}
@@ -92,7 +93,7 @@ def _check_paths(params: Params) -> None:
 
 
 def _check_evaluation(params: Params) -> None:
-    """Refuse an unknown task, and a user's task or model whose edits would rerun nothing."""
+    """Refuse an unknown task, and any file of the user's whose edits would rerun nothing."""
     section = params.evaluation
     tasks = expand_names(section.tasks)
     require_distinct("evaluation.tasks", map(task_folder, tasks))
@@ -100,6 +101,15 @@ def _check_evaluation(params: Params) -> None:
         require_task(task, f"{PARAMS}: evaluation.tasks")
     names = [task for task in tasks if task not in TASKS]
     names += [entry.model for entry in section.models.values() if not entry.url]
+    for entry in section.models.values():
+        if entry.prompt:
+            read_template(Path(entry.prompt))
+            names.append(entry.prompt)
+    if prompted := [name for name, x in params.prediction.evaluated().items() if x.prompt]:
+        raise UserError(
+            f"{PARAMS}: prediction: {prompted[0]} has a `prompt`, which is for the written answers "
+            "of the section `evaluation`. Remove it here."
+        )
     watched = [Path(path).resolve() for path in section.files.values()]
     for name in names:
         module = name.partition(":")[0].replace(".", "/")

@@ -1,0 +1,21 @@
+"""What is wrong with most of a model's written replies, which its score alone would hide."""
+
+from numbench.io.records import Record
+
+_FAULTS = {
+    "unanswered": "unanswered",
+    "cut_short": "cut short",
+    "echoed": "echoes of the prompt",
+    "same_answer": "the same",
+}
+_FEWEST_FOR_SAMENESS = 4
+
+
+def common_faults(metrics: Record) -> list[str]:
+    """The words for each fault that more than half of the replies have."""
+    keys = [key for key in _FAULTS if metrics.get(key, 0) > 50]
+    if "same_answer" in keys and (
+        metrics["n"] < _FEWEST_FOR_SAMENESS or metrics["exact"] == 100  # Then it is no fault.
+    ):
+        keys.remove("same_answer")
+    return [_FAULTS[key] for key in keys]

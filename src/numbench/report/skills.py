@@ -1,0 +1,95 @@
+"""The skills leaderboard, and what its heat map shows."""
+
+from collections.abc import Iterator
+
+from numbench.config.cells import Cell
+from numbench.io import paths
+from numbench.io.records import Record, read_record
+from numbench.report.asked import model_in_words
+from numbench.report.leaderboard import READING, rank_of
+from numbench.report.replies import common_faults
+from numbench.report.results import Results
+from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.scoring.gradings.written import exact_by_length
+from numbench.tasks.cells import skill_cells
+
+
+class SkillsBoard:
+    """The cells of the skills by model, the best model first, with each one's name and standing."""
+
+    def __init__(self, results: Results) -> None:
+        self._results, by_skill = results, skill_cells(results.params)
+        self.skills = [task.removeprefix("skills/") for task in by_skill]
+        models = results.params.evaluation.models
+        self.standings = {x: read_record(paths.skills_standing_file(x)) for x in models}
+        self.cells: dict[str, dict[str, Cell]] = {
+            model: {
+                skill: next(cell for cell in cells if cell.method == model)
+                for skill, cells in zip(self.skills, by_skill.values(), strict=True)
+            }
+            for model in sorted(models, key=lambda x: -self.standings[x].get("exact", -1))
+        }
+
+    @property
+    def exists(self) -> bool:
+        return any(any(self.metrics(model).values()) for model in self.cells)
+
+    def metrics(self, model: str) -> dict[str, Record]:
+        return {skill: self._results.metrics(cell) for skill, cell in self.cells[model].items()}
+
+    def name(self, model: str) -> str:
+        cells = list(self.cells[model].values())
+        return model_in_words(self._results, next(filter(self._results.metrics, cells), cells[0]))
+
+    def grids(self) -> dict[str, dict[str, dict[int, float]]]:
+        """Exact answers by the model's real name, by skill and by digits."""
+        return {
+            self.name(model): {
+                skill: exact_by_length(x) for skill, x in self.metrics(model).items()
+            }
+            for model in self.cells
+        }
+
+    def describe_items(self) -> str:
+        sizes = sorted({x["n"] for model in self.cells for x in self.metrics(model).values() if x})
+        size = " to ".join(f"{n:,}" for n in dict.fromkeys([sizes[0], sizes[-1]]))
+        return f"Each skill has {size} generated questions, spread evenly over the lengths."
+
+
+def skills_table(results: Results) -> Table:
+    """A row for each model: its mean over the skills, its rank, and its figure on each skill."""
+    board, title = SkillsBoard(results), "Number skills: exact answers in percent"
+    if len(board.skills) < 2 or not board.exists:
+        return Table("skills", title, "", [], [])
+    rows: list[list[Entry]] = []
+    chances: dict[str, Entry] = {}
+    for model in board.cells:
+        metrics, standing = board.metrics(model), board.standings[model]
+        rows.append([board.name(model), figure_of(standing, "exact")])
+        rows[-1].append(rank_of(standing) if standing else "")
+        missing = "not run" if any(metrics.values()) else ""
+        rows[-1] += [Figure(x["exact"], decimals=0) if x else missing for x in metrics.values()]
+        chances |= {s: Figure(x["chance"], decimals=0) for s, x in metrics.items() if "chance" in x}
+    if chances:
+        rows.append(["chance", "", "", *(chances.get(skill, "") for skill in board.skills)])
+    caption = (
+        f"{board.describe_items()} The mean is on those that every model answered. {READING} "
+        "Each skill's interval and style are in the table of models on tasks."
+    )
+    header = ["model", "mean", "rank", *board.skills]
+    return Table("skills", title, caption, header, rows, list(_notes(board)))
+
+
+def _notes(board: SkillsBoard) -> Iterator[str]:
+    """For each model, the skills on which most of its replies have a fault."""
+    for model in board.cells:
+        skills_with: dict[str, list[str]] = {}
+        for skill, metrics in board.metrics(model).items():
+            for fault in common_faults(metrics):
+                skills_with.setdefault(fault, []).append(skill)
+        if skills_with:
+            told = "; ".join(
+                f"{fault} in {'every skill' if skills == board.skills else ', '.join(skills)}"
+                for fault, skills in skills_with.items()
+            )
+            yield f"{board.name(model)}: most replies are {told}."
