@@ -21,7 +21,7 @@ from numbench.text.statements import Wanted
 Kind = Literal["whole", "decimal", "negative", "fraction"]
 LENGTHS = (1, 2, 3, 4, 6, 9, 14, 20)
 _SPLITS = ("test", "test", "validation", "train")
-_TRIES = 1000
+_TRIES = 100_000
 _REPEATS = 20  # After so many draws that were asked already, a length's items begin again.
 
 
