@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from chat_server import completion
 from hypothesis import given
 from hypothesis import strategies as st
 from support import (
@@ -29,6 +30,7 @@ MODEL_STEPS = {
     *("download_encoder", "train_numerals", "train_arms"),
     *("predict_numerals", "predict_untuned", "predict_arms"),
 }
+ASKING_STEPS = {"predict_model", "predict_tasks"}  # They import torch only for a local model.
 AWKWARD = """\
 class Empty: ...
 async def f(a, /, b=1.0, *c, d: int = -1, **e) -> None:
@@ -73,9 +75,9 @@ def test_comments_docstrings_and_layout_change_no_fingerprint(code):
         ("methods/common/retrieval.py", {"method_knn", "method_hybrid"}),
         ("encodings/fone.py", set()),
         ("training/fit.py", {"train_numerals", "train_arms"}),
-        ("training/models/reader.py", {"train_arms", "predict_arms"}),
+        ("training/models/reader.py", {"train_arms", "predict_arms", *ASKING_STEPS}),
         ("report/figures.py", {"report_plots"}),
-        ("scoring/bootstrap.py", {"score_predictions", "report_tables", "predict_arms"}),
+        ("scoring/bootstrap.py", {"score_predictions", "report_tables"}),
         ("cli/main.py", set()),
     ],
 )
@@ -95,7 +97,7 @@ def test_hub_kernels_are_switched_off_in_one_place_that_every_model_depends_on(c
     sources = [file for file in [*files, ROOT / "Makefile"] if file.suffix != ".pyc"]
     (place,) = (file for file in sources if b"USE_HUB_KERNELS" in file.read_bytes())
     replace_in(code.package / place.relative_to(ROOT / "src/numbench"), '"NO"', '"YES"')
-    assert changed(code) == {"package", "predict_model", *MODEL_STEPS}
+    assert changed(code) == {"package", *ASKING_STEPS, *MODEL_STEPS}
 
 
 @given(st.lists(st.sampled_from([0, 1, 1.0, True, None, "", "1", b"1", "None"]), min_size=2))
@@ -161,6 +163,7 @@ for verb, *arguments in map(str.split, commands):
     ours = [module.__file__ for name, module in sys.modules.items() if name.startswith("numbench")]
     print(json.dumps([[script, *ours], [*called]]))
     called.clear()
+sys.settrace(None)
 """
 
 
@@ -169,6 +172,7 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
     ids = exported.stdout.splitlines()
     Path("llm.csv").write_text("id,pred_1\n" + "".join(f"{json.loads(x)['id']},4\n" for x in ids))
     Path("own.py").write_text("")
+    served.reply = lambda request: completion("4")
     shutil.copy(ROOT / "corpora.yaml", finished)
     write_probes()
     with editing_params() as params:
@@ -177,6 +181,10 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         params["prediction"]["median_decoding"] = []
         params["prediction"]["models"] = {"chat": {"model": "x", "url": served.url, "limit": 2}}
         params["prediction"]["own_models"] = {"own": {"path": "data/encoders/small", "limit": 2}}
+        params["evaluation"] = {
+            "models": params["prediction"]["models"],
+            "tasks": ["skills/larger"],
+        }
         params["prediction"]["methods"]["hybrid"] = {"epochs": 1}
         params["masking"]["corpora"]["animals"] = {"epochs": 1}
     run_stage("fingerprint", "code")
@@ -187,14 +195,15 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         predict numerals animals hybrid small, predict untuned animals small,
         predict arms masking who num small, predict baselines masking animals,
         mask probes numersense probes.yaml, fingerprint own_model own, predict model animals own,
-        predict model animals chat, predict outside llm, fingerprint models to_zoo,
+        predict model animals chat, predict tasks chat,
+        predict outside llm, fingerprint models to_zoo,
         fingerprint encodings, score predictions, report plots, report tables,
         report samples, report page""".split(",")
     loaded = call(sys.executable, "-c", RUN_AND_LIST, ROOT / "stages", *commands).stdout
     methods = {"train_numerals": "hybrid", "predict_numerals": "hybrid", "predict_untuned": "mwp"}
     code, steps = Code(), ["_".join(command.split()[:2]) for command in commands]
     assert set(code.steps()) - set(steps) == {
-        f"fingerprint_{name}" for name in ("code", "method", "own_encoding")
+        f"fingerprint_{name}" for name in ("code", "method", "own_encoding", "own_file")
     }
 
     def reaches(step):
