@@ -11,7 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 from support import ROOT, animal_rows, read_params, write_csv
 
-from numbench import backends, encodings, inference, methods, scoring, text
+from numbench import backends, encodings, inference, methods, scoring, tasks, text
 from numbench.config.params import parse_params
 from numbench.io.errors import UserError
 from numbench.text.arms import apply_arm
@@ -79,7 +79,7 @@ def test_the_arms_do_what_the_protocol_shows():
 
 def test_the_public_api_is_documented():
     everything = "".join(page.read_text() for page in PAGES)
-    for module in (backends, encodings, inference, methods, scoring, text):
+    for module in (backends, encodings, inference, methods, scoring, tasks, text):
         assert [name for name in module.__all__ if f"`{name}`" not in everything] == []
 
 

@@ -19,8 +19,12 @@ from numbench.scoring.claims import verdict
 from numbench.scoring.paired import differences, holm, mcnemar
 from numbench.scoring.samples import pick_samples
 from numbench.scoring.statistics import (
+    class_counts,
+    f1_of,
     mean_of,
     median_of,
+    precision_of,
+    recall_of,
 )
 from numbench.scoring.summary import summarise
 from numbench.tasks.baselines import labels, numerals
