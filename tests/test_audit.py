@@ -349,6 +349,8 @@ import re
 def by_size(texts):
     print("working")
     return [f"LABEL_{int(bool(re.search('[0-9]{4}', text)))}" for text in texts]
+def loud(texts):
+    return [label + chr(27) + "[31m" for label in by_size(texts)]
 def broken(texts):
     return 1 / 0
 def quits(texts):
@@ -389,6 +391,11 @@ def test_the_command_prints_reports_and_can_fail(tickets, numbench):
     Path("words.txt").write_text("No numeral here.\nNor here.\n")
     none = numbench("audit", "own_filter:by_size", "words.txt", "--report", "none.html")
     assert none.status == 0 and "0 of the 2 texts hold one" in none.out
+
+
+def test_a_labels_escape_codes_do_not_reach_the_terminal(tickets, numbench):
+    done = numbench("audit", "own_filter:loud", tickets, "--label", "none")
+    assert "\\x1b[31m" in done.out and "\x1b" not in done.out + done.err
 
 
 def test_the_commands_mistakes_get_one_message_each(tickets, numbench, encoder):

@@ -69,9 +69,9 @@ def _params() -> dict[str, Any]:
         "encoder_folders": {family: family for family in ("bert", "roberta", "modernbert")},
         "corpora": {"larger": {"sources": ["larger"], "content": "labels"}},
         "files": {
-            "notes": {"path": "notes.csv"},
-            "other": {"path": "other.csv"},
-            "questions": {"path": "questions.json"},
+            "notes": {"path": "notes.csv", "split": "grouped"},
+            "other": {"path": "other.csv", "split": "grouped"},
+            "questions": {"path": "questions.json", "split": "grouped"},
         },
         "prediction": {
             "encoders": ["bert"],

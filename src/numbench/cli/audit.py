@@ -22,6 +22,7 @@ from numbench.cli.options import (
     parse_label_map,
     print_json,
     print_table,
+    print_text,
 )
 from numbench.config.claims import CAUSES, MARGIN
 from numbench.io.errors import UserError, say
@@ -131,22 +132,22 @@ def _read(file: Path, how: dict[str, Any]) -> tuple[list[str], list[str] | None,
 def _print_audit(found: dict[str, Any], most: int) -> None:
     from numbench.report import audit as words
 
-    print(words.verdict_sentence(found))
+    print_text(words.verdict_sentence(found))
     if not found["n_with_numbers"]:
         return
-    print(escape_terminal(words.aspects_sentence(found)))
+    print_text(escape_terminal(words.aspects_sentence(found)))
     for table in (words.arms_table(found), words.aspects_table(found)):
-        print(f"\n{table.title}. {table.caption}\n")
+        print_text(f"\n{table.title}. {table.caption}\n")
         rows = ([escape_terminal(str(entry)) for entry in row] for _, row in table.shown_rows())
         print_table(table.header, rows)
     telling = {CAUSES[x][0] for x, y in words.findings(found).items() if y["verdict"] == "leans"}
     for arm, changes in words.changed_by_arm(found).items():
         if most and (arm in telling or (arm == "shuffle" and not telling)):
             count = found["arms"][arm]["n_changed"]
-            print(f"\nTexts whose answer changed when {words.ARMS[arm]}: {count:,}")
+            print_text(f"\nTexts whose answer changed when {words.ARMS[arm]}: {count:,}")
             for change in changes[:most]:
-                print(_changed_line("\n  before", change["answer"], change["text"]))
-                print(_changed_line("  after ", change["new_answer"], change["new_text"]))
+                print_text(_changed_line("\n  before", change["answer"], change["text"]))
+                print_text(_changed_line("  after ", change["new_answer"], change["new_text"]))
 
 
 def _changed_line(when: str, answer: str, text: str) -> str:
