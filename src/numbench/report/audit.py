@@ -1,12 +1,10 @@
 """An audit in words and tables, for the terminal and for its page."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from numbench.config.claims import FEWEST_TEXTS
+from numbench.io.records import Record
 from numbench.report.table import Entry, Figure, Table, figure_of
-
-Record = dict[str, Any]
 
 ARMS = {
     "num": "nothing",

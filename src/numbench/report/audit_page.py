@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from numbench.io.files import write_text
+from numbench.io.records import Record
 from numbench.report import audit as words
 from numbench.report import figures
 from numbench.report.templates import render_html
@@ -13,7 +14,7 @@ MOST_SHOWN = 200  # Changed texts of one arm.
 _MOST_PANELS = 12
 
 
-def write_audit_page(audit: words.Record, model: str, corpus: str, target: Path) -> None:
+def write_audit_page(audit: Record, model: str, corpus: str, target: Path) -> None:
     page = render_html(
         "audit.html",
         model=model,
@@ -30,7 +31,7 @@ def write_audit_page(audit: words.Record, model: str, corpus: str, target: Path)
     write_text(target, page)
 
 
-def _plot(audit: words.Record) -> str:
+def _plot(audit: Record) -> str:
     """With many classes, it has those whose answers change most."""
     overall, *classes = words.findings_by_class(audit)
     classes.sort(key=lambda named: -max(found["low"] for found in named[1].values()))

@@ -11,7 +11,7 @@ from numbench.corpora.files.content import TextFile
 from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.header import ROWS_SAMPLED, named_header, under_header
 from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
-from numbench.corpora.files.sheet import Record, Sheet
+from numbench.corpora.files.sheet import NumberedRow, Sheet
 from numbench.io.errors import UserError
 
 SEPARATORS = "\t,;|"
@@ -78,7 +78,7 @@ class _Parser:
             'inner one as "".'
         )
 
-    def records(self, quoting: Quoting) -> Iterator[Record]:
+    def records(self, quoting: Quoting) -> Iterator[NumberedRow]:
         """Each row, with the number of the line that it begins on."""
         head, mark = self.text.head, self.separator
         widths: list[int] = []  # Of the lines of the row that is being read.

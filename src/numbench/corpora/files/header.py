@@ -6,7 +6,14 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from numbench.corpora.files.sheet import Record, Sheet, as_text, cell_at, column_key, filled_width
+from numbench.corpora.files.sheet import (
+    NumberedRow,
+    Sheet,
+    as_text,
+    cell_at,
+    column_key,
+    filled_width,
+)
 from numbench.io.errors import UserError, say
 
 ROWS_SAMPLED = 200
@@ -15,7 +22,7 @@ _LONGEST_NAME, _MOST_WORDS = 40, 3
 _OPTION = "(`header` in params.yaml)"
 
 
-def named_header(records: Sequence[Record], known: Collection[str]) -> int | None:
+def named_header(records: Sequence[NumberedRow], known: Collection[str]) -> int | None:
     """The first row with a known column name that does not come again below it."""
     for at, (_, cells) in enumerate(records[:_ROWS_SEARCHED]):
         below = [other for _, other in records[at + 1 : at + 1 + _ROWS_SEARCHED]]
@@ -29,7 +36,7 @@ def named_header(records: Sequence[Record], known: Collection[str]) -> int | Non
 
 def under_header(
     name: str,
-    records: Iterable[Record],
+    records: Iterable[NumberedRow],
     known: Collection[str],
     has_header: bool | None,
     separator: str | None = None,
@@ -63,7 +70,7 @@ def under_header(
 
 
 def _find(
-    sheet: Sheet, head: list[Record], known: Collection[str], is_there: bool | None
+    sheet: Sheet, head: list[NumberedRow], known: Collection[str], is_there: bool | None
 ) -> tuple[int, bool]:
     """The table's first row, and whether that is a header. A guess is said to be one."""
     first = named_header(head, known)
@@ -87,7 +94,11 @@ def _find(
 
 
 def _fill(
-    sheet: Sheet, body: Iterable[Record], header: list[Any] | None, joint: str | None, usual: int
+    sheet: Sheet,
+    body: Iterable[NumberedRow],
+    header: list[Any] | None,
+    joint: str | None,
+    usual: int,
 ) -> None:
     """Add the rows. Fields that lie beyond the header are joined to the last column's."""
     repeats = 0
@@ -132,7 +143,7 @@ def _looks_like_names(cells: list[Any], below: list[list[Any]]) -> bool:
     return is_uniform or all(len(name.split()) < _MOST_WORDS for name in names)
 
 
-def _has_row_names(header: list[Any], body: list[Record]) -> bool:
+def _has_row_names(header: list[Any], body: list[NumberedRow]) -> bool:
     names = {cells[0] for _, cells in body}
     is_wider = all(len(cells) == len(header) + 1 for _, cells in body)
     return is_wider and len(names) == len(body) > 1 and any(cells[-1] for _, cells in body)

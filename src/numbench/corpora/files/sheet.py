@@ -12,7 +12,7 @@ from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
 from numbench.io.errors import UserError, suggest
 from numbench.io.spool import Spool
 
-Record = tuple[int, list[Any]]  # The number of its line or row, and its cells.
+NumberedRow = tuple[int, list[Any]]  # The number of its line or row, and its cells.
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Sheet:
     name: str
     columns: list[str]
     unit: str = "row"
-    records: Spool[Record] = field(default_factory=Spool)
+    records: Spool[NumberedRow] = field(default_factory=Spool)
     spilled: dict[int, int] = field(default_factory=dict)  # Rows, and the cell that took in more.
     overlong: list[int] = field(default_factory=list)  # Rows with more cells, which are empty.
     shards: list[tuple[int, str, str]] = field(default_factory=list)  # First row, name and unit.

@@ -13,7 +13,7 @@ from openpyxl.utils.escape import unescape
 
 from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.header import ROWS_SAMPLED, named_header, under_header
-from numbench.corpora.files.sheet import Record, Sheet, filled_width
+from numbench.corpora.files.sheet import NumberedRow, Sheet, filled_width
 from numbench.corpora.files.unpacking import Plain, damaged
 from numbench.io.errors import UserError, say, suggest
 
@@ -45,7 +45,7 @@ def _choose(pages: dict[str, Any], name: str, known: Collection[str]) -> str:
     return choices[0]
 
 
-def _records(page: Any) -> Iterator[Record]:
+def _records(page: Any) -> Iterator[NumberedRow]:
     page.reset_dimensions()  # Some programs state them wrongly.
     for number, row in enumerate(page.iter_rows(), 1):
         cells = list(map(_as_shown, row))

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from numbench.config.claims import MARGIN
-from numbench.evaluation.audit.measures import Measures, Record
+from numbench.evaluation.audit.measures import Measures
 from numbench.evaluation.audit.trial import Trial
 from numbench.evaluation.runner import Runner
 from numbench.io.errors import UserError
+from numbench.io.records import Record
 from numbench.scoring.leaning import Verdict, has_drifted
 from numbench.scoring.summary import round_for_json
 from numbench.tasks.audit_arms import ARMS, SHUFFLES, Rewriter

@@ -1,17 +1,16 @@
 """What an audit reports of a trial: the verdict, each arm's rates, and the changed texts."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from numbench.config.claims import CAUSES
 from numbench.evaluation.audit.trial import Trial
+from numbench.io.records import Record
 from numbench.scoring.leaning import Finding, judge_leaning
 from numbench.scoring.shares import Measured, measure_effect, measure_rate
 from numbench.scoring.summary import round_for_json
 
-Record = dict[str, Any]
 _EFFECT = ("effect", "low", "high")
 
 
