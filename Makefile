@@ -18,7 +18,7 @@ endif
 # The profiles that have been run, without those named in SKIP.
 SCORED := $(filter-out $(SKIP:%=profiles/%/),$(dir $(wildcard predictions profiles/*/predictions)))
 
-.PHONY: setup demo test test-models test-slurm lint tables same-results gpu-check
+.PHONY: setup demo test test-fast test-models test-slurm lint tables same-results gpu-check
 
 setup: $(READY)
 
@@ -42,11 +42,14 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder
 
+test-fast: $(READY)
+	$(BIN)pytest --numprocesses $(JOBS) -m 'not slow and not slurm and not real_models'
+
 test-models: $(READY)
-	$(BIN)pytest -m real_models tests/test_real_models.py
+	$(BIN)pytest -m real_models tests/backends/test_real_models.py
 
 test-slurm: $(READY)
-	sh tests/slurm.sh $(BIN)pytest -m slurm tests/test_slurm.py
+	sh tests/slurm.sh $(BIN)pytest -m slurm tests/pipeline/test_slurm.py
 
 # Needs no corpus, no network and no DVC.
 gpu-check: $(READY)

@@ -21,6 +21,7 @@ import torch
 from tabulate import tabulate
 from timing import Schedule, Timing, tokens_per_second
 from workloads import WORKLOADS
+from writing_check import same_replies
 
 from numbench.io.errors import UserError, errors_as_messages, say
 from numbench.training.device import CPU_AS_GPU, choose_device, describe_device, why_gpu_is_unused
@@ -39,7 +40,14 @@ Rates = dict[str, dict[str, int]]
 
 
 def tests_pass(device: str) -> bool:
-    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/test_gpu_step.py"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "--tb=short",
+        "tests/training/test_gpu_step.py",
+    ]
     # The tests import what this process does, from wherever it found them.
     environment = os.environ | {"NUMBENCH_DEVICE": device, "PYTHONPATH": os.pathsep.join(sys.path)}
     return subprocess.call(command, cwd=ROOT, env=environment, stdout=sys.stderr) == 0
@@ -111,6 +119,7 @@ def check(rehearsal: bool) -> dict[str, Any]:
         "data": "generated text, random weights" + (", tiny: a rehearsal" if rehearsal else ""),
         "torch": torch.__version__,
         "tests_pass": passed,
+        "same_written_replies": min(same_replies(choose_device()).values()),
         "tokens_per_second": rates,
         f"ft_cel_in_{_SHARING}_processes": together,
         "estimated_training_hours_of_paper": round(hours, 1),
@@ -134,7 +143,8 @@ def main() -> None:
         ]
         print(tabulate(rows, "keys", floatfmt=".1f", intfmt=","), end="\n\n")
         print("\n".join(f"{key:36} {value}" for key, value in figures.items()))
-    raise SystemExit(0 if figures["tests_pass"] and not figures["below_the_floor"] else 1)
+    is_right = figures["tests_pass"] and figures["same_written_replies"] == 1
+    raise SystemExit(0 if is_right and not figures["below_the_floor"] else 1)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Mark as slow each test that needs a workspace which takes a minute to make."""
+    for item in items:
+        if {"finished_once", "release"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def denormals_again():
     """A stage that runs in this process flushes them, and Hypothesis then refuses floats."""

@@ -1,5 +1,7 @@
 """Language models and classifiers that tests make for themselves. No network."""
 
+import random
+
 import torch
 import transformers
 from support import ANIMALS, animal_rows
@@ -102,3 +104,21 @@ def make_classifier(folder, family):
     config = transformers.AutoConfig.for_model(family, num_labels=8, **sizes)
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     return folder
+
+
+def adapt(model, folder, targets="all-linear", **options):
+    """Save a random adapter, and return the model as peft runs it."""
+    import peft
+
+    torch.manual_seed(0)
+    config = peft.LoraConfig(target_modules=targets, init_lora_weights=False, **options)
+    adapted = peft.get_peft_model(model, config).eval()
+    adapted.save_pretrained(folder)
+    return adapted
+
+
+def texts_of_many_lengths():
+    """Some are too long, and some hold the tokens that mark an end or padding."""
+    draw, words = random.Random(0), [*ANIMALS, *"0123456789", "has", "legs"]
+    texts = [" ".join(draw.choices(words, k=draw.choice([2, 3, 5, 9, 60]))) for _ in range(30)]
+    return [*texts, "dog </s> 4", "dog 4 </s>", "crab 8 <pad>"]

@@ -21,6 +21,7 @@ class Metric:
     lower_is_better: bool = False
     has_interval: bool = True
     has_exact_test: bool = False  # Each score is 0 or 100, and McNemar's test is to check a pair.
+    has_exact_ends: bool = False  # The same, and the interval is to cover the binomial one.
 
     def statistic(self) -> Statistic:
         """The metric as a function of the examples' weights."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from numbench.io.errors import UserError
 from numbench.io.runs import Run, Runs
-from numbench.scoring.bootstrap import Estimate, bootstrap, evaluate_on_all_rows
+from numbench.scoring.bootstrap import ALPHA, Estimate, bootstrap, evaluate_on_all_rows
 from numbench.scoring.gradings import metrics_of
 from numbench.scoring.metric import Metric, counts_of
 
@@ -35,18 +35,32 @@ def summarise(models: Mapping[str, Runs]) -> dict[str, Summary]:
             values = evaluate_on_all_rows(statistics[name, key], len(groups))
             summary[key] = round_for_json(values.mean())
             if metric.has_interval:
-                summary |= uncertainty(key, metric, estimates[name, key])
+                summary |= uncertainty(key, metric, estimates[name, key], len(set(groups)))
         summaries[name] = summary
     return summaries
 
 
-def uncertainty(name: str, metric: Metric, estimate: Estimate) -> Summary:
+def uncertainty(name: str, metric: Metric, estimate: Estimate, groups: int) -> Summary:
     """The ends of a metric's interval and, with several seeds, their standard deviation."""
     low, high = np.clip(estimate.interval(), *metric.bounds)
+    if metric.has_exact_ends:  # Resampling gives a score of 0 or 100 an interval of no width.
+        least, most = _binomial_interval(estimate.value / 100, groups)
+        low, high = min(low, 100 * least), max(high, 100 * most)
     record = {f"{name}_low": round_for_json(low), f"{name}_high": round_for_json(high)}
     if len(estimate.seeds) > 1:
         record[f"{name}_sd"] = None if estimate.spread is None else round_for_json(estimate.spread)
     return record
+
+
+def _binomial_interval(share: float, count: int) -> tuple[float, float]:
+    """Clopper and Pearson's interval for a share of so many observations."""
+    from scipy.special import betaincinv
+
+    right, wrong = share * count, (1 - share) * count
+    return (
+        float(betaincinv(right, wrong + 1, ALPHA / 2)) if right else 0.0,
+        float(betaincinv(right + 1, wrong, 1 - ALPHA / 2)) if wrong else 1.0,
+    )
 
 
 def as_single_guess(summary: Summary) -> Summary:

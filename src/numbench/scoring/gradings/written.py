@@ -18,7 +18,7 @@ def _metrics(run: Run) -> dict[str, Metric]:
     records = run.records
     correct, read = records["correct"].to_numpy(bool), records["read"]
     metrics = {
-        "exact": Metric(100.0 * correct, has_exact_test=True),
+        "exact": Metric(100.0 * correct, has_exact_test=True, has_exact_ends=True),
         "digits_right": Metric(100 * records["digits_right"].to_numpy(float)),
         "median_relative_error": Metric(
             100 * records["relative_error"].to_numpy(float),

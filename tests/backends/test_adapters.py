@@ -8,9 +8,8 @@ import peft
 import pytest
 import torch
 import transformers
-from small_models import make_causal, make_classifier, make_t5
+from small_models import adapt, make_causal, make_classifier, make_t5, texts_of_many_lengths
 from support import load, make_encoder, replace_in
-from test_hub_classifiers import texts_of_many_lengths
 
 from numbench.backends.masked.encoder import load_pretrained
 from numbench.backends.masked.fetch import fetch_encoder
@@ -26,15 +25,6 @@ KINDS = {
     "masked": (make_encoder, "AutoModelForMaskedLM"),
 }
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft")
-
-
-def adapt(model, folder, targets="all-linear", **options):
-    """Save a random adapter, and return the model as peft runs it."""
-    torch.manual_seed(0)
-    config = peft.LoraConfig(target_modules=targets, init_lora_weights=False, **options)
-    adapted = peft.get_peft_model(model, config).eval()
-    adapted.save_pretrained(folder)
-    return adapted
 
 
 def base_of(kind):

@@ -264,3 +264,11 @@ def test_check_puts_the_wrong_numeral_first(finished, numbench):
     assert (first["line"], first["column"], first["text"], first["likeliest"]) == (3, 27, "750", 2)
     assert len(others) == 2 and first["low"] <= 2 <= first["high"]
     assert numbench("check", "note.txt", "-m", "animals/reg").refuses("no distribution")
+
+
+def test_the_median_baseline_has_one_guess(finished):
+    found = load("metrics/prediction/animals/median.json")
+    assert found["hit@3"] is found["hit@10_high"] is None and found["hit@1"] > 0
+    assert re.search(
+        r"\| median \| [^|]+ \| n/a \| n/a \|", table_text("tables/prediction_table3.md")
+    )

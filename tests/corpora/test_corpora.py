@@ -264,13 +264,12 @@ def test_table_2s_statistics():
     assert found.items() >= expected.items() and found["distribution"] == [1, 2, 0, 0, 2, 0, 0]
 
 
-@pytest.mark.parametrize("demo", ["profiles/demo", "demo"])
-def test_the_demos_controls_came_out_as_designed(demo):
-    if not (ROOT / demo / "report.html").exists():
+def test_the_demos_controls_came_out_as_designed():
+    if not (ROOT / "demo" / "report.html").exists():
         pytest.skip("make demo has not been run")
 
     def score(cell, key):
-        return load(ROOT / demo / f"metrics/{cell}.json")[key]
+        return load(ROOT / "demo" / f"metrics/{cell}.json")[key]
 
     assert score("prediction/facts/cel", "hit@1") == pytest.approx(best_hit_at_1(), abs=4)
     for corpus, key in (("larger", "accuracy"), ("winner", "em")):
@@ -279,13 +278,13 @@ def test_the_demos_controls_came_out_as_designed(demo):
     assert score("masking/topic/mask_on_mask", "accuracy") == 100
     leans = {
         each["setting"]["corpus"]: each["verdict"]
-        for each in load(ROOT / demo / "tables/claims.json")
+        for each in load(ROOT / "demo" / "tables/claims.json")
         if each["reference"] == "mask_on_mask"
     }
     assert leans == {"larger": "supported", "winner": "supported", "topic": "inconclusive"}
     audited = {
         each["setting"]["corpus"]: each["audit"]
-        for each in load(ROOT / demo / "tables/claims.json")
+        for each in load(ROOT / "demo" / "tables/claims.json")
         if "audit" in each
     }
     assert audited == {"larger": "leans", "topic": "does_not_lean"}

@@ -12,9 +12,6 @@ import pandas as pd
 import pytest
 import torch
 import transformers
-from audit_errors import Scenario, count_verdicts
-from hypothesis import given
-from hypothesis import strategies as st
 from support import (
     PLACES,
     ROOT,
@@ -27,16 +24,11 @@ from support import (
     write_csv,
 )
 
-from numbench.config.claims import CAUSES
 from numbench.inference import audit
 from numbench.io.errors import UserError
 from numbench.report.audit import verdict_sentence
-from numbench.scoring.leaning import judge_effects
-from numbench.scoring.shares import Measured, measure_effect, measure_rate
 from numbench.tasks.audit_arms import Rewriter
 from numbench.text import find_numerals, mask_numbers, shuffle_numbers
-from numbench.text.changes import NumberedText
-from numbench.text.notation import Notation
 
 
 def orders(count=600):
@@ -158,22 +150,6 @@ def test_one_number_in_every_text_hides_no_leaning():
     assert (result.cause, result.n_shuffled) == ("size", 0)
 
 
-def test_a_noisy_but_blind_classifier_is_seldom_called_leaning():
-    assert count_verdicts(Scenario(50, noise=0.2), trials=200)["leans"] <= 10
-
-
-def test_a_classifier_that_leans_is_seldom_cleared():
-    assert count_verdicts(Scenario(300, leaning=0.03), trials=20)["does_not_lean"] == 0
-
-
-def test_at_the_margin_no_more_than_one_in_twenty_is_cleared_at_any_size():
-    from scipy.stats import binom
-
-    for size in range(250, 2500, 13):
-        highs = (measure_effect(np.arange(size) < x, range(size)).high for x in range(30))
-        assert binom.cdf(sum(high < 1 for high in highs) - 1, size, 0.01) <= 0.05
-
-
 @pytest.mark.parametrize(
     ("later", "message"), [("", "is no label"), ("error", "changed while"), ("no", "changed while")]
 )
@@ -219,52 +195,6 @@ def test_a_fraction_is_a_class_where_the_labels_have_it():
     assert audit(lambda batch: [4.5] * len(batch), orders(60), ["4.5", "1"] * 30).accuracy == 50
 
 
-def test_the_interval_covers_a_true_effect_and_noise_is_no_effect():
-    draw, rows = np.random.default_rng(0), np.arange(2000)
-    for size, lost, gained in ((60, 0.05, 0), (2000, 0.1, 0.1), (400, 0.3, 0.1)):
-        trials = draw.choice([1, -1, 0], (400, size), p=[lost, gained, 1 - lost - gained])
-        effects = [measure_effect(trial, rows[:size]) for trial in trials]
-        assert np.mean([x.low <= 100 * (lost - gained) <= x.high for x in effects]) >= 0.93
-
-
-def test_intervals_worked_by_hand():
-    none = measure_effect(np.zeros(298), range(298))
-    assert (none.value, none.p) == (0, 1)
-    assert none.low == pytest.approx(-0.9277, abs=1e-3)  # t(299) = 1.968 times sqrt(2) / 300.
-    assert none.high == pytest.approx(100 * (1 - 0.05 ** (1 / 298)))
-    assert measure_effect(np.zeros(596), [*range(298)] * 2) == none
-    half = measure_rate(np.arange(96) % 2, range(96))  # t(99) = 1.984 times 0.5 / 10.
-    assert (half.low, half.high) == pytest.approx((40.08, 59.92), abs=0.01)
-    lost = np.arange(1000) < np.array([[10], [100], [190]])  # Seeds that disagree widen it.
-    assert measure_effect(lost, range(1000)).low < 0 < measure_effect(lost[1], range(1000)).low
-
-
-NOTHING = dict.fromkeys(CAUSES, Measured(0, -0.5, 0.5, 1))
-
-
-@pytest.mark.parametrize(
-    ("figures", "texts", "expected"),
-    [
-        ((1.0, 0.1, 2, 0.009), 30, "leans"),
-        ((1.0, 0.1, 2, 0.011), 30, "inconclusive"),  # Five times that is above 0.05.
-        ((1.0, 0.1, 2, 0.009), 29, "inconclusive"),
-        ((0.9, 0.1, 2, 0.009), 30, "inconclusive"),
-        ((0.5, 0.1, 0.9, 0.009), 30, "does_not_lean"),
-        ((-5, -7, -3, 0.0001), 30, "does_not_lean"),
-    ],
-)
-@pytest.mark.parametrize("cause", CAUSES)
-def test_the_rule(cause, figures, texts, expected):
-    leaning = judge_effects(NOTHING | {cause: Measured(*figures)}, texts)
-    assert leaning.verdict == expected and (expected != "leans" or leaning.deciding == cause)
-
-
-def test_shuffles_alone_can_accuse_and_never_clear():
-    assert judge_effects({"shuffle": NOTHING["shuffle"]}, 999).verdict == "inconclusive"
-    assert judge_effects({"shuffle": Measured(5, 1, 9, 0.011)}, 999).verdict == "inconclusive"
-    assert judge_effects({"shuffle": Measured(5, 2, 8, 0.009)}, 999).verdict == "leans"
-
-
 def test_each_distinct_text_is_classified_once_in_batches_and_the_originals_twice():
     texts, batches = orders(120) * 3, []
 
@@ -280,41 +210,12 @@ def test_each_distinct_text_is_classified_once_in_batches_and_the_originals_twic
     assert max(map(len, batches)) == 50
 
 
-def test_the_rewrites_worked_by_hand():
-    text = NumberedText("Two of 1,259 at .50, 07 or 90000")
-    assert text.nudged(1) == "Three of 1,258 at .51, 08 or 90001"
-    assert text.nudged(-1) == "One of 1,258 at .51, 06 or 90001"
-    assert text.enlarged() == "Two thousand of 4,821,259 at 4820.50, 48207 or 48290000"
-    assert text.shrunk() == "Two of 9 at .50, 7 or 0"
-    assert text.reformatted() == "Two of 1259 at .500, 07.0 or 90,000"
-    assert NumberedText("a 1 b 2").without_other_words() == " 1  2"
-    german = NumberedText("1.234,5 und 7", Notation.of_locale("de"))
-    assert (german.enlarged(), german.reformatted()) == ("4.821.234,5 und 4827", "1234,5 und 7,0")
-    assert NumberedText("1 @,@ 250 or 1,00,000").nudged(1) == "1 @,@ 251 or 1,00,001"
-
-
 def test_shuffles_and_placeholders_are_those_of_the_masking_study():
     texts = [f"Two at {text}, 1,250.5x" for text in orders(40)]
     rewriter = Rewriter(texts, shuffles=1, seed=3)
     rewrites = [rewriter.rewrites(place, ["shuffle", "mask"]) for place in range(40)]
     assert [each["shuffle"][0] for each in rewrites] == shuffle_numbers(texts, seed=3)
     assert [each["mask"][0] for each in rewrites] == list(map(mask_numbers, texts))
-
-
-@given(st.lists(st.from_regex(r"[0-9]{1,8}(\.[0-9]{1,3})?|[1-9],[0-9]{3}", fullmatch=True)))
-def test_each_rewrite_changes_only_its_own_aspect(numerals):
-    def values(text):
-        return np.array([numeral.value for numeral in find_numerals(text)])
-
-    text = " and ".join(numerals)
-    numbered = NumberedText(text)
-    assert (values(numbered.reformatted()) == values(text)).all()
-    assert (numbered.reformatted() != text) == bool(numerals)
-    moved = abs(values(numbered.nudged(1)) - values(text))
-    assert re.sub(r"\d", "0", numbered.nudged(1)) == re.sub(r"\d", "0", text)
-    assert all((moved > 0) & (moved <= 1))
-    assert (values(numbered.enlarged()) > 10 * values(text)).all()
-    assert (values(numbered.shrunk()) < 10).all()
 
 
 def test_labels_match_whatever_their_type_or_case_and_a_mismatch_is_refused():

@@ -4,17 +4,13 @@ import json
 import re
 import shutil
 import sys
-from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import torch
 import transformers
 from dvc.repo import Repo
-from hypothesis import given
-from hypothesis import strategies as st
 from small_models import make_causal, make_t5
 from support import (
     ROOT,
@@ -35,11 +31,6 @@ from numbench.config.evaluated import ModelEntry
 from numbench.config.params import load_params
 from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError
-from numbench.io.runs import Run
-from numbench.scoring.leaderboard import OVERALL, rank_rows
-from numbench.tasks.sampling import spread_sample
-from numbench.text import find_numerals
-from numbench.text.window import Windows
 
 OWN = """
 from pathlib import Path
@@ -78,37 +69,6 @@ def long_passages(count=60):
     """Many numerals each, and longer than the window."""
     rows = [text for text, _ in animal_rows(8 * count)]
     return [" ".join(rows[at::count]) + f" At gate {at}.2.3, 4" for at in range(count)]
-
-
-@given(st.text("ab 1.,$'é\n", max_size=60), st.integers(16, 20), st.integers(0, 10**9))
-def test_a_window_touches_its_numeral_and_never_tells_it(text, size, other):
-    text = f"{text} {text} 7 {text}"
-    for numeral in find_numerals(text):
-        before, after = Windows(text, size).around(numeral.start, numeral.end)
-        assert text[: numeral.start].endswith(before) and text[numeral.end :].startswith(after)
-    start = text.index(" 7 ") + 1
-    changed = f"{text[:start]}{other}{text[start + 1 :]}"
-    expected = Windows(text, size).around(start, start + 1)
-    assert Windows(changed, size).around(start, start + len(str(other))) == expected
-
-
-def test_a_window_is_centred_and_a_short_side_leaves_room_for_the_other():
-    words = [f"w{'abcdefghij'[at % 10]}" for at in range(40)]
-    for place, sizes in ((20, [8, 7]), (2, [2, 13]), (39, [14, 1])):
-        text = " ".join([*words[:place], "1,250.5", *words[place:]])
-        window = Windows(text, 16).around(text.index("1"), text.index("5 ") + 1)
-        assert [len(side.split()) for side in window] == sizes
-
-
-@given(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=30), st.integers(1, 30))
-def test_a_sample_takes_one_of_each_group_before_a_second(groups, most):
-    ids = [f"id{at}" for at in range(len(groups))]
-    rows = spread_sample(ids, groups, most)
-    taken, whole = Counter(groups[row] for row in rows), Counter(groups)
-    assert len(rows) == min(most, len(ids)) and {*rows} <= {*spread_sample(ids, groups, most + 1)}
-    assert all(taken[group] >= min(whole[group], max(taken.values()) - 1) for group in whole)
-    backwards = spread_sample(ids[::-1], groups[::-1], most)
-    assert {ids[row] for row in rows} == {ids[::-1][row] for row in backwards}
 
 
 def test_an_untuned_encoder_answers_just_as_its_mwp_cell(here, encoder, numbench):
@@ -321,29 +281,6 @@ def test_dvc_has_a_stage_for_each_model_and_corpus(here, numbench):
         params["prediction"] |= {"own_models": {}, "models": {"mine": {"model": "a:B"}}}
     with pytest.raises(UserError, match="own_models"):
         run_stage("validate", "params", ".numbench/corpora.yaml")
-
-
-def test_ranks_that_the_paired_test_cannot_tell_apart_are_tied():
-    def run(right, count=200):
-        ids = [f"{at:03d}" for at in range(count)]
-        guesses = np.isin(np.arange(count), right).astype(float)
-        return [
-            Run(
-                "t",
-                "numerals",
-                pd.DataFrame({"id": ids, "group": ids, "gold": 1.0, "pred_1": guesses}),
-            )
-        ]
-
-    rows = {"best": run(range(150)), "a": run(range(60)), "b": run(range(3, 64)), "none": run([])}
-    standings = rank_rows({"one": rows, "part": rows | {"best": run(range(150), count=10)}})
-    ranks = {
-        column: {name: (row["rank_best"], row["rank_worst"]) for name, row in of_column.items()}
-        for column, of_column in standings.items()
-    }
-    assert ranks["one"] == {"best": (1, 1), "a": (2, 3), "b": (2, 3), "none": (4, 4)}
-    assert set(ranks["part"].values()) == {(1, 4)}  # Ten passages are too few to tell.
-    assert standings["part"]["b"]["hit@1"] == 70 and standings[OVERALL]["b"]["hit@1"] == 50.25
 
 
 def test_an_export_can_keep_its_answers_and_be_scored_on_its_part(here, encoder, numbench):

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from itertools import cycle
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from releases import only_for
 from support import (
@@ -191,3 +192,13 @@ def test_the_published_tables_come_out_the_same_from_migrated_records(release, p
                     assert to_csv(table) == Path(f"tables/{table.name}.csv").read_text()
         finally:
             call("git", "checkout", "predictions")
+
+
+def test_upgrade_corrects_stored_masked_scores_and_nothing_else(finished, numbench):
+    file = Path("predictions/masking/who/mask__small/mask_on_num.seed0.parquet")
+    call("dvc", "init", "--no-scm")
+    right = pd.read_parquet(file)
+    right.assign(em_masked=0.0, f1_masked=0.5).to_parquet(file)
+    assert "1 files" in numbench("upgrade", "--dry").out and not pd.read_parquet(file).equals(right)
+    assert numbench("upgrade").status == 0 and pd.read_parquet(file).equals(right)
+    assert "masked scores" not in numbench("upgrade").out

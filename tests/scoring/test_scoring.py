@@ -13,7 +13,7 @@ from numbench.config.claims import Contrast
 from numbench.io.runs import Run
 from numbench.report.formats import to_csv, to_markdown
 from numbench.report.table import Figure, Table
-from numbench.scoring.answers import score_answers
+from numbench.scoring.answers import score_answers, score_spans
 from numbench.scoring.bootstrap import bootstrap
 from numbench.scoring.claims import verdict
 from numbench.scoring.paired import differences, holm, mcnemar
@@ -110,6 +110,28 @@ def test_a_weighted_median_is_that_of_the_repeated_rows(rows):
 def test_masked_answer_scores_forgive_the_number():
     scores = score_answers(["23-yard", "47 feet"], pa.table({"answers": [[["47-yard"]]] * 2}))
     assert scores["em"] == [0, 0] and scores["em_masked"] == [1, 0]
+
+
+def test_a_span_of_the_original_text_is_scored_masked_too():
+    examples = pa.table({"original": ["a 23-yard run"], "answers": [[["47-yard"]]]})
+    scores = score_spans([2], [9], examples)
+    assert (scores["em"], scores["em_masked"], scores["f1_masked"]) == ([0], [1], [1])
+
+
+def test_a_written_score_of_nothing_or_everything_has_an_interval():
+    ids = list(map(str, range(200)))
+    columns = {
+        "id": ids,
+        "group": ids,
+        "gold": "1",
+        "read": "1",
+        "cut_short": False,
+        "echoed": False,
+    }
+    for is_right, expected in ((False, (0, 1.8275)), (True, (98.1725, 100))):  # 1 - 0.025^(1/200)
+        graded = {"correct": is_right, "digits_right": 0.0, "relative_error": 0.0}
+        found = summarise({"a": [Run("t", "written", pd.DataFrame(columns | graded))]})["a"]
+        assert (found["exact_low"], found["exact_high"]) == pytest.approx(expected, abs=1e-3)
 
 
 def passages(draw, shift=0.0):

@@ -25,7 +25,9 @@ from numbench.backends.masked.packed import FastDropout
 from numbench.io import paths
 from numbench.io.errors import UserError
 from numbench.io.examples import read_split
+from numbench.methods.common.retrieval import Datastore
 from numbench.training.models.numerals import NumeralModel
+from numbench.training.steps import Stepper
 
 MODEL = Path("models/prediction/animals/cel__small")
 VOCABULARY = Path("data/vocabularies/animals__small.json")
@@ -191,3 +193,30 @@ def test_a_comment_keeps_the_checkpoint(train, monkeypatch, capsys, here):
     append(code.package / "training/fit.py", "# A remark.\n")
     train()
     assert "Resuming from step" in capsys.readouterr().err
+
+
+def test_the_mixture_is_tuned_before_training_on_validation(here, encoder, monkeypatch):
+    ready_to_train(here, encoder, ["knn"])
+    with editing_params() as params:
+        params["prediction"] |= {"train_on_validation": True, "methods": {"knn": {"epochs": 1}}}
+    run_stage("prepare", "vocabulary", "animals", "small")
+    sizes = load("predictions/prediction/animals/corpus.json")["examples"]
+    own, then = (-(-sizes[split] // 16) for split in ("train", "validation"))
+    events, take, fill = [], Stepper.take, Datastore.fill
+
+    def step(stepper, number):
+        events.append("s")
+        if len(events) == own + 4:  # Killed within the validation split, after one step of it.
+            raise KeyboardInterrupt
+        return take(stepper, number)
+
+    monkeypatch.setenv("NUMBENCH_CHECKPOINT_SECONDS", "0")
+    monkeypatch.setattr(Stepper, "take", step)
+    monkeypatch.setattr(Datastore, "fill", lambda *x: (events.append("F"), fill(*x)))
+    monkeypatch.setattr(Datastore, "tune", lambda x, *_: (events.append("T"), x.mixing.fill_(0.5)))
+    with pytest.raises(KeyboardInterrupt):
+        run_stage("train", "numerals", "animals", "knn", "small", "0")
+    run_stage("train", "numerals", "animals", "knn", "small", "0")
+    assert "".join(events) == "s" * own + "FT" + "s" * (then + 1) + "F"
+    weights = load_file("models/prediction/animals/knn__small/seed0/weights.safetensors")
+    assert weights["method.datastore.mixing"].tolist() == [0.5, 0.5]

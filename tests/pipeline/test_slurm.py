@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 import transformers
 from hub_server import hub_server
-from small_models import make_causal
+from small_models import adapt, make_causal
 from support import ROOT, call, editing_params, environ, ready_to_train, replace_in, shrink
-from test_adapters import adapt
 
 pytestmark = pytest.mark.slurm
 WEIGHTS = Path("models/prediction/animals/cel__small/seed0/weights.safetensors")

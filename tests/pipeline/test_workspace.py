@@ -1,5 +1,6 @@
 """Parameters, the graph, and making a workspace."""
 
+import os
 import shutil
 import sys
 from importlib.metadata import version
@@ -9,6 +10,7 @@ import pytest
 from dvc.repo import Repo
 from support import ROOT, animal_rows, call, read_params, run_stage, write_csv
 
+from numbench.config.base import read_yaml
 from numbench.config.cells import cells_of
 from numbench.config.params import load_params
 from numbench.io.errors import UserError
@@ -150,3 +152,30 @@ def test_init_refuses_data_that_would_give_nan(here, numbench, rows, words):
         words
     )
     assert not Path("a").exists()
+
+
+def paragraphs(count, numerals):
+    sentences = (f"Crew {'ab' * (at % 50)}{chr(97 + at // 50 % 26)} took" for at in range(count))
+    text = "".join(f"{each} {at} days. " * numerals + "\n" for at, each in enumerate(sentences))
+    Path("t.txt").write_text(text)
+    return "t.txt"
+
+
+@pytest.mark.parametrize(
+    ("numerals", "profile", "masks"),
+    [(1, "root", 1), (4, "root", 4), (9, "root", 8), (9, "paper", 1)],
+)
+def test_init_masks_several_numerals_where_passages_have_them(
+    here, numbench, numerals, profile, masks
+):
+    numbench("init", "w", "--data", paragraphs(100, numerals), "--profile", profile)
+    chosen = read_yaml(Path("w/params.yaml"))["prediction"]["corpora"]["t"]
+    assert chosen.get("masks_per_pass", 1) == masks
+
+
+def test_init_where_nothing_can_be_written(here, numbench, monkeypatch):
+    Path("file").touch()
+    assert numbench("init", "file/study").refuses("cannot write in")
+    monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)  # Root can, anywhere.
+    assert numbench("init", "study").refuses("cannot write in", str(here))
+    assert not Path("study").exists()

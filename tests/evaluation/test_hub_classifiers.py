@@ -1,21 +1,12 @@
 """The audit's sequence classifiers, held against transformers' own `pipeline`."""
 
-import random
-
 import pytest
 import transformers
-from small_models import CLASSIFIERS, make_classifier
-from support import ANIMALS, write_csv
+from small_models import CLASSIFIERS, make_classifier, texts_of_many_lengths
+from support import write_csv
 
 from numbench.config.evaluated import ModelEntry
 from numbench.evaluation.loading import find_model
-
-
-def texts_of_many_lengths():
-    """Some are too long, and some hold the tokens that mark an end or padding."""
-    draw, words = random.Random(0), [*ANIMALS, *"0123456789", "has", "legs"]
-    texts = [" ".join(draw.choices(words, k=draw.choice([2, 3, 5, 9, 60]))) for _ in range(30)]
-    return [*texts, "dog </s> 4", "dog 4 </s>", "crab 8 <pad>"]
 
 
 @pytest.mark.parametrize("family", CLASSIFIERS)

@@ -1,13 +1,25 @@
 """Samples of numerals: whole passages, or spread over them all."""
 
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import PLACES, editing_params, load, read_params, run_reports, run_stage, write_csv
+from hypothesis import given
+from hypothesis import strategies as st
+from support import (
+    PLACES,
+    editing_params,
+    load,
+    read_params,
+    run_reports,
+    run_stage,
+    write_csv,
+)
 
 from numbench.config.params import parse_params
 from numbench.io.errors import UserError
+from numbench.tasks.sampling import spread_sample
 
 
 @pytest.fixture
@@ -67,3 +79,14 @@ def test_texts_cannot_be_spread():
         UserError, match=r"masking.corpora.sms.sample: `spread` is for the numerals"
     ):
         parse_params(params)
+
+
+@given(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=30), st.integers(1, 30))
+def test_a_sample_takes_one_of_each_group_before_a_second(groups, most):
+    ids = [f"id{at}" for at in range(len(groups))]
+    rows = spread_sample(ids, groups, most)
+    taken, whole = Counter(groups[row] for row in rows), Counter(groups)
+    assert len(rows) == min(most, len(ids)) and {*rows} <= {*spread_sample(ids, groups, most + 1)}
+    assert all(taken[group] >= min(whole[group], max(taken.values()) - 1) for group in whole)
+    backwards = spread_sample(ids[::-1], groups[::-1], most)
+    assert {ids[row] for row in rows} == {ids[::-1][row] for row in backwards}
