@@ -86,6 +86,12 @@ def test_a_side_effect_changes_the_fingerprints_of_its_importers_alone(code, fil
     assert changed(code) == {"package", *expected}
 
 
+@pytest.mark.parametrize("file", ["tasks/written.py", "text/replies.py", "scoring/metric.py"])
+def test_how_answers_are_graded_retrains_nothing(code, file):
+    append(code.package / file, "print()\n")
+    assert [name for name in changed(code) if name.startswith(("train_", "method_"))] == []
+
+
 def test_a_template_counts_as_the_code_that_names_it(code):
     append(code.package / "report/page.html", "<p>")
     assert changed(code) == {"package", "report_page"}

@@ -3,7 +3,7 @@
 import os
 
 from numbench.backends.protocol import Backend
-from numbench.tasks.question import Question, Ranking
+from numbench.text.question import Question, Ranking
 
 __all__ = ["Backend", "Question", "Ranking"]
 

@@ -14,8 +14,8 @@ from numbench.io.errors import UserError
 from numbench.io.files import digest_files
 from numbench.io.importing import import_named, reporting_failure
 from numbench.tasks.prompt import Reply
-from numbench.tasks.question import Ranking
 from numbench.tasks.task import Request
+from numbench.text.question import Ranking
 
 
 class BrokenContract(UserError):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
-from numbench.tasks.question import Question, Ranking
+from numbench.text.question import Question, Ranking
 
 
 @runtime_checkable

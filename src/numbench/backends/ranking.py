@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import softmax
 
-from numbench.tasks.question import Ranking
+from numbench.text.question import Ranking
 
 
 def ranking_of(candidates: Mapping[str, float], scores: np.ndarray, is_open: bool) -> Ranking:

@@ -57,9 +57,9 @@ def export(
             "give the entry under `outside` `partial: true`."
         )
     if output:
-        inputs = [file.path for file in params.files.values()]
-        inputs += [answers.path for answers in params.outside.values()]
-        write_examples(examples, output, inputs)
+        corpora = [file.path for file in params.files.values()]
+        answers = [entry.path for entry in params.outside.values()]
+        write_examples(examples, output, corpora + answers)
         say(f"Wrote {len(examples):,} examples to {output}.")
     else:
         print("\n".join(map(json.dumps, examples)))

@@ -22,8 +22,8 @@ from numbench.evaluation.masked import MaskedBackend
 from numbench.io.errors import UserError
 from numbench.io.importing import reporting_failure
 from numbench.tasks.prompt import Prompt, Style
-from numbench.tasks.question import Question
 from numbench.tasks.task import Request
+from numbench.text.question import Question
 from numbench.training.device import choose_device, configure_process, describe_device
 from numbench.training.models.store import is_trained_model, read_description
 from numbench.training.precision import auto_precision, chosen_precision

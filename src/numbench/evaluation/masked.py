@@ -14,8 +14,8 @@ from numbench.backends.ranking import ranking_of
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError
 from numbench.methods import mwp  # noqa: F401  It is loaded by name, which fingerprints miss.
-from numbench.tasks.question import Question, Ranking
 from numbench.text import Numeral, find_numerals
+from numbench.text.question import Question, Ranking
 from numbench.training.models.numerals import NumeralModel, untuned_model
 from numbench.training.models.store import is_trained_model, read_description
 from numbench.training.precision import settle_precision

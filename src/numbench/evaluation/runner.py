@@ -19,8 +19,8 @@ from numbench.io.predictions import RANKS
 from numbench.io.provenance import provenance
 from numbench.io.runs import Run
 from numbench.tasks.prompt import Reply
-from numbench.tasks.question import Ranking
 from numbench.tasks.task import Request, Task
+from numbench.text.question import Ranking
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "openai")
 

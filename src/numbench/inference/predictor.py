@@ -9,8 +9,8 @@ from numbench.evaluation.loading import find_model
 from numbench.evaluation.runner import Runner
 from numbench.io.errors import UserError
 from numbench.tasks.gap_prompt import prompt_for, read_reply
-from numbench.tasks.question import Question, Ranking
 from numbench.text.numerals import MASK
+from numbench.text.question import Question, Ranking
 
 
 class Guess(NamedTuple):

@@ -2,9 +2,9 @@
 
 from numbench.io.predictions import RANKS
 from numbench.tasks.prompt import Prompt, Reply
-from numbench.tasks.question import Question
 from numbench.text.guesses import read_guesses
 from numbench.text.numerals import join_at_mask
+from numbench.text.question import Question
 from numbench.text.thinking import without_thinking
 
 PROMPT = """\

@@ -12,9 +12,9 @@ from numbench.io.predictions import REPLY_FAULTS, pad_rankings, ranking_columns
 from numbench.scoring.gradings.numerals import NUMERALS
 from numbench.tasks.baselines.numerals import BASELINES, commonest
 from numbench.tasks.gap_prompt import prompt_for, read_reply
-from numbench.tasks.question import Question
 from numbench.tasks.sampling import spread_rows
 from numbench.tasks.task import Columns, Request, Task, TaskOptions
+from numbench.text.question import Question
 from numbench.text.window import Windows
 
 

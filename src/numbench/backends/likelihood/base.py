@@ -12,7 +12,7 @@ from numbench.backends.likelihood.continuations import Continuations
 from numbench.backends.memory import explaining_full_memory, is_out_of_memory
 from numbench.backends.ranking import ranking_of
 from numbench.io.errors import say
-from numbench.tasks.question import Question, Ranking
+from numbench.text.question import Question, Ranking
 
 _TRIAL = Question("The bridge, built in 1932, is ", " metres long."), ["503", "1,250.5", "8"]
 _TOO_LARGE = (

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from numbench.backends.likelihood.continuations import Continuations
-from numbench.tasks.question import Question
 from numbench.text import find_numerals
 from numbench.text.numerals import NUMERAL, format_numeral
+from numbench.text.question import Question
 
 DECODED = 10
 LONGEST = 40  # Characters in a candidate.

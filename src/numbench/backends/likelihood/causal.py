@@ -10,7 +10,7 @@ from numbench.backends.likelihood.base import LikelihoodBackend
 from numbench.backends.likelihood.candidates import LONGEST
 from numbench.backends.likelihood.continuations import Continuations, Decoder
 from numbench.io.errors import UserError
-from numbench.tasks.question import Question
+from numbench.text.question import Question
 
 FOLLOWING_TOKENS = 16
 _UNLIMITED = 100_000

@@ -11,7 +11,7 @@ from transformers import EncoderDecoderCache
 from numbench.backends.likelihood.base import LikelihoodBackend
 from numbench.backends.likelihood.continuations import Continuations, Decoder
 from numbench.io.errors import UserError
-from numbench.tasks.question import Question
+from numbench.text.question import Question
 
 _SENTINELS = ("<extra_id_0>", "<extra_id_1>")
 _MOST_ON_A_SIDE = 2048  # Tokens. Only a text that the window cannot cut into words has more.
