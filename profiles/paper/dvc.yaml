@@ -4,8 +4,7 @@
 # `&name` marks a stage, and `<<: *name` reuses it. A matrix over a mapping takes its keys.
 vars:
   - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}, encodings: {}}  # Optional in params.yaml.
-  - {masking: {encodings: {}}, extrapolation: {encodings: {}}, own_encodings: {}}
-  - evaluation: {models: {}, files: {}}
+  - {masking: {encodings: {}}, extrapolation: {encodings: {}}, own_encodings: {}, evaluation: {models: {}, files: {}}}
 plots: [plots/png, plots/curves: {x: step, y: loss}]
 stages:
   code:
@@ -211,10 +210,7 @@ stages:
     <<: *train_arm
     vars: [study: extrapolation]
     matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoder: "${extrapolation.encoders}", seed: "${seeds}"}
-  predict_extrapolation:
-    <<: *predict_arm
-    vars: [study: extrapolation]
-    matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoder: "${extrapolation.encoders}"}
+  predict_extrapolation: {<<: *predict_arm, vars: [study: extrapolation], matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoder: "${extrapolation.encoders}"}}
 
   # Every trained model again, with each of its study's encodings of a numeral
   own_encoding:
@@ -289,10 +285,7 @@ stages:
   # Any model on any task, with no training
   evaluation_file:
     foreach: ${evaluation.files}
-    do:
-      cmd: sh ${root}stages/run.sh fingerprint own_file ${key}
-      deps: [.fingerprints/package, data/validated, "${item}"]
-      outs: ["data/evaluation_files/${key}"]
+    do: {cmd: "sh ${root}stages/run.sh fingerprint own_file ${key}", deps: [.fingerprints/package, data/validated, "${item}"], outs: ["data/evaluation_files/${key}"]}
   ask:
     matrix: {model: "${evaluation.models}"}
     cmd: sh ${root}stages/run.sh predict tasks ${item.model}

@@ -362,7 +362,7 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     assert numbench("audit", "who/num_on_num", "test.csv").refuses("is no classifier")
     file = "predictions/masking/animals/num__small/audit.seed0.parquet"
     stored = pd.read_parquet(file)
-    older = stored.drop(columns=stored.filter(regex="^(value|size|format|delete)_").columns)
+    older = stored.drop(columns=stored.filter(regex="^(value|size|format|delete|delete_words)_[0-9]").columns)
     older.assign(pred=stored["gold"], shuffle_1="", shuffle_2="").to_parquet(file)
     run_reports("tables")
     planted = load("tables/claims.json")[-1]
