@@ -47,6 +47,7 @@ def as_loaded(name):
     return load_pretrained(Path("fetched"))[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("folder", ["base", "alone"])
 def test_an_adapter_is_applied_beside_its_base_or_alone(here, numbench, kind, folder):

@@ -104,6 +104,7 @@ def test_a_grant_is_for_one_server(monkeypatch):
     assert "pasted" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_params_file_cannot_send_a_variable(here, encoder, served, monkeypatch):
     def run(**entry):
         with editing_params() as params:

@@ -47,6 +47,7 @@ def assert_equal_but_for_a_constant(found, expected):
     np.testing.assert_allclose(found - found[0], np.array(expected) - expected[0], atol=2e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_candidates_score_as_their_whole_texts_do_at_any_batch_size(family, tmp_path):
     judge, _ = whole_text(make_causal(tmp_path, family))
@@ -97,6 +98,7 @@ def test_the_left_context_alone_gives_1_none_of_the_probability_of_12(tmp_path):
     assert (found == scores_of(backend, Question("It has ", " wings!"))).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["gpt2", "llama"])
 def test_a_model_proposes_and_ranks_first_what_it_knows(family, tmp_path):
     backend = load(make_causal(tmp_path, family, steps=250))

@@ -30,6 +30,7 @@ def fetched(source, folder):
     return folder / "fetched"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("training", [False, True])
 def test_outputs_and_gradients_equal_the_padded_ones(tmp_path, family, training, monkeypatch):

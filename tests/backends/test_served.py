@@ -227,6 +227,7 @@ def test_content_in_parts_is_read_without_its_thinking(ask, served):
     assert ask().json["animals.csv"]["hit@1"] == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "refusal",
     [
@@ -309,6 +310,7 @@ def test_requests_run_at_once_up_to_the_limit(ask, served):
     assert ask("--concurrency", 4).json["animals.csv"]["hit@1"] == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "words", "tries"),
     [

@@ -91,6 +91,7 @@ def reciting(text, tokenizer, prompt, max_tokens=64, family="llama"):
     return replies_of(writer, [prompt])[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ARCHITECTURES)
 def test_replies_are_those_of_generate_at_any_batch_size(family, tokenizer):
     settings, reach = ARCHITECTURES[family]
@@ -166,6 +167,7 @@ def test_memory_does_not_grow_with_the_questions(tokenizer):
     assert held_at_the_end(60) <= held_at_the_end(6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["llama", "bloom", "t5"])
 @pytest.mark.parametrize(
     ("style", "written", "reply"),

@@ -120,6 +120,7 @@ def test_urls_are_tried_in_turn_under_one_checksum(server, unverifiable, capsys)
     assert capsys.readouterr().err.count("Trying the next address") == 2
 
 
+@pytest.mark.slow
 def test_the_last_error_names_each_url_and_its_cause(server, unverifiable, here):
     url, answers = server
     answers += [404, 404, 404, 2.0]
@@ -297,6 +298,7 @@ def test_each_first_url_in_the_catalogue_is_that_of_a_reference_source(reference
     assert urls and [url for url in urls if f'"{url}"' not in known] == []
 
 
+@pytest.mark.slow
 def test_the_counts_of_the_real_corpora(reference, here, monkeypatch):
     expected, sources = (
         load(reference / "expected/corpus_counts.json"),

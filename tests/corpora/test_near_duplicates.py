@@ -125,6 +125,7 @@ def twins_and_a_template(template_rows):
     return lines + [f"999 {template} {word}" for word in WORDS[:template_rows]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("template_rows", [60, 2000])
 def test_a_giant_cluster_does_not_let_twins_cross_the_splits(here, numbench, template_rows):
     Path("t.txt").write_text("\n".join(twins_and_a_template(template_rows)))
@@ -140,6 +141,7 @@ def test_a_giant_cluster_does_not_let_twins_cross_the_splits(here, numbench, tem
     assert len(tested) > 60 and not any(tested["near_duplicate"].to_pylist())
 
 
+@pytest.mark.slow
 def test_the_size_of_a_file_does_not_switch_the_guard_off():
     padding = "-" * 120_000  # It holds no word, so 54 MB are searched quickly.
     rows = [Row(f"{line} {padding}") for line in twins_and_a_template(0)]

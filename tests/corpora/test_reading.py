@@ -288,6 +288,7 @@ def test_a_line_end_from_a_workbook(tmp_path):
     assert read(tmp_path / "t.xlsx") == read(tmp_path / "t.csv") == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["txt", "csv", "jsonl", "json"])
 def test_a_file_is_read_in_pieces(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(spool, "_KEPT_IN_MEMORY", 1)

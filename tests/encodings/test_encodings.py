@@ -128,6 +128,7 @@ def test_the_tokens_of_each_spelling(encoder):
     assert tokens("mean") == "dog mean crab"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", [*ENCODINGS, WITH_BOTH])
 def test_nothing_in_the_input_depends_on_a_hidden_numeral(encoder, encoding):
     model = small_model(encoder, "hybrid", encoding, window=20).eval()
@@ -181,6 +182,7 @@ def test_extreme_numerals_and_none_at_all_give_finite_losses_and_gradients(encod
         assert all(x.grad.isfinite().all() for x in model.parameters() if x.grad is not None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["hybrid", "labels", "questions"])
 @pytest.mark.parametrize("encoding", [*ENCODINGS, WITH_BOTH])
 def test_a_loss_is_the_same_alone_in_a_batch_and_in_a_gpus_rows(encoder, task, encoding):

@@ -58,6 +58,7 @@ def by_rule(name):
     return lambda texts: ["yes" if RULES[name](text) else "no" for text in texts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labelled_by", [None, "the rule", "its opposite", "something else"])
 @pytest.mark.parametrize(
     ("rule", "matter"),
@@ -362,7 +363,9 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     assert numbench("audit", "who/num_on_num", "test.csv").refuses("is no classifier")
     file = "predictions/masking/animals/num__small/audit.seed0.parquet"
     stored = pd.read_parquet(file)
-    older = stored.drop(columns=stored.filter(regex="^(value|size|format|delete|delete_words)_[0-9]").columns)
+    older = stored.drop(
+        columns=stored.filter(regex="^(value|size|format|delete|delete_words)_[0-9]").columns
+    )
     older.assign(pred=stored["gold"], shuffle_1="", shuffle_2="").to_parquet(file)
     run_reports("tables")
     planted = load("tables/claims.json")[-1]
@@ -370,6 +373,7 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     assert "no other rewrite was stored" in Path("tables/claims.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_corpus_without_numbers_gets_no_verdict(here, encoder):
     ready_to_train(here, encoder)
     write_csv(

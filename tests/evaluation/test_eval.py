@@ -71,6 +71,7 @@ def long_passages(count=60):
     return [" ".join(rows[at::count]) + f" At gate {at}.2.3, 4" for at in range(count)]
 
 
+@pytest.mark.slow
 def test_an_untuned_encoder_answers_just_as_its_mwp_cell(here, encoder, numbench):
     ready_to_train(here, encoder)
     Path("long.txt").write_text("\n".join(long_passages()))
@@ -107,6 +108,7 @@ def test_an_encoder_ranks_the_words_of_a_probe_by_its_own_logits(encoder):
     assert found == pytest.approx(dict(zip(words.values(), expected, strict=True)), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_kind_is_read_from_the_config_and_predict_takes_each(own, numbench):
     for folder in (make_causal(Path("causal"), steps=250), make_t5(Path("seq2seq"))):
         result = numbench("eval", folder, "--on", "few.csv", "--limit", 3, "--json").json["few.csv"]
@@ -225,6 +227,7 @@ def test_mistakes_get_one_message_each(own, numbench, encoder):
     assert numbench("eval", own, "--on", "few.csv", "--retries", 1).refuses("needs --url")
 
 
+@pytest.mark.slow
 def test_the_built_in_corpora_are_the_pipelines(own, numbench, reference, monkeypatch):
     monkeypatch.setenv("NUMBENCH_MIRROR", str(reference / "corpora"))
     results = numbench("eval", own, "--on", "ft", "--on", "numersense", "--json").json
@@ -283,6 +286,7 @@ def test_dvc_has_a_stage_for_each_model_and_corpus(here, numbench):
         run_stage("validate", "params", ".numbench/corpora.yaml")
 
 
+@pytest.mark.slow
 def test_an_export_can_keep_its_answers_and_be_scored_on_its_part(here, encoder, numbench):
     ready_to_train(here, encoder)
     Path("long.txt").write_text("\n".join(long_passages() * 2))

@@ -9,6 +9,7 @@ from numbench.config.evaluated import ModelEntry
 from numbench.evaluation.loading import find_model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", CLASSIFIERS)
 def test_labels_are_those_of_the_pipeline(family, here, numbench):
     folder, texts = str(make_classifier(here / "model", family)), texts_of_many_lengths()

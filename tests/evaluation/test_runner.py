@@ -182,6 +182,7 @@ def test_a_stopped_audit_goes_on_unless_the_model_has_changed(
         assert "starting again" in resumed.err
 
 
+@pytest.mark.slow
 def test_the_pipeline_asks_each_model_each_task(own, numbench):
     numbench("init", ".", "--profile", "demo")
     with editing_params() as params:

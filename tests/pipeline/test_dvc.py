@@ -20,6 +20,8 @@ from support import (
     write_csv,
 )
 
+pytestmark = pytest.mark.slow
+
 REPORTS = {"score", "plot", "tables", "samples", "report"}
 CEL = {"train@animals-cel-small-0", "predict@animals-cel-small"}
 OWN = {"method_code@smooth", "train_own@animals-smooth-small-0", "predict_own@animals-smooth-small"}

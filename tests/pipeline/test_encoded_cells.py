@@ -81,6 +81,7 @@ def encoded(encoded_once, here):
     return shutil.copytree(encoded_once, here, dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 def test_each_encoding_has_its_cells_its_verdicts_and_its_column(encoded):
     for cell in ("cel", "cel_fone", "cel_scientific", "cel_median_fone"):
         assert load(f"metrics/prediction/animals/{cell}.json")["hit@1"] == 100

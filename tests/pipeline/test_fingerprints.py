@@ -57,6 +57,7 @@ def digest(source):
     return [statement.digest for statement in read_source(source.encode()).statements]
 
 
+@pytest.mark.slow
 def test_comments_docstrings_and_layout_change_no_fingerprint(code):
     for file in [*code.package.rglob("*.py"), *code.scripts.glob("*.py")]:
         tree = ast.parse(file.read_bytes())
@@ -68,6 +69,7 @@ def test_comments_docstrings_and_layout_change_no_fingerprint(code):
     assert changed(code) == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
@@ -136,6 +138,7 @@ def other_pythons():
     return [path for name, path in by_version.items() if name.decode() not in sys.version]
 
 
+@pytest.mark.slow
 def test_the_fingerprints_are_the_same_on_every_python():
     if not (pythons := other_pythons()):
         pytest.skip("no other version of Python is installed")
@@ -235,6 +238,7 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         assert ran <= covered, step
 
 
+@pytest.mark.slow
 def test_only_the_steps_that_run_a_model_import_torch():
     light = sorted(set(Code().steps()) - MODEL_STEPS)
     script = "".join(f"import numbench.pipeline.verbs.{step};" for step in light)

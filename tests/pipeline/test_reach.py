@@ -126,6 +126,7 @@ CANNOT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CAN_MOVE_A_RESULT)
 def test_what_can_move_a_result_counts(fingerprint_with, case):
     first, second = both_readings(CAN_MOVE_A_RESULT[case])
@@ -138,6 +139,7 @@ def test_what_cannot_move_a_result_does_not_count(fingerprint_with, case):
     assert first != second and fingerprint_with(first) == fingerprint_with(second)
 
 
+@pytest.mark.slow
 def test_rewording_every_error_and_note_reruns_nothing(code):
     before, reworded = code.fingerprints(), 0
     for file in code.package.rglob("*.py"):

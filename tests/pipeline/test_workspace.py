@@ -21,6 +21,7 @@ def folder_of(profile):
     return ROOT if profile == "root" else ROOT / "profiles" / profile
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("profile", PROFILES)
 def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numbench):
     assert (folder_of(profile) / "dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()

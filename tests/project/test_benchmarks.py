@@ -34,6 +34,7 @@ def test_the_counter_sees_each_kind_of_cost():
         assert counted(read)["host_syncs"] == idle["host_syncs"] + 1
 
 
+@pytest.mark.slow
 def test_a_step_is_within_its_budgets(here, monkeypatch):
     monkeypatch.setenv("NUMBENCH_DEVICE", "cpu-as-gpu")
     encoder = stand_ins.make_encoder("bert", here, vocab_size=300, **step_cost.NARROW)

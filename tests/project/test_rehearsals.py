@@ -19,6 +19,8 @@ from support import ROOT, animal_rows, call, load, write_csv
 
 from numbench.io.runs import Run
 
+pytestmark = pytest.mark.slow
+
 BENCHMARKS = ROOT / "benchmarks"
 
 

@@ -13,6 +13,7 @@ from numbench.io.files import write_json
 STAGES = ["train@notes-ln-bert-1"]
 
 
+@pytest.mark.slow
 def test_a_changed_loss_is_found(tmp_path):
     before, after = tmp_path / "before", tmp_path / "after"
     write_trial_workspace(before, with_published_corpora=False)

@@ -9,6 +9,7 @@ from numbench.scoring.leaning import judge_effects
 from numbench.scoring.shares import Measured, measure_effect, measure_rate
 
 
+@pytest.mark.slow
 def test_a_noisy_but_blind_classifier_is_seldom_called_leaning():
     assert count_verdicts(Scenario(50, noise=0.2), trials=200)["leans"] <= 10
 

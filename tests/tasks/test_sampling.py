@@ -57,6 +57,7 @@ def test_a_spread_sample_reaches_every_passage_and_the_other_takes_whole_ones(sa
     assert per_passage(spread, "validation").equals(per_passage(everything, "validation"))
 
 
+@pytest.mark.slow
 def test_a_spread_sample_is_trained_on_and_its_caption_says_so(sampled):
     sampled(train=20, validation=10, test=30, spread=True)
     run_stage("prepare", "vocabulary", "long", "small")

@@ -88,6 +88,7 @@ def test_each_answer_follows_from_its_question(name):
             assert len(last) == item.details["digits"] or name in ("larger", "sort")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SKILLS)
 def test_samples_are_even_and_nested_and_apart_from_the_other_splits(name):
     for limit in (3, 20, 200):
@@ -101,6 +102,7 @@ def test_samples_are_even_and_nested_and_apart_from_the_other_splits(name):
     assert not (test & train or test & validation or train & validation)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SKILLS)
 def test_right_replies_score_100_and_short_cuts_no_more_than_chance(name):
     task, asked = skill(name, limit=128), items(name)[:128]

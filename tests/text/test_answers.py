@@ -108,6 +108,7 @@ def test_any_dash_is_a_minus_unless_it_joins():
     assert [read_answer(reply) for reply in ("The total—8", "It is — 8")] == [8, 8]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "piece",
     [

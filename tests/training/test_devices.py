@@ -235,6 +235,7 @@ def test_the_record_has_the_precision_that_was_used(
     assert (torch.bfloat16 in used) == (expected == "bfloat16")
 
 
+@pytest.mark.slow
 def test_every_back_end_and_all_training_run_on_a_device_without_float64():
     """In a process of its own, since torch cannot forget a device."""
     cases = ROOT / "tests/on_stand_in_device.py"

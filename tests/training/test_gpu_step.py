@@ -69,6 +69,7 @@ def gradients(model, loss):
     return {name: each.grad for name, each in model.named_parameters() if each.grad is not None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("task", TASKS)
 def test_loss_and_gradients_equal_the_padded_models_in_float64(encoders, family, task, monkeypatch):
@@ -130,6 +131,7 @@ def take_steps(encoder, task, training=TRAINING, watch=None, encoding=None):
     return stepper, model.state_dict() | {"losses": losses}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("family", "task"), [*(("bert", x) for x in TASKS), *((x, "cel") for x in FAMILIES[1:])]
 )
@@ -142,6 +144,7 @@ def test_graphs_change_no_result(encoders, family, task, monkeypatch):
     torch.testing.assert_close(replayed, launched, atol=0, rtol=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "encoding"),
     [("cel", "scientific"), ("hybrid", "relative"), ("labels", "fone"), ("questions", "xval")],
@@ -225,6 +228,7 @@ def train_into(encoder, folder, killed_in_epoch=""):
     save_file({name: x.cpu() for name, x in model.state_dict().items()}, Path(folder, "weights"))
 
 
+@pytest.mark.slow
 def test_resuming_after_a_kill_gives_identical_weights(encoders, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("NUMBENCH_CHECKPOINT_SECONDS", "0")
     monkeypatch.setenv("NUMBENCH_CUDA_GRAPHS", "1")

@@ -24,6 +24,8 @@ from support import (
 
 from numbench.pipeline.runners.local import _Runner
 
+pytestmark = pytest.mark.slow
+
 ARGUMENTS = ("train", "numerals", "animals", "cel", "small", "0")
 TRAIN = ("sh", ROOT / "stages/run.sh", *ARGUMENTS)
 MODEL = Path("models/prediction/animals/cel__small/seed0")

@@ -85,6 +85,7 @@ def test_training_only_the_rows_in_use_changes_nothing(train, monkeypatch):
     assert_close_weights(trimmed, train(**EXACT))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "error",
     [torch.OutOfMemoryError("CUDA"), RuntimeError("DefaultCPUAllocator: can't allocate memory")],
@@ -132,6 +133,7 @@ def test_an_edit_during_training_writes_no_model(train, monkeypatch):
     assert not MODEL.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("in_study", "in_corpus", "expected"),
     [(True, None, True), (False, True, True), (True, False, False)],
@@ -173,6 +175,7 @@ def break_off_after_a_checkpoint(train, monkeypatch):
     assert list(Path(".scratch").rglob("*.pt"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["parameter", "data", "code"])
 def test_a_change_never_resumes_an_old_checkpoint(train, monkeypatch, capsys, here, change):
     code = copy_of_the_code(here / "copy")
