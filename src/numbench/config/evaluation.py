@@ -7,7 +7,7 @@ from numbench.config.evaluated import ModelEntry
 
 
 class Evaluation(Settings):
-    """Each model is asked each task. docs/parameters.md explains each key."""
+    """The tasks, and the models that are asked them. docs/tasks.md explains each key."""
 
     tasks: list[str] = Field(default_factory=list)
     models: dict[Name, ModelEntry] = Field(default_factory=dict)

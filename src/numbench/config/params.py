@@ -30,7 +30,7 @@ class CorpusEntry(Training):
 
 
 class PredictionCorpusEntry(CorpusEntry):
-    """It can also override `train_on_validation`, which no method can: they share a vocabulary."""
+    """A corpus in the prediction study. Unlike a method, it can override `train_on_validation`."""
 
     train_on_validation: bool | None = None
 

@@ -106,7 +106,7 @@ def tabulate_rows(
 
 
 def with_best_split(file: CorpusFile, read: Iterable[Row | Dropped], content: str) -> CorpusFile:
-    """A new corpus keeps its own splits if it can, unless the user has chosen how to split it."""
+    """Choose a new corpus's own splits if it has usable ones and the user has named none."""
     if "split" in file.model_fields_set:
         return file
     rows, _ = usable_rows(read, content, file)

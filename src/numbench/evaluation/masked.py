@@ -89,7 +89,7 @@ class MaskedBackend:
             yield ranking_of(question.choices, its_scores, is_open=False)
 
     def _word_logits(self, question: Question, vector: Any) -> np.ndarray:
-        """Each word as it is tokenised at this place; for several subwords, their mean."""
+        """Score each word as it is tokenised at this place, by the mean logit of its subwords."""
         tokenizer, output = self.model.tokenizer, self._word_output
         lead = tokenizer.before(question.before, len(question.before))
         logits = []

@@ -98,7 +98,7 @@ def _pair_records(before: dict[str, Path], after: dict[str, Path]) -> Pairs:
 
 
 def _on_the_smaller(key: str, sides: dict[str, Runs]) -> dict[str, Runs]:
-    """Where one side answered a part of the other's examples, both on that part.
+    """Cut both sides to the smaller's examples, if those are a part of the other's.
 
     Rows without ids are only numbered, so nothing says which part they would be.
     """

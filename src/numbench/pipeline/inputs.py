@@ -1,4 +1,4 @@
-"""What a stage reads, held against itself when the stage ends.
+"""Fail a stage if one of its inputs changed while it ran.
 
 DVC hashes a stage's inputs after its command. An input that was edited meanwhile would be recorded
 as done, although the output was made from the old one. So such a stage must fail instead.

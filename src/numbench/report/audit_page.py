@@ -32,7 +32,7 @@ def write_audit_page(audit: Record, model: str, corpus: str, target: Path) -> No
 
 
 def _plot(audit: Record) -> str:
-    """With many classes, it has those whose answers change most."""
+    """Draw the findings as a PNG in base64. Of many classes, it has those that change most."""
     overall, *classes = words.findings_by_class(audit)
     classes.sort(key=lambda named: -max(found["low"] for found in named[1].values()))
     panels = dict([overall, *classes][:_MOST_PANELS])

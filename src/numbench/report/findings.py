@@ -35,7 +35,7 @@ class _Question(NamedTuple):
     caution: str = ""
 
     def is_answered_by(self, verdict: Verdict) -> bool:
-        """A claim that is made of several tasks names the task at its end."""
+        """Whether a verdict is on this question's claim, whatever task it names at its end."""
         return self.claim in (verdict["claim"], verdict["claim"].rpartition(", in ")[0])
 
 

@@ -65,7 +65,7 @@ def mcnemar(one: np.ndarray, other: np.ndarray) -> float:
 
 
 def draws_for(tests: int) -> int:
-    """So many resamples that the least p-value survives a correction for this many tests."""
+    """Count the resamples that let the least p-value survive a correction for so many tests."""
     return max(10_000, 100 * tests)
 
 

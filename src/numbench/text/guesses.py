@@ -147,7 +147,7 @@ def _chosen(line: str, mentions: list[Mention], choices: Mapping[str, float]) ->
 
 
 def _unsigned(mention: Mention) -> list[float]:
-    """A formula is no guess, and `8,9,19` is three."""
+    """The guesses in a mention, without signs. A formula has none, and `8,9,19` has three."""
     if mention.kind == "formula" or (math.isnan(mention.value) and "e" in mention.text.lower()):
         return []
     if math.isnan(mention.value):

@@ -17,7 +17,7 @@ _UNLIMITED = 100_000
 
 
 class CausalBackend(LikelihoodBackend):
-    """With `left_only`, what follows the numeral is not looked at."""
+    """Ranks candidates by the text's likelihood; with `left_only`, without what follows them."""
 
     def __init__(self, model: Any, tokenizer: Any, batch_size: int, left_only: bool) -> None:
         super().__init__(model, tokenizer, batch_size)

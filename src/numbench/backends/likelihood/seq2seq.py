@@ -21,7 +21,7 @@ _JOINT = "\u07f7"
 
 
 class Seq2SeqBackend(LikelihoodBackend):
-    """Each candidate is scored with the sentinel that closes it."""
+    """Ranks candidates by their likelihood together with the sentinel that closes them."""
 
     def __init__(self, model: Any, tokenizer: Any, batch_size: int) -> None:
         super().__init__(model, tokenizer, batch_size)

@@ -22,7 +22,7 @@ class ChatClient:
     """Sends one prompt a request. Several threads can share it."""
 
     def __init__(self, entry: ModelEntry, key_variable: str | None) -> None:
-        """`key_variable` is one that the user has given to this server. The entry's is not read."""
+        """Connect with the key in `key_variable`, which the user has given to this server."""
         self._entry, self.url = entry, str(entry.url).rstrip("/")
         self._key_variable, self._key = key_variable, read_key(key_variable)
         hooks: dict[str, list[Any]] = {

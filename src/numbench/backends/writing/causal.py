@@ -17,7 +17,7 @@ _READ_AT_ONCE = 256  # Tokens of the prompts that join in one step, past which n
 
 
 class CausalWriter(Writer):
-    """`reach` is the longest row, in tokens, that is written with a shared cache."""
+    """Writes with a causal model. Rows of up to `reach` tokens share a cache."""
 
     def __init__(self, model: Any, tokenizer: Any, batch_size: int, max_tokens: int) -> None:
         super().__init__(model, tokenizer, batch_size, max_tokens)

@@ -68,7 +68,7 @@ class _Snapshot:
         return path.read_bytes() if path.is_file() else None
 
     def corpus_record(self, study: str, corpus: str) -> Record:
-        """A corpus's record then."""
+        """Return the corpus's record as it was at that commit."""
         return json.loads(self.read(paths.corpus_record(study, corpus)) or "{}")
 
     def parameters_of(self, output: Path) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from numbench.tasks.written import Item
 
 
 class Larger(Skill):
-    """The answer comes first as often as second, and is the longer as often as the shorter."""
+    """Asks for the larger of two. It is first as often as second, and longer as often as not."""
 
     chance = 1 / 2
 

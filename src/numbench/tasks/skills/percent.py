@@ -7,7 +7,7 @@ from numbench.tasks.written import Item
 
 
 class Percent(Skill):
-    """The percentage is whole, and below 100."""
+    """Asks for a whole percentage, below 100, of a number."""
 
     def draw_item(self, draw: Draw) -> Item:
         rate, number = operands = draw.whole(min(draw.digits, 2)), draw.number()

@@ -7,7 +7,7 @@ from numbench.tasks.written import Item
 
 
 class Subtract(Skill):
-    """Only among negatives can the answer be below zero."""
+    """Asks for a difference, which is below zero only among negatives."""
 
     def draw_item(self, draw: Draw) -> Item:
         operands = list(draw.pair())

@@ -35,7 +35,7 @@ class Examples(Protocol):
     targets: np.ndarray
 
     def contents(self, indices: np.ndarray, fixed: bool = False) -> Contents:
-        """These sequences. With `fixed`, a target's arrays have one shape in every batch."""
+        """Gather these sequences. With `fixed`, a target's arrays have one shape in every batch."""
 
     def ids(self) -> np.ndarray:
         """Every vocabulary id that a batch can hold."""
