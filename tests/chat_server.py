@@ -23,8 +23,7 @@ def failure(status, message="no", code=None):
 
 
 def prompt_of(request):
-    (message,) = request["messages"]
-    return message["content"]
+    return request["messages"][-1]["content"]
 
 
 def guesses_in(question, text, is_cut_short):

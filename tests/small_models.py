@@ -51,7 +51,8 @@ def make_causal(folder, family="gpt2", steps=0):
     return folder
 
 
-def make_t5(folder, sentinels=2):
+def make_t5(folder, sentinels=2, steps=0):
+    """Random weights or, after some `steps`, a model that fills any gap with 4."""
     words = [*(f"▁{word}" for word in [*"The has legs 4 12".split(), *ANIMALS]), "km", "▁km"]
     pieces = ["<pad>", "</s>", "<unk>", "▁", *words, *"0123456789.,$"]
     pieces += [f"<extra_id_{number}>" for number in reversed(range(sentinels))]
@@ -60,7 +61,17 @@ def make_t5(folder, sentinels=2):
     torch.manual_seed(0)
     sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
     config = transformers.T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **sizes)
-    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    model = transformers.T5ForConditionalGeneration(config).eval()
+    optimiser = torch.optim.Adam(model.parameters(), 0.01)
+    texts = [f"{text[:at]} <extra_id_0> {text[at:]}" for at, text in enumerate(TEXTS[:8])]
+    for _ in range(steps):
+        spans = ["<extra_id_0> 4 <extra_id_1>"] * len(texts)
+        optimiser.zero_grad()
+        model(
+            **tokenizer(texts, text_target=spans, padding=True, return_tensors="pt")
+        ).loss.backward()
+        optimiser.step()
+    model.save_pretrained(folder)
     return folder
 
 

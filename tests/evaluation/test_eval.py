@@ -110,7 +110,7 @@ def test_an_encoder_ranks_the_words_of_a_probe_by_its_own_logits(encoder):
 
 @pytest.mark.slow
 def test_the_kind_is_read_from_the_config_and_predict_takes_each(own, numbench):
-    for folder in (make_causal(Path("causal"), steps=250), make_t5(Path("seq2seq"))):
+    for folder in (make_causal(Path("causal"), steps=250), make_t5(Path("seq2seq"), steps=40)):
         result = numbench("eval", folder, "--on", "few.csv", "--limit", 3, "--json").json["few.csv"]
         assert result["n"] == 3 and result["proposed"] >= result["hit@10"]
         assert load(Path(result["record"]).with_suffix(".json"))["kind"] == folder.name
@@ -252,12 +252,15 @@ def test_models_in_the_parameters_are_stages_and_rows(finished, own, served, num
         run_stage("predict", "model", corpus, name)
     run_reports("score", "tables", "plot", "report")
     whole = load("metrics/prediction/animals/four.json")["n"]
-    assert f"| llm (on 40 of {whole}) | 100.0" in table_text("tables/prediction_table3.md")
-    board = table_text("tables/leaderboard.md")
-    assert re.search(r"\| llm \| served \| \| \| 100.0 \[100.0, 100.0\] \| 1-\d+ \| not run", board)
-    assert "| never | | | | not run |" in board and "0 empty, 0 cut short" in board
+    assert f"| llm (on 40 of {whole}) | 100.0" in table_text("tables/prediction_written.md")
+    board, written = (table_text(f"tables/leaderboard{x}.md") for x in ("", "_written"))
+    assert re.search(r"\| llm \| served \| \| \| 100.0 \[100.0, 100.0\] \| 1 \| not run", written)
+    assert "| never | | | | not run |" in board and "0 empty, 0 cut short" in written
+    with_llm = [x.stem for x in sorted(Path("tables").glob("*.md")) if "| llm" in table_text(x)]
+    assert with_llm == ["leaderboard_written", "prediction_written"] and "| four" not in written
     assert load("metrics/prediction/numersense/four.json")["hit@1"] == 50
-    assert load("metrics/leaderboard/animals/cel.json")["n"] == 40
+    assert load("metrics/leaderboard/animals/cel.json")["n"] == whole
+    assert load("metrics/leaderboard_written/animals/mode.json")["n"] == 40
     assert "The highest score is that of four," in Path("tables/findings.md").read_text()
     assert Path("plots/png/leaderboard.png").is_file() and "out of date" not in board
     assert (
@@ -266,7 +269,7 @@ def test_models_in_the_parameters_are_stages_and_rows(finished, own, served, num
     with editing_params() as params:
         params["prediction"]["models"]["llm"] |= {"max_tokens": 5, "concurrency": 1}
     run_reports("tables")
-    assert "llm on animals (changed: max_tokens)" in table_text("tables/leaderboard.md")
+    assert "llm on animals (changed: max_tokens)" in table_text("tables/leaderboard_written.md")
 
 
 def test_dvc_has_a_stage_for_each_model_and_corpus(here, numbench):

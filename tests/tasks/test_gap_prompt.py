@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from numbench.backends import Question
-from numbench.tasks.gap_prompt import ONE_OF, prompt_for
+from numbench.tasks.gap_prompt import ONE_OF, prompt_for, prompt_for_several
+from numbench.tasks.task import TaskOptions
 from numbench.text.words import WORD_VALUES
 
 OPEN = Question("It has ", " legs.")
@@ -95,7 +96,11 @@ def test_a_probe_is_answered_by_its_words_or_their_digits():
         ("\n".join(list(WORD_VALUES)[:10]), False, []),
         ("no, zero, one, two, thr", True, []),
         (f"It is one of these words: {', '.join(WORD_VALUES)}.\nI say six.", False, [6]),
-        (prompt_for(Question("It has ", " legs.", WORD_VALUES)).question + "\nsix", False, [6]),
+        (
+            prompt_for_several(Question("It has ", " legs.", WORD_VALUES)).question + "\nsix",
+            False,
+            [6],
+        ),
         ("My ten guesses are below.\nsix\nten", False, [6, 10]),
         ("no\nzero\none\nfour", False, [0, 1, 4]),
         ("two\nthree\nfour\nfive", False, [2, 3, 4, 5]),
@@ -118,5 +123,6 @@ def test_any_list_is_read_back(values, line, opening):
 
 def test_the_docs_print_the_prompt():
     page = (ROOT / "docs/any-model.md").read_text()
-    assert prompt_for(Question("John is ", " cm tall.")).question in page
+    solved = (("A week has [MASK] days.", "7"),)
+    assert prompt_for(Question("John is ", " cm tall."), solved, TaskOptions()).as_lines() in page
     assert ONE_OF.partition("{")[0] in page

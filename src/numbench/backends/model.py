@@ -28,6 +28,8 @@ class Model:
     can_change: bool = False  # Whether its weights can be replaced while `about` stays the same.
     # Returns those in which it can be prompted. The first wins a tie.
     styles: Callable[[], tuple[Style, ...]] = lambda: ("plain",)
+    # Says why the model's answers to one of its requests would mean nothing, or returns "".
+    obstacle: Callable[[Request], str] = lambda request: ""
     labels: Sequence[str] | None = None  # All that it can predict, where that is known.
 
 

@@ -85,7 +85,7 @@ def audit(
     )
     # A user's code may print.
     with redirect_stdout(sys.stderr), Runner(find_model(entry), made_by="audit") as runner:
-        runner.require("predict", "An audit")
+        runner.choose(["predict"], "An audit")
         result = run_audit(runner, texts, labels, options)
     found = vars(result)
     if as_json:

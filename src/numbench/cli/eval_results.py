@@ -25,9 +25,8 @@ def print_results(model: str, results: Results) -> None:
                 print(escape_terminal(model))
                 _print_written(alike, grading.shown)
             else:
-                print_table(
-                    ["task", "model", "n", *grading.shown], _rows(model, alike, grading.shown)
-                )
+                header = ["task", "model", "n", *grading.shown, ""]
+                print_table(header, _rows(model, alike, grading.shown))
             print(f"\n{grading.legend}")
             tasks_with: dict[str, list[str]] = {}
             for task, result in alike.items():
@@ -37,11 +36,10 @@ def print_results(model: str, results: Results) -> None:
                     print(escape_terminal(f"{', '.join(tasks)}: {notes}"))
             if is_written:
                 _print_heat_map(alike)
-                _print_wrong_replies(alike)
+            _print_wrong_replies(alike)
 
 
 def _print_written(results: Results, shown: Sequence[str]) -> None:
-    from numbench.report.replies import common_faults
     from numbench.report.table import Figure, figure_of
 
     shown = [key for key in shown if any(key in result for result in results.values())]
@@ -50,10 +48,16 @@ def _print_written(results: Results, shown: Sequence[str]) -> None:
         figures = {key: figure_of(result, key, key != "digits_right") for key in shown}
         if isinstance(reach := figures.get("reach"), Figure):
             figures["reach"] = reach._replace(decimals=0)
-        faults = ", ".join(common_faults(result))
         rows.append([task, result["style"], f"{result['n']:,}", *map(str, figures.values())])
-        rows[-1].append(f"most replies are {faults}" if faults else "")
+        rows[-1].append(_common_faults(result))
     print_table(["task", "style", "n", *shown, ""], rows)
+
+
+def _common_faults(result: dict[str, Any]) -> str:
+    from numbench.report.replies import common_faults
+
+    faults = ", ".join(common_faults(result))
+    return faults and f"most replies are {faults}"
 
 
 def _print_heat_map(results: Results) -> None:
@@ -77,7 +81,7 @@ def _square(exact: float | None) -> str:
 
 def _print_wrong_replies(results: Results) -> None:
     """Print a few, from as many different tasks as there are."""
-    by_task = zip_longest(*(result["wrong"] for result in results.values()))
+    by_task = zip_longest(*(result.get("wrong", []) for result in results.values()))
     wrong = list(filter(None, chain.from_iterable(by_task)))[:_WRONG_SHOWN]
     if wrong:
         print("\nSome wrong replies:")
@@ -96,8 +100,10 @@ def _rows(model: str, results: Results, shown: Sequence[str]) -> Iterator[list[s
     from numbench.report.table import figure_of
 
     for task, result in results.items():
-        yield [task, model, f"{result['n']:,}", *(str(figure_of(result, key)) for key in shown)]
-        if "hit@1_authors" in result:
+        asked = f"{task} (written)" if result["request"] == "generate" else task
+        figures = (str(figure_of(result, key)) for key in shown)
+        yield [asked, model, f"{result['n']:,}", *figures, _common_faults(result)]
+        if "hit@1_authors" in result and result["request"] == "rank":
             yield ["", "  in its authors' predictions", "200", f"{result['hit@1_authors']:.1f}"]
         for name, metrics in result["baselines"].items():
             yield ["", f"baseline: {name}", "", *(str(figure_of(metrics, key)) for key in shown)]

@@ -57,6 +57,10 @@ def evaluate(
     precision: Annotated[
         Literal["auto", "float32", "bfloat16"] | None, Option(help="bfloat16 halves the memory.")
     ] = None,
+    guess: Annotated[
+        Literal["ranked", "written"] | None,
+        Option(help="At a hidden numeral. Ranked if the model can, and no prompt is set."),
+    ] = None,
     shots: Annotated[
         int | None, Option(min=0, help="Solved examples before a written answer; 5.")
     ] = None,
@@ -101,7 +105,7 @@ def evaluate(
     asking = _given(
         revision=revision, limit=limit, batch_size=batch_size, precision=precision, url=url
     )
-    asking |= _given(shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
+    asking |= _given(guess=guess, shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
     name = model if url else model_folder(model)
     entry = parse_settings(
         ModelEntry, {"model": name, "left_only": left_only} | asking | served, file="eval"

@@ -3,7 +3,7 @@
 Files of removed cells stay on disk, so cells are never found by listing folders.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from numbench.config.params import STUDIES, Params
 from numbench.config.studies import has_arms
 from numbench.io import paths
 from numbench.io.files import write_json
-from numbench.io.records import read_corpus_record, read_record
+from numbench.io.records import read_corpus_record, read_record, was_written
 
 EncoderOrder = Mapping[str, list[str]]  # Each study's encoders, in the order that they first came.
 
@@ -32,6 +32,7 @@ class Cell:
     suffix: str = ""  # `__<alias>`, for any encoder but the one that the study had first.
     is_scored_alone: bool = False  # It may have answered only a part of the test set.
     encoding: str = ""  # If it is not the study's default. `method` and `model` then end in it.
+    is_written: bool = False  # Its model wrote its guesses at hidden numerals, and ranked none.
 
     def without_encoding(self, name: str) -> str:
         """Return the name of its `method` or its `model` without the encoding at the end."""
@@ -107,12 +108,20 @@ def cells_of(params: Params, order: EncoderOrder | None = None) -> list[Cell]:
     return cells
 
 
+def on_leaderboard(cells: Iterable[Cell], is_written: bool) -> list[Cell]:
+    """The cells whose guesses were written, or else ranked. The baselines stand beside both."""
+    rows = [cell for cell in cells if cell.study == "prediction" and not cell.is_median]
+    rows = [cell for cell in rows if cell.is_baseline or cell.is_written == is_written]
+    return rows if any(cell.is_scored_alone for cell in rows) else []
+
+
 def cells_by_corpus(params: Params) -> dict[tuple[str, str], list[Cell]]:
-    """The cells of each study and corpus. A corpus of questions has no baselines."""
+    """The cells of each study and corpus. No baseline answers a corpus's questions."""
     grouped: dict[tuple[str, str], list[Cell]] = {}
     for cell in cells_of(params):
         is_impossible = (
             cell.is_baseline
+            and cell.has_arms
             and read_corpus_record(cell.study, cell.corpus).get("content") == "questions"
         )
         if not is_impossible:
@@ -173,9 +182,13 @@ def _methods(params: Params, study: str, corpus: str) -> Iterator[tuple[str, str
 
 
 def _evaluated(params: Params, study: str, corpus: str) -> Iterator[Cell]:
-    for name in getattr(params, study).evaluated():
+    for name, entry in getattr(params, study).evaluated().items():
         folder = paths.evaluated_results(corpus, name)
-        yield Cell(study, corpus, name, folder, is_scored_alone=True)
+        if record := read_record(paths.provenance_file(folder)):
+            is_written = was_written(record)
+        else:
+            is_written = entry.wants_writing or bool(entry.as_model().url)
+        yield Cell(study, corpus, name, folder, is_scored_alone=True, is_written=is_written)
 
 
 def _outside(params: Params, study: str, corpus: str) -> Iterator[Cell]:

@@ -20,10 +20,18 @@ class Asking(Settings):
     left_only: bool = False
     batch_size: PositiveInt = 16
     precision: Literal["auto", "float32", "bfloat16"] | None = None
+    guess: Literal["ranked", "written"] | None = None  # At a hidden numeral.
     shots: int = Field(default=5, ge=0, le=100)
     style: Literal["plain", "chat"] | None = None
     prompt: str | None = Field(default=None, min_length=1)  # The file of a template.
     threads: PositiveInt | None = None
+
+    @property
+    def wants_writing(self) -> bool:
+        """Whether it asks for written answers, or else says how a question is put in writing."""
+        if self.guess:
+            return self.guess == "written"
+        return bool(self.style or self.prompt) or "shots" in self.model_fields_set
 
     @property
     def writing_batch_size(self) -> int:

@@ -10,7 +10,7 @@ import torch
 from numbench.backends import pretrained
 from numbench.backends.classifying import Classify, classify_in_batches
 from numbench.backends.likelihood.causal import CausalBackend
-from numbench.backends.likelihood.seq2seq import Seq2SeqBackend
+from numbench.backends.likelihood.seq2seq import Seq2SeqBackend, why_it_fills_no_gap
 from numbench.backends.memory import explaining_full_memory
 from numbench.backends.model import Model
 from numbench.backends.writing.causal import CausalWriter
@@ -110,6 +110,7 @@ def _generative(
     ranker: Callable[[Any, Any, ModelEntry], Any],
     writer: Callable[[Any, Any, int, int], Any],
     found: _Found,
+    obstacle_to_ranking: Callable[[Any, Any], str] | None = None,
 ) -> Model:
     """A model that ranks by likelihood, and writes. `auto` is float32: 16 bits reorder guesses."""
     entry, source, _, training, about = found
@@ -139,8 +140,12 @@ def _generative(
     def styles() -> tuple[Style, ...]:
         return ("plain", "chat") if load("generate").has_chat else ("plain",)
 
+    @cache
+    def obstacle(request: Request) -> str:
+        return obstacle_to_ranking(*weights()) if obstacle_to_ranking and request == "rank" else ""
+
     answers: dict[Request, Any] = {"rank": partial(_rank, load), "generate": generate}
-    return Model(about | {"precision": precision}, answers, load, styles=styles)
+    return Model(about | {"precision": precision}, answers, load, styles=styles, obstacle=obstacle)
 
 
 def _rank(load: Callable[[Request], Any], questions: Sequence[Question]) -> _Answers:
@@ -163,5 +168,6 @@ _KINDS: dict[str, Callable[[_Found], Model]] = {
         "AutoModelForSeq2SeqLM",
         lambda model, tokenizer, entry: Seq2SeqBackend(model, tokenizer, entry.batch_size),
         Seq2SeqWriter,
+        obstacle_to_ranking=why_it_fills_no_gap,
     ),
 }

@@ -80,17 +80,20 @@ class Runner:
 
     def request_for(self, task: Task) -> Request:
         """Choose the best way of asking that a task and the model share, or refuse the pair."""
-        shared = [request for request in task.requests if request in self.model.answers]
-        return self.require((shared or task.requests)[0], task.name)
+        return self.choose(task.requests, task.name)
 
-    def require(self, request: Request, who: str) -> Request:
-        """Refuse a model that cannot answer a request, and say what it can do."""
-        if request not in self.model.answers:
+    def choose(self, requests: Sequence[Request], who: str) -> Request:
+        """Take the first request that the model can answer. With none, say what it can do."""
+        name = self.model.about["model"]
+        if not (offered := [request for request in requests if request in self.model.answers]):
             raise UserError(
-                f"{who} needs a model that can {ABILITIES[request][0]}. "
-                f"{self.model.about['model']} can only {describe_abilities(self.model)}."
+                f"{who} needs a model that can {ABILITIES[requests[0]][0]}. "
+                f"{name} can only {describe_abilities(self.model)}."
             )
-        return request
+        for request in offered:
+            if not self.model.obstacle(request):
+                return request
+        raise UserError(f"{name} cannot {ABILITIES[request][0]}: {self.model.obstacle(request)}")
 
     def run(self, task: Task, **details: Any) -> Outcome:
         """Ask and grade a task. `details` join the run's provenance."""

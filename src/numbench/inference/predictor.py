@@ -8,7 +8,7 @@ from numbench.config.evaluated import ModelEntry, check_server
 from numbench.evaluation.loading import find_model
 from numbench.evaluation.runner import Runner
 from numbench.io.errors import UserError
-from numbench.tasks.gap_prompt import prompt_for, read_reply
+from numbench.tasks.gap_prompt import prompt_for_several, read_reply
 from numbench.text.numerals import MASK
 from numbench.text.question import Question, Ranking
 
@@ -25,9 +25,7 @@ class NumeralPredictor:
 
     def __init__(self, model: Model) -> None:
         self._runner = Runner(model)
-        self._request = self._runner.require(
-            "generate" if list(model.answers) == ["generate"] else "rank", "Predicting a numeral"
-        )
+        self._request = self._runner.choose(("rank", "generate"), "Predicting a numeral")
         self._backend = model.load(self._request)
 
     @classmethod
@@ -49,7 +47,7 @@ class NumeralPredictor:
         elif self._request == "rank":
             ((_, ranking),) = self._runner.model.answers["rank"]([question])
         else:
-            (reply,) = self._runner.ask("generate", [prompt_for(question)], "predicting")
+            (reply,) = self._runner.ask("generate", [prompt_for_several(question)], "predicting")
             ranking = Ranking(read_reply(question, reply)[0])
         shares = ranking.probabilities
         return [

@@ -140,9 +140,14 @@ def predictions_file(folder: Path, cell: str, seed: int = 0) -> Path:
     return folder / f"{cell}.seed{seed}.parquet"
 
 
-def standing_file(corpus: str, cell: str, metrics: Path = METRICS) -> Path:
-    """A row's figure and rank on the leaderboard: on one corpus, or with "" over all of them."""
-    return metrics / "leaderboard" / corpus / f"{cell}.json"
+def leaderboard_name(is_written: bool) -> str:
+    """What the standings, the table and the plot of a leaderboard are called."""
+    return "leaderboard_written" if is_written else "leaderboard"
+
+
+def standing_file(corpus: str, cell: str, is_written: bool, metrics: Path = METRICS) -> Path:
+    """A row's figure and rank on a leaderboard: on one corpus, or with "" over all of them."""
+    return metrics / leaderboard_name(is_written) / corpus / f"{cell}.json"
 
 
 def skills_standing_file(model: str, metrics: Path = METRICS) -> Path:

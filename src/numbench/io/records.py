@@ -29,6 +29,11 @@ def read_provenance(folder: Path) -> dict[int, Record]:
     return dict(sorted(by_seed.items()))
 
 
+def was_written(provenance: Record) -> bool:
+    """Whether a run's answers were written. Before requests were recorded, a server's were."""
+    return provenance.get("request") == "generate" or provenance.get("kind") == "served"
+
+
 def is_local_encoder(provenance: Record) -> bool:
     """Whether the encoder was a user's folder. Its revision is then a SHA-256, and not a commit."""
     return len(provenance["revision"]) == 64

@@ -14,7 +14,7 @@ from numbench.pipeline.eval_heat_map import check_heat_map, write_heat_map
 from numbench.pipeline.eval_records import RecordFiles, default_table, named_tables
 from numbench.pipeline.fingerprints import Code
 from numbench.report.published import authors_figures
-from numbench.scoring.gradings.written import WRITTEN, exact_by_length
+from numbench.scoring.gradings.written import exact_by_length
 from numbench.scoring.summary import as_single_guess, summarise
 from numbench.tasks.registry import expand_names, open_task, require_task
 from numbench.tasks.skills.skill import Skill
@@ -40,9 +40,9 @@ def evaluate(
     code = Code(scripts=template("stages")).of_step("predict_tasks")
     with Runner(model, made_by=[settings, code]) as runner:
         tasks = [open_task(name, options, model.answers) for name in names]
-        if entry.prompt and not any(task.grading is WRITTEN for task in tasks):
+        if entry.prompt and "generate" not in map(runner.request_for, tasks):
             raise UserError(
-                f"--prompt is for tasks with written answers, such as skills, not {names[0]}."
+                f"--prompt is for written answers, and {names[0]} would not be asked in writing."
             )
         asked = [_digest(task, runner) for task in tasks]
         if output:
@@ -91,7 +91,6 @@ def _result(task: Task, outcome: Outcome, record: RecordFiles, model: str) -> di
     result |= {"grading": run.grading, "note": task.note, "record": str(record.table)}
     if outcome.transcript:
         result["transcript"] = str(record.transcript)
-    if run.grading == WRITTEN.name:
         wrong = [row for row in outcome.transcript if not row["correct"]][:_WRONG_SHOWN]
         keys = ("question", "reply", "read", "answer")
         result["wrong"] = [{key: row[key] for key in keys} for row in wrong]

@@ -3,14 +3,12 @@
 from numbench.config.cells import Cell
 from numbench.config.evaluated import evaluation_settings
 from numbench.config.training import Training
-from numbench.io import paths
-from numbench.io.records import Record, read_record
 from numbench.report.leaderboard import READING, rank_of
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.staleness import differing_settings
 from numbench.report.table import Entry, Table, figure_of
 from numbench.scoring.gradings import GRADINGS
-from numbench.tasks.cells import asked_cells
+from numbench.tasks.cells import asked_cells, asked_record, by_protocol
 from numbench.tasks.task import TaskOptions
 
 
@@ -18,14 +16,14 @@ def asked_table(results: Results) -> Table:
     """A row for each task and model, the best first."""
     rows: list[list[Entry]] = []
     notes = {}
-    for task, cells in asked_cells(results.params).items():
+    for task, cells in by_protocol(asked_cells(results.params)):
         for cell in sorted(
             cells, key=lambda x: results.metrics(x).get("rank_best", len(cells) + 1)
         ):
             if not (cell.has_been_run and (metrics := results.metrics(cell))):
                 rows.append([task, model_in_words(results, cell), "", "", "", "not run", ""])
                 continue
-            record = _record(cell)
+            record = asked_record(cell)
             headline = GRADINGS[record["grading"]].headline
             asked = [record.get("style", ""), f"{metrics['n']:,}", headline]
             figures = [figure_of(metrics, headline), rank_of(metrics)]
@@ -43,7 +41,7 @@ def asked_table(results: Results) -> Table:
 def model_in_words(results: Results, cell: Cell) -> str:
     """The real name of the model that was run, with what sets its row apart."""
     models = results.params.evaluation.models
-    entry, record = models[cell.method], _record(cell) if cell.has_been_run else {}
+    entry, record = models[cell.method], asked_record(cell)
     marks = ["served"] if entry.url else []
     alike = [x for x in models.values() if (x.model, bool(x.url)) == (entry.model, bool(entry.url))]
     if sum(x.style == entry.style for x in alike) > 1:
@@ -54,8 +52,3 @@ def model_in_words(results: Results, cell: Cell) -> str:
     if record and differing_settings(record["settings"], now):
         marks.append(OUT_OF_DATE)
     return record.get("model", entry.model) + (f" ({', '.join(marks)})" if marks else "")
-
-
-def _record(cell: Cell) -> Record:
-    """What made a cell that has been run."""
-    return read_record(paths.asked_provenance(paths.asked_results(cell.method)))[cell.corpus]

@@ -71,7 +71,7 @@ def encoder_name(results: Results, study: str, alias: str) -> str:
 
 
 def describe_replies(metrics: Record) -> str:
-    """How many of a served model's replies had each fault. It is empty for any other model."""
+    """How many of a model's written guesses had each fault. It is empty if none was written."""
     if "n_empty" not in metrics:
         return ""
     refused = f", {metrics['n_refused']:,} refused" if metrics.get("n_refused") else ""

@@ -12,7 +12,7 @@ from numbench.report.agreement import HIGHER, LEVEL, LOWER, agreements
 from numbench.report.audit import WHEN
 from numbench.report.captions import list_out_of_date
 from numbench.report.encodings import warn_of_given_answers
-from numbench.report.leaderboard import Leaderboard
+from numbench.report.leaderboard import Leaderboard, leaderboards
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.table import Figure
 from numbench.report.words import cell_in_words, corpus_in_words, encoder_in_words, metric_in_words
@@ -90,7 +90,7 @@ _ANSWERS = {"supported": "yes", "contradicted": "no", "inconclusive": "undecided
 
 def findings(results: Results, claims: list[Verdict]) -> list[Finding]:
     """One for each question that has a verdict; then the papers' figures, and what is missing."""
-    found = [Finding("Which model guesses hidden numerals best?", _leader(results))]
+    found = [_leader(results, board) for board in leaderboards(results)]
     for question in _questions(results):
         if verdicts := [claim for claim in claims if question.is_answered_by(claim)]:
             told = (_tell(results, question, one) for one in _quoted(results, verdicts))
@@ -195,11 +195,8 @@ def _shared_setting(results: Results, default: Cell | None) -> str:
     return words if default.has_arms else f"with {words}"
 
 
-def _leader(results: Results) -> str:
-    """The top of the leaderboard's first column, if there is a leaderboard."""
-    board = Leaderboard(results)
-    if not board.exists:
-        return ""
+def _leader(results: Results, board: Leaderboard) -> Finding:
+    """The top of a leaderboard's first column."""
     column, standings = next(item for item in board.columns.items() if item[1])
     words = {cell.name: cell_in_words(results, cell) for cell in board.cells}
     best, *others = sorted(standings, key=lambda name: -standings[name]["hit@1"])
@@ -207,12 +204,14 @@ def _leader(results: Results) -> str:
     corpora = [column] if column else filter(board.columns.get, board.corpora)
     where = ", ".join(corpus_in_words(results, "prediction", corpus) for corpus in corpora)
     value, low, high = (standings[best][f"hit@1{end}"] for end in ("", "_low", "_high"))
-    return (
+    verb = "writes" if board.is_written else "guesses"
+    return Finding(
+        f"Which model {verb} hidden numerals best?",
         f"The highest score is that of {words[best]}, with {value:.1f}% exact guesses (95% "
         f"interval {low:.1f} to {high:.1f}; {standings[best]['n']:,} examples) "
         f"{'on' if column else 'in the mean over'} {where}."
         + f" The paired test cannot tell it from {', '.join(tied)}."
-        * bool(tied)
+        * bool(tied),
     )
 
 
@@ -231,7 +230,7 @@ def _not_run(results: Results) -> str:
     sentences = []
     for study in STUDIES:
         for corpus in results.corpora(study):
-            cells = results.cells(study, corpus)
+            cells = [cell for cell in results.cells_in(study) if cell.corpus == corpus]
             models = [cell for cell in cells if not (cell.is_baseline or cell.is_median)]
             if names := [cell.name for cell in models if not cell.has_been_run]:
                 listed = "every model" if len(names) == len(models) else ", ".join(names)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from numbench.config.cells import Cell
+from numbench.config.cells import Cell, on_leaderboard
 from numbench.io import paths
 from numbench.io.records import Record, read_corpus_record, read_record
 from numbench.report.captions import describe_replies, warn_out_of_date
 from numbench.report.published import numersense_figure
+from numbench.report.replies import common_faults
 from numbench.report.results import Results
 from numbench.report.table import Entry, Table, figure_of
 
@@ -16,34 +17,30 @@ READING = (
     "Intervals are 95%. A rank such as 2-4 is a tie: a paired test, with Holm's correction within "
     "the column, cannot tell the row from the others in those places."
 )
+WRITTEN_APART = (
+    "These models wrote an answer. That is another test than ranking candidates, so their scores "
+    "cannot be compared with those of models that rank."
+)
 
 
 class Leaderboard:
     """The standings that the score stage wrote, by column and by row."""
 
-    def __init__(self, results: Results) -> None:
-        self._results = results
+    def __init__(self, results: Results, is_written: bool) -> None:
+        self._results, self.is_written = results, is_written
+        self.name = paths.leaderboard_name(is_written)
         study = results.params.prediction
         self.corpora = [*study.corpora, *study.probes]
-        self.cells = [
-            cell
-            for corpus in self.corpora
-            for cell in results.cells("prediction", corpus)
-            if not cell.is_median
-        ]
+        self.cells = on_leaderboard(results.cells_in("prediction"), is_written)
         self.columns: dict[str, dict[str, Record]] = {}
         for corpus in ["", *self.corpora]:
             standings = {
                 cell.name: found
                 for cell in self.cells
-                if (found := read_record(paths.standing_file(corpus, cell.name)))
+                if (found := read_record(paths.standing_file(corpus, cell.name, is_written)))
             }
             if standings or corpus:
                 self.columns[corpus] = standings
-
-    @property
-    def exists(self) -> bool:
-        return any(self.columns.values())
 
     def title(self, column: str) -> str:
         return self._results.marked_title("prediction", column) if column else _MEAN
@@ -83,15 +80,20 @@ class Leaderboard:
         return " ".join(sentences) + warn_out_of_date(self._results, self.cells)
 
 
-def leaderboard_table(results: Results) -> Table:
+def leaderboards(results: Results) -> list[Leaderboard]:
+    """That of ranked guesses and that of written ones, each if it has any standings."""
+    boards = (Leaderboard(results, is_written) for is_written in (False, True))
+    return [board for board in boards if any(board.columns.values())]
+
+
+def leaderboard_table(results: Results, board: Leaderboard) -> Table:
     """A row for each model: its figure and its rank, overall and on each corpus."""
-    board = Leaderboard(results)
     header = ["model", "kind"]
     for column in board.columns:
         header += [board.title(column), "rank"]
     asked = {(cell.corpus, cell.name) for cell in board.cells}
     rows: list[list[Entry]] = []
-    for name in board.names() if board.exists else []:
+    for name in board.names():
         rows.append([name, board.kind(name)])
         for column, standings in board.columns.items():
             if standing := standings.get(name):
@@ -99,9 +101,12 @@ def leaderboard_table(results: Results) -> Table:
             else:
                 rows[-1] += ["not run" if (column, name) in asked else "", ""]
     caption = f"All rows of a column are scored on the same examples. {READING}"
+    if board.is_written:
+        caption = f"{WRITTEN_APART} {caption}"
     caption += f" {board.describe_corpora(results.title)}"
     notes = list(_notes(results, board.cells))
-    return Table("leaderboard", "Leaderboard: hit@1 in percent", caption, header, rows, notes)
+    title = f"Leaderboard{' of written answers' if board.is_written else ''}: hit@1 in percent"
+    return Table(board.name, title, caption, header, rows, notes)
 
 
 def rank_of(standing: Record) -> str:
@@ -121,11 +126,27 @@ def _notes(results: Results, cells: list[Cell]) -> Iterator[str]:
             f"{x['proposed']:.0f}% on {on}" for on, x in scores.items() if "proposed" in x
         ]:
             parts.append(f"The answer was among its candidates for {', '.join(shares)}.")
+        if styles := [
+            f"{record['style']} on {results.title(cell.corpus)}"
+            for cell in own
+            if "style" in (record := results.record(cell))
+        ]:
+            parts.append(f"Its style: {', '.join(styles)}.")
+        if faults := [
+            f"{' and '.join(found)} on {on}"
+            for on, x in scores.items()
+            if (found := common_faults(x))
+        ]:
+            parts.append(f"Most replies are {'; '.join(faults)}.")
         if replies := [
             f"{on}: {said}" for on, x in scores.items() if (said := describe_replies(x))
         ]:
             parts.append(f"Its replies on {'; on '.join(replies)}.")
         has_probes = any(cell.corpus in results.params.prediction.probes for cell in own)
-        if has_probes and (theirs := numersense_figure(model)) is not None:
+        if (
+            has_probes
+            and not own[0].is_written
+            and (theirs := numersense_figure(model)) is not None
+        ):
             parts.append(f"The predictions that NumerSense's authors released score {theirs:.1f}.")
         yield " ".join(parts)

@@ -7,6 +7,7 @@ from numbench.config.cells import Cell
 from numbench.config.studies import has_arms
 from numbench.io.records import read_corpus_record
 from numbench.report.captions import describe_setting, warn_out_of_date
+from numbench.report.leaderboard import WRITTEN_APART
 from numbench.report.published import ERRATA, MASKING_TABLES, published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
@@ -64,6 +65,10 @@ def prediction_tables(results: Results) -> Iterator[Table]:
     main = table("table3", f"Predicting a masked numeral ({first} 3)", ranking, paper="table3")
     main.notes += near
     yield main
+    keys: Sequence[str] = (*_RANKING, "lmae", "unanswered")
+    written = table("written", "Writing a masked numeral", keys, is_written=True)
+    written.notes.append(f"{WRITTEN_APART} A reply that lists several guesses is a ranking.")
+    yield written
     if regressed := [
         name for name in corpora if "reg" in results.params.prediction.methods_on(name)
     ]:
@@ -201,6 +206,7 @@ def _table(
     keys: Sequence[str],
     paper: str | None = None,
     methods: Sequence[str] = (),
+    is_written: bool = False,
 ) -> Table:
     """A row for each cell and a column for each of `keys`, with the paper's figure beside it.
 
@@ -218,7 +224,7 @@ def _table(
     cells = [
         cell
         for corpus in corpora
-        for cell in results.cells(study, corpus)
+        for cell in results.cells(study, corpus, is_written)
         if not methods or cell.is_baseline or cell.method in methods
     ]
     titles = {corpus: results.marked_title(study, corpus) for corpus in corpora}

@@ -28,7 +28,7 @@ from numbench.report.encodings import (
     warn_of_given_answers,
 )
 from numbench.report.heat_map import heat_maps
-from numbench.report.leaderboard import READING, Leaderboard, rank_of
+from numbench.report.leaderboard import READING, WRITTEN_APART, Leaderboard, leaderboards, rank_of
 from numbench.report.lettering import short_names
 from numbench.report.results import Results
 from numbench.report.skills import SkillsBoard
@@ -58,7 +58,7 @@ def write_plots(results: Results) -> None:
 
 def _plots(results: Results) -> Iterator[Plot]:
     """Each plot that there are results for."""
-    for draw in (_skills, _leaderboard, _encodings, _hits_against_errors, _digit_distribution):
+    for draw in (_skills, _leaderboards, _encodings, _hits_against_errors, _digit_distribution):
         yield from draw(results)
     for study in STUDIES:
         for corpus in results.corpora(study):
@@ -71,9 +71,11 @@ def _skills(results: Results) -> Iterator[Plot]:
         yield Plot("skills", "Each skill at each length", caption, heat_maps(board.grids()))
 
 
-def _leaderboard(results: Results) -> Iterator[Plot]:
-    if not (board := Leaderboard(results)).exists:
-        return
+def _leaderboards(results: Results) -> Iterator[Plot]:
+    return (_leaderboard(results, board) for board in leaderboards(results))
+
+
+def _leaderboard(results: Results, board: Leaderboard) -> Plot:
     panels = {
         corpus_in_words(results, "prediction", column) if column else "mean of the corpora": {
             name: (found, rank_of(found)) for name, found in rows.items()
@@ -85,7 +87,10 @@ def _leaderboard(results: Results) -> Iterator[Plot]:
     labels = {cell.name: cell_in_words(results, cell) for cell in board.cells}
     caption = f"{READING} {board.describe_corpora(partial(_sentence_opening, results))}"
     figure = figures.leaderboard(panels, kinds, labels)
-    yield Plot("leaderboard", "How often each model guesses a hidden numeral", caption, figure)
+    if board.is_written:
+        title = "How often each model writes a hidden numeral"
+        return Plot(board.name, title, f"{WRITTEN_APART} {caption}", figure)
+    return Plot(board.name, "How often each model guesses a hidden numeral", caption, figure)
 
 
 def _encodings(results: Results) -> Iterator[Plot]:
@@ -107,7 +112,7 @@ def _hits_against_errors(results: Results) -> Iterator[Plot]:
     }
     if not scores:
         return
-    cells = results.cells_in("prediction")
+    cells = [cell for cell in results.cells_in("prediction") if not cell.is_written]
     medians = {cell.name: f"{cell.model}{cell.suffix}" for cell in cells if cell.is_median}
     labels = {cell.name: cell_in_words(results, cell) for cell in cells}
     caption = "A log error of 1 is a factor of ten. Lines are 95% intervals. "

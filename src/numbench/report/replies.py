@@ -13,9 +13,10 @@ _FEWEST_FOR_SAMENESS = 4
 
 def common_faults(metrics: Record) -> list[str]:
     """The words for each fault that more than half of the replies have."""
+    if "echoed" not in metrics:  # Nothing was written.
+        return []
     keys = [key for key in _FAULTS if metrics.get(key, 0) > 50]
-    if "same_answer" in keys and (
-        metrics["n"] < _FEWEST_FOR_SAMENESS or metrics["exact"] == 100  # Then it is no fault.
-    ):
+    is_all_right = 100 in (metrics.get("exact"), metrics.get("hit@1"))
+    if "same_answer" in keys and (metrics["n"] < _FEWEST_FOR_SAMENESS or is_all_right):
         keys.remove("same_answer")
     return [_FAULTS[key] for key in keys]

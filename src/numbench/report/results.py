@@ -26,9 +26,10 @@ class Results:
         """The names of a study's corpora, with its transfers."""
         return self.params.corpora_of(study)
 
-    def cells(self, study: str, corpus: str) -> list[Cell]:
-        """The cells of one corpus, in the order of the tables' rows."""
-        return self._cells.get((study, corpus), [])
+    def cells(self, study: str, corpus: str, is_written: bool = False) -> list[Cell]:
+        """The cells of one corpus, in the order of the tables' rows. Written guesses are apart."""
+        cells = self._cells.get((study, corpus), [])
+        return [cell for cell in cells if cell.is_written == is_written]
 
     def cells_in(self, *studies: str) -> list[Cell]:
         """The cells of every corpus of these studies."""

@@ -13,7 +13,7 @@ from numbench.report.corpus_tables import corpus_tables
 from numbench.report.encodings import encodings_table
 from numbench.report.findings import as_markdown, findings
 from numbench.report.formats import write_table
-from numbench.report.leaderboard import leaderboard_table
+from numbench.report.leaderboard import leaderboard_table, leaderboards
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.skills import skills_table
@@ -46,7 +46,7 @@ def result_tables(results: Results, claims: list[dict[str, Any]]) -> list[Table]
     tables = [
         skills_table(results),
         asked_table(results),
-        leaderboard_table(results),
+        *(leaderboard_table(results, board) for board in leaderboards(results)),
         encodings_table(results, claims),
         agreement_table(results),
     ]

@@ -1,8 +1,12 @@
 """The cells of the section `evaluation`: each model on each task."""
 
+from collections.abc import Iterator
+
 from numbench.config.cells import Cell
 from numbench.config.params import Params
 from numbench.io import paths
+from numbench.io.records import Record, read_record, was_written
+from numbench.scoring.gradings.numerals import NUMERALS
 from numbench.tasks.registry import expand_names
 
 
@@ -15,6 +19,23 @@ def asked_cells(params: Params) -> dict[str, list[Cell]]:
         ]
         for task in expand_names(params.evaluation.tasks)
     }
+
+
+def asked_record(cell: Cell) -> Record:
+    """What made a cell. It is empty if the cell has not been run."""
+    records = read_record(paths.asked_provenance(paths.asked_results(cell.method)))
+    return records.get(cell.corpus, {})
+
+
+def by_protocol(tasks: dict[str, list[Cell]]) -> Iterator[tuple[str, list[Cell]]]:
+    """Name each group of cells that can be ranked together. Written guesses stand apart."""
+    for task, cells in tasks.items():
+        groups: dict[str, list[Cell]] = {}
+        for cell in cells:
+            record = asked_record(cell)
+            is_apart = was_written(record) and record["grading"] == NUMERALS.name
+            groups.setdefault(f"{task} (written)" if is_apart else task, []).append(cell)
+        yield from sorted(groups.items())
 
 
 def skill_cells(params: Params) -> dict[str, list[Cell]]:

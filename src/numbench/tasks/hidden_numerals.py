@@ -1,21 +1,28 @@
 """The task of guessing a numeral that is hidden in a text."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from numbench.io.predictions import REPLY_FAULTS, pad_rankings, ranking_columns
+from numbench.io.runs import Run
 from numbench.scoring.gradings.numerals import NUMERALS
 from numbench.tasks.baselines.numerals import BASELINES, commonest
-from numbench.tasks.gap_prompt import prompt_for, read_reply
+from numbench.tasks.gap_prompt import STOCK_EXAMPLES, masked_text, prompt_for, read_reply
+from numbench.tasks.prompt import Reply, Style, as_kept
 from numbench.tasks.sampling import spread_rows
 from numbench.tasks.task import Columns, Request, Task, TaskOptions
+from numbench.text.numerals import MASK
 from numbench.text.question import Question
+from numbench.text.thinking import without_thinking
 from numbench.text.window import Windows
+
+_SOLVED_WINDOW = 32  # Words. Five whole windows would not fit in a small model.
 
 
 @dataclass(frozen=True)
@@ -29,21 +36,17 @@ class Gaps:
 
 
 class HiddenNumerals(Task):
-    """Hides one numeral at a time. A model ranks numerals for the gap, or else writes guesses."""
+    """Hides one numeral at a time. A model ranks numerals for the gap, or writes its guess."""
 
     grading = NUMERALS
-    requests = ("rank", "generate")
     choices: ClassVar[Mapping[str, float]] = {}  # The words that answer, if not any numeral.
     baseline_names: ClassVar[tuple[str, ...]] = ("mode", "median", "copy")
 
-    def __init__(
-        self, name: str, options: TaskOptions, find_gaps: Callable[[TaskOptions], Gaps]
-    ) -> None:
+    def __init__(self, name: str, options: TaskOptions, gaps: Gaps) -> None:
         super().__init__(name, options)
-        self._find_gaps, self._gaps = find_gaps, find_gaps(options)
-        self._rows = spread_rows(self._gaps.examples, options.limit)
-        self._train_values = np.array(self._gaps.train["gold"].to_pylist(), dtype=float)
-        self.note = self._gaps.note
+        self._gaps, self.note, self.requests = gaps, gaps.note, options.requests
+        self._rows = spread_rows(gaps.examples, options.limit)
+        self._train_values = np.array(gaps.train["gold"].to_pylist(), dtype=float)
 
     @property
     def examples(self) -> pa.Table:
@@ -54,27 +57,13 @@ class HiddenNumerals(Task):
         return len(self._gaps.examples)
 
     def questions(self, request: Request) -> Sequence[Any]:
-        gaps = self.gaps_of(self.examples)
-        return gaps if request == "rank" else list(map(prompt_for, gaps))
-
-    def gaps_of(self, examples: pa.Table) -> list[Question]:
-        """Cut each example's passage to the window round its numeral."""
-        keys, texts = (self._gaps.passages[name].to_pylist() for name in ("id", "text"))
-        text_of = dict(zip(keys, texts, strict=True))
-        windows = cache(lambda passage: Windows(text_of[passage], self.options.window))
-        common = tuple(commonest(self._train_values))
-        return [
-            Question(*windows(x["passage"]).around(x["start"], x["end"]), self.choices, common)
-            for x in examples.to_pylist()
-        ]
+        if request == "rank":
+            return self._asked
+        return [prompt_for(gap, self._solved, self.options) for gap in self._asked]
 
     def grade(self, request: Request, answers: Sequence[Any]) -> Columns:
         if request == "generate":
-            values, faults = zip(
-                *map(read_reply, self.gaps_of(self.examples), answers), strict=True
-            )
-            flags = {fault: [fault in found for found in faults] for fault in REPLY_FAULTS}
-            return ranking_columns(pad_rankings(values)) | flags
+            return self._grade_replies(answers)
         columns: Columns = ranking_columns(pad_rankings([answer.values for answer in answers]))
         if all(answer.is_every_candidate for answer in answers):
             pairs = zip(self.examples["gold"].to_pylist(), answers, strict=True)
@@ -90,5 +79,76 @@ class HiddenNumerals(Task):
             if len(train) or name == "copy"
         }
 
+    def transcript(self, answers: Sequence[Reply], run: Run) -> list[dict[str, Any]]:
+        records = run.records.to_dict("records")
+        rows = zip(records, self._asked, self.questions("generate"), answers, strict=True)
+        return [
+            {
+                "id": record["id"],
+                "question": prompt.question,
+                "prompt": prompt.as_text(),
+                "reply": reply.text,
+                "read": ", ".join(map(_spelt, read_reply(gap, as_kept(reply))[0])) or None,
+                "answer": _spelt(record["gold"]),
+                "correct": record["pred_1"] == record["gold"],
+                "cut_short": record["cut_short"],
+            }
+            for record, gap, prompt, reply in rows
+        ]
+
+    def trial(self, style: Style, size: int) -> Self | None:
+        """The task on training examples other than the solved ones. No model learns from them."""
+        solved = pc.field("group").isin(self._solved_examples["group"])
+        if not len(others := self._spare.filter(~solved)):
+            return None
+        options = replace(self.options, style=style, limit=size)
+        gaps = replace(self._gaps, examples=others, train=self._solved_examples)
+        return type(self)(self.name, options, gaps)
+
     def varied(self, **options: Any) -> Self:
-        return type(self)(self.name, replace(self.options, **options), self._find_gaps)
+        return type(self)(self.name, replace(self.options, **options), self._gaps)
+
+    def _grade_replies(self, replies: Sequence[Reply]) -> Columns:
+        values, faults = zip(*map(read_reply, self._asked, map(as_kept, replies)), strict=True)
+        flags = {fault: [fault in found for found in faults] for fault in REPLY_FAULTS}
+        rows = zip(replies, values, self.examples["gold"].to_pylist(), strict=True)
+        flags["echoed"] = [
+            MASK in without_thinking(reply.text) and guesses[:1] != [gold]
+            for reply, guesses, gold in rows
+        ]
+        return ranking_columns(pad_rankings(values)) | flags
+
+    @cached_property
+    def _asked(self) -> list[Question]:
+        return [gap for gap, _ in self._cut(self.examples, self.options.window)]
+
+    @cached_property
+    def _spare(self) -> pa.Table:
+        """The training examples that share no group with one that can be asked."""
+        return self._gaps.train.filter(~pc.field("group").isin(self._gaps.examples["group"]))
+
+    @cached_property
+    def _solved_examples(self) -> pa.Table:
+        return self._spare.take(spread_rows(self._spare, self.options.shots))
+
+    @cached_property
+    def _solved(self) -> tuple[tuple[str, str], ...]:
+        if not len(self._spare):
+            return STOCK_EXAMPLES[: self.options.shots]
+        cut = self._cut(self._solved_examples, min(self.options.window, _SOLVED_WINDOW))
+        return tuple((masked_text(gap), spelling) for gap, spelling in cut)
+
+    def _cut(self, examples: pa.Table, window: int) -> Iterator[tuple[Question, str]]:
+        """Cut each example's passage to a window round its numeral. Give its spelling too."""
+        keys, texts = (self._gaps.passages[name].to_pylist() for name in ("id", "text"))
+        text_of = dict(zip(keys, texts, strict=True))
+        windows = cache(lambda passage: Windows(text_of[passage], window))
+        common = tuple(commonest(self._train_values))
+        for example in examples.to_pylist():
+            passage, start, end = (example[key] for key in ("passage", "start", "end"))
+            gap = Question(*windows(passage).around(start, end), self.choices, common)
+            yield gap, text_of[passage][start:end]
+
+
+def _spelt(value: float) -> str:
+    return np.format_float_positional(value, trim="-")

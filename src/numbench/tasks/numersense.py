@@ -35,7 +35,7 @@ def open_numersense(name: str, options: TaskOptions) -> NumerSense:
     source = read_sources(template("corpora.yaml"))[name]
     passages, examples = read_probes(name, source, cache_folder("downloads"))
     test, train = (examples.filter(pc.field("split") == split) for split in ("test", "train"))
-    return NumerSense(name, options, lambda _: Gaps(test, train, passages, NOTE))
+    return NumerSense(name, options, Gaps(test, train, passages, NOTE))
 
 
 def read_probes(name: str, source: Source, downloads: Path) -> tuple[pa.Table, pa.Table]:

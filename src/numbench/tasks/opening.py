@@ -1,7 +1,6 @@
 """Making a task of a published corpus or of a user's file, with no workspace."""
 
 from collections.abc import Collection
-from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -38,7 +37,7 @@ _FEW = 100  # With fewer test numerals, a file is asked whole.
 def open_published_numerals(name: str, options: TaskOptions) -> Task:
     """The hidden numerals of a published corpus."""
     corpus = PUBLISHED[name]
-    gaps = partial(_gaps, name, _published_rows(name), corpus.content, corpus.note)
+    gaps = _gaps(name, _published_rows(name), corpus.content, corpus.note, options)
     return HiddenNumerals(name, options, gaps)
 
 
@@ -63,7 +62,7 @@ def open_file(name: str, options: TaskOptions, requests: Collection[Request]) ->
         split = options.split or ("test" if file.split == "given" else WHOLE)
         return _labelled(name, options, rows, split, None)
     is_small = len(_examples(rows, corpus.content, "test", options.window)) < _FEW
-    gaps = partial(_gaps, name, rows, corpus.content, "", usual=WHOLE if is_small else "test")
+    gaps = _gaps(name, rows, corpus.content, "", options, usual=WHOLE if is_small else "test")
     return HiddenNumerals(name, options, gaps)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from numbench.io.errors import UserError
+from numbench.text.loops import until_stuck
 
 Style = Literal["plain", "chat"]
 Ending = Literal["finished", "cut_short", "refused"]
@@ -23,6 +24,11 @@ class Prompt:
     # The room that an answer needs without thinking. In plain style it gets no more.
     answer_tokens: int = 64
     template: str = ""  # A user's own wording of each question, in either style.
+
+    @property
+    def opening(self) -> str:
+        """The words with which each question begins in `plain` style, such as `Question:`."""
+        return (self.template or _LINES).partition(_FIELD)[0].partition("\n")[0].strip()
 
     def as_lines(self) -> str:
         """The `plain` style: question and answer lines, the last of which is left open."""
@@ -53,6 +59,12 @@ class Reply(NamedTuple):
 
     text: str
     ending: Ending = "finished"
+
+
+def as_kept(reply: Reply) -> Reply:
+    """Cut a reply short where it gets stuck. A local model is stopped there, and a server is not."""
+    stuck = until_stuck(reply.text)
+    return Reply(stuck, "cut_short") if stuck else reply
 
 
 def read_template(file: Path) -> str:

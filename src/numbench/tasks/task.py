@@ -25,6 +25,7 @@ class TaskOptions:
     limit: int | None = None
     split: str | None = None
     window: int = 128
+    requests: tuple[Request, ...] = ("rank", "generate")  # For a gap, the preferred one first.
     shots: int = 5
     style: Style | None = None  # By default, the better one for the model.
     template: str = ""  # A user's own wording, round `{question}`.
@@ -35,15 +36,26 @@ class TaskOptions:
         """Take over the options that are set beside a model."""
         template = read_template(Path(entry.prompt)) if entry.prompt else ""
         return replace(
-            self, limit=entry.limit, shots=entry.shots, style=entry.style, template=template
+            self,
+            limit=entry.limit,
+            requests=_gap_requests(entry),
+            shots=entry.shots,
+            style=entry.style,
+            template=template,
         )
+
+
+def _gap_requests(entry: Asking) -> tuple[Request, ...]:
+    requests: tuple[Request, ...] = ("rank", "generate")
+    preferred = requests[::-1] if entry.wants_writing else requests
+    return preferred[:1] if entry.guess else preferred
 
 
 class Task(ABC):
     """Examples, the question that each puts to a model, and the grading of its answers."""
 
     grading: ClassVar[Grading]
-    requests: ClassVar[tuple[Request, ...]]  # The ways that it can be asked, the best first.
+    requests: tuple[Request, ...]  # The ways that it can be asked, the best first.
     note: str = ""  # What a reader of a score should know, such as that it is on a sample.
 
     def __init__(self, name: str, options: TaskOptions) -> None:

@@ -16,10 +16,9 @@ from numbench.io.files import digest_text
 from numbench.io.runs import Run
 from numbench.scoring.gradings.written import WRITTEN
 from numbench.tasks.closeness import digits_right, relative_error
-from numbench.tasks.prompt import Prompt, Reply, Style
+from numbench.tasks.prompt import Prompt, Reply, Style, as_kept
 from numbench.tasks.task import Columns, Request, Task
 from numbench.text.exact import format_exact
-from numbench.text.loops import until_stuck
 from numbench.text.statements import Wanted, numbers_in, read_exact
 from numbench.text.thinking import without_thinking
 
@@ -124,8 +123,7 @@ class WrittenTask(Task):
         ]
 
     def _graded(self, reply: Reply, item: Item) -> dict[str, Any]:
-        if stuck := until_stuck(reply.text):  # A local model is stopped there, and a server is not.
-            reply = Reply(stuck, "cut_short")
+        reply = as_kept(reply)
         read = self.read(reply, item)
         is_correct, values = read is not None and self.is_correct(read, item), _values(read)
         return {

@@ -9,23 +9,22 @@ import numpy as np
 from numbench.backends.likelihood.base import LikelihoodBackend
 from numbench.backends.likelihood.candidates import LONGEST
 from numbench.backends.likelihood.continuations import Continuations, Decoder
+from numbench.backends.writing.transcriber import Transcriber
 from numbench.io.errors import UserError
 from numbench.text.question import Question
 
 FOLLOWING_TOKENS = 16
 _UNLIMITED = 100_000
+_BETWEEN_DOCUMENTS = "<|endoftext|>"
 
 
 class CausalBackend(LikelihoodBackend):
     """Ranks candidates by the text's likelihood; with `left_only`, without what follows them."""
 
     def __init__(self, model: Any, tokenizer: Any, batch_size: int, left_only: bool) -> None:
+        self._start = _start_token(model, tokenizer)
         super().__init__(model, tokenizer, batch_size)
         self.left_only = left_only
-        # A model without a start token has seen texts begin after the end of another.
-        self._start = tokenizer.bos_token_id if tokenizer.bos_token else tokenizer.eos_token_id
-        if self._start is None:
-            raise UserError(f"{model.name_or_path} cannot be used: it has no start or end token.")
         config = model.config.get_text_config()
         positions = getattr(config, "max_position_embeddings", None) or _UNLIMITED
         self._room = max(positions - LONGEST - 4 * FOLLOWING_TOKENS, 1)
@@ -87,3 +86,16 @@ class CausalBackend(LikelihoodBackend):
 
     def _read(self, ids: list[int]) -> Continuations:
         return Continuations.of(Decoder(self.model, self.caches), ids)
+
+
+def _start_token(model: Any, tokenizer: Any) -> int:
+    """Find the token after which the model has seen documents begin.
+
+    Without a start token, that is the end of another document. Tuning for chat often puts the
+    markers of a turn in both places, and leaves the old token in the vocabulary.
+    """
+    named = [tokenizer.bos_token, tokenizer.eos_token, _BETWEEN_DOCUMENTS]
+    vocabulary = tokenizer.get_vocab()
+    if not (tokens := [vocabulary[name] for name in named if name in vocabulary]):
+        raise UserError(f"{model.name_or_path} cannot be used: it has no start or end token.")
+    return min(tokens, key=Transcriber(tokenizer, is_causal=True).is_chat_marker)

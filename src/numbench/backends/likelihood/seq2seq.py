@@ -10,7 +10,6 @@ from transformers import EncoderDecoderCache
 
 from numbench.backends.likelihood.base import LikelihoodBackend
 from numbench.backends.likelihood.continuations import Continuations, Decoder
-from numbench.io.errors import UserError
 from numbench.text.question import Question
 
 _SENTINELS = ("<extra_id_0>", "<extra_id_1>")
@@ -18,6 +17,36 @@ _MOST_ON_A_SIDE = 2048  # Tokens. Only a text that the window cannot cut into wo
 # SentencePiece begins every text with a space. So text that is joined to what comes before it is
 # tokenised after this mark, which is dropped again. It is N'Ko, and merges with nothing.
 _JOINT = "\u07f7"
+_EASY_GAPS = (
+    ("The bridge is", "metres long."),
+    ("She was born in", "and grew up in Leeds."),
+    ("The team won", "of its last ten games."),
+)
+_LONGEST_SPAN = 10  # Tokens.
+
+
+@torch.inference_mode()
+def why_it_fills_no_gap(model: Any, tokenizer: Any) -> str:
+    """Say why a model's spans cannot be ranked, or return "" if it fills most of a few easy gaps.
+
+    Tuning on instructions, as Flan-T5 had, can keep the sentinels and lose their meaning.
+    """
+    mend = "Ask for a written answer, with --guess written."
+    vocabulary = tokenizer.get_vocab()
+    if not all(sentinel in vocabulary for sentinel in _SENTINELS):
+        return f"it has no sentinel, {_SENTINELS[0]}, to stand for the numeral. {mend}"
+    opens, closes = (vocabulary[sentinel] for sentinel in _SENTINELS)
+    filled = 0
+    for before, after in _EASY_GAPS:
+        text = tokenizer(f"{before} {_SENTINELS[0]} {after}", return_tensors="pt")
+        ids, span = text["input_ids"].to(model.device), [model.config.decoder_start_token_id, opens]
+        while span[-1] != closes and len(span) < 2 + _LONGEST_SPAN:
+            so_far = torch.tensor([span], device=model.device)
+            span.append(int(model(ids, decoder_input_ids=so_far).logits[0, -1].argmax()))
+        filled += span[-1] == closes
+    if 2 * filled > len(_EASY_GAPS):
+        return ""
+    return f"it does not fill the gap at a sentinel, so its ranking would mean nothing. {mend}"
 
 
 class Seq2SeqBackend(LikelihoodBackend):
@@ -26,11 +55,6 @@ class Seq2SeqBackend(LikelihoodBackend):
     def __init__(self, model: Any, tokenizer: Any, batch_size: int) -> None:
         super().__init__(model, tokenizer, batch_size)
         vocabulary = tokenizer.get_vocab()
-        if not all(sentinel in vocabulary for sentinel in _SENTINELS):
-            raise UserError(
-                f"{model.name_or_path} cannot be used: it has no sentinel, {_SENTINELS[0]}, to "
-                "stand for the numeral. Name a model of T5's kind."
-            )
         self._opens, self._closes = (vocabulary[sentinel] for sentinel in _SENTINELS)
         self._end, self._unknown = tokenizer.eos_token_id, tokenizer.unk_token_id
         self._special = {*tokenizer.all_special_ids, self._opens, self._closes}

@@ -10,7 +10,6 @@ from numbench.text.thinking import has_finished_thinking, without_thinking
 
 _LONGEST_MARK = 32  # Tokens in a mark that ends thinking.
 _TOKENS_BETWEEN_LOOKS = 8  # For a reply that is stuck.
-_NEXT_QUESTION = "Question:"
 
 
 def is_thinking(text: str) -> bool:
@@ -76,7 +75,8 @@ class Draft:
             thinking = self.transcriber.decode(self.written[: self._answer_start], True)
             answer = self._answer()
             blank, line = answer.removesuffix(answer.lstrip()), answer.lstrip().partition("\n")[0]
-            if line.startswith(_NEXT_QUESTION):  # The answer was left blank.
+            opening = self.prompt.opening
+            if opening and "\n" in blank and line.startswith(opening):  # The answer was left blank.
                 return Reply(thinking.strip())
             return Reply(f"{thinking}{blank}{line}".strip(), self.ending)
         return Reply(self._text_so_far(), self.ending)

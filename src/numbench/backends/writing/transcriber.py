@@ -63,6 +63,17 @@ class Transcriber:
         closing = self._in_template(turns, is_open=False).rpartition(_ANSWER)[2].lstrip()
         return [token for token in self._ids(closing)[:1] if token in self._special]
 
+    def is_chat_marker(self, token: int) -> bool:
+        """Whether a token opens or closes a turn of the model's chat template."""
+        return self._opens_a_turn(token) or (self._takes_turns and token in self.end_of_turn)
+
+    @cached_property
+    def _takes_turns(self) -> bool:
+        try:
+            return bool(self.render(Prompt(_QUESTION, solved=((_QUESTION, _ANSWER),))))
+        except UserError:
+            return False
+
     def _in_template(self, turns: list[dict[str, str]], is_open: bool = True) -> str:
         name = self._tokenizer.name_or_path
         if not self.has_chat:
@@ -85,11 +96,8 @@ class Transcriber:
         return [token for token in before if not self._opens_a_turn(token)], after
 
     def _opens_a_turn(self, token: int) -> bool:
-        try:
-            chat = self.render(Prompt(_QUESTION))
-        except UserError:
-            return False
-        return f"{self._backend.id_to_token(token)}user" in chat
+        opener = f"{self._backend.id_to_token(token)}user"
+        return self._takes_turns and opener in self.render(Prompt(_QUESTION))
 
     def _broken(self, text: str) -> str:
         return self._spelt_special.sub(lambda found: _BREAK.join(found[0]), text)

@@ -1,6 +1,5 @@
 """The `evaluate` stages: one model of any kind, as it comes, on one corpus of the workspace."""
 
-from functools import partial
 from pathlib import Path
 
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, evaluation_settings
@@ -27,7 +26,7 @@ def run(inputs: Inputs, corpus: str, name: str) -> None:
     inputs.file(paths.examples("prediction", corpus))
     kind = NumerSense if in_study is None else HiddenNumerals
     options = TaskOptions(window=training.window).as_for(entry)
-    task = kind(corpus, options, partial(_read_gaps, corpus))
+    task = kind(corpus, options, _read_gaps(corpus))
     with Runner(find_model(entry.as_model(), training), made_by=inputs.digest()) as runner:
         outcome = runner.run(
             task,
@@ -46,7 +45,7 @@ def _entry(inputs: Inputs, name: str) -> ModelEntry | OwnModelEntry:
     return own
 
 
-def _read_gaps(corpus: str, options: TaskOptions) -> Gaps:
-    split, examples = options.split or "test", paths.examples_file("prediction", corpus)
-    passages = read_split(examples.with_name("passages.parquet"), split, "train")
-    return Gaps(read_split(examples, split), read_split(examples, "train"), passages)
+def _read_gaps(corpus: str) -> Gaps:
+    examples = paths.examples_file("prediction", corpus)
+    passages = read_split(examples.with_name("passages.parquet"), "test", "train")
+    return Gaps(read_split(examples, "test"), read_split(examples, "train"), passages)

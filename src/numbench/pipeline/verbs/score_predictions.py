@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from numbench.config.cells import Cell, cells_by_corpus, cells_of
+from numbench.config.cells import Cell, cells_by_corpus, cells_of, on_leaderboard
 from numbench.config.models import UNTUNED
 from numbench.config.params import parse_params
 from numbench.io import paths
@@ -14,7 +14,7 @@ from numbench.io.runs import Runs, read_runs
 from numbench.pipeline.inputs import Inputs
 from numbench.scoring.leaderboard import OVERALL, rank_rows
 from numbench.scoring.summary import Summary, as_single_guess, round_for_json, summarise
-from numbench.tasks.cells import asked_cells, skill_cells
+from numbench.tasks.cells import asked_cells, by_protocol, skill_cells
 
 
 def run(inputs: Inputs) -> None:
@@ -26,8 +26,9 @@ def run(inputs: Inputs) -> None:
             for cell, metrics in _score_corpus(cells).items():
                 for key in {cell.key, cell.full_key} if has_several_encoders else {cell.key}:
                     write_json(folder / f"{key}.json", metrics)
-        _write_leaderboard(cells_of(params), folder)
-        for cells in asked_cells(params).values():
+        for is_written in (False, True):
+            _write_leaderboard(on_leaderboard(cells_of(params), is_written), is_written, folder)
+        for _, cells in by_protocol(asked_cells(params)):
             for cell, metrics in _score_task(cells).items():
                 write_json(folder / f"{cell.key}.json", metrics)
         for model, standing in _rank_on_skills(skill_cells(params)).items():
@@ -71,9 +72,8 @@ def _rank_on_skills(skills: dict[str, list[Cell]]) -> dict[str, Summary]:
     return rank_rows(runs).get(OVERALL, {}) if len(runs) > 1 and all(runs.values()) else {}
 
 
-def _write_leaderboard(cells: list[Cell], folder: Path) -> None:
+def _write_leaderboard(ranked: list[Cell], is_written: bool, folder: Path) -> None:
     """Write the standings, if a model was evaluated as it comes or on a part of a test set."""
-    ranked = [cell for cell in cells if cell.study == "prediction" and not cell.is_median]
     if not any(cell.is_scored_alone and cell.has_been_run for cell in ranked):
         return
     corpora: dict[str, dict[str, Runs]] = {}
@@ -82,7 +82,7 @@ def _write_leaderboard(cells: list[Cell], folder: Path) -> None:
             corpora.setdefault(cell.corpus, {})[cell.name] = runs
     for corpus, standings in rank_rows(corpora).items():
         for name, standing in standings.items():
-            write_json(paths.standing_file(corpus, name, folder), standing)
+            write_json(paths.standing_file(corpus, name, is_written, folder), standing)
 
 
 def _coverage(cell: Cell) -> Summary:

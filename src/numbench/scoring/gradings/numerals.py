@@ -6,6 +6,7 @@ import numpy as np
 
 from numbench.io.predictions import RANKS
 from numbench.io.runs import Run
+from numbench.scoring.gradings.written import faults_of_replies
 from numbench.scoring.metric import Grading, Metric, detail, slices
 from numbench.scoring.statistics import class_counts, f1_of, median_of
 from numbench.text.magnitudes import BIN_EDGES, LARGE
@@ -59,6 +60,8 @@ def _metrics(run: Run) -> dict[str, Metric]:
     }
     if "proposed" in records:
         metrics["proposed"] = detail(records["proposed"].to_numpy(bool))
+    if "echoed" in records:
+        metrics |= faults_of_replies(records, records["pred_1"])
     if "hit@1_not_apostrophe" in metrics:
         metrics["hit@1_from_apostrophe"] = detail(hits[:, 0] & records["apostrophe"].to_numpy(bool))
     return metrics

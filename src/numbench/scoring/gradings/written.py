@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from numbench.io.runs import Run
 from numbench.scoring.metric import Grading, Metric, detail
@@ -16,7 +17,7 @@ _AT_LENGTH = "exact_digits_"
 
 def _metrics(run: Run) -> dict[str, Metric]:
     records = run.records
-    correct, read = records["correct"].to_numpy(bool), records["read"]
+    correct = records["correct"].to_numpy(bool)
     metrics = {
         "exact": Metric(100.0 * correct, has_exact_test=True, has_exact_ends=True),
         "digits_right": Metric(100 * records["digits_right"].to_numpy(float)),
@@ -28,14 +29,7 @@ def _metrics(run: Run) -> dict[str, Metric]:
             has_interval=False,
         ),
     }
-    faults = {
-        "unanswered": read.isna(),
-        "cut_short": records["cut_short"],
-        "echoed": records["echoed"],
-        "same_answer": read.isin(read.mode()[:1]),
-    }
-    for name, flags in faults.items():
-        metrics[name] = replace(detail(flags.to_numpy(bool)), lower_is_better=True)
+    metrics |= faults_of_replies(records, records["read"])
     if "chance" in records:
         metrics["chance"] = detail(records["chance"].to_numpy(float))
     if "digits" in records:
@@ -47,6 +41,20 @@ def _metrics(run: Run) -> dict[str, Metric]:
         kinds = records["kind"].to_numpy(str)
         metrics |= {f"exact_kind_{x}": detail(correct, kinds == x) for x in np.unique(kinds)}
     return metrics
+
+
+def faults_of_replies(records: pd.DataFrame, read: pd.Series) -> dict[str, Metric]:
+    """The share of replies with each fault. `read` has each one's answer, if it gave any."""
+    faults = {
+        "unanswered": read.isna(),
+        "cut_short": records["cut_short"],
+        "echoed": records["echoed"],
+        "same_answer": read.isin(read.mode()[:1]),
+    }
+    return {
+        name: replace(detail(flags.to_numpy(bool)), lower_is_better=True)
+        for name, flags in faults.items()
+    }
 
 
 def exact_by_length(summary: Mapping[str, Any]) -> dict[int, float]:
