@@ -96,8 +96,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=_DEFAULTS.model, help="a causal model's name or folder")
     parser.add_argument("--questions", type=int, default=128)
-    parser.add_argument("--batch-size", type=int, default=_DEFAULTS.batch_size, help="ours")
-    parser.add_argument("--lm-eval-batch-sizes", type=int, nargs="+", default=[8, 16, 32])
+    parser.add_argument("--batch-size", type=int, default=_DEFAULTS.writing_batch_size, help="ours")
+    parser.add_argument("--lm-eval-batch-sizes", type=int, nargs="+", default=[8, 16, 32, 64])
     parser.add_argument("--json", action="store_true", help="the output is always JSON")
     arguments = parser.parse_args()
     if not find_spec("lm_eval"):

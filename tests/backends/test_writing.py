@@ -4,6 +4,7 @@ import gc
 import json
 import sys
 from dataclasses import replace
+from unittest.mock import patch
 
 import generation
 import pytest
@@ -25,6 +26,7 @@ from writing_check import (
     writer_of,
 )
 
+from numbench.backends.writing import guessing
 from numbench.backends.writing.draft import Draft
 from numbench.backends.writing.transcriber import Transcriber
 from numbench.io.errors import UserError
@@ -77,6 +79,10 @@ def passes_of(model):
     return passes
 
 
+def one_token_a_pass():
+    return patch.object(guessing, "_TOKENS_A_PASS", 0)
+
+
 def reciting(text, tokenizer, prompt, max_tokens=64, family="llama"):
     """The reply of a model that is made to write `text`, and then x for ever."""
     model = tiny_model(family)
@@ -88,7 +94,8 @@ def reciting(text, tokenizer, prompt, max_tokens=64, family="llama"):
         output.logits[..., next(script)] = 1e9
 
     model.register_forward_hook(recite)
-    return replies_of(writer, [prompt])[0]
+    with one_token_a_pass():
+        return replies_of(writer, [prompt])[0]
 
 
 @pytest.mark.slow
@@ -123,6 +130,17 @@ def test_writing_is_greedy_whatever_the_generation_config(family, tokenizer):
     assert model.generation_config.num_beams == 2
 
 
+def test_guessing_ahead_saves_passes_and_changes_no_reply(tokenizer):
+    model = tiny_model("llama", initializer_range=0.1)  # It soon loops.
+    prompts = [replace(prompt, answer_tokens=60) for prompt in PROMPTS]
+    writer, passes = writer_of(model, tokenizer, 4, max_tokens=60), passes_of(model)
+    with one_token_a_pass():
+        expected, unguessed = replies_of(writer, prompts), len(passes)
+    assert replies_of(writer, prompts) == expected and len(set(expected)) > 3
+    assert len(passes) - unguessed < 0.8 * unguessed
+
+
+@one_token_a_pass()
 def test_the_prefix_is_read_once_with_no_padding_and_no_token_after_an_end(tokenizer):
     model = tiny_model("llama")
     model.generation_config.eos_token_id = 0

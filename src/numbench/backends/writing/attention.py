@@ -36,18 +36,19 @@ class LayerCache:
 
 @dataclass
 class Pass:
-    """One pass through the model: a token for each row that is writing, then the tokens to read.
+    """One pass through the model: `ahead` tokens for each writing row, then the tokens to read.
 
     A mask is added to the scores, and has a row for each token.
     """
 
     caches: list[LayerCache]
-    writing: int
+    writing: int  # Tokens.
     writing_mask: Tensor  # Over the shared keys, then the row's own.
     reading_mask: Tensor  # Over the shared keys, then those that are being read.
     slots: Tensor | None = None  # Where each token is kept. Without them it joins the shared.
     columns: Tensor | None = None
     size: tuple[int, int] = (0, 0)  # The slots, and the tokens in a slot, that are then in use.
+    ahead: int = 1
     layer: int = field(default=0, init=False)
 
     def attend(self, query: Tensor, new: Tensor, scale: float) -> Tensor:
@@ -79,15 +80,20 @@ class Pass:
     def _write(self, query: Tensor, cache: LayerCache) -> Tensor:
         """One softmax over two products: all rows with the shared keys, and each with its own."""
         keys, values = cache.shared
-        heads, shared, rows = len(keys), keys.shape[1], self.writing
+        heads, shared, rows = len(keys), keys.shape[1], self.writing // self.ahead
         own_keys, own_values = cache.own[:, :rows, :, : self.writing_mask.shape[1] - shared]
-        by_row = query.transpose(0, 1).unflatten(1, (heads, -1))  # [rows, heads, group, width]
+        # As [rows, heads, the queries of a row that share a head's keys, width].
+        by_row = (
+            query.unflatten(1, (rows, -1)).transpose(0, 1).reshape(rows, heads, -1, keys.shape[2])
+        )
         on_shared = (_by_head(by_row) @ keys.mT).unflatten(1, (rows, -1)).transpose(0, 1)
         scores = torch.cat([on_shared, by_row @ own_keys.mT], dim=-1)
-        scores += self.writing_mask[:, None, None]
+        mask = self.writing_mask.unflatten(0, (rows, 1, 1, -1))
+        scores.unflatten(2, (-1, self.ahead)).add_(mask)
         weights = scores.softmax(-1, dtype=torch.float32).to(query.dtype)
         of_shared = (_by_head(weights[..., :shared]) @ values).unflatten(1, (rows, -1))
-        return (weights[..., shared:] @ own_values + of_shared.transpose(0, 1)).flatten(1, 2)
+        output = weights[..., shared:] @ own_values + of_shared.transpose(0, 1)
+        return output.reshape(rows, len(query), self.ahead, -1).transpose(1, 2).flatten(0, 1)
 
 
 def _by_head(by_row: Tensor) -> Tensor:

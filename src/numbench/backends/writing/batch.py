@@ -30,21 +30,31 @@ class SharingBatch:
         self._caches: list[LayerCache] = []
 
     @torch.inference_mode()
-    def step(self, joining: Sequence[Row]) -> Tensor:
-        """Read each row's last token, and the prompts of those that join. Return their logits."""
-        writing = len(self.rows)
+    def step(self, joining: Sequence[Row], guesses: Sequence[list[int]] = ()) -> Tensor:
+        """Read each row's last token and any guesses after it, and the prompts of those that join.
+
+        Return the logits after each of those tokens, and after each prompt. Every row has as many
+        guesses. The keys of a wrong one are overwritten by a later step.
+        """
+        guesses = guesses or [[] for _ in self.rows]
+        ahead = 1 + max(map(len, guesses), default=0)
+        writing = ahead * len(guesses)
         self.rows += joining
         if joining:
             self._hold_prefixes()
-        ids, slots, last = [], [], []
+        ids, slots = [], []
         columns: list[int] = []
+        last: list[int] = []
         for slot, row in enumerate(self.rows):
             own = len(row.read) - len(row.prefix) + len(row.written)
-            new = row.written[-1:] if slot < writing else row.read[len(row.prefix) :]
+            if slot < len(guesses):
+                new, own, outputs = [row.written[-1], *guesses[slot]], own + ahead - 1, ahead
+            else:
+                new, outputs = row.read[len(row.prefix) :], 1
             ids += new
             slots += [slot] * len(new)
             columns += range(own - len(new), own)
-            last.append(len(ids) - 1)
+            last += range(len(ids) - outputs, len(ids))
         starts = [len(self.rows[slot].prefix) for slot in slots]
         of_row = [self._prefixes.index(row.prefix) for row in self.rows]
         table = [ids, slots, columns, starts, [of_row[slot] for slot in slots]]
@@ -62,6 +72,7 @@ class SharingBatch:
             slot_of,
             column,
             (len(self.rows), max(columns) + 1),
+            ahead,
         )
         return self._run(this_pass, token, start + column, self._tensor(last))
 

@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import islice, takewhile, zip_longest
 from typing import Any
 
 from numbench.backends.writing.base import Writer, positions_of
 from numbench.backends.writing.batch import SharingBatch, sharing_reach
 from numbench.backends.writing.draft import Draft
+from numbench.backends.writing.guessing import guess_ahead
 from numbench.backends.writing.stock import write_unshared
 from numbench.io.errors import say
 
@@ -43,21 +44,30 @@ class CausalWriter(Writer):
             yield from self._step(batch, waiting)
 
     def _step(self, batch: SharingBatch, waiting: deque[Draft]) -> Iterator[Draft]:
-        """Fill the batch, write a token in each row, and yield the drafts that end."""
+        """Fill the batch, write in each row, and yield the drafts that end."""
         joining: list[Draft] = []
         tokens = 0
         room = self.batch_size - len(batch.rows)
         while waiting and len(joining) < room and tokens < _READ_AT_ONCE:
             joining.append(waiting.popleft())
             tokens += len(joining[-1]) - len(joining[-1].prefix)
-        chosen = batch.step(joining).argmax(-1).tolist()  # A step's one wait for the device.
-        for draft, token in zip(batch.rows, chosen, strict=True):
-            draft.add(token)
+        guesses = guess_ahead(batch.rows, self.reach)
+        chosen = iter(batch.step(joining, guesses).argmax(-1).tolist())  # A step's one wait.
+        for draft, guessed in zip(batch.rows, guesses + [[] for _ in joining], strict=True):
+            _add_while_right(draft, list(islice(chosen, len(guessed) + 1)), guessed)
         ended = [draft for draft in batch.rows if draft.ending]
         outgrown = [draft for draft in batch.rows if not draft.ending and len(draft) > self.reach]
         batch.keep([not draft.ending and len(draft) <= self.reach for draft in batch.rows])
         yield from ended
         yield from write_unshared(self.model, outgrown, self.batch_size)
+
+
+def _add_while_right(draft: Draft, chosen: list[int], guessed: list[int]) -> None:
+    """Add the model's tokens, as far as those that it read before them were rightly guessed."""
+    for token, guess in zip_longest(chosen, guessed):
+        draft.add(token)
+        if draft.ending or token != guess:
+            return
 
 
 def _with_prefix(drafts: list[Draft]) -> list[Draft]:
