@@ -13,9 +13,11 @@ from hypothesis import settings
 from releases import RELEASES, check_out, make_workspace
 from support import (
     METHODS,
+    ROOT,
     SMALL,
     animal_questions,
     animal_rows,
+    call,
     editing_params,
     make_encoder,
     ready_to_train,
@@ -123,6 +125,19 @@ def made_once(tmp_path_factory, worker_id):
         return Path(note.read_text())
 
     return folder
+
+
+@pytest.fixture(scope="session")
+def installed(made_once):
+    """A folder into which the wheel has been installed, outside the checkout."""
+
+    def install(home):
+        pip, site = (sys.executable, "-m", "pip"), home / "site-packages"
+        call(*pip, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "-w", home, ROOT)
+        call(*pip, "install", "--no-deps", "--no-index", "--target", site, *home.glob("*.whl"))
+        return site
+
+    return made_once("wheel", install)
 
 
 @pytest.fixture(scope="session")

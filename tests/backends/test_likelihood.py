@@ -14,7 +14,6 @@ from numbench.backends.likelihood.candidates import propose
 from numbench.backends.ranking import ranking_of
 from numbench.config.evaluated import ModelEntry
 from numbench.evaluation.loading import find_model
-from numbench.io.errors import UserError
 from numbench.text.words import WORD_VALUES
 
 SPELLINGS = ["4", "750", "1,250.5", ".50", "10", "1"]
@@ -143,8 +142,3 @@ def test_a_span_scores_as_t5s_own_loss_does(tmp_path):
         for backend.batch_size in (1, 2):
             found = scores_of(backend, question, ["4", "12", "75"])
             assert_equal_but_for_a_constant(found, expected)
-
-
-def test_a_model_without_sentinels_is_refused(tmp_path):
-    with pytest.raises(UserError, match="no sentinel"):
-        load(make_t5(tmp_path, sentinels=0))

@@ -45,18 +45,17 @@ class Workspace:
 
 
 @pytest.fixture(scope="module")
-def finished_workspace(tmp_path_factory, encoder):
+def finished_workspace(tmp_path_factory, encoder, installed):
     from ruamel.yaml import YAML
 
     home = tmp_path_factory.mktemp("user")
-    pip = sys.executable, "-m", "pip"
-    call(*pip, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "-w", home, ROOT)
-    call(*pip, "install", "--no-deps", "--no-index", "--target", home / "site", *home.glob("*.whl"))
     data = write_csv(home / "animals.csv", [("text", "label"), *animal_rows()])
-    made = Workspace(home / "my work", home / "site")
+    made = Workspace(home / "my work", installed)
     made.folder.mkdir()
-    assert str(home) in made.call(sys.executable, "-c", "import numbench;print(numbench)").stdout
-    made.call(home / "site/bin/numbench", "init", ".", "--data", data)
+    assert (
+        str(installed) in made.call(sys.executable, "-c", "import numbench;print(numbench)").stdout
+    )
+    made.call(installed / "bin/numbench", "init", ".", "--data", data)
     shrink(made.folder, encoder)
     (made.folder / "smooth.py").write_text(from_the_docs("python", "class Smooth"))
     with editing_params(made.folder) as params:

@@ -72,7 +72,8 @@ def test_a_local_model_writes_if_asked_to_or_if_a_prompt_is_set(few, encoder, nu
         (["--shots", 1, "--guess", "ranked"], "rank"),
         (["--shots", 0, "--prompt", "prompt.txt"], "generate"),
     ):
-        assert (result := ask(model, *flags).json[few])["request"] == request
+        result = ask(model, *flags).json[few]
+        assert result["request"] == request
     row = transcript_of(result)[0]
     assert row["prompt"] == f"Fill in: {row['question']}"
     assert ask(encoder, "--guess", "written").refuses("can only rank")

@@ -36,6 +36,7 @@ def print_results(model: str, results: Results) -> None:
                     print(escape_terminal(f"{', '.join(tasks)}: {notes}"))
             if is_written:
                 _print_heat_map(alike)
+                _print_variants(alike)
             _print_wrong_replies(alike)
 
 
@@ -79,6 +80,30 @@ def _square(exact: float | None) -> str:
     return f"{shades[round(exact / 25)] * 2}{exact:3.0f}"
 
 
+def _print_variants(results: Results) -> None:
+    from numbench.report.table import figure_of
+    from numbench.scoring.variants import EVERY
+
+    rows = [
+        [
+            task,
+            f"{x['n_paired']:,}",
+            f"{x['exact_original']:.1f}",
+            str(figure_of(x, "loss")),
+            x["verdict"],
+        ]
+        for task, x in results.items()
+        if "loss" in x
+    ]
+    if rows:
+        print("\nPoints lost when only the numbers change, on the same problems:")
+        print_table(["task", "pairs", "originals", "loss", "verdict"], rows)
+    for task, result in results.items():
+        if EVERY in result:
+            share, count = figure_of(result, EVERY), result["n_in_every_variant"]
+            print(escape_terminal(f"{task}: right in every variant, of {count:,}: {share}"))
+
+
 def _print_wrong_replies(results: Results) -> None:
     """Print a few, from as many different tasks as there are."""
     by_task = zip_longest(*(result.get("wrong", []) for result in results.values()))
@@ -118,10 +143,14 @@ def _notes(result: dict[str, Any]) -> Iterator[str]:
     if "style" in result and not is_written:
         yield f"Asked in the style {result['style']}."
     if result["n"] < result["n_available"]:
-        yield (
-            f"A sample of {result['n']:,} of its {result['n_available']:,} examples, in which long "
-            "passages weigh less."
-        )
+        weights = "" if is_written else ", in which long passages weigh less"
+        yield f"A sample of {result['n']:,} of its {result['n_available']:,} examples{weights}."
+    if count := result.get("n_not_a_number"):
+        yield f"{count:,} more have an answer that is no number, and are not scored."
+    if count := result.get("n_not_changed"):
+        yield f"{count:,} problems could not be changed, and were passed over."
+    if tolerance := result.get("tolerance"):
+        yield f"Here an answer within {100 * tolerance:g}% of the right one counts."
     if result["n_groups"] < FEWEST_GROUPS:
         unit = "different questions" if is_written else "passages"
         yield f"With only {result['n_groups']} {unit}, the intervals are too narrow."

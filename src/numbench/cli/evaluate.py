@@ -20,6 +20,7 @@ from numbench.cli.options import (
     Separator,
     SheetName,
     Text,
+    Tolerance,
     Url,
     parse_label_map,
     print_json,
@@ -74,6 +75,7 @@ def evaluate(
     max_tokens: Annotated[
         int | None, Option(min=1, help="Of a reply in chat style or with thinking; 2048.")
     ] = None,
+    tolerance: Tolerance = 0,
     renamed: LabelMap = None,
     url: Url = None,
     concurrency: Annotated[int | None, Option(min=1, help=_SERVED + "requests at once; 4.")] = None,
@@ -83,6 +85,8 @@ def evaluate(
     ] = None,
     text: Text = None,
     label: Label = None,
+    question: Annotated[str | None, Option(help="The column of questions, if not obvious.")] = None,
+    answer: Annotated[str | None, Option(help="The column of their answers.")] = None,
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
@@ -108,10 +112,13 @@ def evaluate(
     asking |= _given(guess=guess, shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
     name = model if url else model_folder(model)
     entry = parse_settings(
-        ModelEntry, {"model": name, "left_only": left_only} | asking | served, file="eval"
+        ModelEntry,
+        {"model": name, "left_only": left_only, "tolerance": tolerance} | asking | served,
+        file="eval",
     )
     check_server(entry, "--url")
     how = _given(text=text, label=label, group=group, locale=locale)
+    how |= _given(question=question, answer=answer)
     how |= _given(encoding=encoding, separator=separator, sheet=sheet, header=header)
     label_map = parse_label_map(renamed or [])
     options = TaskOptions(split=split, window=window, reading=how, label_map=label_map)

@@ -1,5 +1,6 @@
 """The commands that read one file and need no workspace."""
 
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from numbench.cli.options import (
     Separator,
     SheetName,
     Text,
+    Tolerance,
     print_json,
     print_table,
 )
@@ -61,20 +63,23 @@ def stats(
 
 
 def score(
-    file: Annotated[Path, Argument(help="Columns gold, pred_1 up to pred_10; optional id, group.")],
+    file: Annotated[Path, Argument(help="Columns gold and pred, or pred_1 up to pred_10.")],
+    tolerance: Tolerance = 0,
     decimal: DecimalMark = None,
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
     as_json: Annotated[bool, Option("--json", help="The output is always JSON.")] = True,
 ) -> None:
-    """Score anyone's predictions, as one JSON object."""
+    """Score anyone's replies or predictions, as one JSON object."""
     from numbench.corpora.files.dialect import Dialect
-    from numbench.corpora.files.predictions import read_predictions
     from numbench.scoring.summary import summarise
+    from numbench.tasks.given_replies import read_predictions
 
-    run = read_predictions(file, Dialect(encoding, separator, sheet), decimal)
-    print_json(summarise({"file": [run]})["file"])
+    run = read_predictions(
+        file, Dialect(encoding, separator, sheet), decimal, Fraction(str(tolerance))
+    )
+    print_json(summarise({"file": [run]})["file"] | run.provenance.get("left_out", {}))
 
 
 def _print_statistics(described: dict[str, Any]) -> None:

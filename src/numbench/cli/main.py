@@ -41,6 +41,14 @@ for command in (
 app.command("eval", cls=_Command)(evaluate.evaluate)
 
 
+@app.command()
+def harness_path() -> None:
+    """Print the folder of our task files, for lm-eval's --include_path."""
+    from numbench.harnesses.lm_eval_tasks import write_task_files
+
+    print(write_task_files())
+
+
 def _print_version(is_wanted: bool) -> None:
     if is_wanted:
         from importlib.metadata import version

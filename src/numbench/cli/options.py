@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import BadParameter, Option
 
 from numbench.io.errors import UserError
 from numbench.io.escaping import escape_controls
+from numbench.text.written import parse_number
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 Text = Annotated[str | None, Option(help="The text column, if it is not obvious.")]
@@ -37,6 +38,23 @@ LabelMap = Annotated[
 DecimalMark = Annotated[
     Literal["point", "comma"] | None,
     Option(help="The decimal mark. By default a point, unless the file shows otherwise."),
+]
+
+
+def _parse_tolerance(text: str) -> float:
+    value = parse_number(text) / (100 if str(text).endswith("%") else 1)
+    if not 0 <= value < 1:
+        raise BadParameter(f"it is {text}. Give a share below 1, such as 0.01 or 1%.")
+    return float(f"{value:.12g}")
+
+
+Tolerance = Annotated[
+    float,
+    Option(
+        parser=_parse_tolerance,
+        metavar="SHARE",
+        help="How far a written answer may be off, as a share of the right one, such as 0.01.",
+    ),
 ]
 
 

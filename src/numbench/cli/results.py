@@ -1,12 +1,13 @@
 """The commands that take examples out of a workspace, and compare results."""
 
 import json
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
-from numbench.cli.options import AsJson, DecimalMark, print_json, print_table
+from numbench.cli.options import AsJson, DecimalMark, Tolerance, print_json, print_table
 from numbench.io.errors import UserError, say, suggest
 
 _COMPARED = "A cell such as ft/cel, a prediction file, a git revision, or `workspace`."
@@ -73,12 +74,18 @@ def compare(
         bool, Option("--fail-on-regression", help="Exit with 1 if B is significantly worse.")
     ] = False,
     decimal: DecimalMark = None,
+    tolerance: Tolerance = 0,
     as_json: AsJson = False,
 ) -> None:
     """Say whether B differs from A by more than noise."""
+    from numbench.corpora.files.dialect import Dialect
     from numbench.pipeline.compare import compare as compare_models
+    from numbench.tasks.given_replies import read_predictions
 
-    records = compare_models(a, b, metric or [], decimal)
+    def read_file(path: Path) -> Any:
+        return read_predictions(path, Dialect(), decimal, Fraction(str(tolerance)))
+
+    records = compare_models(a, b, metric or [], read_file)
     if as_json:
         print_json(records)
     elif records:

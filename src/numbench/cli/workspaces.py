@@ -20,7 +20,10 @@ _SLURM = "With --executor slurm: "
 def init(
     folder: Annotated[Path, Argument(help="The new workspace.")],
     profile: Annotated[
-        str, Option(help="root, demo, extended, base, paper, leaderboard, encodings or skills.")
+        str,
+        Option(
+            help="root, demo, extended, base, paper, leaderboard, encodings, skills or problems."
+        ),
     ] = "root",
     data: Annotated[Path | None, Option(help="Your corpus, in place of the profile's.")] = None,
     text: Text = None,

@@ -24,6 +24,7 @@ class Asking(Settings):
     shots: int = Field(default=5, ge=0, le=100)
     style: Literal["plain", "chat"] | None = None
     prompt: str | None = Field(default=None, min_length=1)  # The file of a template.
+    tolerance: float = Field(default=0, ge=0, lt=1)
     threads: PositiveInt | None = None
 
     @property
@@ -73,7 +74,7 @@ class OwnModelEntry(Asking):
 def evaluation_settings(entry: ModelEntry | OwnModelEntry, training: Training) -> dict[str, Any]:
     """The settings that decide a model's answers, as they are stored with them."""
     of_corpus = entry.within(training).model_dump(include={"window", "precision"})
-    return entry.model_dump(by_alias=True, exclude=_OF_SPEED) | of_corpus
+    return entry.model_dump(by_alias=True, exclude={*_OF_SPEED, "more_tasks"}) | of_corpus
 
 
 def check_server(entry: ModelEntry, key: str) -> None:

@@ -11,11 +11,13 @@ from pathlib import Path
 import pooch
 import requests
 
-from numbench.config.corpora import Corpus, Source, SourceFile
+from numbench.config.corpora import Corpus, Source, SourceFile, read_sources
 from numbench.corpora.hub import download_hub_data
 from numbench.io import paths
+from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import atomic_folder, write_json
+from numbench.io.template import template
 
 DOWNLOADS = Path("data/downloads")  # DVC does not clear it, so a file is fetched once.
 _RETRIES = 2
@@ -33,6 +35,12 @@ def download_corpus(name: str, corpus: Corpus, sources: Mapping[str, Source]) ->
                 shutil.copyfile(find_or_fetch(key, file), folder / key / file.name)
         described = {key: source.model_dump() for key, source in sources.items()}
         write_json(folder / "sources.json", described)
+
+
+def fetch_published(source: str, name: str) -> Path:
+    """The path of a checked copy of a file of the built-in catalogue, outside any workspace."""
+    (file,) = (x for x in read_sources(template("corpora.yaml"))[source].files if x.name == name)
+    return find_or_fetch(source, file, cache_folder("downloads"))
 
 
 def find_or_fetch(source: str, file: SourceFile, downloads: Path = DOWNLOADS) -> Path:

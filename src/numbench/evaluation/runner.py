@@ -18,7 +18,7 @@ from numbench.io.files import digest_text
 from numbench.io.predictions import RANKS
 from numbench.io.provenance import provenance
 from numbench.io.runs import Run
-from numbench.tasks.prompt import Reply
+from numbench.tasks.prompt import Reply, Style
 from numbench.tasks.task import Request, Task
 from numbench.text.question import Ranking
 
@@ -65,6 +65,7 @@ class Runner:
         self._turns: Counter[str] = Counter()
         self._reused: Counter[str] = Counter()
         self._is_trusted = True
+        self._styles: dict[str, Style | None] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -100,8 +101,12 @@ class Runner:
         request, started = self.request_for(task), time.monotonic()
         details |= {"request": request, "grading": task.grading.name}
         if request == "generate":
+            if task.original in self._styles:  # Only its numbers may differ.
+                task = task.varied(style=self._styles[task.original])
             task = settle_style(task, self.model, lambda trial: self._answer(trial, request)[0])
-            details["style"] = task.options.style
+            details["style"] = self._styles[task.name] = task.options.style
+        if task.left_out:
+            details["left_out"] = task.left_out
         run, answers = self._answer(task, request)
         seconds = None if self._reused[task.name] else round(time.monotonic() - started, 1)
         made = provenance(*_LIBRARIES, **self.model.about, seconds=seconds, **details)

@@ -1,6 +1,7 @@
 """What `numbench compare` can be given: cells, prediction files, folders or git revisions."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -10,14 +11,13 @@ from numbench.config.base import parse_yaml
 from numbench.config.cells import Cell, EncoderOrder, cells_of
 from numbench.config.claims import Contrast
 from numbench.config.params import Params, load_params, parse_params
-from numbench.corpora.files.dialect import Dialect
-from numbench.corpora.files.predictions import FIRST_ROW_ID, read_predictions
+from numbench.corpora.files.predictions import FIRST_ROW_ID
 from numbench.io import paths
 from numbench.io.errors import UserError, say, suggest
 from numbench.io.git import ask_git, read_at_revision
 from numbench.io.paths import PARAMS
 from numbench.io.predictions import LATER_FLAGS
-from numbench.io.runs import Runs, has_header, parse_run, read_runs
+from numbench.io.runs import Run, Runs, has_header, parse_run, read_runs
 from numbench.scoring.bootstrap import ALPHA, DRAWS
 from numbench.scoring.gradings import grading_of, metrics_of
 from numbench.scoring.paired import differences, holm
@@ -25,14 +25,15 @@ from numbench.scoring.summary import align_by_id, on_shared_examples, round_for_
 from numbench.tasks.cells import asked_cells
 
 WORKSPACE = "workspace"  # As in `dvc metrics diff`: the files as they are now.
+ReadFile = Callable[[Path], Run]
 Pairs = dict[str, tuple[Runs, Runs]]
 
 
 def compare(
-    first: str, second: str, metrics: list[str], decimal: str | None
+    first: str, second: str, metrics: list[str], read_file: ReadFile
 ) -> list[dict[str, Any]]:
     """One record for each cell and metric, of `second` against `first`."""
-    pairs, are_revisions = _pair(first, second, decimal)
+    pairs, are_revisions = _pair(first, second, read_file)
     known = {m for old, _ in pairs.values() for m in _testable(old)}
     if unknown := [metric for metric in metrics if metric not in known]:
         raise UserError(
@@ -60,7 +61,7 @@ def compare(
     return records
 
 
-def _pair(first: str, second: str, decimal: str | None) -> tuple[Pairs, bool]:
+def _pair(first: str, second: str, read_file: ReadFile) -> tuple[Pairs, bool]:
     """The runs to compare, by name, and whether they are those of two revisions."""
     folders = _records_in(first), _records_in(second)
     if all(folders):
@@ -70,7 +71,7 @@ def _pair(first: str, second: str, decimal: str | None) -> tuple[Pairs, bool]:
         raise UserError(
             f"{folder} is a folder of `eval`'s records, and {other} is not. Give two of a kind."
         )
-    before, after = _resolve(first, decimal), _resolve(second, decimal)
+    before, after = _resolve(first, read_file), _resolve(second, read_file)
     if isinstance(before, list) and isinstance(after, list):
         return {second: (before, after)}, False
     if isinstance(before, list) or isinstance(after, list):
@@ -159,11 +160,11 @@ def _are_equal(first: Runs, second: Runs) -> bool:
     return len(one) == len(other) and all(map(lambda a, b: a.equals(b), one, other))
 
 
-def _resolve(name: str, decimal: str | None) -> Runs | dict[Cell, Runs]:
+def _resolve(name: str, read_file: ReadFile) -> Runs | dict[Cell, Runs]:
     """What an argument names: one model, or all the models of a revision or the workspace."""
     key = name.removeprefix("metrics/").removesuffix(".json")
     if Path(name).is_file() and not (name.startswith("metrics/") and PARAMS.exists()):
-        return [read_predictions(Path(name), Dialect(), decimal)]
+        return [read_file(Path(name))]
     if not PARAMS.exists():
         raise UserError(f"{name}: no such file. For a cell or a revision, go to a workspace.")
     cells = {cell.key: cell for cell in _every_cell(load_params())}

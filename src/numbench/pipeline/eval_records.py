@@ -15,7 +15,7 @@ from numbench.io.errors import UserError
 from numbench.io.files import digest_text, read_json, write_json, write_json_lines
 from numbench.io.outputs import check_output, guarded_output
 from numbench.io.runs import write_run
-from numbench.tasks.registry import TASKS
+from numbench.tasks.registry import TASKS, original_of
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,8 @@ def default_table(model: str, made_by: object, corpus: str, asked: str) -> Path:
 
 
 def _stem(corpus: str) -> str:
+    if original := original_of(corpus):
+        return f"{_stem(original)}_{Path(corpus).name}"
     return _plain(corpus if corpus in TASKS else Path(corpus).resolve().name)
 
 

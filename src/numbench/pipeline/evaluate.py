@@ -16,9 +16,12 @@ from numbench.pipeline.fingerprints import Code
 from numbench.report.published import authors_figures
 from numbench.scoring.gradings.written import exact_by_length
 from numbench.scoring.summary import as_single_guess, summarise
-from numbench.tasks.registry import expand_names, open_task, require_task
+from numbench.scoring.variants import against_original
+from numbench.tasks.problems.own import OwnQuestions
+from numbench.tasks.registry import expand_names, open_tasks, require_task
 from numbench.tasks.skills.skill import Skill
 from numbench.tasks.task import Task, TaskOptions
+from numbench.tasks.written import WrittenTask
 
 _WRONG_SHOWN = 3
 
@@ -39,7 +42,10 @@ def evaluate(
     settings, options = evaluation_settings(entry, training), options.as_for(entry)
     code = Code(scripts=template("stages")).of_step("predict_tasks")
     with Runner(model, made_by=[settings, code]) as runner:
-        tasks = [open_task(name, options, model.answers) for name in names]
+        opened = _with_variants(open_tasks(names, options, model.answers))
+        names, tasks = list(opened), list(opened.values())
+        if entry.tolerance and not any(isinstance(task, WrittenTask) for task in tasks):
+            raise UserError(f"--tolerance is for questions with an answer, not for {names[0]}.")
         if entry.prompt and "generate" not in map(runner.request_for, tasks):
             raise UserError(
                 f"--prompt is for written answers, and {names[0]} would not be asked in writing."
@@ -59,17 +65,34 @@ def evaluate(
             check_heat_map(heat_map, inputs)
         for task, record in zip(tasks, records, strict=True):
             record.check(has_transcript=runner.request_for(task) == "generate")
-        results = {}
+        results, runs = {}, {}
         for task, record in zip(tasks, records, strict=True):
             outcome = runner.run(task, settings=settings, note=task.note)
             record.write(outcome)
             say(f"{task.name}: wrote a record of each example to {record.table}")
             results[task.name] = _result(task, outcome, record, entry.model)
+            runs[task.name] = outcome.run
+        for name in {task.original for task in tasks} - {""}:
+            variants = {task.name: runs[task.name] for task in tasks if task.original == name}
+            for task_name, metrics in against_original(name, runs[name], variants).items():
+                results[task_name] |= metrics
         if skills:
             grid = {name: exact_by_length(results[name]) for name in skills}
             write_heat_map(heat_map, inputs, entry.model, grid)
             results |= {name: results[name] | {"heat_map": str(heat_map)} for name in skills}
     return results
+
+
+def _with_variants(tasks: dict[str, Task]) -> dict[str, Task]:
+    """Add the variants of each file with equations, unless some of them were named."""
+    named = {task.original for task in tasks.values()}
+    extended = {}
+    for name, task in tasks.items():
+        extended[name] = task
+        if isinstance(task, OwnQuestions) and not task.original and name not in named:
+            variants = map(task.variant, task.variant_names)
+            extended |= {variant.name: variant for variant in variants if variant.has_items}
+    return extended
 
 
 def _digest(task: Task, runner: Runner) -> str:
@@ -86,6 +109,9 @@ def _result(task: Task, outcome: Outcome, record: RecordFiles, model: str) -> di
         scores["median"] = as_single_guess(scores["median"])
     result: dict[str, Any] = scores.pop("")
     result |= {"n_groups": run.records["group"].nunique(), "n_available": task.n_available}
+    result |= task.left_out
+    if task.options.tolerance and isinstance(task, WrittenTask):
+        result["tolerance"] = float(task.options.tolerance)
     result |= authors_figures(task.name, model)
     result |= {key: run.provenance[key] for key in ("request", "style") if key in run.provenance}
     result |= {"grading": run.grading, "note": task.note, "record": str(record.table)}

@@ -16,6 +16,7 @@ def asked_table(results: Results) -> Table:
     """A row for each task and model, the best first."""
     rows: list[list[Entry]] = []
     notes = {}
+    halved: dict[str, None] = {}
     for task, cells in by_protocol(asked_cells(results.params)):
         for cell in sorted(
             cells, key=lambda x: results.metrics(x).get("rank_best", len(cells) + 1)
@@ -29,11 +30,15 @@ def asked_table(results: Results) -> Table:
             figures = [figure_of(metrics, headline), rank_of(metrics)]
             rows.append([task, model_in_words(results, cell), *asked, *figures])
             notes[task] = record["note"]
+            if record.get("precision") == "bfloat16":
+                halved[model_in_words(results, cell)] = None
     told = "".join(
         f" {', '.join(task for task in notes if notes[task] == note)}: {note}."
         for note in dict.fromkeys(filter(None, notes.values()))
     )
     caption = f"In percent. Ranks are on the examples that all the models answered. {READING}{told}"
+    if halved:
+        caption += f" Run in bfloat16: {', '.join(halved)}."
     header = ["task", "model", "style", "n", "metric", "score", "rank"]
     return Table("evaluation", "Models on tasks", caption, header, rows)
 
@@ -48,6 +53,8 @@ def model_in_words(results: Results, cell: Cell) -> str:
         marks.append(cell.method)
     elif entry.style and len(alike) > 1:
         marks.append(f"{entry.style} style")
+    if entry.tolerance:
+        marks.append(f"within {100 * entry.tolerance:g}%")
     now = evaluation_settings(entry, Training(window=TaskOptions.window))
     if record and differing_settings(record["settings"], now):
         marks.append(OUT_OF_DATE)

@@ -14,7 +14,9 @@ from numbench.report.captions import list_out_of_date
 from numbench.report.encodings import warn_of_given_answers
 from numbench.report.leaderboard import Leaderboard, leaderboards
 from numbench.report.results import OUT_OF_DATE, Results
+from numbench.report.skills import describe_best
 from numbench.report.table import Figure
+from numbench.report.variants import describe_losses
 from numbench.report.words import cell_in_words, corpus_in_words, encoder_in_words, metric_in_words
 
 Verdict = dict[str, Any]  # An entry of claims.json.
@@ -91,6 +93,10 @@ _ANSWERS = {"supported": "yes", "contradicted": "no", "inconclusive": "undecided
 def findings(results: Results, claims: list[Verdict]) -> list[Finding]:
     """One for each question that has a verdict; then the papers' figures, and what is missing."""
     found = [_leader(results, board) for board in leaderboards(results)]
+    found += [
+        Finding("Which model has the best number skills?", describe_best(results)),
+        Finding("How much is lost when only a problem's numbers change?", describe_losses(results)),
+    ]
     for question in _questions(results):
         if verdicts := [claim for claim in claims if question.is_answered_by(claim)]:
             told = (_tell(results, question, one) for one in _quoted(results, verdicts))

@@ -80,6 +80,23 @@ def skills_table(results: Results) -> Table:
     return Table("skills", title, caption, header, rows, list(_notes(board)))
 
 
+def describe_best(results: Results) -> str:
+    """Name the model with the highest mean and those tied with it, if any models are ranked."""
+    board = SkillsBoard(results)
+    if not (ranked := [model for model in board.cells if board.standings[model]]):
+        return ""
+    best, *others = ranked
+    value, low, high = (board.standings[best][f"exact{end}"] for end in ("", "_low", "_high"))
+    sentence = (
+        f"The highest score is that of {board.name(best)}, with {value:.1f}% exact answers (95% "
+        f"interval {low:.1f} to {high:.1f}) in the mean over {len(board.skills)} generated skills."
+    )
+    tied = [board.name(model) for model in others if board.standings[model]["rank_best"] == 1]
+    return (
+        f"{sentence} The paired test cannot tell it from {', '.join(tied)}." if tied else sentence
+    )
+
+
 def _notes(board: SkillsBoard) -> Iterator[str]:
     """For each model, the skills on which most of its replies have a fault."""
     for model in board.cells:

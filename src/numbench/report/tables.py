@@ -18,6 +18,7 @@ from numbench.report.metric_tables import masking_tables, prediction_tables, sum
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.skills import skills_table
 from numbench.report.table import Entry, Figure, Table
+from numbench.report.variants import variants_table
 
 _AUDITS = (
     "Leaning on numbers is judged as an audit judges it: one model, on the test texts that hold a "
@@ -45,6 +46,7 @@ def result_tables(results: Results, claims: list[dict[str, Any]]) -> list[Table]
     """The tables of metrics that have any rows."""
     tables = [
         skills_table(results),
+        variants_table(results),
         asked_table(results),
         *(leaderboard_table(results, board) for board in leaderboards(results)),
         encodings_table(results, claims),

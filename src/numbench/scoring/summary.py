@@ -44,7 +44,7 @@ def uncertainty(name: str, metric: Metric, estimate: Estimate, groups: int) -> S
     """The ends of a metric's interval and, with several seeds, their standard deviation."""
     low, high = np.clip(estimate.interval(), *metric.bounds)
     if metric.has_exact_ends:  # Resampling gives a score of 0 or 100 an interval of no width.
-        least, most = _binomial_interval(estimate.value / 100, groups)
+        least, most = binomial_interval(estimate.value / 100, groups)
         low, high = min(low, 100 * least), max(high, 100 * most)
     record = {f"{name}_low": round_for_json(low), f"{name}_high": round_for_json(high)}
     if len(estimate.seeds) > 1:
@@ -52,7 +52,7 @@ def uncertainty(name: str, metric: Metric, estimate: Estimate, groups: int) -> S
     return record
 
 
-def _binomial_interval(share: float, count: int) -> tuple[float, float]:
+def binomial_interval(share: float, count: int) -> tuple[float, float]:
     """Clopper and Pearson's interval for a share of so many observations."""
     from scipy.special import betaincinv
 

@@ -105,8 +105,8 @@ class HiddenNumerals(Task):
         gaps = replace(self._gaps, examples=others, train=self._solved_examples)
         return type(self)(self.name, options, gaps)
 
-    def varied(self, **options: Any) -> Self:
-        return type(self)(self.name, replace(self.options, **options), self._gaps)
+    def _with(self, options: TaskOptions) -> Self:
+        return type(self)(self.name, options, self._gaps)
 
     def _grade_replies(self, replies: Sequence[Reply]) -> Columns:
         values, faults = zip(*map(read_reply, self._asked, map(as_kept, replies)), strict=True)

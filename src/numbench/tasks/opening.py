@@ -1,21 +1,22 @@
 """Making a task of a published corpus or of a user's file, with no workspace."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 import pyarrow as pa
 
 from numbench.config.corpora import Corpus, CorpusFile, read_sources
-from numbench.corpora.download import find_or_fetch
-from numbench.corpora.files.corpus import read_user_corpus
+from numbench.corpora.download import fetch_published
+from numbench.corpora.files.answered import KNOWN, decimal_mark, read_answered
+from numbench.corpora.files.corpus import open_corpus, read_user_corpus
+from numbench.corpora.files.sheet import column_key
 from numbench.corpora.prepare import read_rows, tabulate_rows, with_best_split
 from numbench.corpora.splits import SPLITS
-from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say
 from numbench.io.template import template
 from numbench.tasks.hidden_numerals import Gaps, HiddenNumerals
 from numbench.tasks.labelled_texts import LabelledTexts
 from numbench.tasks.numerals import against_training, examples_in, passages_in
+from numbench.tasks.problems.own import own_questions
 from numbench.tasks.task import Request, Task, TaskOptions
 
 # No params.yaml has a say in these, so that a score means the same everywhere.
@@ -48,10 +49,19 @@ def open_published_labels(name: str, options: TaskOptions) -> Task:
 
 
 def open_file(name: str, options: TaskOptions, requests: Collection[Request]) -> Task:
-    """A user's file: its labels for a model that can only label, and otherwise its numerals."""
-    file = CorpusFile(path=name, **options.reading)
+    """A user's file: its questions, labels or numerals, by what it has and the model can do."""
+    reading = dict(options.reading)
+    columns = reading.pop("question", None), reading.pop("answer", None)
+    file = CorpusFile(path=name, **reading)
+    sheet = open_corpus(file, KNOWN | {column_key(column) for column in columns if column})
     is_for_labels = set(requests) == {"predict"}
-    corpus = read_user_corpus(file, as_written=is_for_labels)
+    may_be_questions = any(columns) or not (file.text or is_for_labels)
+    if may_be_questions and (questions := read_answered(sheet, *columns)):
+        if "generate" in requests or any(columns):
+            decimal = decimal_mark(sheet.name, questions, file.locale, "--locale")
+            return own_questions(name, options, sheet, questions, decimal)
+        say(f"{name} has questions, which this model cannot answer. Its numerals are hidden.")
+    corpus = read_user_corpus(file, is_for_labels, sheet)
     if is_for_labels and corpus.content != "labels":
         raise UserError(f"{name} has no labels to score a classifier by. Name them with --label.")
     file = with_best_split(file, corpus.rows, corpus.content)
@@ -68,13 +78,10 @@ def open_file(name: str, options: TaskOptions, requests: Collection[Request]) ->
 
 def _published_rows(name: str) -> pa.Table:
     corpus, catalogue = PUBLISHED[name], read_sources(template("corpora.yaml"))
-
-    def fetch(source: str, name: str) -> Path:
-        (file,) = (file for file in catalogue[source].files if file.name == name)
-        return find_or_fetch(source, file, cache_folder("downloads"))
-
     sources = {source: catalogue[source].model_dump() for source in corpus.sources}
-    return tabulate_rows(name, read_rows(sources, corpus.content, fetch), corpus.content, corpus)[0]
+    return tabulate_rows(
+        name, read_rows(sources, corpus.content, fetch_published), corpus.content, corpus
+    )[0]
 
 
 def _labelled(

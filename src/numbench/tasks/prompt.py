@@ -62,7 +62,7 @@ class Reply(NamedTuple):
 
 
 def as_kept(reply: Reply) -> Reply:
-    """Cut a reply short where it gets stuck. A local model is stopped there, and a server is not."""
+    """Cut a reply short where it gets stuck, as a local model is and a served one is not."""
     stuck = until_stuck(reply.text)
     return Reply(stuck, "cut_short") if stuck else reply
 

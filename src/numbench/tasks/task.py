@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -29,6 +30,7 @@ class TaskOptions:
     shots: int = 5
     style: Style | None = None  # By default, the better one for the model.
     template: str = ""  # A user's own wording, round `{question}`.
+    tolerance: Fraction = Fraction(0)  # Of a written answer, as a share of the right one.
     reading: Mapping[str, Any] = field(default_factory=dict)  # How a user's file is read.
     label_map: Mapping[str, str] = field(default_factory=dict)  # From a model's labels to ours.
 
@@ -42,6 +44,7 @@ class TaskOptions:
             shots=entry.shots,
             style=entry.style,
             template=template,
+            tolerance=Fraction(str(entry.tolerance)),
         )
 
 
@@ -57,6 +60,7 @@ class Task(ABC):
     grading: ClassVar[Grading]
     requests: tuple[Request, ...]  # The ways that it can be asked, the best first.
     note: str = ""  # What a reader of a score should know, such as that it is on a sample.
+    original: str = ""  # The task whose examples this one changes, keeping their ids.
 
     def __init__(self, name: str, options: TaskOptions) -> None:
         self.name, self.options = name, options
@@ -70,6 +74,11 @@ class Task(ABC):
     def n_available(self) -> int:
         """How many examples there are, of which those that are asked may be a sample."""
         return len(self.examples)
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """How many of its source's rows cannot be asked, by a key for each reason."""
+        return {}
 
     @abstractmethod
     def questions(self, request: Request) -> Sequence[Any]:
@@ -96,4 +105,7 @@ class Task(ABC):
 
     def varied(self, **options: Any) -> Self:
         """The same task with other options."""
-        return type(self)(self.name, replace(self.options, **options))
+        return self._with(replace(self.options, **options))
+
+    def _with(self, options: TaskOptions) -> Self:
+        return type(self)(self.name, options)

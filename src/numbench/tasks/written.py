@@ -23,7 +23,7 @@ from numbench.text.statements import Wanted, numbers_in, read_exact
 from numbench.text.thinking import without_thinking
 
 MOST_QUESTIONS = 100_000
-_TOKENS_OF_WORDS = 48  # Those of a sentence round an answer.
+_MOST_RESTATED = 256  # Characters. No answer needs to repeat a whole table.
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,9 @@ class Item:
     answer: str | int | Decimal | Fraction
     details: Mapping[str, Any] = field(default_factory=dict)
     wanted: Wanted = "number"  # The form that a reply must have.
+    working: str = ""  # What a solved example shows, if more than the answer.
+    id: str = ""  # By default, made from the question and its place.
+    group: str = ""  # What it shares with others, such as a context. By default, its question.
 
     @cached_property
     def values(self) -> tuple[Fraction, ...]:
@@ -49,6 +52,7 @@ class WrittenTask(Task):
     instruction: ClassVar[str] = "Answer with the number alone."
     size: ClassVar[int | None] = None  # How many items are asked without a limit, if not all.
     chance: ClassVar[float | None] = None  # The share that guessing gets right, among few answers.
+    wording_tokens: ClassVar[int] = 48  # The room for the words round an answer.
 
     _is_varied = False  # Then what there is to say of its items has been said.
 
@@ -62,7 +66,11 @@ class WrittenTask(Task):
         return ", ".join(map(str if "/" in str(item.answer) else format_exact, values)) or None
 
     def is_correct(self, read: str, item: Item) -> bool:
-        return _values(read) == item.values
+        values, tolerance = _values(read), self.options.tolerance
+        return len(values) == len(item.values) and all(
+            abs(value - right) <= tolerance * abs(right)
+            for value, right in zip(values, item.values, strict=True)
+        )
 
     def held_out(self, split: str) -> Iterator[Item]:
         """The items of a split that are no test items, whatever `items` makes of the split."""
@@ -81,32 +89,33 @@ class WrittenTask(Task):
 
     @cached_property
     def examples(self) -> pa.Table:
-        ids = [f"{digest_text(item.question)}_{at}" for at, item in enumerate(self._asked)]
-        groups = [digest_text(item.question) for item in self._asked]
-        return pa.table({"id": ids, "group": groups, "gold": [str(x.answer) for x in self._asked]})
+        ids = [x.id or f"{digest_text(x.question)}_{at}" for at, x in enumerate(self.asked)]
+        groups = [digest_text(item.group or item.question) for item in self.asked]
+        return pa.table({"id": ids, "group": groups, "gold": [str(x.answer) for x in self.asked]})
 
     def questions(self, request: Request) -> list[Prompt]:
         style, template = self.options.style or "plain", self.options.template
         instruction = "" if template else self.instruction
+        solved = tuple((x.question, x.working or str(x.answer)) for x in self._solved)
         return [
-            Prompt(item.question, instruction, self._solved, style, _room_for(item), template)
-            for item in self._asked
+            Prompt(item.question, instruction, solved, style, self._room_for(item), template)
+            for item in self.asked
         ]
 
     def grade(self, request: Request, answers: Sequence[Reply]) -> Columns:
-        rows = [self._graded(*pair) for pair in zip(answers, self._asked, strict=True)]
+        rows = [self.grade_reply(*pair) for pair in zip(answers, self.asked, strict=True)]
         columns: Columns = {name: [row[name] for row in rows] for name in rows[0]}
         columns["read"] = pa.array(columns["read"], pa.string())
         if self.chance is not None:
             columns["chance"] = [self.chance] * len(rows)
         for name, kind in (("digits", int), ("kind", str)):
-            if all(isinstance(item.details.get(name), kind) for item in self._asked):
-                columns[name] = [item.details[name] for item in self._asked]
+            if all(isinstance(item.details.get(name), kind) for item in self.asked):
+                columns[name] = [item.details[name] for item in self.asked]
         return columns
 
     def transcript(self, answers: Sequence[Reply], run: Run) -> list[dict[str, Any]]:
         records = run.records.astype(object).where(run.records.notna(), None).to_dict("records")
-        rows = zip(records, self._asked, self.questions("generate"), answers, strict=True)
+        rows = zip(records, self.asked, self.questions("generate"), answers, strict=True)
         return [
             {
                 "id": record["id"],
@@ -117,12 +126,14 @@ class WrittenTask(Task):
                 "answer": record["gold"],
                 "correct": record["correct"],
                 "cut_short": record["cut_short"],
+                **({} if item.wanted == "number" else {"wanted": item.wanted}),
                 **item.details,
             }
             for record, item, prompt, reply in rows
         ]
 
-    def _graded(self, reply: Reply, item: Item) -> dict[str, Any]:
+    def grade_reply(self, reply: Reply, item: Item) -> dict[str, Any]:
+        """Read one reply, and return its row of the run."""
         reply = as_kept(reply)
         read = self.read(reply, item)
         is_correct, values = read is not None and self.is_correct(read, item), _values(read)
@@ -144,13 +155,13 @@ class WrittenTask(Task):
         given = numbers_in(item.question)
         if self.chance is not None:  # Then any wrong choice is in the prompt.
             return list(values) == given
-        return values in self._solved_values or {*values} <= {*given}
+        return any(values == x.values for x in self._solved) or {*values} <= {*given}
 
     @cached_property
-    def _solved(self) -> tuple[tuple[str, str], ...]:
-        asked, shots = {item.question for item in self._asked}, self.options.shots
+    def _solved(self) -> list[Item]:
+        asked, shots = {item.question for item in self.asked}, self.options.shots
         others = (x for x in self.held_out("train") if x.question not in asked) if shots else ()
-        solved = tuple((x.question, str(x.answer)) for x in islice(others, shots))
+        solved = list(islice(others, shots))
         if len(solved) < shots and not self._is_varied:
             say(
                 f"{self.name}: only {len(solved)} of its training items are no test items, so it "
@@ -159,11 +170,8 @@ class WrittenTask(Task):
         return solved
 
     @cached_property
-    def _solved_values(self) -> list[tuple[Fraction, ...]]:
-        return [read_exact(answer) for _, answer in self._solved]
-
-    @cached_property
-    def _asked(self) -> list[Item]:
+    def asked(self) -> list[Item]:
+        """The items that are scored."""
         most, split = self.options.limit or self.size, self.options.split or "test"
         too_many = f"{self.name} would ask more than {MOST_QUESTIONS:,} questions. Lower --limit."
         if most and most > MOST_QUESTIONS:
@@ -181,6 +189,11 @@ class WrittenTask(Task):
             )
         return items
 
+    def _room_for(self, item: Item) -> int:
+        """Enough tokens to restate the question's numbers and answer it, at a character each."""
+        restated = sum(not (x.isalpha() or x.isspace()) for x in item.question)
+        return self.wording_tokens + min(restated, _MOST_RESTATED) + len(str(item.answer))
+
     def _items(self, split: str) -> Iterator[Item]:
         for item in self.items(split):
             if not isinstance(item, Item):
@@ -192,9 +205,3 @@ class WrittenTask(Task):
 
 def _values(read: str | None) -> tuple[Fraction, ...]:
     return tuple(map(Fraction, read.split(", "))) if read else ()
-
-
-def _room_for(item: Item) -> int:
-    """Enough tokens to restate the question's numbers and answer it, at a character a token."""
-    restated = sum(not (x.isalpha() or x.isspace()) for x in item.question)
-    return _TOKENS_OF_WORDS + restated + len(str(item.answer))

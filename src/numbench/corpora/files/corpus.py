@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
@@ -37,9 +37,20 @@ class UserCorpus:
     notation: Notation = PLAIN  # That of the file.
 
 
-def read_user_corpus(file: CorpusFile, as_written: bool = False) -> UserCorpus:
+def open_corpus(file: CorpusFile, also_known: Set[str] = frozenset()) -> Sheet:
+    """Open a file as a table. Column names that are `also_known` mark a header too."""
+    named = {column_key(name) for name in (file.text, file.label) if name and not name.isdigit()}
+    dialect = Dialect(file.encoding, file.separator, file.sheet, file.header)
+    return open_sheet(
+        Path(file.path), {*TEXT_NAMES, *LABEL_NAMES, *named, *also_known}, dialect, True
+    )
+
+
+def read_user_corpus(
+    file: CorpusFile, as_written: bool = False, sheet: Sheet | None = None
+) -> UserCorpus:
     """Read a file's rows, with their numbers in the papers' grammar unless `as_written`."""
-    corpus = _read_as_written(file)
+    corpus = _read_as_written(file, sheet or open_corpus(file))
     texts = texts_of(_with_progress(corpus.rows, "finding the notation", len(corpus.rows)))
     corpus.notation = find_notation(texts, file.path, file.locale)
     if not as_written:
@@ -48,11 +59,8 @@ def read_user_corpus(file: CorpusFile, as_written: bool = False) -> UserCorpus:
     return corpus
 
 
-def _read_as_written(file: CorpusFile) -> UserCorpus:
+def _read_as_written(file: CorpusFile, sheet: Sheet) -> UserCorpus:
     """Read a file as questions if it has one of their layouts, and otherwise as texts."""
-    named = {column_key(name) for name in (file.text, file.label) if name and not name.isdigit()}
-    dialect = Dialect(file.encoding, file.separator, file.sheet, file.header)
-    sheet = open_sheet(Path(file.path), TEXT_NAMES | LABEL_NAMES | named, dialect, True)
     columns = Columns(sheet)
     split, group = columns.split(file.label), columns.group(file.group, file.label)
     if split is None and file.split == "given":

@@ -12,13 +12,13 @@ from numbench.corpora.files.formats import open_sheet
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.io.errors import UserError, say
 from numbench.io.predictions import FORMAT_VERSION, RANKS, REPLY_FAULTS
-from numbench.io.runs import Run, has_header, in_its_corpus, read_runs, run_without_header
+from numbench.io.runs import Run, run_without_header
 from numbench.text.replies import read_answer
 from numbench.text.written import decimal_marks, parse_number
 
-_ROW_ID = "{:09d}"  # Of a file that has no ids.
-FIRST_ROW_ID = _ROW_ID.format(0)
-_KNOWN = {"gold", "pred1", "pred", "id"}
+ROW_ID = "{:09d}"  # Of a file that has no ids.
+FIRST_ROW_ID = ROW_ID.format(0)
+_KNOWN = {"gold", "pred1", "pred", "id", "answer", "reply", "response", "prediction"}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 _FLAGS = ("year", "visible", "seen", "apostrophe", "near_duplicate", "proposed", *REPLY_FAULTS)
 
@@ -32,14 +32,8 @@ def open_predictions(path: Path, dialect: Dialect) -> Sheet:
     return sheet
 
 
-def read_predictions(path: Path, dialect: Dialect, decimal: str | None = None) -> Run:
-    """Read a file that has its own answers: a run that numbench stored, or ranked numerals."""
-    if has_header(path):
-        return read_runs([path])[0]
-    return in_its_corpus(_read_sheet(path, open_predictions(path, dialect), decimal), path)
-
-
-def _read_sheet(path: Path, sheet: Sheet, decimal: str | None) -> Run:
+def read_rankings(path: Path, sheet: Sheet, decimal: str | None) -> Run:
+    """Read a table of ranked numerals with their answers, or a run that names no task."""
     if {"id", "group", "format_version"} <= {*sheet.columns}:
         version = sheet.cells(sheet.require("format_version"))[0]
         if parse_number(version) > FORMAT_VERSION:
@@ -54,7 +48,7 @@ def _read_sheet(path: Path, sheet: Sheet, decimal: str | None) -> Run:
         row = int(np.isnan(gold).argmax())
         raise UserError(f"{sheet.place(row)}: gold is {answers[row]!r}. It must be a number.")
     has_ids = sheet.find("id") is not None
-    ids = distinct_ids(sheet) if has_ids else list(map(_ROW_ID.format, range(len(gold))))
+    ids = distinct_ids(sheet) if has_ids else list(map(ROW_ID.format, range(len(gold))))
     groups = ids if (at := sheet.find("group")) is None else map(str.strip, sheet.texts(at))
     columns = {
         "id": ids,

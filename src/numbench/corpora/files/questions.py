@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from numbench.corpora.files.json_records import flatten
-from numbench.corpora.files.sheet import Sheet, column_key
+from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.corpora.questions import drop_questions
 from numbench.corpora.rows import Dropped, Row
 from numbench.io.errors import UserError, say
@@ -60,6 +60,24 @@ def read_questions(
                     f"{sheet.place(at)}: a passage or a question is no string. Mend it."
                 )
     offsets.report()
+
+
+def nested_questions(sheet: Sheet) -> Iterator[tuple[int, str, str, str]]:
+    """The row, context, question and first answer of each in SQuAD's, MRQA's or DROP's layout."""
+    for row, entry in enumerate(_entries(sheet)):
+        try:
+            for part in entry.get("paragraphs", [entry]):
+                context = part.get("context") or part.get("passage", "")
+                for pair in part.get("qas") or part.get("qa_pairs", []):
+                    yield row, as_text(context), as_text(pair["question"]), _first(pair, context)
+        except (KeyError, TypeError, AttributeError, IndexError):
+            raise UserError(f"{sheet.place(row)} is unlike the other entries. Mend it.") from None
+
+
+def _first(pair: dict[str, Any], context: str) -> str:
+    if isinstance(answer := pair.get("answer"), dict):  # DROP's.
+        return as_text(answer.get("number")) or "; ".join(answer.get("spans") or [])
+    return next((as_text(text) for text, _ in _answers(pair, context)), "")
 
 
 @dataclass

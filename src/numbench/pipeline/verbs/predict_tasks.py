@@ -1,6 +1,7 @@
 """The `ask` stages: one model of the section `evaluation`, on all of its tasks."""
 
-from numbench.config.evaluated import ModelEntry, evaluation_settings
+from numbench.config.evaluated import evaluation_settings
+from numbench.config.evaluation import AskedModel
 from numbench.config.training import Training
 from numbench.evaluation.loading import find_model
 from numbench.evaluation.runner import Runner
@@ -9,18 +10,18 @@ from numbench.io.files import atomic_folder, write_json, write_json_lines
 from numbench.io.runs import write_run
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.own_code import watch_own_file
-from numbench.tasks.registry import expand_names, open_task
+from numbench.tasks.registry import open_tasks
 from numbench.tasks.task import TaskOptions
 
 
 def run(inputs: Inputs, name: str) -> None:
-    entry = inputs.settings(ModelEntry, "evaluation", "models", name)
-    names = expand_names(inputs.parameter("evaluation", "tasks"))
+    entry = inputs.settings(AskedModel, "evaluation", "models", name)
+    names = [*inputs.parameter("evaluation", "tasks"), *entry.more_tasks]
     for path in (inputs.parameter("evaluation", "files") or {}).values():
         watch_own_file(inputs, path)
     training = Training(window=TaskOptions.window)
     model, options = find_model(entry, training), TaskOptions().as_for(entry)
-    tasks = [open_task(task, options, model.answers) for task in names]
+    tasks = open_tasks(names, options, model.answers).values()
     settings, output = evaluation_settings(entry, training), paths.asked_results(name)
     with (
         Runner(model, made_by=inputs.digest()) as runner,

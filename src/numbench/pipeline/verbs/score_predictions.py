@@ -6,7 +6,7 @@ from tqdm import tqdm
 
 from numbench.config.cells import Cell, cells_by_corpus, cells_of, on_leaderboard
 from numbench.config.models import UNTUNED
-from numbench.config.params import parse_params
+from numbench.config.params import Params, parse_params
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_json
 from numbench.io.records import read_record
@@ -14,7 +14,8 @@ from numbench.io.runs import Runs, read_runs
 from numbench.pipeline.inputs import Inputs
 from numbench.scoring.leaderboard import OVERALL, rank_rows
 from numbench.scoring.summary import Summary, as_single_guess, round_for_json, summarise
-from numbench.tasks.cells import asked_cells, by_protocol, skill_cells
+from numbench.scoring.variants import against_original
+from numbench.tasks.cells import asked_cells, asked_record, by_protocol, skill_cells, variant_cells
 
 
 def run(inputs: Inputs) -> None:
@@ -28,9 +29,13 @@ def run(inputs: Inputs) -> None:
                     write_json(folder / f"{key}.json", metrics)
         for is_written in (False, True):
             _write_leaderboard(on_leaderboard(cells_of(params), is_written), is_written, folder)
+        losses = _score_variants(params)
         for _, cells in by_protocol(asked_cells(params)):
             for cell, metrics in _score_task(cells).items():
-                write_json(folder / f"{cell.key}.json", metrics)
+                left_out = asked_record(cell).get("left_out", {})
+                write_json(
+                    folder / f"{cell.key}.json", metrics | left_out | losses.get(cell.key, {})
+                )
         for model, standing in _rank_on_skills(skill_cells(params)).items():
             write_json(paths.skills_standing_file(model, folder), standing)
 
@@ -61,6 +66,16 @@ def _score_task(cells: list[Cell]) -> dict[Cell, Summary]:
         for cell in cells
         if cell.method in runs
     }
+
+
+def _score_variants(params: Params) -> dict[str, Summary]:
+    """Pair each model's variants of word problems with the originals, by the cells' keys."""
+    losses: dict[str, Summary] = {}
+    for original, variants in variant_cells(params):
+        runs = {x.key: read_runs(x.files)[0] for x in variants.values() if x.has_been_run}
+        if runs and original.has_been_run:
+            losses |= against_original(original.key, read_runs(original.files)[0], runs)
+    return losses
 
 
 def _rank_on_skills(skills: dict[str, list[Cell]]) -> dict[str, Summary]:

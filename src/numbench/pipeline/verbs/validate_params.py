@@ -17,7 +17,7 @@ from numbench.io.paths import EVALUATION_FILES, OWN_ENCODINGS, PARAMS, task_fold
 from numbench.pipeline.inputs import Inputs
 from numbench.tasks.baselines import labels, numerals
 from numbench.tasks.prompt import read_template
-from numbench.tasks.registry import TASKS, expand_names, require_task
+from numbench.tasks.registry import TASKS, expand_names, original_of, require_task
 
 _MEDIAN_IS_KNOWN_TO_WORK = {"mwp", "cel", "hybrid"}
 
@@ -95,11 +95,11 @@ def _check_paths(params: Params) -> None:
 def _check_evaluation(params: Params) -> None:
     """Refuse an unknown task, and any file of the user's whose edits would rerun nothing."""
     section = params.evaluation
-    tasks = expand_names(section.tasks)
+    tasks = expand_names(section.every_task)
     require_distinct("evaluation.tasks", map(task_folder, tasks))
     for task in tasks:
         require_task(task, f"{PARAMS}: evaluation.tasks")
-    names = [task for task in tasks if task not in TASKS]
+    names = [task for task in tasks if task not in TASKS and not original_of(task)]
     names += [entry.model for entry in section.models.values() if not entry.url]
     for entry in section.models.values():
         if entry.prompt:
@@ -107,7 +107,7 @@ def _check_evaluation(params: Params) -> None:
             names.append(entry.prompt)
     if prompted := [name for name, x in params.prediction.evaluated().items() if x.prompt]:
         raise UserError(
-            f"{PARAMS}: prediction: {prompted[0]} has a `prompt`, which is for the written answers "
+            f"{PARAMS}: prediction: {prompted[0]} has a `prompt`, which is a key "
             "of the section `evaluation`. Remove it here."
         )
     watched = [Path(path).resolve() for path in section.files.values()]

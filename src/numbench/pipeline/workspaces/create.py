@@ -17,7 +17,17 @@ from numbench.io.template import template
 from numbench.pipeline.workspaces.own_data import describe_own_data
 from numbench.pipeline.workspaces.template import CODE, install_code
 
-PROFILES = ("root", "demo", "extended", "base", "paper", "leaderboard", "encodings", "skills")
+PROFILES = (
+    "root",
+    "demo",
+    "extended",
+    "base",
+    "paper",
+    "leaderboard",
+    "encodings",
+    "skills",
+    "problems",
+)
 _IGNORED = [
     *("/data/", "/models/", "/.scratch/", "/dvc_plots/", f"/{CODE}/.venv"),
     *("__pycache__/", ".*.partial"),

@@ -1,0 +1,29 @@
+"""What every harness is given: a task's prompts, and the grade of a reply to one."""
+
+from functools import cache
+from typing import Any
+
+from numbench.tasks.prompt import Prompt, Reply, Style
+from numbench.tasks.registry import expand_names, open_tasks
+from numbench.tasks.task import TaskOptions
+from numbench.tasks.written import WrittenTask
+
+SKILLS = expand_names(["skills"])
+PROBLEMS = expand_names(["svamp/all", "gsm8k"])
+MAX_TOKENS = 2048  # Of a reply in chat style, as in `numbench eval`.
+
+
+@cache
+def offered_task(name: str, limit: int | None = None, shots: int = 5) -> WrittenTask:
+    task = open_tasks([name], TaskOptions(limit=limit, shots=shots))[name]
+    assert isinstance(task, WrittenTask)
+    return task
+
+
+def prompts_of(task: WrittenTask, style: Style) -> list[Prompt]:
+    return task.varied(style=style).questions("generate")
+
+
+def grade(task: WrittenTask, place: int, reply: Reply) -> dict[str, Any]:
+    """Grade the reply to the item at `place`, as `numbench eval` does."""
+    return task.grade_reply(reply, task.asked[place])

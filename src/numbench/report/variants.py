@@ -1,0 +1,82 @@
+"""The table of word problems with changed numbers, and what it shows in words."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from numbench.io.records import Record
+from numbench.report.asked import model_in_words
+from numbench.report.results import Results
+from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.scoring.variants import EVERY
+from numbench.tasks.cells import variant_cells
+
+_WITH = {
+    "redrawn": "other numbers of the same size",
+    "larger": "numbers a thousand times larger",
+    "words": "the same numbers in words",
+}
+
+
+class _Standing(NamedTuple):
+    """One model on one set of problems: its metrics on the originals, and on each variant."""
+
+    problems: str
+    model: str
+    original: Record
+    variants: dict[str, Record]
+
+
+def variants_table(results: Results) -> Table:
+    """A row for each model and variant, with its paired loss."""
+    rows: list[list[Entry]] = []
+    notes = []
+    for problems, model, original, variants in _standings(results):
+        for variant, metrics in variants.items():
+            before, loss = metrics["exact_original"], figure_of(metrics, "loss")
+            scores = Figure(before), Figure(before - metrics["loss"]), loss, metrics["verdict"]
+            rows.append([model, f"{problems}/{variant}", f"{metrics['n_paired']:,}", *scores])
+        if EVERY in original:
+            notes.append(
+                f"{model} is right in the original and every variant on "
+                f"{figure_of(original, EVERY)} percent of {original['n_in_every_variant']:,} "
+                f"problems of {problems}."
+            )
+    meanings = "; ".join(f"{name} has {meaning}" for name, meaning in _WITH.items())
+    caption = (
+        f"Exact answers in percent, on the same problems before and after: {meanings}. Intervals "
+        "are 95%. A verdict needs a paired p below 0.05, after Holm's correction for a model's "
+        "variants. Inconclusive does not mean equal."
+    )
+    header = ["model", "variant", "pairs", "original", "changed", "points lost", "verdict"]
+    return Table("variants", "Word problems with changed numbers", caption, header, rows, notes)
+
+
+def describe_losses(results: Results) -> str:
+    """A sentence for each model, with what it loses in each variant."""
+    return " ".join(
+        f"On {original['n']:,} problems of {problems}, {model} solves {original['exact']:.1f}%; it "
+        + ", ".join(_loss_in_words(*pair) for pair in variants.items())
+        + "."
+        for problems, model, original, variants in _standings(results)
+    )
+
+
+def _loss_in_words(variant: str, metrics: Record) -> str:
+    sign = -1 if metrics["loss"] < 0 else 1
+    low, high = sorted(sign * metrics[end] for end in ("loss_low", "loss_high"))
+    undecided = "; undecided" if metrics["verdict"] == "inconclusive" else ""
+    return (
+        f"{'gains' if sign < 0 else 'loses'} {abs(metrics['loss']):.1f} points with "
+        f"{_WITH[variant]} (95% interval {low:z.1f} to {high:z.1f}{undecided})"
+    )
+
+
+def _standings(results: Results) -> Iterator[_Standing]:
+    for cell, cells in variant_cells(results.params):
+        scored = {task: x for task in cells if "loss" in (x := results.metrics(cells[task]))}
+        if scored:
+            variants = {task.rpartition("/")[2]: metrics for task, metrics in scored.items()}
+            problems = next(iter(scored)).rpartition("/")[0]
+            yield _Standing(
+                problems, model_in_words(results, cell), results.metrics(cell), variants
+            )

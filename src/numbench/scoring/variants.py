@@ -1,0 +1,67 @@
+"""What a model loses on the same problems when only their numbers change."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from numbench.config.claims import FEWEST_GROUPS, Contrast
+from numbench.io.runs import Run
+from numbench.scoring.bootstrap import ALPHA
+from numbench.scoring.paired import Difference, differences, draws_for, holm
+from numbench.scoring.summary import (
+    binomial_interval,
+    on_shared_examples,
+    round_for_json,
+    summarise,
+)
+
+EVERY = "right_in_every_variant"
+
+
+def against_original(
+    name: str, original: Run, variants: Mapping[str, Run]
+) -> dict[str, dict[str, Any]]:
+    """Further metrics by task: each variant's paired loss and verdict, and `EVERY` under `name`."""
+    runs = {task: [_paired(run)] for task, run in {name: original, **variants}.items()}
+    pairs = {x: on_shared_examples({name: runs[name], x: runs[x]}) for x in variants}
+    pairs = {task: pair for task, pair in pairs.items() if len(pair[name][0].records)}
+    found = {
+        task: differences(pair, [Contrast(name, task, "exact")], draws_for(len(pairs)))[0]
+        for task, pair in pairs.items()
+    }
+    adjusted = holm([difference.p for difference in found.values()])
+    metrics = {
+        task: {"n_paired": len(pairs[task][name][0].records)} | _loss(difference, p)
+        for (task, difference), p in zip(found.items(), adjusted, strict=True)
+    }
+    return metrics | {name: _in_every([run for (run,) in on_shared_examples(runs).values()])}
+
+
+def _paired(run: Run) -> Run:
+    """A run without its answers, which a variant changes."""
+    return run.with_records(run.records.drop(columns="gold").sort_values("id", ignore_index=True))
+
+
+def _loss(difference: Difference, p: float) -> dict[str, Any]:
+    low, high = difference.low, difference.high
+    if low == high:  # Every pair came out alike, which says only that few would not.
+        few = 100 * binomial_interval(0, difference.groups)[1]
+        low, high = max(low - few, -100), min(high + few, 100)
+    verdict = "inconclusive"
+    if p < ALPHA and difference.groups >= FEWEST_GROUPS:
+        verdict = "worse" if difference.effect > 0 else "better"
+    figures = {"exact_original": difference.value, "loss": difference.effect}
+    figures |= {"loss_low": low, "loss_high": high, "p_adjusted": p}
+    return {key: round_for_json(value) for key, value in figures.items()} | {"verdict": verdict}
+
+
+def _in_every(runs: list[Run]) -> dict[str, Any]:
+    """The share of the problems that all the runs have, which all got right."""
+    first = runs[0]
+    if not len(first.records):
+        return {}
+    correct = np.all([run.records["correct"] for run in runs], axis=0)
+    summary = summarise({"": [first.with_records(first.records.assign(correct=correct))]})[""]
+    figures = {f"{EVERY}{end}": summary[f"exact{end}"] for end in ("", "_low", "_high")}
+    return figures | {"n_in_every_variant": summary["n"]}

@@ -1,0 +1,48 @@
+"""GSM8K: word problems of several steps, whose solved examples show their working."""
+
+import json
+import re
+
+from numbench.corpora.download import fetch_published
+from numbench.tasks.problems.variants import Problem
+from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
+from numbench.tasks.prompt import Reply
+from numbench.tasks.task import TaskOptions
+from numbench.tasks.written import Item
+
+NOTE = "GSM8K, by Cobbe et al. 2021"
+_VALIDATION = 500  # The last problems of the training split.
+_LONGEST_SOLVED = 400  # Characters, so that five fit in a small model.
+_CALCULATION = re.compile("<<[^<>]*>>")
+_CONCLUSION = re.compile(r"(?i)answer is|\\boxed|####")
+
+
+class Gsm8k(WordProblems):
+    """The working stands on one line, since a plain reply ends with its line."""
+
+    instruction = 'Work step by step, and end with "The answer is" and the number.'
+    wording_tokens = 256
+
+    def read(self, reply: Reply, item: Item) -> str | None:
+        if reply.ending == "cut_short" and not _CONCLUSION.search(reply.text):
+            return None  # Its numbers are steps on the way.
+        return super().read(reply, item)
+
+
+def open_gsm8k(name: str, options: TaskOptions) -> Gsm8k:
+    train = _read_split("train")
+    short = [x for x in train[:-_VALIDATION] if len(x.question + x.working) <= _LONGEST_SOLVED]
+    spare = {"train": short, "validation": train[-_VALIDATION:]}
+    return Gsm8k(name, options, ProblemSet(list(map(Problem, _read_split("test"))), spare, NOTE))
+
+
+def _read_split(split: str) -> list[Item]:
+    items = []
+    with fetch_published("gsm8k", f"{split}.jsonl").open(encoding="utf-8") as lines:
+        for place, entry in enumerate(map(json.loads, lines)):
+            steps, _, answer = _CALCULATION.sub("", entry["answer"]).rpartition("####")
+            answer = answer.strip().replace(",", "")
+            sentences = (f"{line.strip().rstrip('.')}." for line in steps.strip().split("\n"))
+            working = " ".join([*sentences, f"The answer is {answer}."])
+            items.append(Item(entry["question"], answer, working=working, id=f"{split}-{place}"))
+    return items

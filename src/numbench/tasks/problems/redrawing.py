@@ -1,0 +1,98 @@
+"""New operands for an equation, such that the story round it still holds."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence, Set
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from numbench.text.equations import Equation, Step
+from numbench.text.exact import format_exact
+
+_TRIES = 300
+Operands = dict[Fraction, Fraction]  # From each old one to the new.
+
+
+class Slot(NamedTuple):
+    """An operand that can be drawn anew, and the decimal places that it is written with."""
+
+    value: Fraction
+    places: int
+
+
+def redraw_operands(
+    equation: Equation,
+    slots: Sequence[Slot],
+    others: Set[Fraction],
+    scale: int,
+    draw: random.Random,
+) -> Operands:
+    """Draw operands that give another answer, as many of them new as can be. There may be none.
+
+    Each keeps its number of digits, before `scale`, and its order among the rest and the `others`
+    of the text. Every step keeps its sign, and a whole result stays whole.
+    """
+    ranges = {slot: _range(slot, others, scale) for slot in sorted(slots)}
+    old = equation.steps(equation.operands)
+    best: Operands = {}
+    for _ in range(_TRIES if ranges and all(ranges.values()) else 0):
+        drawn = {x.value: Fraction(draw.choice(units), 10**x.places) for x, units in ranges.items()}
+        for new in _without_remainder(equation, drawn, old):
+            is_allowed = all(_is_among(new[x.value] * 10**x.places, ranges[x]) for x in ranges)
+            is_ordered = all(first < second for first, second in pairwise(new.values()))
+            if is_allowed and is_ordered and _is_like(_steps(equation, new), old):
+                best = max(best, new, key=_count_new)
+        if _count_new(best) == len(ranges):
+            break
+    return best
+
+
+def _range(slot: Slot, others: Set[Fraction], scale: int) -> range:
+    """The values that an operand can take, in units of its last place."""
+    unit = 10**slot.places
+    size = Fraction(10 ** (len(str(int(slot.value * unit))) - 1), unit)
+    above = max((x for x in others | {Fraction(1)} if x < slot.value), default=0)
+    below = min([10 * size, *(x for x in others if x > slot.value)])
+    least = max(math.ceil(size * scale * unit), math.floor(above * scale * unit) + 1)
+    return range(least, math.ceil(below * scale * unit))
+
+
+def _is_among(units: Fraction, allowed: range) -> bool:
+    return units.denominator == 1 and int(units) in allowed
+
+
+def _steps(equation: Equation, new: Operands) -> list[Step]:
+    try:
+        return equation.steps([new.get(operand, operand) for operand in equation.operands])
+    except ZeroDivisionError:
+        return []
+
+
+def _without_remainder(equation: Equation, drawn: Operands, old: list[Step]) -> Iterator[Operands]:
+    """The operands as drawn, and then with each moved so that a division may come out.
+
+    Large numbers all but never divide by chance.
+    """
+    yield drawn
+    for step, before in zip(_steps(equation, drawn), old, strict=False):
+        if step.division and before.value.denominator == 1 and step.value.denominator > 1:
+            above, below = step.division
+            for key, value in drawn.items():
+                for move in (-(above % below), above % below, -(value % below)):
+                    yield drawn | {key: value + move}
+
+
+def _is_like(new: list[Step], old: list[Step]) -> bool:
+    """Whether the steps are of the kind that they were, and give another answer."""
+    if not new or new[-1].value == old[-1].value:
+        return False
+    return all(
+        (now.value > 0, now.value < 0) == (was.value > 0, was.value < 0)
+        and (now.value.denominator == 1 or was.value.denominator > 1)
+        for now, was in zip(new, old, strict=True)
+    ) and ("/" not in format_exact(new[-1].value) or "/" in format_exact(old[-1].value))
+
+
+def _count_new(operands: Operands) -> int:
+    return sum(old != new for old, new in operands.items())

@@ -1,0 +1,104 @@
+"""The base of the tasks that ask a fixed set of problems, or a variant of it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Self
+
+from tqdm import tqdm
+
+from numbench.io.errors import UserError
+from numbench.io.files import digest_text
+from numbench.tasks.problems.stock import stock_items
+from numbench.tasks.problems.variants import VARIANTS, Problem
+from numbench.tasks.task import TaskOptions
+from numbench.tasks.written import MOST_QUESTIONS, Item, WrittenTask
+
+
+@dataclass(frozen=True)
+class ProblemSet:
+    """The problems that are scored, and any others by their split."""
+
+    tested: Sequence[Problem]
+    spare: Mapping[str, Sequence[Item]] = field(default_factory=dict)
+    note: str = ""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    decimal: str = "point"  # The mark that the answers are written with.
+
+
+class WordProblems(WrittenTask):
+    """Asks the problems in their order or, under a limit, a seeded sample of them."""
+
+    def __init__(
+        self, name: str, options: TaskOptions, problems: ProblemSet, variant: str = ""
+    ) -> None:
+        super().__init__(name, options)
+        if options.split == "validation" and variant:
+            raise UserError(f"--split: {name} is asked on its test problems only. Leave it out.")
+        self._problems, self._variant, self.note = problems, variant, problems.note
+        self.original = name.removesuffix(f"/{variant}") if variant else ""
+
+    @property
+    def variant_names(self) -> list[str]:
+        """The names of its variants. It has none without equations."""
+        has_equations = any(problem.equation for problem in self._problems.tested)
+        return [f"{self.name}/{variant}" for variant in VARIANTS] if has_equations else []
+
+    def variant(self, name: str) -> Self:
+        """The task of one of `variant_names`."""
+        if name not in self.variant_names:
+            raise UserError(f"{name}: {self.name} has no equations, so it has no variants.")
+        return type(self)(name, self.options, self._problems, name.rpartition("/")[2])
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self._tested[0])
+
+    @property
+    def n_available(self) -> int:
+        if self.options.split == "validation":
+            return len(self.examples)
+        return len(self._problems.tested) - self._tested[1]
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        return {"n_not_changed": self._tested[1]} if self._variant else {**self._problems.left_out}
+
+    def items(self, split: str) -> Iterator[Item]:
+        if split in ("test", "all"):
+            if not self.has_items:
+                raise UserError(f"{self.name}: no problem can be changed. Check the equations.")
+            return iter(self._tested[0])
+        if spare := self._problems.spare.get(split):
+            return iter(sorted(spare, key=lambda item: digest_text(item.question)))
+        return islice(stock_items(split), 200)
+
+    def held_out(self, split: str) -> Iterator[Item]:
+        tested = {problem.item.question for problem in self._problems.tested}
+        return (item for item in self.items(split) if item.question not in tested)
+
+    def _with(self, options: TaskOptions) -> Self:
+        task = type(self)(self.name, options, self._problems, self._variant)
+        if options.limit == self.options.limit:
+            task._tested = self._tested  # Redrawing takes time.
+        return task
+
+    @cached_property
+    def _tested(self) -> tuple[list[Item], int]:
+        """The items, and how many problems were passed over since they could not be changed."""
+        problems, limit = self._problems.tested, self.options.limit
+        if limit and limit < len(problems):
+            problems = sorted(problems, key=lambda problem: digest_text(problem.item.id))
+        if not self._variant:
+            return [problem.item for problem in problems], 0
+        items: list[Item] = []
+        passed_over = 0
+        for problem in tqdm(problems, self.name, delay=3, leave=False):
+            if item := VARIANTS[self._variant](problem):
+                items.append(item)
+            else:
+                passed_over += 1
+            if len(items) == (limit or MOST_QUESTIONS + 1):
+                break
+        return items, passed_over

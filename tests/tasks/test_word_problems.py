@@ -1,0 +1,154 @@
+"""SVAMP and GSM8K, and word problems with their numbers changed."""
+
+import json
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from chat_server import completion, prompt_of
+from hypothesis import given
+from hypothesis import strategies as st
+from support import editing_params, load, run_reports, run_stage, table_text, write_csv
+
+from numbench.tasks.problems.variants import Problem, redrawn, respelt
+from numbench.tasks.prompt import Reply
+from numbench.tasks.registry import open_task, open_tasks
+from numbench.tasks.task import TaskOptions
+from numbench.tasks.written import Item
+from numbench.text.equations import parse_equation
+
+
+@pytest.fixture
+def mirror(reference, monkeypatch):
+    monkeypatch.setenv("NUMBENCH_MIRROR", str(reference / "corpora"))
+
+
+def problem(question, written):
+    equation = parse_equation(written)
+    return Problem(Item(question, str(equation.answer)), equation)
+
+
+def numbers(text):
+    return [int(x) for x in re.findall(r"\d+", text)]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 1000]))
+def test_a_redrawn_problem_keeps_its_story(seed, scale):
+    text = "In 2019 Al had 87 pens and 40 pins. He lost 15 pens, and gave 1 share to each of 6."
+    item = redrawn(problem(text, "(87 - 15) / 6 * 1"), scale, seed)
+    year, had, pins, lost, share, people = numbers(item.question)
+    assert re.sub(r"\d+", "#", item.question) == re.sub(r"\d+", "#", text)
+    assert (year, pins, share) == (2019, 40 * scale, 1)
+    assert 100 * scale > had > pins > lost >= 10 * scale > people > scale
+    assert Fraction(had - lost, people) == int(item.answer) != 12
+    assert item.details == {"equation": f"({had} - {lost}) / {people} * 1"}
+
+
+def test_what_could_be_a_constant_or_stands_twice_stays():
+    item = redrawn(problem("She drives 60 km/h for 30 minutes.", "60 * 30 / 60"))
+    assert numbers(item.question)[0] == 60 and int(item.answer) == numbers(item.question)[1] != 30
+    assert redrawn(problem("Al has 5 and Bo has five.", "5 + 5")) is None
+    assert redrawn(Problem(Item("Add 2 and 3.", 6), parse_equation("2 + 3"))) is None
+    item = redrawn(problem("Take 20% of $1,250.50.", "1250.5 * 20%"), 1000)
+    assert re.fullmatch(r"Take 20% of \$\d,\d{3},\d{3}\.\d\d\.", item.question)
+
+
+def test_the_same_values_are_written_another_way():
+    item = respelt(problem("21 pupils of the 4th grade paid $ 3 for 1.5 kg.", "21 * 3"))
+    assert item.question == "Twenty-one pupils of the 4th grade paid $ 3.00 for one point five kg."
+    assert item.answer == "63"
+
+
+@pytest.mark.slow
+def test_most_of_svamp_is_redrawn_and_no_solved_example_is_of_it(mirror):
+    tasks = open_tasks(["svamp/all"], TaskOptions())
+    originals = {item.id: item for item in tasks["svamp"].asked}
+    assert len(originals) == len(tasks["svamp/words"].asked) == 1000
+    for name in ("svamp/redrawn", "svamp/larger"):
+        items = tasks[name].asked
+        assert len(items) == 1000 - tasks[name].left_out["n_not_changed"] >= 900
+        assert "chal-680" not in {item.id for item in items}  # Its equation has another answer.
+        for item in items:
+            equation = item.details["equation"]
+            assert eval(re.sub(r"[\d.]+", r"Fraction('\g<0>')", equation)) == int(item.answer) > 0
+            assert item.answer != originals[item.id].answer
+    solved = {prompt.solved for task in tasks.values() for prompt in task.questions("generate")}
+    (pairs,) = solved
+    assert len(pairs) == 5 and not dict(pairs).keys() & {x.question for x in originals.values()}
+
+
+def test_gsm8k_shows_the_working_of_training_problems(mirror, reference):
+    task = open_task("gsm8k", TaskOptions())
+    with (reference / "corpora/gsm8k/train.jsonl").open() as lines:
+        train = {entry["question"]: entry["answer"] for entry in map(json.loads, lines)}
+    solved = task.questions("generate")[0].solved
+    assert len(task.asked) == 1319 and len(solved) == 5
+    for question, working in solved:
+        assert working.endswith(f"The answer is {train[question].split()[-1]}.")
+        assert working.count(". ") > 1 and not re.search("[\n<#]", working)
+    item = task.asked[0]  # Its answer is 18.
+    assert task.grade_reply(Reply("9 * 2 = $18. The answer is 18."), item)["correct"]
+    assert task.grade_reply(Reply("She has 18 eggs. Then", "cut_short"), item)["read"] is None
+
+
+@pytest.fixture
+def remembered(here, served):
+    """A file of 40 sums, and a server that remembers half of them and can add the others."""
+    rows = [
+        (f"{'Al' if at % 2 else 'Bo'} has {50 + at} and gets 7. How many?", 57 + at, f"{50 + at}+7")
+        for at in range(40)
+    ]
+    write_csv("sums.csv", [("question", "answer", "equation"), *rows])
+    known = {question: answer for question, answer, _ in rows}
+
+    def reply(request):
+        asked = prompt_of(request)
+        return completion(str(sum(numbers(asked)) if "Al" in asked else known.get(asked, 0)))
+
+    served.reply = reply
+    return served.url
+
+
+def test_a_model_that_remembers_loses_what_it_cannot_work_out(remembered, numbench):
+    asked = "eval", "llm", "--url", remembered, "--on", "sums.csv"
+    results = numbench(*asked, "--json", "-o", "out").json
+    assert [x["exact"] for x in results.values()] == [100, 50, 50, 0]
+    larger = results["sums.csv/larger"]
+    assert (larger["n_paired"], larger["loss"], larger["verdict"]) == (40, 50, "worse")
+    assert 30 < larger["loss_low"] < 40 and 60 < larger["loss_high"] < 70
+    assert results["sums.csv"]["right_in_every_variant"] == 0
+    row = json.loads(Path("out/sums_csv_larger.jsonl").read_text().splitlines()[0])
+    assert sum(numbers(row["equation"])) == int(row["answer"]) > 10_000
+    named = numbench(*asked[:-1], "sums.csv/redrawn", "--json").json
+    assert list(named) == ["sums.csv", "sums.csv/redrawn"]
+    assert named["sums.csv"]["right_in_every_variant"] == 50
+    few = numbench(*asked, "--limit", 6).out
+    assert "inconclusive" in few and "worse" not in few
+
+
+def test_no_loss_on_a_few_problems_still_has_a_wide_interval(remembered, served, numbench):
+    served.reply = lambda request: completion(str(sum(numbers(prompt_of(request)))))
+    results = numbench("eval", "llm", "--url", remembered, "--on", "sums.csv", "--json").json
+    found = results["sums.csv/redrawn"]
+    assert (found["loss"], found["verdict"]) == (0, "inconclusive")
+    assert found["loss_high"] == pytest.approx(100 * (1 - 0.025 ** (1 / 40)), abs=1e-3)
+
+
+def test_the_pipeline_says_what_each_model_loses(remembered, numbench):
+    numbench("init", ".", "--profile", "problems")
+    with editing_params() as params:
+        model = {"model": "llm", "url": remembered, "limit": 40}
+        params["evaluation"] = {
+            "tasks": ["sums.csv/all"],
+            "models": {"one": model, "two": model | {"more_tasks": ["skills/add"]}},
+            "files": {"sums": "sums.csv"},
+        }
+    run_stage("validate", "params", ".numbench/corpora.yaml")
+    for name in ("one", "two"):
+        run_stage("predict", "tasks", name)
+    run_reports("score", "tables")
+    assert load("metrics/evaluation/sums_csv/redrawn/one.json")["loss"] == 50
+    assert [x.name for x in Path("metrics/evaluation/skills/add").iterdir()] == ["two.json"]
+    assert "| sums.csv/larger | 40 | 100.0 | 50.0 | 50.0 [" in table_text("tables/variants.md")
+    assert "loses 50.0 points with other numbers" in Path("tables/findings.md").read_text()
