@@ -45,6 +45,13 @@ def test_a_redrawn_problem_keeps_its_story(seed, scale):
     assert item.details == {"equation": f"({had} - {lost}) / {people} * 1"}
 
 
+@given(st.integers(0, 10**6))
+def test_an_amount_that_the_story_only_implies_stays_positive(seed):
+    text = "Al has 16 fewer than Bo. Bo has 15 more than Cy, who has 12. Cy has how many more?"
+    fewer, more, of_cy = numbers(redrawn(problem(text, "16 - 15"), seed=seed).question)
+    assert of_cy + more - fewer > 0
+
+
 def test_what_could_be_a_constant_or_stands_twice_stays():
     item = redrawn(problem("She drives 60 km/h for 30 minutes.", "60 * 30 / 60"))
     assert numbers(item.question)[0] == 60 and int(item.answer) == numbers(item.question)[1] != 30

@@ -150,7 +150,11 @@ class _Reader:
         numbers = self._numbers(text)
         values = [number.value for number in numbers]
         if len(set(values)) < 2:
-            is_sum = any(_joined(_OPERATOR, text, *pair) for pair in pairwise(numbers))
+            is_sum = any(
+                _joined(_OPERATOR, text, first, second)
+                for first, second in pairwise(numbers)
+                if (first.form == "words") == (second.form == "words")  # Not `five (5)`.
+            )
             return [math.nan] if is_sum and not self._results(text, numbers) else values[:1]
         if self._wanted == "larger":
             return self._said_larger(text) or values

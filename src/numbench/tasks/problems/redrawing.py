@@ -4,13 +4,14 @@ import math
 import random
 from collections.abc import Iterator, Sequence, Set
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from numbench.text.equations import Equation, Step
 from numbench.text.exact import format_exact
 
 _TRIES = 300
+_MOST_RELATED = 8  # Numbers of a text. More are a table, and no story.
 Operands = dict[Fraction, Fraction]  # From each old one to the new.
 
 
@@ -40,8 +41,8 @@ def redraw_operands(
         drawn = {x.value: Fraction(draw.choice(units), 10**x.places) for x, units in ranges.items()}
         for new in _without_remainder(equation, drawn, old):
             is_allowed = all(_is_among(new[x.value] * 10**x.places, ranges[x]) for x in ranges)
-            is_ordered = all(first < second for first, second in pairwise(new.values()))
-            if is_allowed and is_ordered and _is_like(_steps(equation, new), old):
+            is_sound = is_allowed and _is_like(_steps(equation, new), old)
+            if is_sound and _keeps_relations(new, others, scale):
                 best = max(best, new, key=_count_new)
         if _count_new(best) == len(ranges):
             break
@@ -92,6 +93,20 @@ def _is_like(new: list[Step], old: list[Step]) -> bool:
         and (now.value.denominator == 1 or was.value.denominator > 1)
         for now, was in zip(new, old, strict=True)
     ) and ("/" not in format_exact(new[-1].value) or "/" in format_exact(old[-1].value))
+
+
+def _keeps_relations(new: Operands, others: Set[Fraction], scale: int) -> bool:
+    """Whether the operands keep their order, and any two numbers their sum's side of a third.
+
+    A story implies amounts that its equation never computes, which must not turn negative.
+    """
+    if not all(first < second for first, second in pairwise(new.values())):
+        return False
+    numbers = sorted([*new.items(), *((other, other * scale) for other in others)])
+    return len(numbers) > _MOST_RELATED or all(
+        (a + b > c) == (new_a + new_b > new_c)
+        for (a, new_a), (b, new_b), (c, new_c) in combinations(numbers, 3)
+    )
 
 
 def _count_new(operands: Operands) -> int:
