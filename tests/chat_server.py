@@ -15,7 +15,8 @@ from numbench.tasks.prompt import Reply
 
 def completion(content, finish_reason="stop"):
     message = {"role": "assistant", "content": content}
-    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+    return 200, {"model": "llm", "choices": [choice]}
 
 
 def failure(status, message="no", code=None):

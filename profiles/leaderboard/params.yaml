@@ -27,7 +27,7 @@ prediction:
     # Start its server first: docs/leaderboard.md says how.
     smollm2_served: {model: HuggingFaceTB/SmolLM2-135M-Instruct, url: "http://127.0.0.1:8000/v1", max_tokens: 64, limit: 500}
     t5_small: {model: google-t5/t5-small, revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4, limit: 500}
-    flan_t5_base: {model: google/flan-t5-base, revision: 7bcac572ce56db69c1ea7c8af255c5d7c9672fc2, limit: 500}
+    flan_t5_base: {model: google/flan-t5-base, revision: 7bcac572ce56db69c1ea7c8af255c5d7c9672fc2, precision: bfloat16, limit: 500}
   untuned: []
   methods: {}
   own_methods: {}
