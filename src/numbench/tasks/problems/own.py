@@ -12,7 +12,7 @@ from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import Item
+from numbench.tasks.written import MOST_QUESTIONS, Item
 from numbench.text.equations import parse_equation
 from numbench.text.exact import format_exact
 from numbench.text.quantities import as_plain_numbers, is_percentage, read_quantity
@@ -39,6 +39,8 @@ def own_questions(
     name: str, options: TaskOptions, sheet: Sheet, rows: Sequence[Answered], decimal: str
 ) -> OwnQuestions:
     """Score every row or, if the file has splits, those that are not for training."""
+    if not options.limit and sum(row.split not in _SPARE for row in rows) > MOST_QUESTIONS:
+        raise UserError(f"{name} has more than {MOST_QUESTIONS:,} questions. Set --limit.")
     if unasked := [row for row in rows if not row.question and row.answer]:
         raise UserError(f"{sheet.place(unasked[0].row)} has an answer and no question. Mend it.")
     pairs, left_out = with_numbers(sheet, [row for row in rows if row.question], decimal)
@@ -73,7 +75,10 @@ def with_numbers(
         pairs.append((row, Item(question, answer, details, id=row.id, group=group)))
     named = list_first_few([f"{sheet.place(x.row)} ({x.answer[:30]!r})" for x in others[:6]])
     if not pairs:
-        raise UserError(f"{sheet.name} has no answer that is a number. It has: {named}.")
+        raise UserError(
+            f"{sheet.name} has no answer that is a number. It has: {named}. Name another column with "
+            "--answer, or hide the numerals of one with --text."
+        )
     if others:
         say(f"{len(others):,} of {len(rows):,} answers are no number, and are not scored: {named}.")
     return pairs, {"n_not_a_number": len(others)}

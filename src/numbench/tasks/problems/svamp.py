@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from numbench.corpora.download import fetch_published
+from numbench.io.errors import UserError
 from numbench.io.files import read_json
 from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
@@ -15,6 +16,8 @@ NOTE = "SVAMP, by Patel, Bhattamishra and Goyal 2021"
 
 
 def open_svamp(name: str, options: TaskOptions) -> WordProblems:
+    if options.split == "validation":
+        raise UserError(f"--split: {name} has only test problems. Leave it out.")
     problems = []
     for entry in read_json(fetch_published("svamp", "SVAMP.json")):
         answer = format_exact(Fraction(str(entry["Answer"])))

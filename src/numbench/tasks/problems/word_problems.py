@@ -34,8 +34,6 @@ class WordProblems(WrittenTask):
         self, name: str, options: TaskOptions, problems: ProblemSet, variant: str = ""
     ) -> None:
         super().__init__(name, options)
-        if options.split == "validation" and variant:
-            raise UserError(f"--split: {name} is asked on its test problems only. Leave it out.")
         self._problems, self._variant, self.note = problems, variant, problems.note
         self.original = name.removesuffix(f"/{variant}") if variant else ""
 
