@@ -27,6 +27,7 @@ from writing_check import (
 )
 
 from numbench.backends.writing import guessing
+from numbench.backends.writing.attention import LayerCache
 from numbench.backends.writing.draft import Draft
 from numbench.backends.writing.transcriber import Transcriber
 from numbench.io.errors import UserError
@@ -164,6 +165,12 @@ def test_replies_come_as_they_end_and_leave_the_model_as_it_was(family, tokenize
     next(replies)
     assert len(passes) <= 13 and not torch.is_inference_mode_enabled()
     assert stock_reply(model, tokenizer, PROMPTS[0]) == expected
+
+
+def test_a_long_row_holds_no_room_for_those_that_have_left():
+    cache = LayerCache(torch.zeros(2, 1, 0, 4), torch.ones(2, 64, 1, 32, 4))
+    cache.make_room(slots=2, tokens=500)
+    assert cache.own.shape == (2, 2, 1, 512, 4) and cache.own[:, :, :, :32].all()
 
 
 def test_memory_does_not_grow_with_the_questions(tokenizer):

@@ -15,7 +15,6 @@ from transformers import AttentionInterface
 
 NAME = "numbench_shared_prefixes"
 _NOT_COMPUTED = ("softcap", "s_aux", "position_bias", "alibi", "indices")
-_GROWTH = 32  # Tokens by which the slots grow.
 
 
 @dataclass
@@ -26,11 +25,14 @@ class LayerCache:
     own: Tensor
 
     def make_room(self, slots: int, tokens: int) -> None:
+        """Hold the slots that are in use, and no more: a few long rows often outlast the rest."""
         _, had_slots, heads, had_tokens, width = self.own.shape
         if slots > had_slots or tokens > had_tokens:
-            tokens += -tokens % _GROWTH
-            grown = self.own.new_zeros(2, max(slots, had_slots), heads, tokens, width)
-            grown[:, :had_slots, :, :had_tokens] = self.own[:, :, :, :tokens]
+            # With few sizes, a freed block fits a later need.
+            more_slots, more_tokens = (1 << (x - 1).bit_length() for x in (slots, max(tokens, 32)))
+            grown = self.own.new_zeros(2, more_slots, heads, more_tokens, width)
+            kept = self.own[:, :slots, :, :tokens]
+            grown[:, : kept.shape[1], :, : kept.shape[3]] = kept
             self.own = grown
 
 
