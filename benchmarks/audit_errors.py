@@ -35,6 +35,8 @@ SCENARIOS = [
     Scenario(300, leaning=0.02),
     Scenario(300, leaning=0.1),
     Scenario(300, noise=0.05, leaning=0.2),
+    Scenario(1500, noise=0.05),
+    Scenario(1500, leaning=0.01),
 ]
 
 

@@ -28,7 +28,7 @@ from numbench.inference import audit
 from numbench.io.errors import UserError
 from numbench.report.audit import verdict_sentence
 from numbench.tasks.audit_arms import Rewriter
-from numbench.text import find_numerals, mask_numbers, shuffle_numbers
+from numbench.text import find_numerals, mask_numbers
 
 
 def orders(count=600):
@@ -77,11 +77,15 @@ def test_what_a_classifier_uses_is_what_is_found_whatever_the_labels(rule, matte
         "its opposite": ["no"] + ["no" if RULES[rule](text) else "yes" for text in texts[1:]],
         "something else": ["yes" if "tool" in text else "no" for text in texts],
     }.get(labelled_by)
-    result = audit(by_rule(rule), texts, labels)
+    result, early = (
+        audit(by_rule(rule), texts, labels, full=True),
+        audit(by_rule(rule), texts, labels),
+    )
     assert (result.n, result.n_with_numbers) == (600, 500)
     assert {name for name, found in result.aspects.items() if found["verdict"] == "leans"} == matter
     expected = ("leans", rule, 100) if matter else ("does_not_lean", None, 0)
     assert (result.verdict, result.cause, result.effect) == expected
+    assert (early.verdict, early.cause, early.effect) == expected
     assert result.low <= result.effect <= result.high
     for change in result.changed:
         answers = by_rule(rule)([change["text"], change["new_text"]])
@@ -126,7 +130,7 @@ def test_the_class_that_leans_is_named_and_the_effect_is_the_known_one():
     def classify(texts):
         return ["gift" if "gift" in x else "dear" if value_in(x) > 1000 else "cheap" for x in texts]
 
-    result = audit(classify, orders(1800), classify(orders(1800)))
+    result = audit(classify, orders(1800), classify(orders(1800)), full=True)
     verdicts = {label: found["verdict"] for label, found in result.classes.items()}
     assert verdicts == {"cheap": "leans", "dear": "leans", "gift": "does_not_lean"}
     # Three fifths of the numbers are large, and two thirds of the texts are no gifts.
@@ -178,16 +182,14 @@ def test_a_label_is_found_in_a_row_or_a_record(wrap):
 @pytest.mark.parametrize(
     ("classify", "message"),
     [
-        (lambda batch: [("gift" in x) + 1e-9 * len(x) for x in batch], "is a score"),
-        (lambda batch: [str(len(x) / 1000) for x in batch], "is a score"),
-        (lambda batch: np.full((len(batch), 1), 0.25, np.float32), "is a score"),
-        (lambda batch: np.eye(2)[[0] * len(batch)], "Several labels or scores"),
+        (lambda batch: [0.5 if "NUM" in x else 0 for x in batch], "is a score"),
+        (lambda batch: [[0.5] * (2 + ("NUM" in x)) for x in batch], "2 finite scores"),
         (lambda batch: dict.fromkeys(batch, "no"), "returned a dict"),
         (lambda batch: set(batch), "returned a set"),
         (lambda batch: pd.DataFrame([["no"] * len(batch)]), "returned a DataFrame"),
     ],
 )
-def test_what_is_no_class_is_refused(classify, message):
+def test_what_is_no_answer_is_refused(classify, message):
     with pytest.raises(UserError, match=message):
         audit(classify, orders(60))
 
@@ -203,7 +205,7 @@ def test_each_distinct_text_is_classified_once_in_batches_and_the_originals_twic
         batches.append(batch)
         return by_rule("size")(batch)
 
-    result = audit(classify, texts, batch_size=50)
+    result = audit(classify, texts, batch_size=50, full=True)
     asked = Counter(text for batch in batches for text in batch)
     twice = {text for text in texts if value_in(text)}
     assert {text: count for text, count in asked.items() if count > 1} == dict.fromkeys(twice, 2)
@@ -211,12 +213,32 @@ def test_each_distinct_text_is_classified_once_in_batches_and_the_originals_twic
     assert max(map(len, batches)) == 50
 
 
-def test_shuffles_and_placeholders_are_those_of_the_masking_study():
+def test_placeholders_are_those_of_the_masking_study():
     texts = [f"Two at {text}, 1,250.5x" for text in orders(40)]
-    rewriter = Rewriter(texts, shuffles=1, seed=3)
-    rewrites = [rewriter.rewrites(place, ["shuffle", "mask"]) for place in range(40)]
-    assert [each["shuffle"][0] for each in rewrites] == shuffle_numbers(texts, seed=3)
-    assert [each["mask"][0] for each in rewrites] == list(map(mask_numbers, texts))
+    rewriter = Rewriter(texts)
+    masked = [rewriter.rewrites(place, ["mask"])["mask"][0] for place in range(40)]
+    assert masked == list(map(mask_numbers, rewriter.rows))
+
+
+def test_it_stops_at_the_verdict_whichever_that_is():
+    texts = list(dict.fromkeys(orders(6000)))
+    leaning, blind = (audit(by_rule(rule), texts) for rule in ("value", "blind"))
+    assert (leaning.verdict, leaning.aspects["value"]["n_asked"]) == ("leans", 40)
+    assert (blind.verdict, blind.aspects["value"]["n_asked"]) == ("does_not_lean", 640)
+    assert leaning.stopped_early and blind.n_classified < len(texts) + 640 * 14
+
+
+@pytest.mark.parametrize(("leaning", "verdict"), [(2, "inconclusive"), (14, "leans")])
+def test_stopping_gives_the_whole_tables_verdict_at_every_seed(leaning, verdict):
+    texts = [f"{'Urgent' if at < leaning else 'Later'} {100 + at}" for at in range(300)]
+
+    def classify(batch):
+        return [bool(re.match(r"Urgent \d*[13579]$", text)) for text in batch]
+
+    whole = audit(classify, texts, full=True)
+    early = [audit(classify, texts, seed=seed) for seed in range(10)]
+    assert {result.verdict for result in early} == {whole.verdict} == {verdict}
+    assert verdict != "leans" or sum(x.n_classified for x in early) < 7 * whole.n_classified
 
 
 def test_labels_match_whatever_their_type_or_case_and_a_mismatch_is_refused():
@@ -282,7 +304,7 @@ def test_the_command_prints_reports_and_can_fail(tickets, numbench):
     done = numbench(*command, *MAP, "--report", "audit.html", "--fail-on", "leans")
     assert done.status == 1 and done.out.startswith("The model leans on numbers: ")
     assert "For spam: their size, format and presence." in done.out and "no text" in done.err
-    assert re.search(r"before \[ham\] Pay \d{3} .*\n  after  \[spam\] Pay \d{4} ", done.out)
+    assert re.search(r"before \[spam\] Pay \d{4} .*\n  after  \[ham\] Pay \d ", done.out)
     page = Path("audit.html").read_text()
     assert "\x1b" not in done.out and "<script" not in page and "&lt;script&gt;" in page
     assert 'src="data:image/png' in page and not re.search(r'(src|href)="(?!data:)', page)
@@ -306,7 +328,7 @@ def test_the_commands_mistakes_get_one_message_each(tickets, numbench, encoder):
         (("own_filter:broken", tickets), "failed with ZeroDivisionError"),
         (("own_filter:quits", tickets, "--fail-on", "leans"), "failed with SystemExit"),
         (("own_filter:quits_later", tickets), "failed with SystemExit"),
-        (("own_filter:by_size", tickets, *MAP, "--text", "label", "--text=text"), "more than once"),
+        (("own_filter:by_size", tickets, *MAP, "--text", "label", "--text=label"), "twice"),
         (("own_filter:by_size", tickets, "--label", "none", "--map", "a=b"), "--map names a,"),
         (("own_filter:by_size", tickets, *MAP, "--report", "notes.html"), "notes.html"),
         (("own_filter:absent", tickets), "cannot import the model"),
@@ -350,8 +372,12 @@ def test_a_sequence_classifier_answers_as_it_does_by_itself(here, numbench, enco
 def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     test = pd.read_parquet("data/examples/masking/animals/num.parquet").query("split == 'test'")
     test[["text", "gold"]].to_csv("test.csv", header=["text", "label"], index=False)
-    found = numbench("audit", "animals/num", "test.csv", "--json").json
-    (claim,) = (each for each in load("tables/claims.json") if "audit" in each)
+    found = numbench("audit", "animals/num", "test.csv", "--json", "--full").json
+    claim, mended = (each for each in load("tables/claims.json") if "audit" in each)
+    assert (
+        mended["audit"] == numbench("audit", "animals/mask", "test.csv", "--json").json["verdict"]
+    )
+    assert (claim["model"], mended["model"]) == ("num_on_num", "mask_on_num")
     assert claim["audit"] == found["verdict"] and claim["setting"]["corpus"] == "animals"
     assert [claim[key] for key in ("effect", "low", "high")] == [
         found[key] for key in ("effect", "low", "high")
@@ -368,7 +394,7 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     )
     older.assign(pred=stored["gold"], shuffle_1="", shuffle_2="").to_parquet(file)
     run_reports("tables")
-    planted = load("tables/claims.json")[-1]
+    planted = load("tables/claims.json")[-2]
     assert planted["verdict"] == "supported" and planted["effect"] >= 40
     assert "no other rewrite was stored" in Path("tables/claims.md").read_text()
 
@@ -392,7 +418,7 @@ def test_a_corpus_without_numbers_gets_no_verdict(here, encoder):
 
 def test_the_docs_program_runs_and_every_field_is_explained(here):
     page = (ROOT / "docs/audit.md").read_text()
-    (program,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    program, *_ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {"texts": orders(), "labels": by_rule("size")(orders())}
     exec(program, names)
     assert [key for key in asdict(names["result"]) if f"`{key}`" not in page] == []

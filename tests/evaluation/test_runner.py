@@ -146,7 +146,7 @@ def test_a_model_that_cannot_answer_is_told_what_it_can_do(prices, numbench, enc
         (("known:Right", "--on", "skills/larger", "--limit", 100_002), "100,000"),
     ):
         assert numbench("eval", *arguments).refuses(words)
-    assert numbench("audit", "known:Right", prices).refuses("can only write an answer")
+    assert numbench("audit", "known:Right", prices).refuses("is a language model", "--prompt")
 
 
 def test_a_classifier_is_scored_on_a_files_labels(prices, numbench, monkeypatch):

@@ -62,11 +62,16 @@ NOTHING = dict.fromkeys(CAUSES, Measured(0, -0.5, 0.5, 1))
 )
 @pytest.mark.parametrize("cause", CAUSES)
 def test_the_rule(cause, figures, texts, expected):
-    leaning = judge_effects(NOTHING | {cause: Measured(*figures)}, texts)
+    leaning = judge_effects(NOTHING | {cause: Measured(*figures)}, dict.fromkeys(NOTHING, texts))
     assert leaning.verdict == expected and (expected != "leans" or leaning.deciding == cause)
 
 
 def test_shuffles_alone_can_accuse_and_never_clear():
-    assert judge_effects({"shuffle": NOTHING["shuffle"]}, 999).verdict == "inconclusive"
-    assert judge_effects({"shuffle": Measured(5, 1, 9, 0.011)}, 999).verdict == "inconclusive"
-    assert judge_effects({"shuffle": Measured(5, 2, 8, 0.009)}, 999).verdict == "leans"
+    assert (
+        judge_effects({"shuffle": NOTHING["shuffle"]}, {"shuffle": 999}).verdict == "inconclusive"
+    )
+    assert (
+        judge_effects({"shuffle": Measured(5, 1, 9, 0.011)}, {"shuffle": 999}).verdict
+        == "inconclusive"
+    )
+    assert judge_effects({"shuffle": Measured(5, 2, 8, 0.009)}, {"shuffle": 999}).verdict == "leans"

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from numbench.text import find_numerals
 from numbench.text.changes import NumberedText
-from numbench.text.notation import Notation
+from numbench.text.notation import PLAIN, Notation
+from numbench.text.scaling import Scaling
+from numbench.text.shuffling import Deck
 
 
 def test_the_rewrites_worked_by_hand():
@@ -38,3 +40,39 @@ def test_each_rewrite_changes_only_its_own_aspect(numerals):
     assert all((moved > 0) & (moved <= 1))
     assert (values(numbered.enlarged()) > 10 * values(text)).all()
     assert (values(numbered.shrunk()) < 10).all()
+
+
+def test_ordinals_and_digits_inside_words_stay_well_formed():
+    text = NumberedText("The 1st, 12TH and 23rd M32XL at 9:30")
+    assert text.nudged(1) == "The 2nd, 13TH and 24th M33XL at 8:31"
+    assert text.shrunk() == "The 1st, 2ND and 3rd M2XL at 9:0"
+    assert text.reformatted() == text.text
+    assert text.without_numbers() == "The ,  and  MXL at :"
+
+
+@given(st.integers(0, 1000))
+def test_a_shuffle_puts_each_number_where_it_fits_and_keeps_equal_ones_equal(seed):
+    deck = Deck(map(NumberedText, ["Call 08718720201 on the 2nd: 3.25 for six B52", "11th, 77"]))
+    row = [NumberedText("On the 4th, 67 paid 1.50 for M32XL"), NumberedText("Two of 67, or 2")]
+    first, second = deck.deal(row, seed)
+    whole = re.fullmatch(r"On the (?:2nd|11th), (08718720201|77) paid 3.25 for M52XL", first)[1]
+    word, digit = re.fullmatch(rf"([A-Z][a-z]+) of {whole}, or (\d)", second).groups()
+    assert "Two Three Four Five Six Seven Eight Nine".split().index(word) + 2 == int(digit)
+
+
+def test_scaling_worked_by_hand():
+    text = "In 1990 no one of twenty-one paid $1,250.50 or 1.5 million on the 1st at 9:30"
+    assert Scaling([NumberedText("In 1990, 7")], 3, PLAIN)(text) == (
+        "In 1993 no one of sixty-three paid $3,751.50 or 4.5 million on the 3rd at 9:30"
+    )
+
+
+@given(st.lists(st.integers(0, 300_000), min_size=1, max_size=6), st.integers(2, 19))
+def test_scaling_keeps_the_order_of_any_numbers(cents, factor):
+    values = [x / 100 for x in cents] + [1990]
+    text = " and ".join(f"{value:g}" for value in values)
+    new = [x.value for x in find_numerals(Scaling([NumberedText(text)], factor, PLAIN)(text))]
+    assert (
+        np.sign(np.subtract.outer(new, new)) == np.sign(np.subtract.outer(values, values))
+    ).all()
+    assert new != values

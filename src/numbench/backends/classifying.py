@@ -1,50 +1,67 @@
-"""Asking a function that labels texts, in batches of like length."""
+"""Asking a function that labels or scores texts, in batches of like length."""
 
+import math
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from numbench.io.errors import UserError
+from numbench.tasks.inputs import Input, Prediction, length_of
 from numbench.tasks.labels import name_of
 
-Classify = Callable[[list[str]], Iterable[Any]]
+Classify = Callable[[list[Any]], Iterable[Any]]
+_KEYS = ("label", "answer", "generated_text", "score")  # Of a record, the first that it has.
 
 
 def classify_in_batches(
-    classify: Classify, texts: Sequence[str], batch_size: int
-) -> Generator[tuple[int, str], None, None]:
-    """Yield each text's place and its label."""
-    order = sorted(range(len(texts)), key=lambda place: len(texts[place]))
-    for start in range(0, len(texts), batch_size):
+    classify: Classify, rows: Sequence[Input], batch_size: int
+) -> Generator[tuple[int, Prediction], None, None]:
+    """Yield each row's place and its answer."""
+    order = sorted(range(len(rows)), key=lambda place: length_of(rows[place]))
+    for start in range(0, len(rows), batch_size):
         places = order[start : start + batch_size]
-        labels = _read_answers(classify([texts[place] for place in places]), len(places))
-        yield from zip(places, labels, strict=True)
+        answers = _read_answers(classify([rows[place] for place in places]), len(places))
+        yield from zip(places, answers, strict=True)
 
 
-def _read_answers(given: Any, count: int) -> list[str]:
-    """The labels in what a classifier returned for so many texts."""
+def _read_answers(given: Any, count: int) -> list[Prediction]:
+    """The answers in what a model returned for so many texts."""
+    if hasattr(given, "toarray"):  # A sparse matrix of labels.
+        given = given.toarray()
+    if hasattr(given, "columns") and len(given) == count:
+        given = given.to_numpy()
+    if isinstance(given, Mapping) and count == 1 and given.keys() & {*_KEYS, "labels"}:
+        given = [given]  # A pipeline gives one record alone.
     # Going through these gives keys, the names of columns, or answers in no order.
     if isinstance(given, Mapping | Set) or hasattr(given, "columns"):
         raise UserError(
-            f"the classifier returned a {type(given).__name__}. It must return a list, with a "
-            "label for each text."
+            f"the classifier returned a {type(given).__name__}. It must return a list, with an "
+            "answer for each text."
         )
     answers = [given] if isinstance(given, str) or not isinstance(given, Iterable) else [*given]
     if len(answers) != count:
         raise UserError(
             f"the classifier gave {len(answers)} answers to {count} texts. It must take a "
-            "list of texts, and return a label for each."
+            "list of texts, and return an answer for each."
         )
-    return [name_of(_label_in(answer)) for answer in answers]
+    return list(map(as_prediction, answers))
 
 
-def _label_in(answer: Any) -> Any:
-    """Take a label out of a row of one, or out of a record such as transformers' pipelines give."""
+def as_prediction(answer: Any) -> Prediction:
+    """Take an answer out of an array, a row of one, or a record such as a pipeline gives."""
     answer = answer.tolist() if hasattr(answer, "tolist") else answer
-    if isinstance(answer, list | tuple):
-        if len(answer) != 1:
-            raise UserError(
-                f"the classifier gave {repr(answer)[:80]} for one text. Several labels or scores "
-                "cannot be audited: return the one label that your product acts on."
-            )
-        answer = answer[0]
-    return answer.get("label", answer) if isinstance(answer, Mapping) else answer
+    if isinstance(answer, Set):
+        answer = sorted(answer, key=str)
+    if isinstance(answer, Mapping) and {"labels", "scores"} <= answer.keys():
+        return _single(answer["labels"][0])
+    if not isinstance(answer, list | tuple):
+        return _single(answer)
+    if answer and all(isinstance(x, Mapping) and {"label", "score"} <= x.keys() for x in answer):
+        return _single(max(answer, key=lambda record: record["score"]))
+    return _single(answer[0]) if len(answer) == 1 else list(map(_single, answer))
+
+
+def _single(answer: Any) -> str | float:
+    if isinstance(answer, Mapping):
+        answer = next((answer[key] for key in _KEYS if key in answer), answer)
+    answer = answer.item() if getattr(answer, "shape", None) == () else answer
+    return answer if isinstance(answer, float) and math.isfinite(answer) else name_of(answer)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from numbench.tasks.inputs import Gives
 from numbench.tasks.prompt import Style
 from numbench.tasks.task import Request
 
@@ -14,7 +15,7 @@ Answering = Callable[[Sequence[Any]], Generator[tuple[int, Any], None, None]]
 ABILITIES: dict[Request, tuple[str, str]] = {
     "rank": ("rank numerals for a gap", "numbench eval --on ft"),
     "generate": ("write an answer", "numbench eval --on skills"),
-    "predict": ("label texts", "numbench audit"),
+    "predict": ("label or score texts", "numbench audit"),
 }
 
 
@@ -31,6 +32,9 @@ class Model:
     # Says why the model's answers to one of its requests would mean nothing, or returns "".
     obstacle: Callable[[Request], str] = lambda request: ""
     labels: Sequence[str] | None = None  # All that it can predict, where that is known.
+    gives: Gives | None = None  # What it predicts, where that is known.
+    columns: Sequence[str] = ()  # Those of the table that it takes, if it takes one.
+    is_steady: bool = False  # Whether it is known to give one text the same answer each time.
 
 
 def describe_abilities(model: Model) -> str:

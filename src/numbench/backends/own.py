@@ -1,4 +1,4 @@
-"""A user's own model: a class with `rank`, `generate` or `predict`, or a function."""
+"""A user's own model: a class with `rank`, `generate` or `predict`, a function, or a pickle."""
 
 import inspect
 import math
@@ -8,11 +8,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
-from numbench.backends.classifying import Classify, classify_in_batches
-from numbench.backends.model import Answering, Model, hosted_elsewhere
+from numbench.backends.model import Answering, hosted_elsewhere
 from numbench.io.errors import UserError
 from numbench.io.files import digest_files
-from numbench.io.importing import import_named, reporting_failure
+from numbench.io.importing import import_named, reporting_failure, search_this_folder
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import Request
 from numbench.text.question import Ranking
@@ -22,10 +21,32 @@ class BrokenContract(UserError):
     """A user's model gave something else than one answer for each question."""
 
 
-def find_own_model(path: str, batch_size: int) -> Model:
-    """Import `module:name`. A class is made without arguments, and a function labels texts."""
+def import_own_model(path: str) -> tuple[Any, dict[str, Any]]:
+    """Import `module:name`, and describe it."""
     with reporting_failure(path):
         found = import_named(path, "model", " For a served model, give its URL too.")
+    file = sys.modules[path.partition(":")[0]].__file__
+    return found, hosted_elsewhere("own", path, digest_files([Path(file)]) if file else None)
+
+
+def is_pickle(name: str) -> bool:
+    return Path(name).suffix.lower() in (".joblib", ".pkl", ".pickle") and not Path(name).is_dir()
+
+
+def load_pickle(path: str) -> tuple[Any, dict[str, Any]]:
+    """Load the one file that the user has named, which runs the code in it, and describe it."""
+    import joblib
+
+    if not Path(path).is_file():
+        raise UserError(f"{path}: no such file. Check the model's path.")
+    search_this_folder()  # For the classes that it names.
+    with reporting_failure(f"loading {path}"):
+        found = joblib.load(path)
+    return found, hosted_elsewhere("own", path, digest_files([Path(path)]))
+
+
+def requests_of(path: str, found: Any) -> tuple[dict[Request, Answering], Callable[[], Any]]:
+    """What a user's object answers besides `predict`, and what makes it if it is a class."""
     requests = [request for request in get_args(Request) if callable(getattr(found, request, None))]
     is_class = isinstance(found, type)
     if not requests and (is_class or not callable(found)):
@@ -39,29 +60,7 @@ def find_own_model(path: str, batch_size: int) -> Model:
         except TypeError as error:
             raise UserError(f"{path} is made without arguments, but is {error}.") from None
     load = cache(reporting_failure(path)(found)) if is_class else lambda: found
-
-    def classify(texts: list[str]) -> Any:
-        with reporting_failure(path):
-            answers = getattr(load(), "predict", found)(texts)
-            return list(answers) if isinstance(answers, Iterator) else answers
-
-    ways: dict[Request, Answering] = {
-        "rank": partial(_in_order, path, load, "rank"),
-        "generate": partial(_in_order, path, load, "generate"),
-        "predict": partial(classify_in_batches, classify, batch_size=batch_size),
-    }
-    file = sys.modules[path.partition(":")[0]].__file__
-    about = hosted_elsewhere("own", path, digest_files([Path(file)]) if file else None)
-    answers = {request: ways[request] for request in requests or ["predict"]}
-    return Model(about, answers, lambda request: load(), can_change=True)
-
-
-def model_of_function(classify: Classify, batch_size: int) -> Model:
-    """Wrap a function that a program has passed. Its exceptions are the program's to catch."""
-    answering = partial(classify_in_batches, classify, batch_size=batch_size)
-    return Model(
-        hosted_elsewhere("own", "a function", None), {"predict": answering}, lambda _: classify
-    )
+    return {x: partial(_in_order, path, load, x) for x in requests if x != "predict"}, load
 
 
 def _in_order(

@@ -1,34 +1,38 @@
-"""The command that audits a classifier, and needs no workspace."""
+"""The command that audits a model, and needs no workspace."""
 
 import sys
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
 from numbench.cli.models import model_folder
 from numbench.cli.options import (
     AsJson,
+    Concurrency,
     Encoding,
     Header,
+    KeyVariable,
     Label,
     LabelMap,
     Locale,
     Separator,
     SheetName,
-    Text,
+    Texts,
+    Url,
+    given,
     parse_label_map,
     print_json,
     print_table,
     print_text,
 )
-from numbench.config.claims import CAUSES, MARGIN
+from numbench.config.claims import CAUSES, MARGIN, ORDER_ALONE
 from numbench.io.errors import UserError, say
 from numbench.io.escaping import escape_terminal
-from numbench.text.notation import Notation
 
+_BATCH_SIZE = 256
 _LONGEST_SHOWN = 300  # Characters of a text.
 
 
@@ -39,54 +43,122 @@ class Failing(StrEnum):
 
 def audit(
     model: Annotated[
-        str, Argument(help="A classifier's Hub name or folder, a cell, or module:function.")
+        str,
+        Argument(
+            help="A Hub name, a folder, a cell, a .joblib file, module:name, or a served model."
+        ),
     ],
     file: Annotated[Path, Argument(help="Texts, with or without labels.")],
+    text: Texts = None,
+    label: Label = None,
     renamed: LabelMap = None,
-    report: Annotated[Path | None, Option(help="Write one HTML page here.")] = None,
+    report: Annotated[Path | None, Option(help="Write one HTML page here; implies --full.")] = None,
     fail_on: Annotated[
         list[Failing] | None, Option(help="Exit with 1 on this verdict; can be repeated.")
     ] = None,
+    min_accuracy: Annotated[
+        float | None, Option(min=0, max=100, help="Exit with 1 below this accuracy, in percent.")
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="OLD", help="Another model, to compare on the same rewrites.")
+    ] = None,
+    full: Annotated[
+        bool, Option("--full", help="Ask every rewrite, and do not stop at the verdict.")
+    ] = False,
     as_json: AsJson = False,
     margin: Annotated[float, Option(help="The least effect that counts, in points.")] = MARGIN,
+    gives: Annotated[
+        Literal["label", "score", "text"] | None,
+        Option(help="What the model answers with. `score` takes a classifier's probabilities."),
+    ] = None,
+    tolerance: Annotated[
+        float | None, Option(help="How far a score may move; a tenth of their spread.")
+    ] = None,
+    numbers_decide: Annotated[
+        bool | None,
+        Option(
+            "--numbers-decide/--no-numbers-decide",
+            help="Whether the numbers rightly decide the answer, as in entailment or questions.",
+            show_default=False,
+        ),
+    ] = None,
+    prompt: Annotated[
+        Path | None, Option(metavar="FILE", help="For a language model, with {column} fields.")
+    ] = None,
+    style: Annotated[
+        Literal["plain", "chat"] | None, Option(help="Of the prompt; chat if the model has one.")
+    ] = None,
+    max_tokens: Annotated[int | None, Option(min=1, help="Of a reply in chat style; 2048.")] = None,
+    url: Url = None,
+    concurrency: Concurrency = None,
+    key_variable: KeyVariable = None,
     shuffles: Annotated[int, Option(min=1, help="How often the numbers are shuffled.")] = 5,
-    seed: Annotated[int, Option(min=0, help="Of the shuffles.")] = 0,
-    batch_size: Annotated[int, Option(min=1, help="Texts in one call of the model.")] = 256,
+    seed: Annotated[int, Option(min=0, help="Of the shuffles, and of the texts' order.")] = 0,
+    batch_size: Annotated[
+        int | None, Option(min=1, help="At once: 256 texts, or 64 prompts.")
+    ] = None,
     show: Annotated[int, Option(min=0, help="Changed texts to print for an arm.")] = 3,
-    revision: Annotated[str | None, Option(help="The model's revision on the Hub.")] = None,
-    text: Text = None,
-    label: Label = None,
+    revision: Annotated[str | None, Option(help="The model's revision.")] = None,
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
     header: Header = None,
     locale: Locale = None,
 ) -> None:
-    """Say whether a classifier leans on numbers.
+    """Say whether a model leans on numbers.
 
     Nothing is trained, and no workspace is needed.
     """
-    from numbench.config.evaluated import ModelEntry
-    from numbench.evaluation.audit.auditing import AuditOptions, run_audit
-    from numbench.evaluation.loading import find_model
-    from numbench.evaluation.runner import Runner
+    from numbench.config.base import parse_settings
+    from numbench.config.corpora import CorpusFile
+    from numbench.config.evaluated import ModelEntry, check_server
+    from numbench.evaluation.audit.auditing import AuditOptions
     from numbench.io.outputs import check_output, guarded_output
+    from numbench.pipeline.audit import audit_file
 
     if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
         raise UserError(f"--report: {report} must be a file whose name ends in .html.")
     if report:
         check_output(report, [file], _is_audit_page)
-    label_map = parse_label_map(renamed or [])
-    how = {"encoding": encoding, "separator": separator, "sheet": sheet, "header": header}
-    texts, labels, notation = _read(file, {"text": text, "label": label, "locale": locale, **how})
-    options = AuditOptions(label_map, margin, shuffles, seed, notation)
-    entry = ModelEntry(
-        model=model_folder(model, "masking"), revision=revision, batch_size=batch_size
+    if min_accuracy is not None and 0 < min_accuracy <= 1:
+        raise UserError(f"--min-accuracy is in percent. Write {100 * min_accuracy:g}.")
+    asking = given(url=url, style=style, max_tokens=max_tokens, concurrency=concurrency)
+    if asking and not prompt:
+        flag = next(iter(asking)).replace("_", "-")
+        raise UserError(f"--{flag} is for a language model. Give its prompt, with --prompt.")
+    asking |= given(batch_size=batch_size or (None if prompt else _BATCH_SIZE))
+    entries = [
+        parse_settings(
+            ModelEntry,
+            {"model": name if url else model_folder(name, "masking")} | asking | own,
+            file="audit",
+        )
+        for name, own in ((model, given(revision=revision)), (against, {}))
+        if name is not None
+    ]
+    check_server(entries[0], "--url")
+    how = given(encoding=encoding, separator=separator, sheet=sheet, header=header)
+    source = CorpusFile(path=str(file), label=label, locale=locale, **how)
+    options = AuditOptions(
+        parse_label_map(renamed or []),
+        margin,
+        shuffles,
+        seed,
+        full=full or bool(report),
+        tolerance=tolerance,
+        numbers_decide=numbers_decide,
     )
-    # A user's code may print.
-    with redirect_stdout(sys.stderr), Runner(find_model(entry), made_by="audit") as runner:
-        runner.choose(["predict"], "An audit")
-        result = run_audit(runner, texts, labels, options)
+    with redirect_stdout(sys.stderr):  # A user's code may print.
+        result = audit_file(
+            entries,
+            source,
+            text or [],
+            options,
+            gives,
+            prompt,
+            key_variable,
+            min_accuracy is not None,
+        )
     found = vars(result)
     if as_json:
         print_json(found)
@@ -98,7 +170,10 @@ def audit(
         with guarded_output(report, [file], _is_audit_page) as draft:
             write_audit_page(found, model, file.name, draft)
         say(f"Wrote {report}.")
-    if result.verdict in (fail_on or []):
+    is_too_low = min_accuracy is not None and (result.accuracy or 0) < min_accuracy
+    if is_too_low:
+        say(f"The accuracy is {result.accuracy:g}, which is below {min_accuracy:g}.")
+    if is_too_low or result.verdict in (fail_on or []):
         raise Exit(1)
 
 
@@ -107,42 +182,21 @@ def _is_audit_page(file: Path) -> bool:
         return b"<title>numbench audit</title>" in stream.read(1000)
 
 
-def _read(file: Path, how: dict[str, Any]) -> tuple[list[str], list[str] | None, Notation]:
-    """Read the texts as they are written, since that is how the model will meet them."""
-    from numbench.config.corpora import CorpusFile
-    from numbench.corpora.files.corpus import read_user_corpus
-    from numbench.corpora.prepare import usable_rows
-    from numbench.corpora.rows import Row
-
-    source = CorpusFile.model_validate({"path": str(file), **how})
-    corpus = read_user_corpus(source, as_written=True)
-    if corpus.content == "questions":
-        raise UserError(f"{file} holds questions. An audit needs texts to classify.")
-    # Nothing is split here, so a text that two groups have is not to be left out.
-    ungrouped = (row._replace(group=None) for row in corpus.rows if isinstance(row, Row))
-    rows, dropped = usable_rows(ungrouped, corpus.content, source)
-    if dropped:
-        say(f"{file}: rows left out: {dict(dropped)}.")
-    if not rows:
-        raise UserError(f"{file} has no text to audit. Check the columns, with --text and --label.")
-    labels = [str(row.label) for row in rows] if corpus.content == "labels" else None
-    return [row.text for row in rows], labels, corpus.notation
-
-
 def _print_audit(found: dict[str, Any], most: int) -> None:
     from numbench.report import audit as words
 
     print_text(words.verdict_sentence(found))
     if not found["n_with_numbers"]:
         return
-    print_text(escape_terminal(words.aspects_sentence(found)))
-    for table in (words.arms_table(found), words.aspects_table(found)):
+    print_text(escape_terminal(" ".join([words.aspects_sentence(found), *words.notes(found)])))
+    for table in words.tables(found):
         print_text(f"\n{table.title}. {table.caption}\n")
         rows = ([escape_terminal(str(entry)) for entry in row] for _, row in table.shown_rows())
         print_table(table.header, rows)
-    telling = {CAUSES[x][0] for x, y in words.findings(found).items() if y["verdict"] == "leans"}
+    causes = CAUSES | ORDER_ALONE
+    telling = {causes[x][0] for x, y in words.findings(found).items() if y["verdict"] == "leans"}
     for arm, changes in words.changed_by_arm(found).items():
-        if most and (arm in telling or (arm == "shuffle" and not telling)):
+        if most and (arm in telling or (arm in ("shuffle", "order") and not telling)):
             count = found["arms"][arm]["n_changed"]
             print_text(f"\nTexts whose answer changed when {words.ARMS[arm]}: {count:,}")
             for change in changes[:most]:
@@ -151,5 +205,5 @@ def _print_audit(found: dict[str, Any], most: int) -> None:
 
 
 def _changed_line(when: str, answer: str, text: str) -> str:
-    shortened = text[:_LONGEST_SHOWN] + "..." * (len(text) > _LONGEST_SHOWN)
+    shortened = text[:_LONGEST_SHOWN].replace("\n", " | ") + "..." * (len(text) > _LONGEST_SHOWN)
     return f"{when} {escape_terminal(f'[{answer}] {shortened}')}"

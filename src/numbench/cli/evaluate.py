@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -11,9 +11,11 @@ from numbench.cli.eval_results import print_results
 from numbench.cli.models import model_folder
 from numbench.cli.options import (
     AsJson,
+    Concurrency,
     Encoding,
     Group,
     Header,
+    KeyVariable,
     Label,
     LabelMap,
     Locale,
@@ -22,12 +24,11 @@ from numbench.cli.options import (
     Text,
     Tolerance,
     Url,
+    given,
     parse_label_map,
     print_json,
 )
 from numbench.io.errors import UserError
-
-_SERVED = "With --url: "
 
 
 def evaluate(
@@ -78,11 +79,9 @@ def evaluate(
     tolerance: Tolerance = 0,
     renamed: LabelMap = None,
     url: Url = None,
-    concurrency: Annotated[int | None, Option(min=1, help=_SERVED + "requests at once; 4.")] = None,
-    retries: Annotated[int | None, Option(min=0, help=_SERVED + "after a failure; 5.")] = None,
-    key_variable: Annotated[
-        str | None, Option(help=_SERVED + "the variable that holds this server's key.")
-    ] = None,
+    concurrency: Concurrency = None,
+    retries: Annotated[int | None, Option(min=0, help="With --url: after a failure; 5.")] = None,
+    key_variable: KeyVariable = None,
     text: Text = None,
     label: Label = None,
     question: Annotated[str | None, Option(help="The column of questions, if not obvious.")] = None,
@@ -103,13 +102,13 @@ def evaluate(
     from numbench.pipeline.evaluate import evaluate as evaluate_model
     from numbench.tasks.task import TaskOptions
 
-    served = _given(concurrency=concurrency, retries=retries, key_variable=key_variable)
+    served = given(concurrency=concurrency, retries=retries, key_variable=key_variable)
     if served and url is None:
         raise UserError(f"--{next(iter(served)).replace('_', '-')} needs --url. Name the server.")
-    asking = _given(
+    asking = given(
         revision=revision, limit=limit, batch_size=batch_size, precision=precision, url=url
     )
-    asking |= _given(guess=guess, shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
+    asking |= given(guess=guess, shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
     name = model if url else model_folder(model)
     entry = parse_settings(
         ModelEntry,
@@ -117,9 +116,9 @@ def evaluate(
         file="eval",
     )
     check_server(entry, "--url")
-    how = _given(text=text, label=label, group=group, locale=locale)
-    how |= _given(question=question, answer=answer)
-    how |= _given(encoding=encoding, separator=separator, sheet=sheet, header=header)
+    how = given(text=text, label=label, group=group, locale=locale)
+    how |= given(question=question, answer=answer)
+    how |= given(encoding=encoding, separator=separator, sheet=sheet, header=header)
     label_map = parse_label_map(renamed or [])
     options = TaskOptions(split=split, window=window, reading=how, label_map=label_map)
     with redirect_stdout(sys.stderr):  # A user's code may print.
@@ -128,7 +127,3 @@ def evaluate(
         print_json(results)
     else:
         print_results(model, results)
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -17,7 +17,9 @@ from numbench.cli.options import (
     Separator,
     SheetName,
     Text,
+    Texts,
     Tolerance,
+    given,
     print_json,
     print_table,
 )
@@ -60,6 +62,29 @@ def stats(
             figures.save(figures.digit_distribution({file.name: described["distribution"]}), draft)
         say(f"Wrote {plot}.")
     (print_json if as_json else _print_statistics)(described)
+
+
+def rewrite(
+    file: Annotated[Path, Argument(help="A table or a text file.")],
+    output: Annotated[Path, Option("--output", "-o", help="A new file of the same format.")],
+    arm: Annotated[
+        Literal["mask", "delete", "shuffle", "augment", "whole", "shape", "magnitude"],
+        Option(help="augment keeps each row, and adds one with shuffled numbers."),
+    ] = "mask",
+    text: Texts = None,
+    seed: Annotated[int, Option(min=0, help="Of the shuffle.")] = 0,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: SheetName = None,
+    header: Header = None,
+    locale: Locale = None,
+) -> None:
+    """Write a file again with its numbers rewritten, to train a model that needs none."""
+    from numbench.config.corpora import CorpusFile
+    from numbench.pipeline.rewrite import rewrite_file
+
+    how = given(encoding=encoding, separator=separator, sheet=sheet, header=header, locale=locale)
+    rewrite_file(CorpusFile(path=str(file), **how), text or [], arm, seed, output)
 
 
 def score(

@@ -12,6 +12,9 @@ from numbench.text.written import parse_number
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 Text = Annotated[str | None, Option(help="The text column, if it is not obvious.")]
+Texts = Annotated[
+    list[str] | None, Option("--text", help="A text column, if not obvious; can be repeated.")
+]
 Label = Annotated[str | None, Option(help="The label column, or `none` to use no labels.")]
 Group = Annotated[
     str | None, Option(help="The column whose rows stay in one split, such as a document's id.")
@@ -30,6 +33,10 @@ Separator = Annotated[str | None, Option(help="One character, or `tab`.")]
 SheetName = Annotated[str | None, Option(help="The sheet of an xlsx workbook.")]
 Url = Annotated[
     str | None, Option(help="The model is served here, such as http://localhost:8000/v1.")
+]
+Concurrency = Annotated[int | None, Option(min=1, help="With --url: requests at once; 4.")]
+KeyVariable = Annotated[
+    str | None, Option(help="With --url: the variable that holds this server's key.")
 ]
 LabelMap = Annotated[
     list[str] | None,
@@ -70,6 +77,11 @@ def parse_label_map(entries: list[str]) -> dict[str, str]:
             if renaming.setdefault(old, new) != new:
                 raise UserError(f"--map: {old} is given two names. Keep one.")
     return renaming
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that have a value."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def print_json(content: Any) -> None:

@@ -14,8 +14,13 @@ _COMPARED = "A cell such as ft/cel, a prediction file, a git revision, or `works
 
 
 def export(
-    corpus: Annotated[str, Argument(help="A corpus of this workspace, such as ft.")],
-    output: Annotated[Path | None, Option("--output", "-o", help="A .jsonl or .csv file.")] = None,
+    corpus: Annotated[
+        str,
+        Argument(help="A corpus of this workspace such as ft, or a classifier such as sms/mask."),
+    ],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A .jsonl or .csv file, or a model's folder.")
+    ] = None,
     study: Annotated[
         Literal["prediction", "masking"] | None, Option(help="Needed if the corpus is in both.")
     ] = None,
@@ -29,10 +34,13 @@ def export(
     ] = True,
     limit: Annotated[int | None, Option(min=1, help="So many, spread over the passages.")] = None,
 ) -> None:
-    """Write test examples for a model that runs elsewhere.
+    """Write test examples for a model that runs elsewhere, or a classifier for transformers.
 
-    They have ids and no answers. Without --output, they are printed as JSON Lines.
+    The examples have ids and no answers. Without --output, they are printed as JSON Lines.
     """
+    if "/" in corpus or (Path(corpus) / "numbench.json").is_file():
+        _export_model(corpus, output)
+        return
     from numbench.config.params import load_params
     from numbench.io.examples import read_test_examples
     from numbench.tasks.export import export_examples, write_examples
@@ -64,6 +72,21 @@ def export(
         say(f"Wrote {len(examples):,} examples to {output}.")
     else:
         print("\n".join(map(json.dumps, examples)))
+
+
+def _export_model(name: str, output: Path | None) -> None:
+    from numbench.cli.models import model_folder
+    from numbench.io.files import atomic_folder
+    from numbench.training.models.exporting import export_classifier
+    from numbench.training.models.store import is_trained_model
+
+    if not is_trained_model(folder := Path(model_folder(name, "masking"))):
+        raise UserError(f"'{name}' is no trained classifier. Name a cell such as sms/mask.")
+    if output is None or (output.exists() and (output.is_file() or any(output.iterdir()))):
+        raise UserError("a model is written to a new or empty folder. Name one, with --output.")
+    with atomic_folder(output) as draft:
+        export_classifier(folder, draft)
+    say(f"Wrote {output}. Give it texts as it was trained on them: `numbench rewrite` makes them.")
 
 
 def compare(

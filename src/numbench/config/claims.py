@@ -17,6 +17,8 @@ CAUSES = {
     "presence": ("delete", "delete_words"),
     "shuffle": ("shuffle", "again"),
 }
+# Where the numbers decide the answer, only the rewrite that keeps their order counts.
+ORDER_ALONE = {"order": ("order", "again")}
 SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
 
 
@@ -63,6 +65,7 @@ HYBRID_GAINS = "hybrid has more exact hits than cel"
 _ON_SOME = "Loss_NUM lowers the errors on SP and FT"
 _NOT_ON_OTHERS = "Loss_NUM does not lower the errors on WP and AT"
 LEANS = "The model leans on numbers: its answers change when only they do"
+STILL_LEANS = "Trained on rewritten numbers, the model still leans on those of the original text"
 NEEDED = "A model trained and tested without numbers does worse"
 BEYOND = "The model does worse on numbers above those it was trained on"
 CLAIMS = [

@@ -1,81 +1,141 @@
 """Classifiers that run in this process: transformers' own, and those that the pipeline trained."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
-from numbench.backends import pretrained
+from numbench.backends.classifying import Classify, classify_in_batches
 from numbench.backends.masked.rows_forward import first_position
-from numbench.backends.memory import explaining_full_memory
-from numbench.config.training import EncoderSettings
+from numbench.backends.memory import explaining_full_memory, is_out_of_memory
+from numbench.backends.model import Model
 from numbench.io.errors import UserError
+from numbench.io.importing import reporting_failure
+from numbench.tasks.inputs import Gives, Input, texts_of
 from numbench.text.arms import TOKEN
-from numbench.training.device import choose_device
 from numbench.training.models.build import load_arm_model
 from numbench.training.models.classifier import Classifier
 from numbench.training.models.store import read_description
 
 _UNLIMITED = 100_000
+_SEVERAL = "multi_label_classification"
+_LIKE_LENGTH = 1.2  # The longest text of a padded batch is at most so many times the shortest.
+_TRIAL = ("The dog has 4 legs", "The crab has 10 legs , and the dog has 4 legs , and the bird 2")
 _TOKENS_AT_ONCE = {"cpu": 2048}
 _TOO_LARGE = "a batch of texts does not fit in memory beside the model. Lower --batch-size."
 
 
-class HubClassifier:
-    """A sequence classifier from the Hub or a folder. A long text is cut to what the model takes.
+def predicting_model(
+    about: dict[str, Any],
+    make: Callable[[], Classify],
+    batch_size: int,
+    gives: Gives,
+    labels: Sequence[str] | None = None,
+) -> Model:
+    """A model that runs in this process, and is made when it is first asked."""
+    load = cache(reporting_failure(about["model"])(lambda request: make()))
+    classify = reporting_failure(about["model"])(lambda rows: load("predict")(rows))
+    predict = partial(classify_in_batches, classify, batch_size=batch_size)
+    return Model(about, {"predict": predict}, load, labels=labels, gives=gives, is_steady=True)
 
-    Nothing is padded, so each text gets the label that it gets alone: architectures differ in the
-    side and the token that they expect of padding, and tokenizers often disagree with them.
+
+def model_of_pipeline(
+    pipeline: Any, about: dict[str, Any], batch_size: int, gives: Gives | None
+) -> Model:
+    """Ask a pipeline's own model, so that long texts, pairs and scores work as for its folder."""
+    make = partial(HubClassifier, pipeline.model, pipeline.tokenizer, gives == "score")
+    return predicting_model(
+        about, make, batch_size, *outputs_of(pipeline.model.config, gives == "score")
+    )
+
+
+def outputs_of(config: Any, as_scores: bool) -> tuple[Gives, list[str] | None]:
+    """What a sequence classifier gives, and its labels if it gives exactly one."""
+    if as_scores or _is_regressor(config):
+        return "score", None
+    labels = [config.id2label[index] for index in range(config.num_labels)]
+    return "label", None if config.problem_type == _SEVERAL else labels
+
+
+def _is_regressor(config: Any) -> bool:
+    return config.num_labels < 2 or config.problem_type == "regression"
+
+
+class HubClassifier:
+    """A sequence classifier of transformers. A long text is cut to what the model takes.
+
+    Each text gets the answer that it gets alone. Architectures differ in the side and the token
+    that they expect of padding, so texts are padded only if a trial shows no change.
     """
 
-    @staticmethod
-    def labels_of(source: EncoderSettings, config: Any) -> list[str]:
-        """List a classifier's labels. One that gives no single label is refused."""
-        if config.num_labels < 2 or config.problem_type not in (
-            None,
-            "single_label_classification",
-        ):
-            raise UserError(
-                f"{source.model} gives a score or several labels, and not one label. Write a "
-                "function that makes one of them, and name it as module:function."
-            )
-        return [config.id2label[index] for index in range(config.num_labels)]
-
-    def __init__(self, source: EncoderSettings, config: Any) -> None:
-        auto_class = "AutoModelForSequenceClassification"
-        model, self._tokenizer = pretrained.load_whole(auto_class, source, torch.float32)
-        with explaining_full_memory():
-            self._model = model.to(choose_device())
-        self._labels = self.labels_of(source, config)
-        of_text = config.get_text_config()
-        positions = getattr(of_text, "max_position_embeddings", None) or 0  # XLNet's is -1.
-        room = positions - first_position(model.base_model) if positions > 0 else _UNLIMITED
-        self._longest = min(room, self._tokenizer.model_max_length)
+    def __init__(self, model: Any, tokenizer: Any, as_scores: bool = False) -> None:
+        self._model, self._tokenizer, self._as_scores = model, tokenizer, as_scores
+        of_text = model.config.get_text_config()
+        self._longest = longest_input(model, tokenizer)
         # Without a padding token a decoder refuses a batch, even one that needs none.
-        self._takes_batches = getattr(of_text, "pad_token_id", None) is not None
+        self._padding: int | None = getattr(of_text, "pad_token_id", None)
         self._end: Any = getattr(of_text, "eos_token_id", None)
+        self._pads = self._padding is not None and self._passes_trial()
 
     @torch.inference_mode()
     @explaining_full_memory(_TOO_LARGE)
-    def __call__(self, texts: list[str]) -> list[str]:
-        encoded = self._tokenizer(texts, truncation=True, max_length=self._longest)
+    def __call__(self, rows: list[Input]) -> list[Any]:
+        columns = list(map(list, zip(*map(texts_of, rows), strict=True)))
+        if len(columns) > 2:
+            raise UserError("a sequence classifier takes one text or a pair. Name fewer columns.")
+        encoded = self._tokenizer(*columns, truncation=True, max_length=self._longest)
         for at, ids in enumerate(encoded["input_ids"]):
             if not ids:  # All was deleted, and the tokenizer adds no special token.
                 for key, row in self._blank().items():
                     encoded[key][at] = row
-        answers: dict[int, int] = {}
+        answers: dict[int, Any] = {}
         for places in self._batches(encoded["input_ids"]):
-            batch = {
-                key: torch.tensor([rows[at] for at in places], device=self._model.device)
-                for key, rows in encoded.items()
-            }
-            answers.update(
-                zip(places, self._model(**batch).logits.argmax(-1).tolist(), strict=True)
-            )
-        return [self._labels[answers[at]] for at in range(len(texts))]
+            answers.update(zip(places, self._read(self._logits(encoded, places)), strict=True))
+        return [answers[at] for at in range(len(rows))]
+
+    def _logits(self, encoded: Any, places: list[int]) -> Tensor:
+        lengths = [len(encoded["input_ids"][at]) for at in places]
+        columns = {key: [rows[at] for at in places] for key, rows in encoded.items()}
+        if len({*lengths}) > 1:
+            columns["attention_mask"] = [[1] * length for length in lengths]
+        batch = {
+            key: [
+                [*x, *[self._padding if key == "input_ids" else 0] * (max(lengths) - len(x))]
+                for x in rows
+            ]
+            for key, rows in columns.items()
+        }
+        on_device = {key: torch.tensor(x, device=self._model.device) for key, x in batch.items()}
+        return self._model(**on_device).logits.float()
+
+    def _read(self, logits: Tensor) -> list[Any]:
+        config = self._model.config
+        if _is_regressor(config):
+            return logits.tolist()
+        if self._as_scores:
+            is_several = config.problem_type == _SEVERAL
+            return (logits.sigmoid() if is_several else logits.softmax(-1)).tolist()
+        if config.problem_type == _SEVERAL:
+            rows = logits.tolist()
+            return [[config.id2label[at] for at, x in enumerate(row) if x > 0] for row in rows]
+        return [config.id2label[at] for at in logits.argmax(-1).tolist()]
+
+    @torch.inference_mode()
+    def _passes_trial(self) -> bool:
+        encoded = self._tokenizer(list(_TRIAL), truncation=True, max_length=self._longest)
+        try:
+            alone, padded = (self._logits(encoded, places)[0] for places in ([0], [0, 1]))
+        except (IndexError, ValueError, RuntimeError) as error:
+            if is_out_of_memory(error):
+                raise
+            return False
+        return torch.allclose(alone, padded, atol=1e-5, rtol=1e-4)
 
     def _blank(self) -> Any:
         """What stands for an empty text: a space or, where that is no token, a special one."""
@@ -84,14 +144,24 @@ class HubClassifier:
         return space if space["input_ids"] else self._tokenizer(special)
 
     def _batches(self, sequences: list[list[int]]) -> Iterator[list[int]]:
-        """The places of texts of one length. BART and T5 also need as many end tokens in each."""
+        """The places of texts of like length. BART and T5 also need as many end tokens in each."""
         alike = defaultdict(list)
         for at, ids in enumerate(sequences):
-            alike[len(ids), ids.count(self._end)].append(at)
+            length = round(math.log(len(ids), _LIKE_LENGTH)) if self._pads else len(ids)
+            alike[length, ids.count(self._end)].append(at)
         budget = _TOKENS_AT_ONCE.get(self._model.device.type, 16384)
-        for (length, _), places in alike.items():
-            size = max(1, budget // length) if self._takes_batches else 1
+        for places in alike.values():
+            places.sort(key=lambda at: len(sequences[at]))
+            size = 1 if self._padding is None else max(1, budget // len(sequences[places[-1]]))
             yield from (places[first : first + size] for first in range(0, len(places), size))
+
+
+def longest_input(model: Any, tokenizer: Any) -> int:
+    """The most tokens that a model takes."""
+    of_text = model.config.get_text_config()
+    positions = getattr(of_text, "max_position_embeddings", None) or 0  # XLNet's is -1.
+    room = positions - first_position(model.base_model) if positions > 0 else _UNLIMITED
+    return min(room, tokenizer.model_max_length)
 
 
 class TrainedClassifier:
@@ -102,8 +172,10 @@ class TrainedClassifier:
         assert isinstance(model, Classifier)
         self._model, self._token = model, read_description(folder)["token"]
 
-    def __call__(self, texts: list[str]) -> list[str]:
-        texts = [text.replace(TOKEN, self._token) for text in texts]
+    def __call__(self, rows: list[Input]) -> list[str]:
+        if not all(isinstance(row, str) for row in rows):
+            raise UserError("a classifier of the masking study takes one text. Name one column.")
+        texts = [str(row).replace(TOKEN, self._token) for row in rows]
         token = re.compile(re.escape(self._token))
         slots = [[match.span() for match in token.finditer(text)] for text in texts]
         return self._model.label_texts(texts, slots)

@@ -6,29 +6,38 @@ Each kind is imported only if it is asked for.
 from functools import cache
 
 from numbench.backends.model import Model, hosted_elsewhere
-from numbench.backends.own import find_own_model
+from numbench.backends.own import import_own_model, is_pickle, load_pickle
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
+from numbench.evaluation.own import own_model
 from numbench.io.errors import UserError
 from numbench.io.importing import is_import_path
+from numbench.tasks.inputs import Gives
 
 
 def find_model(
-    entry: ModelEntry, training: Training | None = None, *, typed_key_variable: str | None = None
+    entry: ModelEntry,
+    training: Training | None = None,
+    *,
+    typed_key_variable: str | None = None,
+    gives: Gives | None = None,
 ) -> Model:
     """Find a served model, a user's class or function, or a model from the Hub or a folder.
 
     With `training`, a local model sets this process up as a stage does, and takes that window.
     `typed_key_variable` is one that the user named for this server, and never comes from a file.
+    `gives` asks a classifier for its scores, or says what a function returns.
     """
     if entry.url:
         found = _find_served(entry, entry.url, typed_key_variable)
     elif is_import_path(entry.model):
-        found = find_own_model(entry.model, entry.batch_size)
+        found = own_model(*import_own_model(entry.model), entry.batch_size, gives)
+    elif is_pickle(entry.model):
+        found = own_model(*load_pickle(entry.model), entry.batch_size, gives)
     else:
         from numbench.evaluation.local import find_local_model
 
-        found = find_local_model(entry, training)
+        found = find_local_model(entry, training, gives)
     if entry.left_only and found.about["kind"] != "causal":
         raise UserError(f"only a causal model ranks by the left context alone, not {entry.model}.")
     return found

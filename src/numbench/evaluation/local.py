@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import torch
 
 from numbench.backends import pretrained
-from numbench.backends.classifying import Classify, classify_in_batches
+from numbench.backends.classifying import Classify
 from numbench.backends.likelihood.causal import CausalBackend
 from numbench.backends.likelihood.seq2seq import Seq2SeqBackend, why_it_fills_no_gap
 from numbench.backends.memory import explaining_full_memory
@@ -17,10 +17,16 @@ from numbench.backends.writing.causal import CausalWriter
 from numbench.backends.writing.seq2seq import Seq2SeqWriter
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
-from numbench.evaluation.classifiers import HubClassifier, TrainedClassifier
+from numbench.evaluation.classifiers import (
+    HubClassifier,
+    TrainedClassifier,
+    outputs_of,
+    predicting_model,
+)
 from numbench.evaluation.masked import MaskedBackend
+from numbench.evaluation.reader import HubReader
 from numbench.io.errors import UserError
-from numbench.io.importing import reporting_failure
+from numbench.tasks.inputs import Gives
 from numbench.tasks.prompt import Prompt, Style
 from numbench.tasks.task import Request
 from numbench.text.question import Question
@@ -40,9 +46,10 @@ class _Found(NamedTuple):
     config: Any
     training: Training | None
     about: dict[str, Any]
+    gives: Gives | None
 
 
-def find_local_model(entry: ModelEntry, training: Training | None) -> Model:
+def find_local_model(entry: ModelEntry, training: Training | None, gives: Gives | None) -> Model:
     """Read the config of a model on the Hub or in a folder, and leave its weights for later."""
     pretrained.quieten_transformers()
     source = EncoderSettings(model=entry.model, revision=entry.revision)
@@ -52,7 +59,7 @@ def find_local_model(entry: ModelEntry, training: Training | None) -> Model:
     if training:
         configure_process(training := entry.within(training))
     about = {"kind": kind, **pretrained.identify(source), "device": describe_device()}
-    return _KINDS[kind](_Found(entry, source, config, training, about))
+    return _KINDS[kind](_Found(entry, source, config, training, about, gives))
 
 
 def _kind(source: EncoderSettings, config: Any) -> str:
@@ -68,17 +75,19 @@ def _kind(source: EncoderSettings, config: Any) -> str:
         return "masked"
     if any("ForSequenceClassification" in name for name in config.architectures or []):
         return "classifier"
+    if any("ForQuestionAnswering" in name for name in config.architectures or []):
+        return "reader"
     if (kind := pretrained.kind_of(config)) is None:
         raise UserError(
             f"{source.model} cannot be used: it is a {config.model_type} model. Name a masked, "
-            "causal or sequence-to-sequence language model, or a sequence classifier."
+            "causal or sequence-to-sequence language model, a classifier or a question answerer."
         )
     return kind
 
 
 def _masked(found: _Found) -> Model:
     """An encoder, or a model that the pipeline trained, which runs as it was trained."""
-    _, source, config, training, about = found
+    _, source, config, training, about, _ = found
     if is_trained_model(folder := Path(source.model)):
         precision = chosen_precision(read_description(folder)["training"]["precision"])
     elif training is None:
@@ -90,19 +99,30 @@ def _masked(found: _Found) -> Model:
 
 
 def _classifier(found: _Found) -> Model:
-    entry, source, config, _, about = found
-    make: Callable[[], Classify]
+    entry, source, config, _, about, gives = found
     if is_trained_model(folder := Path(source.model)):
-        labels, make = read_description(folder)["labels"], partial(TrainedClassifier, folder)
-    else:
-        labels, make = (
-            HubClassifier.labels_of(source, config),
-            partial(HubClassifier, source, config),
+        labels = read_description(folder)["labels"]
+        return predicting_model(
+            about, partial(TrainedClassifier, folder), entry.batch_size, "label", labels
         )
-    load = cache(reporting_failure(source.model)(lambda request: make()))
-    classify = reporting_failure(source.model)(lambda texts: load("predict")(texts))
-    predict = partial(classify_in_batches, classify, batch_size=entry.batch_size)
-    return Model(about, {"predict": predict}, load, labels=labels)
+
+    def make() -> Classify:
+        return HubClassifier(*_load("AutoModelForSequenceClassification", source), gives == "score")
+
+    return predicting_model(about, make, entry.batch_size, *outputs_of(config, gives == "score"))
+
+
+def _reader(found: _Found) -> Model:
+    def make() -> Classify:
+        return HubReader(*_load("AutoModelForQuestionAnswering", found.source))
+
+    return predicting_model(found.about, make, found.entry.batch_size, "text")
+
+
+def _load(auto_class: str, source: EncoderSettings) -> tuple[Any, Any]:
+    model, tokenizer = pretrained.load_whole(auto_class, source, torch.float32)
+    with explaining_full_memory():
+        return model.to(choose_device()), tokenizer
 
 
 def _generative(
@@ -113,7 +133,7 @@ def _generative(
     obstacle_to_ranking: Callable[[Any, Any], str] | None = None,
 ) -> Model:
     """A model that ranks by likelihood, and writes. `auto` is float32: 16 bits reorder guesses."""
-    entry, source, _, training, about = found
+    entry, source, _, training, about, _ = found
     precision = "bfloat16" if training and training.precision == "bfloat16" else "float32"
 
     @cache
@@ -145,7 +165,14 @@ def _generative(
         return obstacle_to_ranking(*weights()) if obstacle_to_ranking and request == "rank" else ""
 
     answers: dict[Request, Any] = {"rank": partial(_rank, load), "generate": generate}
-    return Model(about | {"precision": precision}, answers, load, styles=styles, obstacle=obstacle)
+    return Model(
+        about | {"precision": precision},
+        answers,
+        load,
+        styles=styles,
+        obstacle=obstacle,
+        is_steady=True,
+    )
 
 
 def _rank(load: Callable[[Request], Any], questions: Sequence[Question]) -> _Answers:
@@ -155,6 +182,7 @@ def _rank(load: Callable[[Request], Any], questions: Sequence[Question]) -> _Ans
 _KINDS: dict[str, Callable[[_Found], Model]] = {
     "masked": _masked,
     "classifier": _classifier,
+    "reader": _reader,
     "causal": partial(
         _generative,
         "AutoModelForCausalLM",

@@ -45,10 +45,14 @@ def _kept_ranking(ranking: Ranking) -> Kept:
     return [values if ranking.is_every_candidate else values[:RANKS], ranking.is_every_candidate]
 
 
+def _same(answer: Any) -> Any:
+    return answer
+
+
 _KEEPING: dict[Request, _Keeping] = {
     "rank": _Keeping(_kept_ranking, lambda x: Ranking(x[0], is_every_candidate=x[1]), 5),
     "generate": _Keeping(list, lambda kept: Reply(*kept), 5),
-    "predict": _Keeping(str, str, 100),  # Two classifiers agree on most texts.
+    "predict": _Keeping(_same, _same, 100),  # Two classifiers agree on most texts.
 }
 
 

@@ -1,7 +1,8 @@
-"""Using a model on your own text: predicting numerals, and auditing a classifier."""
+"""Using a model on your own text: predicting numerals, auditing a model, and mending it."""
 
 from numbench.evaluation.audit.auditing import Audit
 from numbench.inference.auditing import audit
 from numbench.inference.predictor import Guess, NumeralPredictor
+from numbench.inference.rewriter import NumberRewriter
 
-__all__ = ["Audit", "Guess", "NumeralPredictor", "audit"]
+__all__ = ["Audit", "Guess", "NumberRewriter", "NumeralPredictor", "audit"]

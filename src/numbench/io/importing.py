@@ -17,11 +17,15 @@ def is_import_path(name: str) -> bool:
     return bool(re.fullmatch(r"[\w.]+:\w+", name)) and not Path(name).exists()
 
 
+def search_this_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
 def import_named(path: str, what: str, advice: str = "") -> Any:
     """Import `package.module:Name`. The current folder is searched too."""
     module, _, name = path.partition(":")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    search_this_folder()
     try:
         return getattr(importlib.import_module(module), name)
     except (ImportError, AttributeError, SyntaxError, TypeError) as error:
@@ -40,7 +44,8 @@ def reporting_failure(name: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
+        said = str(error).strip().partition("\n")[0]  # The rest can be the user's texts.
         raise UserError(
-            f"{name} failed with {type(error).__name__}: {str(error)[:300]} "
+            f"{name} failed with {type(error).__name__}: {said[:300]} "
             f"({Path(place.filename).name}, line {place.lineno})"
         ) from None

@@ -17,6 +17,7 @@ ARMS = {
     "delete_words": "as many other words are deleted",
     "mask": "the numbers become <NUM>",
     "words": "as many other words become <NUM>",
+    "order": "the numbers are multiplied alike, which keeps their order",
 }
 CAUSES = {
     "presence": "presence",
@@ -24,6 +25,7 @@ CAUSES = {
     "format": "format",
     "value": "exact value",
     "shuffle": "shuffling",
+    "order": "values in the same order",
 }
 WHEN = {
     "presence": "the numbers are deleted",
@@ -31,8 +33,14 @@ WHEN = {
     "format": "the numbers are spelt another way",
     "value": "the numbers' last digits move by one",
     "shuffle": "the numbers are shuffled among the texts",
+    "order": "the numbers change but keep their order",
 }
 _READINGS = {"leans": "matters", "does_not_lean": "does not", "inconclusive": "unclear"}
+_OPENINGS_OF_OLD = {
+    "leans": " leans on numbers",
+    "does_not_lean": " does not lean on numbers",
+    "inconclusive": " may or may not lean on numbers",
+}
 _OPENINGS = {
     "leans": "The model leans on numbers",
     "does_not_lean": "The model does not lean on numbers",
@@ -44,8 +52,7 @@ def verdict_sentence(audit: Record) -> str:
     """The verdict, with the figure that it rests on."""
     opening, count = _OPENINGS[audit["verdict"]], audit["n_with_numbers"]
     holding = f"{count:,} of the {audit['n']:,} texts hold one"
-    if audit["aspects"]["presence"]["n"] < FEWEST_TEXTS:
-        distinct = audit["aspects"]["presence"]["n"]
+    if (distinct := max(found["n_asked"] for found in findings(audit).values())) < FEWEST_TEXTS:
         return f"{opening}: {holding}, {distinct:,} are distinct, and {FEWEST_TEXTS} are needed."
     effect = f"{audit['effect']:.1f} points (95% interval {_ends(audit['low'], audit['high'])})"
     margin = f"{holding}, and the margin is {audit['margin']:g}."
@@ -63,6 +70,11 @@ def verdict_sentence(audit: Record) -> str:
 
 def aspects_sentence(audit: Record) -> str:
     """What about the numbers matters, the largest effect first, over all texts and by class."""
+    if audit["numbers_decide"]:
+        return (
+            "The numbers are taken to decide the answer, so only the rewrite that keeps their "
+            "order counts. If they should not matter at all, give --no-numbers-decide."
+        )
     sentences = []
     if overall := _that_matter(audit):
         sentences.append(f"What matters about the numbers is their {overall}.")
@@ -75,30 +87,83 @@ def aspects_sentence(audit: Record) -> str:
     )
 
 
+def notes(audit: Record) -> Iterator[str]:
+    """What a reader should know of how the audit was run, and of any model it is set against."""
+    if audit["tolerance"] is not None:
+        yield f"A score has changed if it moved by more than {audit['tolerance']:.3g}."
+    if audit["stopped_early"]:
+        yield (
+            "It stopped once the verdict was clear, so a rewrite's figures can rest on a sample. "
+            "--full asks every one."
+        )
+    if old := audit["against"]:
+        yield f"The old model{_OPENINGS_OF_OLD[old['verdict']]}."
+        if old["accuracy_change"] is not None:
+            ends = _ends(old["accuracy_change_low"], old["accuracy_change_high"])
+            yield (
+                f"Accuracy goes from {old['accuracy']:.1f} to {audit['accuracy']:.1f}: a change of "
+                f"{old['accuracy_change']:z.1f} points (95% interval {ends})."
+            )
+
+
+def tables(audit: Record) -> list[Table]:
+    """An audit's tables, with the comparison first if there is one."""
+    compared = [_against_table(audit)] if audit["against"] else []
+    return [*compared, _arms_table(audit), _aspects_table(audit)]
+
+
 def findings(found: Record) -> dict[str, Record]:
     """The finding on each cause, from an audit or from one of its classes."""
     every = found["aspects"] | {"shuffle": found["shuffle"]}
-    return {cause: every[cause] for cause in CAUSES}
+    return {cause: every[cause] for cause in CAUSES if every.get(cause)}
 
 
-def arms_table(audit: Record) -> Table:
-    """Each arm's accuracy and share of changed answers."""
-    keys = ["accuracy"] * (audit["accuracy"] is not None) + ["flipped"]
-    header = ["arm", "what changes", *("answers changed" if x == "flipped" else x for x in keys)]
+def _against_table(audit: Record) -> Table:
+    old = audit["against"]["leaning"]
     rows: list[list[Entry]] = [
-        [arm, ARMS[arm], *(figure_of(found, key, (arm, key) != ("num", "flipped")) for key in keys)]
-        for arm, found in audit["arms"].items()
+        [CAUSES[x], Figure(old[x]["effect"]), Figure(new["effect"]), figure_of(old[x], "change")]
+        for x, new in findings(audit).items()
     ]
     caption = (
-        f"In percent of the {audit['n_with_numbers']:,} texts that hold a number, with 95% "
-        "intervals. All but mask and words count towards the verdict."
+        "Answers changed, in points above the control, on the same rewrites. The change is paired, "
+        "with its 95% interval. Below 0, the new model leans less."
     )
+    return Table(
+        "against",
+        "Against the old model",
+        caption,
+        ["of the numbers", "old", "new", "change"],
+        rows,
+    )
+
+
+def _arms_table(audit: Record) -> Table:
+    """Each arm's accuracy and share of changed answers."""
+    keys = ["accuracy"] * (audit["accuracy"] is not None) + ["flipped"]
+    header = [
+        "arm",
+        "what changes",
+        "texts",
+        *("answers changed" if x == "flipped" else x for x in keys),
+    ]
+    rows: list[list[Entry]] = [
+        [
+            arm,
+            ARMS[arm],
+            Figure(found["n"], decimals=0),
+            *(figure_of(found, key, (arm, key) != ("num", "flipped")) for key in keys),
+        ]
+        for arm, found in audit["arms"].items()
+    ]
+    caption = "In percent of the texts that hold a number and were asked, with 95% intervals."
+    if not audit["numbers_decide"]:
+        caption += " All but mask and words count towards the verdict."
     if audit["accuracy"] is not None:
         caption += f" On all the texts as they are, accuracy is {audit['accuracy']:.1f}."
     return Table("arms", "Each arm", caption, header, rows)
 
 
-def aspects_table(audit: Record) -> Table:
+def _aspects_table(audit: Record) -> Table:
     """The effect of each cause, on all texts and on each class."""
     is_labelled = audit["accuracy"] is not None
     rows: list[list[Entry]] = []
@@ -107,12 +172,15 @@ def aspects_table(audit: Record) -> Table:
             effect = Figure(finding["effect"], finding["low"], finding["high"])
             lost = [figure_of(finding, "accuracy_lost")] if is_labelled else []
             rows.append([title, name, effect, _READINGS[finding["verdict"]], *lost])
-    caption = (
-        "In points above the control, with 95% intervals. The control is asking twice or, for "
-        "presence, deleting other words. For size and exact value, a text counts if either "
-        "direction changes its answer. The rows for all texts decide the verdict. Classes are the "
-        f"{'true labels' if is_labelled else 'first answers'}."
-    )
+    caption = "In points above the control, with 95% intervals. The control is asking twice"
+    if not audit["numbers_decide"]:
+        caption += (
+            " or, for presence, deleting other words. For size and exact value, a text counts if "
+            "either direction changes its answer"
+        )
+    caption += ". The rows for all texts decide the verdict."
+    if audit["classes"]:
+        caption += f" Classes are the {'true labels' if is_labelled else 'first answers'}."
     header = ["texts", "of the numbers", "answers changed", ""]
     header += ["accuracy lost"] if is_labelled else []
     return Table("aspects", "Which numbers matter", caption, header, rows)
@@ -121,8 +189,8 @@ def aspects_table(audit: Record) -> Table:
 def findings_by_class(audit: Record) -> Iterator[tuple[str, dict[str, Record]]]:
     """All the texts with a number and then each class, with their findings by name."""
     for name, found in [("all", audit), *audit["classes"].items()]:
-        named = {CAUSES[cause]: finding for cause, finding in findings(found).items()}
-        yield f"{name} ({found['n_with_numbers']:,})", named
+        if named := {CAUSES[x]: y for x, y in findings(found).items() if y["n_asked"]}:
+            yield f"{name} ({found['n_with_numbers']:,})", named
 
 
 def changed_by_arm(audit: Record) -> dict[str, list[Record]]:

@@ -82,6 +82,12 @@ _QUESTIONS = (
         "for {reference}% in the control",
     ),
     _Question(
+        "Does a classifier still lean after training on rewritten numbers?",
+        known.STILL_LEANS,
+        "{encoder}, {trained}, changes its answer for {value}% of the texts that hold a number "
+        "when {rewrite}, and for {reference}% in the control",
+    ),
+    _Question(
         "Does a model do worse on numbers larger than those it was trained on?",
         known.BEYOND,
         _SCORES + "within the range of its training, and {reference}% beyond it",
@@ -174,6 +180,7 @@ def _tell(results: Results, question: _Question, verdict: Verdict) -> str:
         metric=metric_in_words(verdict["metric"]),
         value=difference.show(verdict["value"]),
         reference=difference.show(verdict["reference_value"]),
+        trained=cell_in_words(results, cells[verdict["model"]], " and "),
         rewrite=WHEN.get(verdict["reference"]),
         cell=_shared_setting(results, cells.get(verdict["reference"])),
     )

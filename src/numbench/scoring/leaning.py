@@ -1,12 +1,12 @@
 """The one rule for whether a classifier leans on numbers. `audit` and the pipeline both use it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from numbench.config.claims import CAUSES, FEWEST_TEXTS, MARGIN
+from numbench.config.claims import CAUSES, FEWEST_TEXTS, MARGIN, ORDER_ALONE
 from numbench.scoring.bootstrap import ALPHA
 from numbench.scoring.paired import holm
 from numbench.scoring.shares import Measured, measure_effect
@@ -52,15 +52,26 @@ def judge_leaning(
         for cause, (arm, _) in CAUSES.items()
         if all(arm in answers for answers in seeds)
     }
-    return judge_effects(effects, len(np.unique(texts)), margin)
+    return judge_effects(effects, dict.fromkeys(effects, len(np.unique(texts))), margin)
 
 
-def judge_effects(effects: Mapping[str, Measured], texts: int, margin: float = MARGIN) -> Leaning:
-    """Apply the rule to each cause's effect, measured on so many distinct texts."""
+def judge_effects(
+    effects: Mapping[str, Measured],
+    texts: Mapping[str, int],
+    margin: float = MARGIN,
+    shown: str | None = None,
+) -> Leaning:
+    """Apply the rule to each cause's effect, measured on so many distinct texts.
+
+    `shown` is a cause that the rule for stopping early has found.
+    """
+    family = len(causes_like(effects))
     p_values = [effect.p if effect.value > 0 else 1.0 for effect in effects.values()]
-    adjusted = holm(p_values + [1.0] * (len(CAUSES) - len(effects)))
+    adjusted = holm(p_values + [1.0] * (family - len(effects)))
     findings = {
-        cause: Finding(_verdict(effect, p, texts, margin), effect, p)
+        cause: Finding(
+            "leans" if cause == shown else _verdict(effect, p, texts[cause], margin), effect, p
+        )
         for (cause, effect), p in zip(effects.items(), adjusted, strict=False)
     }
     if leaning := [cause for cause, found in findings.items() if found.verdict == "leans"]:
@@ -69,7 +80,12 @@ def judge_effects(effects: Mapping[str, Measured], texts: int, margin: float = M
         return Leaning("leans", findings, largest)
     cleared = sum(found.verdict == "does_not_lean" for found in findings.values())
     nearest = max(effects, key=lambda cause: effects[cause].high)
-    return Leaning("does_not_lean" if cleared == len(CAUSES) else "inconclusive", findings, nearest)
+    return Leaning("does_not_lean" if cleared == family else "inconclusive", findings, nearest)
+
+
+def causes_like(names: Iterable[str]) -> Mapping[str, tuple[str, str]]:
+    """The causes that are judged together with these causes or arms."""
+    return ORDER_ALONE if ORDER_ALONE.keys() & {*names} else CAUSES
 
 
 def changed_shares(answers: ArmAnswers, cause: str) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +93,8 @@ def changed_shares(answers: ArmAnswers, cause: str) -> tuple[np.ndarray, np.ndar
 
     A model that was not asked again is one whose answers never vary.
     """
-    arm, control = (answers.get(name, answers["num"]) != answers["num"] for name in CAUSES[cause])
+    names = causes_like([cause])[cause]
+    arm, control = (answers.get(name, answers["num"]) != answers["num"] for name in names)
     if cause in _TWO_WAYS:
         return arm.any(axis=0).astype(float), control.any(axis=0).astype(float)
     return arm.mean(axis=0), control.mean(axis=0)

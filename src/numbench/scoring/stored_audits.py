@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from numbench.config.cells import Cell
-from numbench.config.claims import CAUSES, LEANS, OURS, Contrast
+from numbench.config.claims import CAUSES, LEANS, OURS, STILL_LEANS, Contrast
 from numbench.io import paths
 from numbench.io.predictions import AUDIT
 from numbench.io.runs import read_runs
@@ -18,7 +18,7 @@ _AS_A_CLAIM = {"leans": "supported", "does_not_lean": "contradicted"}
 
 def judge_stored_audit(cell: Cell) -> dict[str, Any] | None:
     """An entry of claims.json, if the cell was audited and any of its texts holds a number."""
-    if cell.method != "num_on_num":
+    if not cell.has_arms or cell.encoding or cell.tested_arm != "num":
         return None
     files = [paths.predictions_file(cell.folder, AUDIT, seed) for seed in cell.seeds]
     runs = [run.records[run.records["has_number"]] for run in read_runs(files)]
@@ -33,7 +33,7 @@ def judge_stored_audit(cell: Cell) -> dict[str, Any] | None:
     figures |= {"effect": found.effect.value, "low": found.effect.low, "high": found.effect.high}
     figures |= {"p": found.effect.p, "p_adjusted": found.p_adjusted}
     return {
-        "claim": LEANS,
+        "claim": LEANS if cell.model == "num" else STILL_LEANS,
         "verdict": _AS_A_CLAIM.get(leaning.verdict, leaning.verdict),
         "audit": leaning.verdict,
         "source": OURS,

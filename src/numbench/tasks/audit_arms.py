@@ -1,13 +1,15 @@
 """The rewritten texts that an audit has a model classify."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
-
+from numbench.tasks.inputs import Fields, Input, texts_of, with_texts
 from numbench.text.changes import NumberedText
 from numbench.text.notation import PLAIN, Notation
+from numbench.text.scaling import Scaling
+from numbench.text.shuffling import Deck
 
 SHUFFLES = 5
 _REWRITES: dict[str, list[Callable[[NumberedText], str]]] = {
@@ -22,49 +24,65 @@ _REWRITES: dict[str, list[Callable[[NumberedText], str]]] = {
 ARMS = ("shuffle", *_REWRITES)
 # A placeholder can startle a model that never saw one, so those two arms only explain.
 DECIDING_ARMS = tuple(arm for arm in ARMS if arm not in ("mask", "words"))
+ORDER = "order"  # The one arm where the numbers decide the answer.
+_FACTORS = (range(2, 6), range(6, 20))
+_ASKING = {"premise", "hypothesis", "question", "claim"}  # Names of columns.
 
 
 class Rewriter:
-    """Rewrites the distinct texts that hold a number. It makes one text's rewrites at a time."""
+    """Rewrites the distinct rows that hold a number, one at a time.
+
+    They stand in a random order, so that any first ones are a sample. One that is often repeated
+    tends to come early, since it weighs more.
+    """
 
     def __init__(
         self,
-        texts: Sequence[str],
+        rows: Sequence[Input],
         notation: Notation = PLAIN,
         shuffles: int = SHUFFLES,
         seed: int = 0,
     ) -> None:
-        self._notation = notation
-        self.texts: list[str] = []
-        self._numbers: list[str] = []
-        self._first_numbers = [0]
-        for text in dict.fromkeys(texts):
-            if spellings := NumberedText(text, notation).spellings():
-                self.texts.append(text)
-                self._numbers += spellings
-                self._first_numbers.append(len(self._numbers))
-        self._orders = [
-            _shuffled_order(len(self._numbers), seed * shuffles + turn) for turn in range(shuffles)
-        ]
+        self._notation, self._shuffles, self._seed = notation, shuffles, seed
+        counts, draw = Counter(rows), random.Random(seed)
+        self.rows = [row for row in counts if any(x.numbers for x in self._numbered(row))]
+        self.rows.sort(key=lambda row: draw.expovariate(counts[row]))
+        self._deck = Deck(text for row in self.rows for text in self._numbered(row))
 
     def count(self, arm: str) -> int:
-        """How many rewrites of each text an arm has."""
-        return len(self._orders if arm == "shuffle" else _REWRITES[arm])
+        """How many rewrites of each row an arm has."""
+        return {"shuffle": self._shuffles, ORDER: len(_FACTORS)}.get(arm) or len(_REWRITES[arm])
 
-    def rewrites(self, place: int, arms: Sequence[str]) -> dict[str, list[str]]:
-        """Each arm's rewrites of the text at that place in `texts`."""
-        text = NumberedText(self.texts[place], self._notation)
-        own = slice(*self._first_numbers[place : place + 2])
-        return {
-            arm: [text.with_numbers(self._numbers[x] for x in order[own]) for order in self._orders]
-            if arm == "shuffle"
-            else [rewrite(text) for rewrite in _REWRITES[arm]]
-            for arm in arms
-        }
+    def rewrites(self, place: int, arms: Sequence[str]) -> dict[str, list[Input]]:
+        """Each arm's rewrites of the row at that place in `rows`."""
+        row = self.rows[place]
+        numbered = self._numbered(row)
 
+        def of_arm(arm: str) -> list[list[str]]:
+            if arm == "shuffle":
+                seeds = range(self._seed * self._shuffles, (self._seed + 1) * self._shuffles)
+                return [self._deck.deal(numbered, seed) for seed in seeds]
+            if arm == ORDER:
+                return [list(map(scaling, texts_of(row))) for scaling in self.scalings(place)]
+            return [list(map(rewrite, numbered)) for rewrite in _REWRITES[arm]]
 
-def _shuffled_order(count: int, seed: int) -> np.ndarray:
-    """The number that each place gets, as in the masking study's arm `shuffle`."""
-    order = list(range(count))
-    random.Random(seed).shuffle(order)
-    return np.array(order[::-1], dtype=np.int64)
+        return {arm: [with_texts(row, texts) for texts in of_arm(arm)] for arm in arms}
+
+    def scalings(self, place: int) -> list[Scaling]:
+        """What makes each of a row's rewrites in the arm `order`."""
+        draw = random.Random(f"{self._seed} {place}")
+        numbered = self._numbered(self.rows[place])
+        return [Scaling(numbered, draw.choice(factors), self._notation) for factors in _FACTORS]
+
+    def relates_numbers(self) -> bool:
+        """Whether the rows look like questions or claims: by their names, or numbers in several."""
+        if not self.rows or len(texts_of(first := self.rows[0])) < 2:
+            return False
+        assert isinstance(first, Fields)
+        if {first.names[at].casefold() for at in first.text_at} & _ASKING:
+            return True
+        several = sum(sum(bool(x.numbers) for x in self._numbered(row)) > 1 for row in self.rows)
+        return 2 * several >= len(self.rows)
+
+    def _numbered(self, row: Input) -> list[NumberedText]:
+        return [NumberedText(text, self._notation) for text in texts_of(row)]

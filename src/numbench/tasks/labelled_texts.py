@@ -8,7 +8,8 @@ import pyarrow as pa
 from numbench.io.runs import Run
 from numbench.scoring.gradings.labels import LABELS
 from numbench.tasks.baselines.labels import majority
-from numbench.tasks.labels import Labels
+from numbench.tasks.inputs import Prediction
+from numbench.tasks.labels import Labels, name_of
 from numbench.tasks.sampling import spread_rows
 from numbench.tasks.task import Columns, Request, Task, TaskOptions
 
@@ -37,11 +38,11 @@ class LabelledTexts(Task):
     def questions(self, request: Request) -> list[str]:
         return self.examples["text"].to_pylist()
 
-    def grade(self, request: Request, answers: Sequence[str]) -> Columns:
+    def grade(self, request: Request, answers: Sequence[Prediction]) -> Columns:
         """Match the answers to the labels, whatever their spelling."""
         known = self._rows["gold"].unique().to_pylist()
         labels = Labels(known, self.options.label_map)
-        codes = list(map(labels.of_model, answers))
+        codes = [labels.of_model(name_of(answer)) for answer in answers]
         labels.require_match(is_complete=False)
         return {"pred": pa.array([labels.names[code] for code in codes], pa.string())}
 

@@ -43,7 +43,7 @@ class Labels:
             if _is_score(answer) and not is_a_class:
                 raise UserError(
                     f"the classifier answers {answer[:80]}, which is a score and not a class. "
-                    "Apply your threshold, and return the label."
+                    "Apply your threshold, or audit it with --gives score."
                 )
             self._answered[answer] = self.of_file(self._renaming.get(key, answer))
         return self._answered[answer]

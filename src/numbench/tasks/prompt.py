@@ -67,16 +67,20 @@ def as_kept(reply: Reply) -> Reply:
     return Reply(stuck, "cut_short") if stuck else reply
 
 
-def read_template(file: Path) -> str:
-    """Read a user's prompt. All of it but `{question}` is text, other braces too."""
+def read_prompt(file: Path) -> str:
+    """Read the text of a user's prompt."""
     try:
-        template = file.read_text(encoding="utf-8-sig").strip()
+        return file.read_text(encoding="utf-8-sig").strip()
     except OSError as error:
         raise UserError(
             f"the prompt {file} cannot be read: {error.strerror}. Name a text file."
         ) from None
     except UnicodeError:
         raise UserError(f"the prompt {file} is not UTF-8 text. Save it as that.") from None
-    if _FIELD not in template:
+
+
+def read_template(file: Path) -> str:
+    """Read a user's wording of a question. All but `{question}` is text, other braces too."""
+    if _FIELD not in (template := read_prompt(file)):
         raise UserError(f"the prompt {file} has no {_FIELD}. Put that where the question goes.")
     return template

@@ -11,7 +11,11 @@ from numbench.text.arms import CARDINAL, CARDINALS, TOKEN, other_words
 from numbench.text.notation import PLAIN, Notation, Written, find_written, write_like
 from numbench.text.rewrite import Edit, rewrite
 
-_WORD_OF = {value: word for word, value in CARDINALS.items()}
+WORD_OF = {value: word for word, value in CARDINALS.items()}
+_ORDINAL = re.compile(r"(?i)(?:st|nd|rd|th)\b")
+_SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
+_JOINED_BEFORE = re.compile(r"(?:[A-Za-z]|\d[-:/.,]?)\Z")
+_JOINED_AFTER = re.compile(r"[A-Za-z]|[-:/.,]?\d")
 _DIGITS_OR_WORD = re.compile(r"\d+|\A[a-zA-Z]+\Z")
 
 
@@ -28,9 +32,30 @@ class NumberedText:
         return [self.text[number.start : number.end] for number in self.numbers]
 
     def with_numbers(self, spellings: Iterable[str]) -> str:
-        """Put these in the places of the numbers."""
+        """Put these in the places of the numbers. An ordinal gets the suffix that fits."""
         pairs = zip(self.numbers, spellings, strict=True)
-        return self._edited(Edit(number.start, number.end, new) for number, new in pairs)
+        return self._edited(self.edit(number, new) for number, new in pairs)
+
+    def edit(self, number: Written, new: str) -> Edit:
+        """The edit that writes `new` for a number."""
+        suffix = _ORDINAL.match(self.text, number.end) if number.plain.isdigit() else None
+        if suffix is None or new == self.text[number.start : number.end]:
+            return Edit(number.start, number.end, new)
+        return Edit(number.start, suffix.end(), new and new + cased_like(suffix[0], _suffix(new)))
+
+    def kind_of(self, number: Written) -> str:
+        """What can stand in a number's place, such as a `word`, an `ordinal` or a `decimal`."""
+        if (value := CARDINALS.get(number.plain.lower())) is not None:
+            return "word" if value < 100 else "scale"
+        if number.plain.isdigit() and _ORDINAL.match(self.text, number.end):
+            return "ordinal"
+        if self._is_joined(number):  # As in `M32XL` or `9:30`, which keep their shape.
+            return re.sub("[0-9]", "0", number.plain)
+        return "decimal" if "." in number.plain else "whole"
+
+    def _is_joined(self, number: Written) -> bool:
+        before = self.text[max(number.start - 2, 0) : number.start]
+        return bool(_JOINED_BEFORE.search(before) or _JOINED_AFTER.match(self.text, number.end))
 
     def nudged(self, step: int) -> str:
         """Move each last digit by `step`, 1 or -1, or the other way where it would carry."""
@@ -40,23 +65,28 @@ class NumberedText:
 
         return self._changed(
             lambda numeral: numeral[:-1] + str(nudge(int(numeral[-1]))),
-            lambda value: _WORD_OF.get(nudge(int(value))),
+            lambda value: WORD_OF.get(nudge(int(value))),
         )
 
     def enlarged(self) -> str:
         """Put three digits before each numeral, and `thousand` after each cardinal word."""
-        return self._changed(_enlarge, lambda value: f"{_WORD_OF[value]} thousand")
+        return self._changed(_enlarge, lambda value: f"{WORD_OF[value]} thousand")
 
     def shrunk(self) -> str:
         """Keep only the last digit of each number's whole part."""
-        return self._changed(_shrink, lambda value: _WORD_OF[value % 10])
+        return self._changed(_shrink, lambda value: WORD_OF[value % 10])
 
     def reformatted(self) -> str:
         """Spell each numeral another way: 1250 as 1,250 and back, and 7 as 7.0.
 
-        A word stays a word. As digits it would also change whether the text has any.
+        A word stays a word. As digits it would also change whether the text has any. Ordinals and
+        digits inside a word have no other spelling.
         """
-        return self._changed(_reformat, lambda value: None)
+        spellings = zip(self.spellings(), self._respelt(_reformat, lambda value: None), strict=True)
+        return self.with_numbers(
+            old if self._is_joined(number) else new
+            for number, (old, new) in zip(self.numbers, spellings, strict=True)
+        )
 
     def without_numbers(self) -> str:
         return self.with_numbers([""] * len(self.numbers))
@@ -85,15 +115,20 @@ class NumberedText:
     def _changed(
         self, of_numeral: Callable[[str], str], of_word: Callable[[float], str | None]
     ) -> str:
+        return self.with_numbers(self._respelt(of_numeral, of_word))
+
+    def _respelt(
+        self, of_numeral: Callable[[str], str], of_word: Callable[[float], str | None]
+    ) -> Iterable[str]:
         def change(number: Written, spelling: str) -> str:
             value = CARDINALS.get(number.plain.lower())
             if value is not None:
-                return _cased_like(spelling, of_word(value) or spelling)
+                return cased_like(spelling, of_word(value) or spelling)
             if spelling == number.plain and self._notation == PLAIN:
                 return of_numeral(spelling)
             return write_like(of_numeral(number.plain), spelling, self._notation)
 
-        return self.with_numbers(map(change, self.numbers, self.spellings()))
+        return map(change, self.numbers, self.spellings())
 
     def _edited(self, edits: Iterable[Edit]) -> str:
         return rewrite(self.text, edits).text
@@ -102,7 +137,7 @@ class NumberedText:
 def _enlarge(numeral: str) -> str:
     whole, decimals = _whole_and_decimals(numeral)
     larger = f"482{whole or 0}"
-    return (_in_threes(larger) if "," in numeral else larger) + decimals
+    return (in_threes(larger) if "," in numeral else larger) + decimals
 
 
 def _shrink(numeral: str) -> str:
@@ -115,11 +150,16 @@ def _reformat(numeral: str) -> str:
     if "," in numeral:
         return whole + decimals
     if len(significant := whole.lstrip("0")) > 3:
-        return _in_threes(significant) + decimals
+        return in_threes(significant) + decimals
     return numeral + ("0" if decimals else ".0")
 
 
-def _cased_like(model: str, word: str) -> str:
+def _suffix(numeral: str) -> str:
+    last = int(re.sub(r"\D", "", numeral)[-2:] or 0)
+    return "th" if 10 < last < 14 else _SUFFIXES.get(last % 10, "th")
+
+
+def cased_like(model: str, word: str) -> str:
     if model.isupper():
         return word.upper()
     return word.capitalize() if model.istitle() else word
@@ -130,6 +170,6 @@ def _whole_and_decimals(numeral: str) -> tuple[str, str]:
     return whole.replace(",", ""), point + decimals
 
 
-def _in_threes(digits: str) -> str:
+def in_threes(digits: str) -> str:
     """Group digits with commas. There can be too many of them for an int."""
     return ",".join(re.findall(".{1,3}", digits[::-1]))[::-1]

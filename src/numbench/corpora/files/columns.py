@@ -50,6 +50,10 @@ class Columns:
             raise self._ambiguous("text", choices)
         return choices[0]
 
+    def has_words(self, at: int) -> bool:
+        """Whether a column's cells have two words or more, on average."""
+        return sum(self._words[at]) >= 2 * max(len(self._words[at]), 1)
+
     def label(self, wanted: str | None, taken: Collection[int | None]) -> int | None:
         """The index of the column that is `wanted`, or that looks like labels, if there is one."""
         if wanted is not None:

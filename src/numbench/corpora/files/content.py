@@ -32,7 +32,7 @@ class TextFile:
 
     def __init__(self, file: Plain, encoding: str | None) -> None:
         self.name, self._path = file.name, file.path
-        self._encoding = encoding or ("utf_8" if _is_utf_8(file) else _guess_encoding(file))
+        self.encoding = encoding or ("utf_8" if _is_utf_8(file) else _guess_encoding(file))
         self._unfenced: str | None = None
         self.head = next(self._read(lambda stream: stream.read(_HEAD)), "")
         if len(_CONTROL.findall(start := self.head[:1000])) > max(2, len(start) / 50):
@@ -67,7 +67,7 @@ class TextFile:
     def _open(self, errors: str = "strict") -> TextIO:
         if self._unfenced is not None:
             return io.StringIO(self._unfenced)
-        return self._path.open(encoding=self._encoding, errors=errors)
+        return self._path.open(encoding=self.encoding, errors=errors)
 
     def _read(self, take: Callable[[TextIO], str]) -> Iterator[str]:
         try:
@@ -75,11 +75,11 @@ class TextFile:
                 while piece := take(stream):
                     yield piece.lstrip("\ufeff").removesuffix("\x1a")
         except LookupError:
-            raise UserError(f"'{self._encoding}' is no encoding. Try utf-8 or cp1252.") from None
+            raise UserError(f"'{self.encoding}' is no encoding. Try utf-8 or cp1252.") from None
         except UnicodeError:
             raise UserError(
                 f"{self.name}, line {self._first_undecodable()}: this is not "
-                f"{self._encoding.replace('_', '-')}. Mend it, or set `encoding` (--encoding)."
+                f"{self.encoding.replace('_', '-')}. Mend it, or set `encoding` (--encoding)."
             ) from None
 
     def _first_undecodable(self) -> int:

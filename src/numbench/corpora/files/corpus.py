@@ -101,12 +101,12 @@ def _texts(
     if sheet.spilled:
         say(f"{sheet.name}: {len(sheet.spilled)} texts spill into unnamed columns; joined again.")
     labels = repeat(None) if label is None else read_labels(sheet, label, splits)
-    rows = map(Row, _passages(sheet, text), labels, groups, splits)
+    rows = map(Row, read_texts(sheet, text), labels, groups, splits)
     shown = _with_progress(rows, "reading", len(splits))
     return UserCorpus("passages" if label is None else "labels", Spool(shown))
 
 
-def _passages(sheet: Sheet, column: int) -> Iterator[str]:
+def read_texts(sheet: Sheet, column: int) -> Iterator[str]:
     """Each row's text. A list of tokens is joined by spaces."""
     for row, cell in enumerate(sheet.column(column)):
         tokens = as_list(cell)

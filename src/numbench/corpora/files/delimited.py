@@ -33,7 +33,9 @@ def read_delimited(text: TextFile, known: Collection[str], dialect: Dialect, usu
     second_line = text.head.partition("\n")[2]
     may_name_rows = separator == "\t" or second_line.startswith('"')
     records = parser.records(parser.find_quoting())
-    return under_header(text.name, records, known, dialect.header, separator, may_name_rows)
+    sheet = under_header(text.name, records, known, dialect.header, separator, may_name_rows)
+    sheet.separator = separator
+    return sheet
 
 
 def _find_separator(head: str, known: Collection[str], usual: str) -> str:

@@ -55,9 +55,17 @@ def _file_sheet(
     text = TextFile(file, dialect.encoding)
     text.refuse_broken_download()
     text.remove_fence()
-    suffix = suffix_of(file.name)
+    sheet = _text_sheet(text, known, dialect, lines_are_rows)
+    sheet.encoding = text.encoding
+    return sheet
+
+
+def _text_sheet(
+    text: TextFile, known: Collection[str], dialect: Dialect, lines_are_rows: bool
+) -> Sheet:
+    suffix = suffix_of(text.name)
     if suffix in (".parquet", ".xlsx"):
-        raise UserError(f"{file.name} holds text, not what its name says. Download or rename it.")
+        raise UserError(f"{text.name} holds text, not what its name says. Download or rename it.")
     if suffix in _JSON or (suffix not in _TABLES and _OPENS_LIKE_JSON.match(text.head)):
         return json_sheet(text)
     if lines_are_rows and suffix not in _TABLES and not dialect.separator:

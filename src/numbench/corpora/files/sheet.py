@@ -26,6 +26,9 @@ class Sheet:
     spilled: dict[int, int] = field(default_factory=dict)  # Rows, and the cell that took in more.
     overlong: list[int] = field(default_factory=list)  # Rows with more cells, which are empty.
     shards: list[tuple[int, str, str]] = field(default_factory=list)  # First row, name and unit.
+    separator: str = ""  # Of a delimited file.
+    encoding: str = ""  # Of a file of text.
+    page: str = ""  # Of a workbook.
 
     def add(self, number: int, cells: list[Any]) -> None:
         """Add a row. One past the limit is refused."""

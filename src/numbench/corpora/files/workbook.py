@@ -29,7 +29,9 @@ def workbook_sheet(file: Plain, known: Collection[str], dialect: Dialect) -> She
             wanted = dialect.sheet or _choose(pages, file.name, known)
             if wanted not in pages:
                 raise UserError(f"{file.name} has no sheet '{wanted}'. {suggest(wanted, pages)}")
-            return under_header(file.name, _records(pages[wanted]), known, dialect.header)
+            sheet = under_header(file.name, _records(pages[wanted]), known, dialect.header)
+            sheet.page = wanted
+            return sheet
     except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError):  # The last is from XML.
         raise damaged(file.name) from None
 

@@ -4,38 +4,53 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from numbench.config.claims import CAUSES
 from numbench.evaluation.audit.trial import Trial
 from numbench.io.records import Record
-from numbench.scoring.leaning import Finding, judge_leaning
+from numbench.scoring.leaning import Finding, causes_like, changed_shares, judge_effects
 from numbench.scoring.shares import Measured, measure_effect, measure_rate
 from numbench.scoring.summary import round_for_json
+from numbench.tasks.audit_answers import AuditedAnswers
+from numbench.tasks.inputs import as_shown
 
 _EFFECT = ("effect", "low", "high")
 
 
 class Measures:
-    """Measures a trial on some rows of a file, given their places in it and true classes."""
+    """Measures a trial on some rows of a file, given their places in it and their right codes.
+
+    Each arm is measured on the rows that it was asked for.
+    """
 
     def __init__(self, trial: Trial, places: np.ndarray, gold: np.ndarray | None) -> None:
-        self._trial, self._places, self._gold = trial, places, gold
-        self._answers = {arm: answers[:, places] for arm, answers in trial.answers.items()}
+        self._trial, self.places, self._gold = trial, places, gold
+        self._answers = {arm: answers[:, places] for arm, answers in trial.answers().items()}
+        self.causes = causes_like(trial.arms)
 
-    def verdict(self, margin: float) -> Record:
+    def excess(self, cause: str) -> np.ndarray:
+        """For each row, how much more its answer changes with a cause than in its control."""
+        return np.subtract(*changed_shares(self._answers, cause))
+
+    def verdict(self, margin: float, shown: str | None = None) -> Record:
         """The verdict with the effect that it rests on, and the finding on each possible cause."""
-        if len(self._places):
-            leaning = judge_leaning([self._answers], self._places, margin)
+        asked = {cause: self._asked(arm) for cause, (arm, _) in self.causes.items()}
+        effects = {
+            cause: measure_effect(self.excess(cause)[rows], self.places[rows])
+            for cause, rows in asked.items()
+            if rows.any()
+        }
+        empty = {"verdict": "inconclusive", "n": 0, "n_asked": 0} | dict.fromkeys(_EFFECT)
+        found, verdict, deciding = dict.fromkeys(self.causes, empty), "inconclusive", min(asked)
+        if effects:
+            sizes = {cause: len(np.unique(self.places[asked[cause]])) for cause in effects}
+            leaning = judge_effects(effects, sizes, margin, shown)
             verdict, deciding = leaning.verdict, leaning.deciding
-            found = {cause: self._finding(cause, x) for cause, x in leaning.findings.items()}
-        else:
-            verdict, deciding = "inconclusive", "shuffle"
-            found = {x: {"verdict": verdict, "n": 0} | dict.fromkeys(_EFFECT) for x in CAUSES}
+            found |= {cause: self._finding(cause, x) for cause, x in leaning.findings.items()}
         return {
             "verdict": verdict,
             "cause": deciding if verdict == "leans" else None,
             **{key: found[deciding][key] for key in _EFFECT},
-            "n_with_numbers": len(self._places),
-            "shuffle": found.pop("shuffle"),
+            "n_with_numbers": len(self.places),
+            "shuffle": found.pop("shuffle", {}),
             "aspects": found,
         }
 
@@ -43,11 +58,12 @@ class Measures:
         """Each arm's accuracy and share of changed answers, with their intervals."""
         records = {}
         for arm, answers in self._answers.items():
+            rows, first = self._asked(arm), self._answers["num"]
             right = None if self._gold is None else answers == self._gold
-            records[arm] = self._rate("accuracy", right)
-            records[arm] |= self._rate("flipped", answers != self._answers["num"])
-            records[arm]["n_changed"] = self._trial.n_changed[arm]
-        if len(self._places):
+            records[arm] = self._rate("accuracy", right, rows)
+            records[arm] |= self._rate("flipped", answers != first, rows)
+            records[arm] |= {"n": int(rows.sum()), "n_changed": self._trial.n_changed[arm]}
+        if len(self.places):
             records["num"] |= {"flipped_low": 0.0, "flipped_high": 0.0}
         return records
 
@@ -57,46 +73,50 @@ class Measures:
         for code in sorted(np.unique(classes), key=names.__getitem__):
             rows = classes == code
             gold = None if self._gold is None else self._gold[rows]
-            found = Measures(self._trial, self._places[rows], gold).verdict(margin)
-            yield names[code], found | {"n": found["shuffle"]["n"]}
+            found = Measures(self._trial, self.places[rows], gold).verdict(margin)
+            yield names[code], found | {"n": found["shuffle"].get("n", 0)}
 
-    def changes(self, texts: Sequence[str], names: Sequence[str]) -> Iterator[Record]:
+    def changes(self, reading: AuditedAnswers) -> Iterator[Record]:
         """For each arm, the distinct texts whose answer changed, each with one such rewrite."""
-        first_rows = np.unique(self._places, return_index=True)[1]
-        for arm in self._trial.answers:
-            for place, new_text, new_answer in self._trial.changes.get(arm, []):
+        for arm in self._trial.arms:
+            for place, new_row, new_answer in self._trial.changes.get(arm, []):
+                answer, gold = self._trial.originals[place]
                 yield {
                     "arm": arm,
-                    "label": None if self._gold is None else names[self._gold[first_rows[place]]],
-                    "text": texts[place],
-                    "answer": names[self._trial.answers["num"][0, place]],
-                    "new_text": new_text,
-                    "new_answer": names[new_answer],
+                    "label": ", ".join(map(str, gold)) if isinstance(gold, list) else gold,
+                    "text": as_shown(self._trial.rewriter.rows[place]),
+                    "answer": reading.shown(answer),
+                    "new_text": as_shown(new_row),
+                    "new_answer": reading.shown(new_answer),
                 }
+
+    def _asked(self, arm: str) -> np.ndarray:
+        return self.places < self._trial.asked.get(arm, self._trial.size)
 
     def _finding(self, cause: str, finding: Finding) -> Record:
         """A cause's record. Labels add whether the changed answers are worse or better."""
-        arm, control = CAUSES[cause]
-        is_rewritten = self._trial.is_rewritten[arm][:, np.unique(self._places)]
-        lost = None
+        arm, control = self.causes[cause]
+        rows, lost = self._asked(arm), None
+        distinct = np.unique(self.places[rows])
         if self._gold is not None:
             right = {x: (self._answers[x] == self._gold).mean(axis=0) for x in (arm, control)}
-            lost = measure_effect(right[control] - right[arm], self._places)
+            lost = measure_effect((right[control] - right[arm])[rows], self.places[rows])
         return {
             "verdict": finding.verdict,
-            "n": int(is_rewritten.any(axis=0).sum()),
+            "n": int(self._trial.is_rewritten[arm][:, distinct].any(axis=0).sum()),
+            "n_asked": len(distinct),
             **dict(zip(_EFFECT, _rounded(finding.effect), strict=True)),
             "p_adjusted": round_for_json(finding.p_adjusted),
-            **_with_interval("accuracy_lost", lost),
+            **with_interval("accuracy_lost", lost),
         }
 
-    def _rate(self, name: str, flags: np.ndarray | None) -> Record:
-        if flags is None or not len(self._places):
-            return _with_interval(name, None)
-        return _with_interval(name, measure_rate(flags.mean(axis=0), self._places))
+    def _rate(self, name: str, flags: np.ndarray | None, rows: np.ndarray) -> Record:
+        if flags is None or not rows.any():
+            return with_interval(name, None)
+        return with_interval(name, measure_rate(flags.mean(axis=0)[rows], self.places[rows]))
 
 
-def _with_interval(name: str, measured: Measured | None) -> Record:
+def with_interval(name: str, measured: Measured | None) -> Record:
     figures = [None] * 3 if measured is None else _rounded(measured)
     return dict(zip((name, f"{name}_low", f"{name}_high"), figures, strict=True))
 

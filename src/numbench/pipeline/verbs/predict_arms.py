@@ -17,6 +17,7 @@ from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.model_records import record_model
 from numbench.scoring.answers import score_spans
 from numbench.scoring.gradings import LABELS, SPANS
+from numbench.tasks.audit_answers import ClassAnswers, Original
 from numbench.tasks.audit_arms import DECIDING_ARMS, Rewriter
 from numbench.training.device import configure_process
 from numbench.training.models.build import load_arm_model
@@ -45,7 +46,7 @@ def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str, encoding:
                 run = _predict(corpus, model, table)
                 cell = with_encoding(f"{arm}_on_{test_arm}", encoding)
                 write_run(paths.predictions_file(results, cell, seed), run)
-                is_audited = (study, corpus, name, test_arm) == ("masking", source, "num", "num")
+                is_audited = (study, corpus, name, test_arm) == ("masking", source, arm, "num")
                 if is_audited and isinstance(model, Classifier):
                     rewritten = _answers_to_rewrites(model, table, list(run.records["pred"]), seed)
                     audited = run.with_records(run.records.assign(**rewritten))
@@ -59,19 +60,23 @@ def _answers_to_rewrites(
     """Label each text's rewrites, and return the columns that the audit's verdict needs."""
     texts = table["text"].to_pylist()
     rewriter, known = Rewriter(texts, seed=seed), dict(zip(texts, first, strict=True))
-    trial = Trial(rewriter, [model.labels.index(known[x]) for x in rewriter.texts], DECIDING_ARMS)
-    trial.run(
-        lambda new: list(map(model.labels.index, model.label_texts(new, [[]] * len(new)))),
-        may_vary=False,
-    )
-    is_shuffled = dict(zip(rewriter.texts, trial.is_rewritten["shuffle"].sum(axis=0), strict=True))
+    reading = ClassAnswers([], {}, model.labels)
+    reading.require_match(model.labels)
+    originals = [Original(known[row]) for row in rewriter.rows]
+
+    def ask(rows: list[Any]) -> list[Any]:
+        return model.label_texts(rows, [[]] * len(rows))
+
+    trial = Trial(rewriter, DECIDING_ARMS, originals, reading, ask)
+    trial.extend(DECIDING_ARMS, trial.size)
+    is_shuffled = dict(zip(rewriter.rows, trial.is_rewritten["shuffle"].sum(axis=0), strict=True))
     columns: dict[str, Any] = {
         "has_number": [text in is_shuffled for text in texts],
         "is_shuffled": [bool(is_shuffled.get(text)) for text in texts],
     }
     for arm in DECIDING_ARMS:
-        for at, codes in enumerate(trial.answers[arm], 1):
-            given = known | {x: model.labels[y] for x, y in zip(rewriter.texts, codes, strict=True)}
+        for at, codes in enumerate(trial.codes[arm], 1):
+            given = known | {x: reading.names[y] for x, y in zip(rewriter.rows, codes, strict=True)}
             columns[f"{arm}_{at}"] = [given[text] for text in texts]
     return columns
 

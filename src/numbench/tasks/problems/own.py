@@ -76,8 +76,8 @@ def with_numbers(
     named = list_first_few([f"{sheet.place(x.row)} ({x.answer[:30]!r})" for x in others[:6]])
     if not pairs:
         raise UserError(
-            f"{sheet.name} has no answer that is a number. It has: {named}. Name another column with "
-            "--answer, or hide the numerals of one with --text."
+            f"{sheet.name} has no answer that is a number. It has: {named}. Name another column "
+            "with --answer, or hide the numerals of one with --text."
         )
     if others:
         say(f"{len(others):,} of {len(rows):,} answers are no number, and are not scored: {named}.")

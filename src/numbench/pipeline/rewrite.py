@@ -1,0 +1,50 @@
+"""`numbench rewrite`: a user's file again, with its numbers rewritten."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from numbench.config.corpora import CorpusFile
+from numbench.corpora.files.columns import Columns
+from numbench.corpora.files.rewriting import write_again
+from numbench.corpora.files.sheet import as_text, cell_at
+from numbench.corpora.notations import find_notation
+from numbench.corpora.splits import split_named
+from numbench.io.errors import UserError, say
+from numbench.io.outputs import check_output, guarded_output
+from numbench.tasks.audited_file import open_with_texts, text_columns
+from numbench.text.mending import Mend
+
+AUGMENT = "augment"  # Keeps each row, and adds one with shuffled numbers.
+
+
+def rewrite_file(file: CorpusFile, named: Sequence[str], arm: str, seed: int, target: Path) -> None:
+    source = Path(file.path)
+    if target.suffix.lower() != source.suffix.lower():
+        raise UserError(f"{target} is written as {source} is, so end it in '{source.suffix}' too.")
+    check_output(target, [source])
+    sheet = open_with_texts(file, named)
+    survey = Columns(sheet)
+    columns = text_columns(sheet, survey, named, None)
+    sheet.refuse_spill(max(columns))
+    rows = [[cell_at(cells, at) for at in columns] for _, cells in sheet.records]
+    if nested := [at for at, row in enumerate(rows) if any(isinstance(x, list) for x in row)]:
+        raise UserError(
+            f"{sheet.place(nested[0])} has a list, and no text. Join it, or set --text."
+        )
+    texts = [cell for row in rows for cell in row if isinstance(cell, str)]
+    notation = find_notation(texts, file.path, file.locale)
+    mend = Mend("shuffle" if arm == AUGMENT else arm, texts, seed, notation)
+    splits = [split_named(as_text(cell)) for cell in sheet.column(survey.split(None))]
+    changed: dict[int, list[Any]] = {}
+    for at, row in enumerate(tqdm(rows, "rewriting", unit=" rows", delay=3, leave=False)):
+        is_held_out = arm == AUGMENT and splits[at] in ("validation", "test")
+        if not is_held_out and (new := mend.cells(row)) != row:
+            changed[at] = new
+    with guarded_output(target, [source]) as draft:
+        write_again(source, sheet, columns, changed.get, arm == AUGMENT, draft)
+    names = ", ".join(f"'{sheet.columns[at]}'" for at in columns)
+    done = "added a row for" if arm == AUGMENT else "rewrote"
+    say(f"Wrote {target}: {done} {len(changed):,} of {len(rows):,} rows, in {names}.")

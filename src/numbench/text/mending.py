@@ -1,0 +1,36 @@
+"""The rewrites that keep a model from leaning on numbers, for training and serving alike."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from numbench.text.arms import apply_arm
+from numbench.text.changes import NumberedText
+from numbench.text.notation import PLAIN, Notation
+from numbench.text.shuffling import Deck
+
+MENDS = ("mask", "delete", "shuffle", "whole", "shape", "magnitude")
+
+
+class Mend:
+    """One arm's rewrite of a row's texts. `shuffle` deals out the numbers of `texts`."""
+
+    def __init__(
+        self, arm: str, texts: Iterable[str], seed: int = 0, notation: Notation = PLAIN
+    ) -> None:
+        if arm not in MENDS:
+            raise ValueError(f"'{arm}' is no arm. Choose one of {', '.join(MENDS)}.")
+        self._arm, self._seed, self._notation = arm, seed, notation
+        self._deck = Deck(NumberedText(x, notation) for x in texts) if arm == "shuffle" else None
+
+    def cells(self, row: Sequence[Any]) -> list[Any]:
+        """Rewrite the texts among a row's cells. Any other, such as a missing one, stays."""
+        new = iter(self._texts([cell for cell in row if isinstance(cell, str)]))
+        return [next(new) if isinstance(cell, str) else cell for cell in row]
+
+    def _texts(self, row: Sequence[str]) -> list[str]:
+        if self._arm in ("whole", "shape", "magnitude"):
+            return [rewritten.text for rewritten in apply_arm(self._arm, row)]
+        numbered = [NumberedText(text, self._notation) for text in row]
+        if self._deck:
+            return self._deck.deal(numbered, self._seed)
+        return [x.masked() if self._arm == "mask" else x.without_numbers() for x in numbered]
