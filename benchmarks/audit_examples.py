@@ -1,4 +1,4 @@
-"""Audit three real classifiers on SMS's test split, and time the audit beside their own work."""
+"""Audit three real classifiers on SMS's test split, and time the audit with and without --full."""
 
 import argparse
 import json
@@ -7,10 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from numbench.backends.classifying import Classify
+from numbench.backends.model import Model
 from numbench.config.evaluated import ModelEntry
+from numbench.evaluation.audit.auditing import AuditOptions, run_audit
 from numbench.evaluation.loading import find_model
-from numbench.inference import audit
+from numbench.evaluation.own import passed_model
+from numbench.evaluation.runner import Runner
 from numbench.io import paths
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.io.examples import read_split
@@ -18,37 +20,27 @@ from numbench.report.audit import aspects_sentence, findings
 from numbench.tasks.baselines.labels import tfidf_pipeline
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+_BATCH_SIZE = 256
 
 
-def load(name: str) -> Classify:
-    return find_model(ModelEntry(model=name)).load("predict")
-
-
-def timed_audit(classify: Classify, texts: list[str], labels: list[str] | None) -> dict[str, Any]:
-    """An audit's findings and its cost. Nothing of the texts is kept."""
-    asked: list[str] = []
-    calls = []
-
-    def watched(batch: list[str]) -> list[Any]:
+def timed_audit(model: Model, texts: list[str], labels: list[str] | None) -> dict[str, Any]:
+    """An audit's findings and its cost, stopping early and in full. No text is kept."""
+    model.load("predict")
+    records = {}
+    for name, options in (("default", AuditOptions()), ("full", AuditOptions(full=True))):
         started = time.perf_counter()
-        answers = list(classify(batch))
-        calls.append(time.perf_counter() - started)
-        asked.extend(batch)
-        return answers
+        found = asdict(run_audit(Runner(model), texts, labels, options))
+        kept = ("verdict", "cause", "n_with_numbers", "n_classified", "effect", "low", "high")
+        records[name] = {key: found[key] for key in kept} | {
+            "seconds": round(time.perf_counter() - started, 2),
+            "matters": aspects_sentence(found),
+            "effects": {cause: each["effect"] for cause, each in findings(found).items()},
+        }
+    return records
 
-    started = time.perf_counter()
-    found = asdict(audit(watched, texts, labels))
-    seconds = time.perf_counter() - started
-    kept = ("verdict", "cause", "n", "n_with_numbers", "effect", "low", "high", "accuracy")
-    return {key: found[key] for key in kept} | {
-        "matters": aspects_sentence(found),
-        "aspects": {name: each["effect"] for name, each in findings(found).items()},
-        "classified": len(asked),
-        "distinct": len(set(asked)),
-        "calls": len(calls),
-        "seconds": round(seconds, 2),
-        "seconds_in_the_model": round(sum(calls), 2),
-    }
+
+def named(name: str) -> Model:
+    return find_model(ModelEntry(model=name, batch_size=_BATCH_SIZE))
 
 
 def main() -> None:
@@ -60,9 +52,9 @@ def main() -> None:
     texts, labels = test["text"].to_pylist(), test["gold"].to_pylist()
     tfidf = tfidf_pipeline().fit(train["text"].to_pylist(), train["gold"].to_pylist())
     results = {
-        "sms/num": timed_audit(load(str(ours)), texts, labels),
-        "tfidf": timed_audit(tfidf.predict, texts, labels),
-        SENTIMENT: timed_audit(load(SENTIMENT), texts, None),
+        "sms/num": timed_audit(named(str(ours)), texts, labels),
+        "tfidf": timed_audit(passed_model(tfidf, _BATCH_SIZE, None, False), texts, labels),
+        SENTIMENT: timed_audit(named(SENTIMENT), texts, None),
     }
     print(json.dumps(results, indent=1))
 

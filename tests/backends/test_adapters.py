@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import peft
@@ -21,7 +22,7 @@ IDS = torch.tensor([[5, 9, 7, 12, 6]])
 ASK = ("predict", "The dog has [MASK] legs.", "--json", "--model")
 KINDS = {
     "causal": (lambda folder: make_causal(folder, "llama"), "AutoModelForCausalLM"),
-    "seq2seq": (make_t5, "AutoModelForSeq2SeqLM"),
+    "seq2seq": (partial(make_t5, steps=40), "AutoModelForSeq2SeqLM"),
     "masked": (make_encoder, "AutoModelForMaskedLM"),
 }
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft")

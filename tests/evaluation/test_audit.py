@@ -373,7 +373,7 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     test = pd.read_parquet("data/examples/masking/animals/num.parquet").query("split == 'test'")
     test[["text", "gold"]].to_csv("test.csv", header=["text", "label"], index=False)
     found = numbench("audit", "animals/num", "test.csv", "--json", "--full").json
-    claim, mended = (each for each in load("tables/claims.json") if "audit" in each)
+    mended, claim = (each for each in load("tables/claims.json") if "audit" in each)
     assert (
         mended["audit"] == numbench("audit", "animals/mask", "test.csv", "--json").json["verdict"]
     )
@@ -394,7 +394,7 @@ def test_the_pipelines_verdict_is_the_audits(finished, numbench):
     )
     older.assign(pred=stored["gold"], shuffle_1="", shuffle_2="").to_parquet(file)
     run_reports("tables")
-    planted = load("tables/claims.json")[-2]
+    planted = load("tables/claims.json")[-1]
     assert planted["verdict"] == "supported" and planted["effect"] >= 40
     assert "no other rewrite was stored" in Path("tables/claims.md").read_text()
 

@@ -116,7 +116,9 @@ def test_audit_examples(finished, printed, monkeypatch):
     monkeypatch.setattr("audit_examples.SENTIMENT", f"{ours}/seed0")
     found = json.loads(printed("audit_examples"))
     assert list(found) == ["sms/num", "tfidf", f"{ours}/seed0"]
-    assert all(each["n"] == each["n_with_numbers"] < each["classified"] for each in found.values())
+    for each in found.values():
+        assert each["default"]["n_classified"] <= each["full"]["n_classified"]
+        assert each["default"]["verdict"] == each["full"]["verdict"]
 
 
 def test_the_analyses_of_a_finished_workspace(finished, printed):

@@ -85,6 +85,7 @@ def test_a_model_that_fills_no_sentinel_is_asked_in_writing(few, numbench, senti
     result = numbench(*asked).json[few]
     assert load(Path(result["record"]).with_suffix(".json"))["request"] == "generate"
     assert numbench(*asked, "--guess", "ranked").refuses(cause, "--guess written")
+    assert numbench("predict", "It has [MASK] legs.", "-m", "t5").status == 0
 
 
 @pytest.mark.parametrize(

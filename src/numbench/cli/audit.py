@@ -95,8 +95,8 @@ def audit(
     shuffles: Annotated[int, Option(min=1, help="How often the numbers are shuffled.")] = 5,
     seed: Annotated[int, Option(min=0, help="Of the shuffles, and of the texts' order.")] = 0,
     batch_size: Annotated[
-        int | None, Option(min=1, help="At once: 256 texts, or 64 prompts.")
-    ] = None,
+        int, Option(min=1, help="Texts in one call of the model; by default 64 prompts.")
+    ] = _BATCH_SIZE,
     show: Annotated[int, Option(min=0, help="Changed texts to print for an arm.")] = 3,
     revision: Annotated[str | None, Option(help="The model's revision.")] = None,
     encoding: Encoding = None,
@@ -126,7 +126,8 @@ def audit(
     if asking and not prompt:
         flag = next(iter(asking)).replace("_", "-")
         raise UserError(f"--{flag} is for a language model. Give its prompt, with --prompt.")
-    asking |= given(batch_size=batch_size or (None if prompt else _BATCH_SIZE))
+    if not prompt or batch_size != _BATCH_SIZE:
+        asking["batch_size"] = batch_size
     entries = [
         parse_settings(
             ModelEntry,

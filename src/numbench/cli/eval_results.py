@@ -82,7 +82,7 @@ def _square(exact: float | None) -> str:
 
 def _print_variants(results: Results) -> None:
     from numbench.report.table import figure_of
-    from numbench.scoring.variants import EVERY
+    from numbench.scoring.gradings.written import EVERY
 
     rows = [
         [

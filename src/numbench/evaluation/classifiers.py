@@ -127,6 +127,7 @@ class HubClassifier:
         return [config.id2label[at] for at in logits.argmax(-1).tolist()]
 
     @torch.inference_mode()
+    @explaining_full_memory(_TOO_LARGE)
     def _passes_trial(self) -> bool:
         encoded = self._tokenizer(list(_TRIAL), truncation=True, max_length=self._longest)
         try:

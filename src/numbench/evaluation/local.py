@@ -30,11 +30,17 @@ from numbench.tasks.inputs import Gives
 from numbench.tasks.prompt import Prompt, Style
 from numbench.tasks.task import Request
 from numbench.text.question import Question
-from numbench.training.device import choose_device, configure_process, describe_device
+from numbench.training.device import (
+    choose_device,
+    configure_process,
+    describe_device,
+    return_freed_memory,
+)
 from numbench.training.models.store import is_trained_model, read_description
 from numbench.training.precision import auto_precision, chosen_precision
 
 _Answers = Generator[tuple[int, Any], None, None]
+_REPLIES_BETWEEN_TRIMS = 64
 _TOO_LARGE = "a batch of prompts does not fit in memory beside the model. Lower --batch-size."
 
 
@@ -155,7 +161,10 @@ def _generative(
 
     def generate(prompts: Sequence[Prompt]) -> _Answers:
         with explaining_full_memory(_TOO_LARGE):
-            yield from load("generate").generate(prompts)
+            for count, answer in enumerate(load("generate").generate(prompts), 1):
+                if count % _REPLIES_BETWEEN_TRIMS == 0 or count == len(prompts):
+                    return_freed_memory()
+                yield answer
 
     def styles() -> tuple[Style, ...]:
         return ("plain", "chat") if load("generate").has_chat else ("plain",)

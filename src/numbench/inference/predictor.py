@@ -47,7 +47,8 @@ class NumeralPredictor:
         elif self._request == "rank":
             ((_, ranking),) = self._runner.model.answers["rank"]([question])
         else:
-            (reply,) = self._runner.ask("generate", [prompt_for_several(question)], "predicting")
+            prompt = prompt_for_several(question, self._runner.model.styles()[-1])
+            (reply,) = self._runner.ask("generate", [prompt], "predicting")
             ranking = Ranking(read_reply(question, reply)[0])
         shares = ranking.probabilities
         return [

@@ -7,7 +7,7 @@ from numbench.io.records import Record
 from numbench.report.asked import model_in_words
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
-from numbench.scoring.variants import EVERY
+from numbench.scoring.gradings.written import EVERY
 from numbench.tasks.cells import variant_cells
 
 _WITH = {

@@ -8,6 +8,7 @@ import numpy as np
 from numbench.config.claims import FEWEST_GROUPS, Contrast
 from numbench.io.runs import Run
 from numbench.scoring.bootstrap import ALPHA
+from numbench.scoring.gradings.written import EVERY
 from numbench.scoring.paired import Difference, differences, draws_for, holm
 from numbench.scoring.summary import (
     binomial_interval,
@@ -15,8 +16,6 @@ from numbench.scoring.summary import (
     round_for_json,
     summarise,
 )
-
-EVERY = "right_in_every_variant"
 
 
 def against_original(

@@ -1,7 +1,7 @@
 """Putting a gap to a model that writes, and reading its guesses."""
 
 from numbench.io.predictions import RANKS
-from numbench.tasks.prompt import Prompt, Reply
+from numbench.tasks.prompt import Prompt, Reply, Style
 from numbench.tasks.task import TaskOptions
 from numbench.text.guesses import read_guesses
 from numbench.text.numerals import join_at_mask
@@ -39,9 +39,9 @@ def prompt_for(
     return Prompt(masked_text(question), instruction, solved, style, _ANSWER_TOKENS, template)
 
 
-def prompt_for_several(question: Question) -> Prompt:
+def prompt_for_several(question: Question, style: Style = "chat") -> Prompt:
     """Ask for a list of guesses, as `numbench predict` shows them."""
-    return Prompt(SEVERAL.format(text=masked_text(question), form=_form(question)))
+    return Prompt(SEVERAL.format(text=masked_text(question), form=_form(question)), style=style)
 
 
 def masked_text(question: Question) -> str:

@@ -119,6 +119,12 @@ def configure_process(training: Training) -> None:
         mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
+def return_freed_memory() -> None:
+    """Give back what `configure_process` keeps. Where sizes vary, the kept blocks seldom fit."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def make_repeatable() -> None:
     """Use deterministic kernels, without the two costs that come with them by default."""
     if torch.__version__ < "2.10":  # Later ones do not need it, and parse it at every product.

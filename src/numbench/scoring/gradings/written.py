@@ -12,6 +12,7 @@ from numbench.io.runs import Run
 from numbench.scoring.metric import Grading, Metric, detail
 from numbench.scoring.statistics import median_of, reach_of
 
+EVERY = "right_in_every_variant"  # Of word problems, the share that is.
 _AT_LENGTH = "exact_digits_"
 
 
