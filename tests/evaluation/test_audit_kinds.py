@@ -75,6 +75,8 @@ def test_a_set_of_labels_is_right_in_any_order(own, numbench):
     rows = [(x, json.dumps(["large", "Gift"] if is_large(x) else ["Gift"])) for x in TEXTS]
     write_csv("t.csv", [("text", "labels"), *rows])
     assert numbench("audit", "own_models:tags", "t.csv", "--json").json["accuracy"] == 100
+    with pytest.raises(ValueError, match="answers 0, 1, but the labels are gift, tool"):
+        audit(lambda batch: [[0, 1]] * len(batch), TEXTS, KINDS)
 
 
 OWN = """

@@ -42,10 +42,10 @@ class ClassAnswers:
     def __init__(
         self, gold: Sequence[Prediction], renaming: Mapping[Any, Any], first: Sequence[Prediction]
     ) -> None:
-        self._has_sets = any(isinstance(answer, list) for answer in first)
+        self._has_sets = any(isinstance(answer, list) for answer in (*first, *gold))
         self._is_ordered = _are_ordered(first)
-        singly = [] if self._has_sets else list(map(name_of, gold))
-        self._labels, self._sets = Labels(singly, renaming), Labels([], {})
+        known = [name for answer in gold for name in self._gold_names(answer)]
+        self._labels, self._sets = Labels(known, renaming), Labels([], {})
         self.has_classes = not self._has_sets
         self.names = self._labels.names
         if self._has_sets:
@@ -61,11 +61,8 @@ class ClassAnswers:
     def gold_code(self, gold: Prediction) -> int:
         if not self._has_sets:
             return self._labels.of_file(name_of(gold))
-        parts = gold if isinstance(gold, list) else re.split("[,;|]", name_of(gold))
-        names = [name_of(part) for part in parts if str(part).strip()]
-        return self._sets.of_file(
-            self._joined([self.names[self._labels.of_file(x)] for x in names])
-        )
+        names = [self.names[self._labels.of_file(name)] for name in self._gold_names(gold)]
+        return self._sets.of_file(self._joined(names))
 
     def shown(self, answer: Prediction) -> str:
         parts = answer if isinstance(answer, list) else [answer]
@@ -76,6 +73,13 @@ class ClassAnswers:
         for label in declared or []:
             self._labels.of_model(label, is_declared=True)
         self._labels.require_match(is_complete=declared is not None)
+
+    def _gold_names(self, gold: Prediction) -> list[str]:
+        """The labels in a right answer. Several can stand in one text, as in `a, b`."""
+        if not self._has_sets:
+            return [name_of(gold)]
+        parts = gold if isinstance(gold, list) else re.split("[,;|]", name_of(gold))
+        return [name_of(part) for part in parts if str(part).strip()]
 
     def _joined(self, names: list[str]) -> str:
         return ", ".join(names if self._is_ordered else sorted({*names})) or "no label"
