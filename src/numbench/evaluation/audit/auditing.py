@@ -142,7 +142,8 @@ class _Subject:
         trial = Trial(self._rewriter, arms, originals, reading, self._ask)
         place_of = {row: place for place, row in enumerate(numbered)}
         places = np.array([place_of.get(row, -1) for row in self.rows])
-        shown = self._ask_rewrites(trial, places[places >= 0])
+        with trial.progress:
+            shown = self._ask_rewrites(trial, places[places >= 0])
         gold = None if self._gold_codes is None else self._gold_codes[places >= 0]
         self.measures = measures = Measures(trial, places[places >= 0], gold)
         found = measures.verdict(options.margin, shown)

@@ -52,6 +52,8 @@ class Trial:
         self.asked = dict.fromkeys(counts, 0)
         self.changes: dict[str, list[Change]] = defaultdict(list)
         self.n_changed: Counter[str] = Counter()
+        # Up to every arm of every row, which an audit that stops early does not reach.
+        self.progress = tqdm(desc="rewrites", total=self.size * len(arms), delay=3, leave=False)
 
     @property
     def is_noisy(self) -> bool:
@@ -65,10 +67,8 @@ class Trial:
         """
         end = min(end, self.size)
         start = min(self.asked[arm] for arm in arms)
-        with tqdm(desc="rewrites", total=end - start, unit=" rows", delay=3, leave=False) as shown:
-            for places in _stretches(self.rewriter.rows, start, end):
-                self._ask_stretch(arms, places)
-                shown.update(len(places))
+        for places in _stretches(self.rewriter.rows, start, end):
+            self._ask_stretch(arms, places)
         self.asked |= {arm: max(self.asked[arm], end) for arm in arms}
 
     def answers(self) -> dict[str, np.ndarray]:
@@ -100,6 +100,7 @@ class Trial:
             for arm, rows in of_row.items():
                 answers = [known[row] if row in known else self._first[row] for row in rows]
                 self._note(arm, place, rows, answers)
+            self.progress.update(len(of_row))
 
     def _note(self, arm: str, place: int, rows: list[Input], answers: list[Prediction]) -> None:
         carries = self.rewriter.scalings(place) if arm == ORDER else [None] * len(rows)

@@ -68,7 +68,8 @@ def _answers_to_rewrites(
         return model.label_texts(rows, [[]] * len(rows))
 
     trial = Trial(rewriter, DECIDING_ARMS, originals, reading, ask)
-    trial.extend(DECIDING_ARMS, trial.size)
+    with trial.progress:
+        trial.extend(DECIDING_ARMS, trial.size)
     is_shuffled = dict(zip(rewriter.rows, trial.is_rewritten["shuffle"].sum(axis=0), strict=True))
     columns: dict[str, Any] = {
         "has_number": [text in is_shuffled for text in texts],
