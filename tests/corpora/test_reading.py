@@ -280,6 +280,22 @@ def test_a_json_list_is_the_same_in_pieces_of_any_size(tmp_path_factory, values,
         assert open_sheet(path, (), Dialect()).cells(0) == values
 
 
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"question": "How many?", "context": "There are 12.", "answers": [{"text": "12"}]},
+        {"context": "There are 12.", "qas": [{"question": "How many?", "answers": ["12"]}]},
+        {"Text": "Pay 12 now", "entities": [{"text": "12"}], "links": [{"text": "now"}]},
+    ],
+)
+def test_one_line_of_json_is_read_as_each_of_two_is(tmp_path, record):
+    sheets = []
+    for lines in (1, 2):
+        (path := tmp_path / f"{lines}.jsonl").write_text(f"{json.dumps(record)}\n" * lines)
+        sheets.append(open_sheet(path, (), Dialect()))
+    assert sheets[0].columns == sheets[1].columns == list(record)
+
+
 def test_a_line_end_from_a_workbook(tmp_path):
     frame = pd.DataFrame({"text": ["Gate 5_x000D_\nat noon", "Gate 6_x000D_"]})
     frame.to_excel(tmp_path / "t.xlsx", index=False)

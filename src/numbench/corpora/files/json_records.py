@@ -18,6 +18,8 @@ from numbench.io.errors import UserError
 
 _SPACE = re.compile(r"\s*")
 _AFTER_MEMBER = re.compile(r"\s*([,\]])")
+# An object with a text under one of these is a record itself, whatever lists it holds.
+_TEXT_KEYS = ("text", "sentence", "question", "problem", "context", "passage")
 # Python refuses to convert thousands of digits.
 _DECODER = json.JSONDecoder(strict=False, parse_int=lambda x: int(x) if len(x) < 300 else x)
 
@@ -144,6 +146,8 @@ def _broken(name: str, first_line: int, error: json.JSONDecodeError) -> UserErro
 
 def _records_within(content: dict[str, Any], name: str) -> list[Any]:
     """The records in a JSON object, in whichever of pandas' layouts it has."""
+    if any(isinstance(value, str) for key, value in content.items() if key.lower() in _TEXT_KEYS):
+        return [content]
     values = list(content.values())
     if {"columns", "data"} <= content.keys():
         return [dict(zip(content["columns"], row, strict=False)) for row in content["data"]]
