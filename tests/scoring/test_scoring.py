@@ -193,6 +193,14 @@ def test_six_errors_against_eleven_are_noise():
     assert found.p == 0.0625 and found.effect == pytest.approx(500 / 1115)
 
 
+def test_a_difference_in_accuracy_stays_within_100_points():
+    gold = np.array(["a"] * 30)
+    right, wrong = (run_of(gold=gold, pred=np.array([label] * 30)) for label in "ab")
+    seeds = {"a": [right, wrong, right], "b": [wrong, right, wrong]}
+    (found,) = differences(seeds, [Contrast("a", "b", "accuracy")])
+    assert (found.low, found.high) == (-100, 100)
+
+
 def test_holm():
     assert holm([0.01, 0.04, 0.03, 0.5]) == pytest.approx([0.04, 0.09, 0.09, 0.5])
 

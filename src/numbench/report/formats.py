@@ -85,7 +85,8 @@ def _latex_entry(entry: Entry) -> str:
         return escape_latex(entry)
     low, high = entry.interval or ("", "")
     ends = rf"$_{{\mbox{{\tiny {low}}}}}^{{\mbox{{\tiny {high}}}}}$" if low else ""
-    return (entry.show(entry.value) + ends + entry.shown_mark).replace("-", "--")
+    value = entry.show(entry.value).replace("<", "$<$")
+    return (value + ends + entry.shown_mark).replace("-", "--")
 
 
 def _latex_column(table: Table, column: int) -> str:

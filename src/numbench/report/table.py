@@ -36,6 +36,15 @@ class Figure(NamedTuple):
         return self.show(self.value) + interval + self.shown_mark
 
 
+class PValue(Figure):
+    """A p-value, which is never rounded to 0."""
+
+    def show(self, number: float | None) -> str:
+        if number is None:
+            return super().show(number)
+        return "<0.001" if number < 0.001 else f"{number:.3f}"
+
+
 Entry = str | Figure
 
 

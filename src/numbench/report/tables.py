@@ -17,7 +17,7 @@ from numbench.report.leaderboard import leaderboard_table, leaderboards
 from numbench.report.metric_tables import masking_tables, prediction_tables, summary_table
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.skills import skills_table
-from numbench.report.table import Entry, Figure, Table
+from numbench.report.table import Entry, Figure, PValue, Table
 from numbench.report.variants import variants_table
 
 _AUDITS = (
@@ -69,7 +69,7 @@ def claims_table(results: Results, claims: list[dict[str, Any]]) -> Table:
             Figure(
                 claim["effect"], claim["low"], claim["high"], 3 if "lmae" in claim["metric"] else 1
             ),
-            Figure(claim["p_adjusted"], decimals=3),
+            PValue(claim["p_adjusted"]),
         ]
         for claim in claims
     ]

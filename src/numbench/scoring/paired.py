@@ -48,7 +48,9 @@ def differences(
         change, exact = model - reference, None
         if metric.has_exact_test and len(others) == 1:
             exact = mcnemar(metric.scores > 0, others[0].scores > 0)
-        values = model.value, reference.value, change.value, *change.interval()
+        least, most = metric.bounds
+        low, high = np.clip(change.interval(), least - most, most - least).tolist()
+        values = model.value, reference.value, change.value, low, high
         counted = groups if metric.within is None else groups[metric.within]
         p = max(change.p_value(), exact or 0)
         is_gain = change.value < 0 if metric.lower_is_better else change.value > 0
