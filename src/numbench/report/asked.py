@@ -3,7 +3,9 @@
 from numbench.config.cells import Cell
 from numbench.config.evaluated import evaluation_settings
 from numbench.config.training import Training
+from numbench.io.records import Record
 from numbench.report.leaderboard import READING, rank_of
+from numbench.report.replies import fault_notes
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.staleness import differing_settings
 from numbench.report.table import Entry, Table, figure_of
@@ -17,6 +19,7 @@ def asked_table(results: Results) -> Table:
     rows: list[list[Entry]] = []
     notes = {}
     halved: dict[str, None] = {}
+    scored: dict[str, dict[str, Record]] = {}
     for task, cells in by_protocol(asked_cells(results.params)):
         for cell in sorted(
             cells, key=lambda x: results.metrics(x).get("rank_best", len(cells) + 1)
@@ -30,6 +33,7 @@ def asked_table(results: Results) -> Table:
             figures = [figure_of(metrics, headline), rank_of(metrics)]
             rows.append([task, model_in_words(results, cell), *asked, *figures])
             notes[task] = record["note"]
+            scored.setdefault(model_in_words(results, cell), {})[task] = metrics
             if record.get("precision") == "bfloat16":
                 halved[model_in_words(results, cell)] = None
     told = "".join(
@@ -40,7 +44,8 @@ def asked_table(results: Results) -> Table:
     if halved:
         caption += f" Run in bfloat16: {', '.join(halved)}."
     header = ["task", "model", "style", "n", "metric", "score", "rank"]
-    return Table("evaluation", "Models on tasks", caption, header, rows)
+    faults = list(fault_notes(scored, "task"))
+    return Table("evaluation", "Models on tasks", caption, header, rows, faults)
 
 
 def model_in_words(results: Results, cell: Cell) -> str:

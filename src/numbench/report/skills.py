@@ -1,13 +1,11 @@
 """The skills leaderboard, and what its heat map shows."""
 
-from collections.abc import Iterator
-
 from numbench.config.cells import Cell
 from numbench.io import paths
 from numbench.io.records import Record, read_record
 from numbench.report.asked import model_in_words
 from numbench.report.leaderboard import READING, rank_of
-from numbench.report.replies import common_faults
+from numbench.report.replies import fault_notes
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
 from numbench.scoring.gradings.written import exact_by_length
@@ -77,7 +75,8 @@ def skills_table(results: Results) -> Table:
         "Each skill's interval and style are in the table of models on tasks."
     )
     header = ["model", "mean", "rank", *board.skills]
-    return Table("skills", title, caption, header, rows, list(_notes(board)))
+    notes = fault_notes({board.name(x): board.metrics(x) for x in board.cells}, "skill")
+    return Table("skills", title, caption, header, rows, list(notes))
 
 
 def describe_best(results: Results) -> str:
@@ -95,18 +94,3 @@ def describe_best(results: Results) -> str:
     return (
         f"{sentence} The paired test cannot tell it from {', '.join(tied)}." if tied else sentence
     )
-
-
-def _notes(board: SkillsBoard) -> Iterator[str]:
-    """For each model, the skills on which most of its replies have a fault."""
-    for model in board.cells:
-        skills_with: dict[str, list[str]] = {}
-        for skill, metrics in board.metrics(model).items():
-            for fault in common_faults(metrics):
-                skills_with.setdefault(fault, []).append(skill)
-        if skills_with:
-            told = "; ".join(
-                f"{fault} in {'every skill' if skills == board.skills else ', '.join(skills)}"
-                for fault, skills in skills_with.items()
-            )
-            yield f"{board.name(model)}: most replies are {told}."
