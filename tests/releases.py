@@ -78,6 +78,9 @@ def check_out(version, folder):
         pytest.skip("the releases are in git history, and this copy lacks it")
     call("git", "clone", "--quiet", "--shared", "--no-checkout", ROOT, folder)
     call("git", "checkout", "--quiet", RELEASES[version], cwd=folder)
+    # A release asks its metadata for its version, and would find the installed one's.
+    (metadata := folder / "src" / f"numbench-{version}.dist-info").mkdir()
+    (metadata / "METADATA").write_text(f"Name: numbench\nVersion: {version}\n")
     release = Release(version, folder)
     assert str(folder) in release.python("-c", "import numbench; print(numbench)")
     return release

@@ -6,6 +6,7 @@ import re
 import shutil
 from contextlib import chdir
 from importlib.metadata import version
+from io import StringIO
 from itertools import cycle
 from pathlib import Path
 
@@ -168,6 +169,17 @@ def assert_same_agreement(table):
     assert now == then
 
 
+def assert_same_with_the_served_row_apart(table):
+    """A served model's stored figures now stand in a table of written guesses."""
+    is_written = table.name == "prediction_written"
+    then = Path(f"tables/{'prediction_table3' if is_written else table.name}.csv").read_text()
+    then, now = (pd.read_csv(StringIO(x)).drop(columns="caption") for x in (then, to_csv(table)))
+    is_served = then.map(lambda x: "smollm2_served" in str(x)).any(axis=1)
+    expected = then[is_served][now.columns[:11]] if is_written else then[~is_served]
+    assert len(expected)
+    pd.testing.assert_frame_equal(now[expected.columns], expected.reset_index(drop=True))
+
+
 @pytest.mark.parametrize(
     ("release", "profile"),
     [
@@ -188,6 +200,8 @@ def test_the_published_tables_come_out_the_same_from_migrated_records(release, p
             for table in result_tables(results, claims=[]):
                 if (release.version, table.name) == ("0.1.0", "agreement"):
                     assert_same_agreement(table)
+                elif profile == "profiles/leaderboard":
+                    assert_same_with_the_served_row_apart(table)
                 else:
                     assert to_csv(table) == Path(f"tables/{table.name}.csv").read_text()
         finally:
