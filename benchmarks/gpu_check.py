@@ -47,6 +47,7 @@ def tests_pass(device: str) -> bool:
         "-q",
         "--tb=short",
         "tests/training/test_gpu_step.py",
+        "tests/training/test_decoder_step.py",
     ]
     # The tests import what this process does, from wherever it found them.
     environment = os.environ | {"NUMBENCH_DEVICE": device, "PYTHONPATH": os.pathsep.join(sys.path)}

@@ -55,12 +55,12 @@ def our_training(
         for number in range(len(steps)):
             if number == schedule.warm_up:
                 when_warm()
-                started = _now()
+                started = now()
             loss = stepper.take(number)
             if number % STEPS_BETWEEN_READS == 0 and not loss.isfinite():
                 raise SystemExit(f"error: the loss became {loss.item()}.")
-        seconds = _now() - started
-    return _timing(seconds, examples.lengths[batches[schedule.warm_up :]].sum())
+        seconds = now() - started
+    return timing_of(seconds, examples.lengths[batches[schedule.warm_up :]].sum())
 
 
 def stock_training(
@@ -71,14 +71,14 @@ def stock_training(
     class Stopwatch(transformers.TrainerCallback):
         def on_step_end(self, _: Any, state: Any, *__: Any, **___: Any) -> None:
             if state.global_step in (schedule.warm_up, len(batches)):
-                ends.append(_now())
+                ends.append(now())
 
     torch.use_deterministic_algorithms(False)  # As it comes, which is faster.
     batches = (_grouped_batches if grouped else _random_batches)(workload, examples, schedule)
     trainer = stock_trainer(workload, encoder, stock_rows(workload, examples, batches.ravel()))
     trainer.add_callback(Stopwatch())
     trainer.train()
-    return _timing(ends[1] - ends[0], examples.lengths[batches[schedule.warm_up :]].sum())
+    return timing_of(ends[1] - ends[0], examples.lengths[batches[schedule.warm_up :]].sum())
 
 
 def our_prediction(workload: Workload, model: Any, examples: Any, schedule: Schedule) -> Timing:
@@ -89,7 +89,7 @@ def our_prediction(workload: Workload, model: Any, examples: Any, schedule: Sche
         for part in _texts_to_predict(workload, examples, schedule)
     )
     model.cpu().to_device().classify(warm_up)
-    return _timing(_seconds(lambda: model.classify(timed)), timed.lengths.sum())
+    return timing_of(_seconds(lambda: model.classify(timed)), timed.lengths.sum())
 
 
 def stock_prediction(
@@ -100,7 +100,7 @@ def stock_prediction(
         timed = timed[np.argsort(-examples.lengths[timed])]
     trainer, rows = stock_trainer(workload, encoder, None), stock_rows(workload, examples, timed)
     trainer.predict(stock_rows(workload, examples, warm_up))
-    return _timing(_seconds(lambda: trainer.predict(rows)), examples.lengths[timed].sum())
+    return timing_of(_seconds(lambda: trainer.predict(rows)), examples.lengths[timed].sum())
 
 
 def matrix_flops(rehearsal: bool) -> list[float]:
@@ -132,19 +132,19 @@ def _texts_to_predict(workload: Workload, examples: Any, schedule: Schedule) -> 
     return [part.ravel() for part in np.split(batches, [schedule.warm_up])]
 
 
-def _now() -> float:
+def now() -> float:
     if choose_device().type != "cpu":
         torch.accelerator.synchronize()
     return time.perf_counter()
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    started = _now()
+    started = now()
     work()
-    return _now() - started
+    return now() - started
 
 
-def _timing(seconds: float, tokens: int) -> Timing:
+def timing_of(seconds: float, tokens: int) -> Timing:
     if choose_device().type == "cuda":
         memory = torch.cuda.max_memory_allocated()
     else:

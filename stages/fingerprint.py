@@ -5,7 +5,7 @@ fingerprint.py method METHOD
 fingerprint.py own_encoding NAME
 fingerprint.py encodings
 fingerprint.py own_model NAME
-fingerprint.py own_file NAME
+fingerprint.py own_file NAME [SECTION]
 fingerprint.py models TRANSFER
 """
 

@@ -5,6 +5,7 @@ predict.py untuned CORPUS ENCODER
 predict.py model CORPUS NAME
 predict.py tasks NAME
 predict.py arms STUDY CORPUS ARM ENCODER [ENCODING]
+predict.py decoder TASK METHOD
 predict.py baselines STUDY CORPUS [SOURCE]
 predict.py outside NAME
 """

@@ -1,7 +1,8 @@
-"""Fine-tune one model.
+"""Train one model, or one decoder at every seed.
 
 train.py numerals CORPUS METHOD ENCODER SEED [ENCODING]
 train.py arms STUDY CORPUS ARM ENCODER SEED [ENCODING]
+train.py decoder TASK METHOD
 """
 
 from numbench.pipeline.stage import main

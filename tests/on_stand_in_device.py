@@ -8,6 +8,8 @@ stand_in_device.install()
 import numpy as np
 import pytest
 import torch
+from small_decoders import METHODS as DECODER_METHODS
+from small_decoders import trainable_of
 from small_models import make_causal, make_classifier, make_t5
 from small_tasks import fetched, model_and_examples
 from stand_in_device import CALLS, NAME, Refused
@@ -17,8 +19,10 @@ from writing_check import mixed_prompts, tiny_model, tiny_tokenizer, writer_of
 from numbench.backends import Question
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
+from numbench.decoders.writing import write_replies
 from numbench.evaluation.loading import find_model
 from numbench.io.paths import built_in_encodings, built_in_methods
+from numbench.tasks.prompt import Prompt
 from numbench.text import find_numerals
 from numbench.text.words import WORD_VALUES
 from numbench.training.checkpoints import Checkpoints
@@ -108,6 +112,16 @@ def test_training(bert, task, encoding, tmp_path):
         validation = model.examples_of(TEXTS[:1], [find_numerals(TEXTS[0])], [(0, 0)])
     history = fit(EncoderTrainable(model, examples, validation), training, 0, Checkpoints(tmp_path))
     assert np.isfinite(history.losses).all() and CALLS["_fused_adam_"] == len(history.losses)
+
+
+@pytest.mark.parametrize("method", DECODER_METHODS)
+def test_a_decoder_trains_and_writes(method, tmp_path):
+    trainable = trainable_of(tmp_path, method, batch_size=48)
+    history = fit(trainable, trainable.training, 0, Checkpoints(tmp_path))
+    assert np.isfinite(history.losses).all()
+    trainable.decoder.packs_up_to = 0
+    prompts = [Prompt("1+2=", answer_tokens=2, template="{question}")]
+    assert len(list(write_replies(trainable.decoder, prompts, 1))) == 1
 
 
 def test_the_stages_and_the_commands_that_take_their_models(here, encoder, numbench, monkeypatch):

@@ -50,4 +50,14 @@ extrapolation:
   train_arms: {num: {}}
   test_arms: [num, beyond]
 
+decoders:
+  model: {config: {n_layer: 1, n_embd: 64}}
+  training: {learning_rate: 3e-3, threads: 1}
+  tasks:
+    add: {train: [drills/add], digits: 2, padded: true, examples: 32000, limit: 300}
+  methods:
+    cel_digits: {}
+    ntl_digits: {}
+    cel_fone: {}
+
 outside: {}

@@ -4,7 +4,7 @@
 # `&name` marks a stage, and `<<: *name` reuses it. A matrix over a mapping takes its keys.
 vars:
   - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}, encodings: {}}  # Optional in params.yaml.
-  - {masking: {encodings: {}}, extrapolation: {encodings: {}}, own_encodings: {}, evaluation: {models: {}, files: {}}}
+  - {masking: {encodings: {}}, extrapolation: {encodings: {}}, own_encodings: {}, evaluation: {models: {}, files: {}}, decoders: {tasks: {}, methods: {}, files: {}}}
 plots: [plots/png, plots/curves: {x: step, y: loss}]
 stages:
   code:
@@ -15,7 +15,7 @@ stages:
     cmd: sh ${root}stages/run.sh validate params ${root}corpora.yaml
     deps: [.fingerprints/validate_params, "${root}corpora.yaml"]
     params: [params.yaml: null]
-    outs: [data/validated, data/own_encodings/README.md, data/evaluation_files/README.md, data/examples/README.md,
+    outs: [data/validated, data/own_encodings/README.md, data/evaluation_files/README.md, data/decoder_files/README.md, data/examples/README.md,
            predictions/encoder_order.json: {cache: false, persist: true}]
 
   # Corpora and encoders: published ones, and your own
@@ -292,6 +292,27 @@ stages:
     deps: [.fingerprints/predict_tasks, data/evaluation_files]
     params: [evaluation.tasks, "evaluation.models.${item.model}"]
     outs: ["data/transcripts/${item.model}", "predictions/evaluation/${item.model}": {cache: false}]
+
+  # The decoder study: each loss and encoding on each task. A stage has all the seeds.
+  decoder_file:
+    foreach: ${decoders.files}
+    do: {cmd: "sh ${root}stages/run.sh fingerprint own_file ${key} decoders", deps: [.fingerprints/package, data/validated, "${item}"], outs: ["data/decoder_files/${key}"]}
+  decoder_task:
+    matrix: {task: "${decoders.tasks}"}
+    cmd: sh ${root}stages/run.sh prepare decoders ${item.task}
+    deps: [.fingerprints/package, data/decoder_files]
+    params: [seeds, decoders]
+    outs: ["data/decoders/${item.task}", "predictions/decoders/${item.task}/corpus.json": {cache: false}]
+  train_decoder:
+    matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
+    cmd: sh ${root}stages/run.sh train decoder ${item.task} ${item.method}
+    deps: [.fingerprints/train_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/start", "data/decoders/${item.task}/examples.parquet"]
+    outs: ["models/decoders/${item.task}/${item.method}"]
+  predict_decoder:
+    matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
+    cmd: sh ${root}stages/run.sh predict decoder ${item.task} ${item.method}
+    deps: [.fingerprints/predict_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/tests.json", "models/decoders/${item.task}/${item.method}"]
+    outs: ["data/decoder_replies/${item.task}/${item.method}", "predictions/decoders/${item.task}/${item.method}": {cache: false}]
 
   # The answers of a model that was run elsewhere
   outside:

@@ -248,7 +248,9 @@ def test_only_the_steps_that_run_a_model_import_torch():
 
 def test_dvc_yaml_is_short_and_lists_no_source_file():
     text = (ROOT / "dvc.yaml").read_text()
-    assert len(text.splitlines()) <= 330 and text.count("src/") == 1 and ".py" not in text
+    decoders = text[text.index("  # The decoder study") : text.index("  # The answers of a model")]
+    assert text.count("\n") - decoders.count("\n") <= 330 and decoders.count("\n") <= 25
+    assert text.count("src/") == 1 and ".py" not in text
 
 
 def test_ones_own_method_follows_its_statements_and_what_it_imports_of_ours(code, here):

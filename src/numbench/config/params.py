@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt
 
 from numbench.config.base import Name, Settings, parse_settings, read_yaml
 from numbench.config.corpora import Corpus, CorpusFile
+from numbench.config.decoders import PLAIN_LOSS, Decoders
 from numbench.config.encodings import EncodingEntry, OwnEncodingEntry
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, check_server
 from numbench.config.evaluation import Evaluation
@@ -17,7 +18,7 @@ from numbench.config.samples import Sample, Transfer
 from numbench.config.studies import STUDY_KINDS
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError, suggest
-from numbench.io.paths import PARAMS, built_in_encodings, built_in_methods
+from numbench.io.paths import PARAMS, built_in_encodings, built_in_for_decoders, built_in_methods
 from numbench.text.arms import ARMS
 
 STUDIES = tuple(STUDY_KINDS)
@@ -138,6 +139,7 @@ class Params(Settings):
     outside: dict[Name, Outside]
     own_encodings: dict[Name, OwnEncodingEntry] = Field(default_factory=dict)
     evaluation: Evaluation = Evaluation()
+    decoders: Decoders = Decoders()
 
     def rival_encodings(self, study: str) -> list[str]:
         """The encodings that a study compares with its default, which is always run."""
@@ -184,6 +186,7 @@ def parse_params(content: dict[str, Any]) -> Params:
             require_known(f"{name}.test_arms", study.test_arms, ARMS)
             _refuse_spread_samples(name, study)
     _check_prediction(params.prediction)
+    _check_decoders(params.decoders)
     if params.evaluation.models and not params.evaluation.tasks:
         raise UserError(f"{PARAMS}: evaluation has models and no task. Name one under `tasks`.")
     for name, entry in params.evaluation.models.items():
@@ -236,6 +239,42 @@ def _check_prediction(study: PredictionStudy) -> None:
     require_distinct("prediction.models and own_models", [*study.models, *study.own_models])
     for name, entry in study.models.items():
         check_server(entry, f"{PARAMS}: prediction.models.{name}.url")
+
+
+def _check_decoders(section: Decoders) -> None:
+    losses = [*built_in_for_decoders("losses"), *section.losses]
+    encodings = [*built_in_for_decoders("encodings"), *section.encodings]
+    require_distinct("decoders.losses and the built-in ones", losses)
+    require_distinct("decoders.encodings and the built-in ones", encodings)
+    for method in section.methods:
+        loss, _, encoding = method.partition("_")
+        key = f"decoders.methods.{method}, which is read as <loss>_<encoding>"
+        require_known(key, [loss], losses)
+        require_known(key, [encoding], encodings)
+    for name, task in section.tasks.items():
+        key, methods, model = (
+            f"decoders.tasks.{name}",
+            section.methods_on(name),
+            section.model_of(name),
+        )
+        require_known(f"{key}.methods", methods, section.methods)
+        require_distinct(f"{key}.seeds", task.seeds or [])
+        require_distinct(f"{key}.tests", task.tests)
+        if sum(section.reference_of(name, x) is None for x in methods) != 1 or not any(
+            x.startswith(f"{PLAIN_LOSS}_") for x in methods
+        ):
+            raise UserError(
+                f"{PARAMS}: {key}: its methods are judged against cross-entropy. Add cel_digits."
+            )
+        if model.config if model.name else model.revision or model.lora is not None:
+            raise UserError(
+                f"{PARAMS}: {key}: a model has a `name`, with any `revision` and `lora`, or else a "
+                "`config`. Remove one of them."
+            )
+        if not model.name and any(method.endswith("_subwords") for method in methods):
+            raise UserError(
+                f"{PARAMS}: {key}: a model from nothing has no subwords of its own. Use digits."
+            )
 
 
 def require_known(key: str, names: Collection[str], valid: Collection[str]) -> None:

@@ -17,6 +17,8 @@ from numbench.backends.writing.causal import CausalWriter
 from numbench.backends.writing.seq2seq import Seq2SeqWriter
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
+from numbench.decoders.store import load_decoder, read_decoder_description
+from numbench.decoders.writing import write_replies
 from numbench.evaluation.classifiers import (
     HubClassifier,
     TrainedClassifier,
@@ -65,7 +67,10 @@ def find_local_model(entry: ModelEntry, training: Training | None, gives: Gives 
     if training:
         configure_process(training := entry.within(training))
     about = {"kind": kind, **pretrained.identify(source), "device": describe_device()}
-    return _KINDS[kind](_Found(entry, source, config, training, about, gives))
+    found = _Found(entry, source, config, training, about, gives)
+    if description := read_decoder_description(Path(source.model)):
+        return _trained_decoder(found, description)
+    return _KINDS[kind](found)
 
 
 def _kind(source: EncoderSettings, config: Any) -> str:
@@ -180,6 +185,25 @@ def _generative(
         load,
         styles=styles,
         obstacle=obstacle,
+        is_steady=True,
+    )
+
+
+def _trained_decoder(found: _Found, description: dict[str, Any]) -> Model:
+    """A model of the decoder study. Only one that reads numerals as written can rank them."""
+    stock, is_as_written = _KINDS["causal"](found), description["is_as_written"]
+    if is_as_written and description["settings"]["model"]["name"]:
+        return stock
+    decoder = cache(lambda: load_decoder(Path(found.source.model)).to(choose_device()))
+
+    def generate(prompts: Sequence[Prompt]) -> _Answers:
+        with explaining_full_memory(_TOO_LARGE):
+            yield from write_replies(decoder(), prompts, found.entry.writing_batch_size)
+
+    return Model(
+        found.about | {"precision": "float32"},
+        {**(stock.answers if is_as_written else {}), "generate": generate},
+        lambda request: decoder() if request == "generate" else stock.load(request),
         is_steady=True,
     )
 

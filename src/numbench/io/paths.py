@@ -13,6 +13,7 @@ ENCODER_ORDER = PREDICTIONS / "encoder_order.json"
 ENCODING_FINGERPRINTS = Path("data/encodings")  # Of built-in and own encodings alike.
 OWN_ENCODINGS = Path("data/own_encodings")
 EVALUATION_FILES = Path("data/evaluation_files")
+DECODER_FILES = Path("data/decoder_files")
 METRICS = Path("metrics")
 PLOTS = Path("plots")
 TABLES = Path("tables")
@@ -26,6 +27,11 @@ def built_in_methods(package: Path = PACKAGE) -> list[str]:
 def built_in_encodings(package: Path = PACKAGE) -> list[str]:
     """The same for encodings."""
     return sorted(file.stem for file in (package / "encodings").glob("[a-z]*.py"))
+
+
+def built_in_for_decoders(kind: str) -> list[str]:
+    """The same for a decoder's `losses` or `encodings`."""
+    return sorted(file.stem for file in (PACKAGE / "decoders" / kind).glob("[a-z]*.py"))
 
 
 def caption_file(plot: str, plots: Path = PLOTS) -> Path:
@@ -85,6 +91,25 @@ def models(study: str, corpus: str) -> Path:
 def model(study: str, corpus: str, method: str, alias: str, seed: int) -> Path:
     """One trained model. In the studies with arms, `method` is the training arm."""
     return models(study, corpus) / f"{method}__{alias}" / f"seed{seed}"
+
+
+def decoder_task(task: str) -> Path:
+    """A task of the decoder study: its examples, its model's start, and each method's plan."""
+    return Path("data/decoders", task)
+
+
+def decoder_plan(task: str, method: str) -> Path:
+    return decoder_task(task) / "plans" / f"{method}.json"
+
+
+def decoder_models(task: str, method: str) -> Path:
+    """One method's decoders, with a folder for each seed."""
+    return models("decoders", task) / method
+
+
+def decoder_replies(task: str, method: str) -> Path:
+    """What those were asked, and replied. It can quote a corpus, so git does not keep it."""
+    return Path("data/decoder_replies", task, method)
 
 
 def results(study: str, corpus: str) -> Path:

@@ -10,6 +10,7 @@ from typing import Any
 from numbench.config.base import parse_yaml
 from numbench.config.cells import Cell, EncoderOrder, cells_of
 from numbench.config.claims import Contrast
+from numbench.config.decoder_cells import decoder_cells
 from numbench.config.params import Params, load_params, parse_params
 from numbench.corpora.files.predictions import FIRST_ROW_ID
 from numbench.io import paths
@@ -127,8 +128,9 @@ def _records(
     key: str, models: dict[str, Runs], metrics: list[str], draws: int
 ) -> list[dict[str, Any]]:
     """Test the second of two models against the first, on each metric that their task has."""
-    (old, runs), (new, _) = models.items()
-    chosen = [x for x in metrics or grading_of(runs[0]).compared if x in _testable(runs)]
+    (old, runs), (new, new_runs) = models.items()
+    shared = {*_testable(runs)} & {*_testable(new_runs)}
+    chosen = [x for x in metrics or grading_of(runs[0]).compared if x in shared]
     found = differences(models, [Contrast(new, old, metric) for metric in chosen], draws)
     return [
         {
@@ -184,7 +186,8 @@ def _resolve(name: str, read_file: ReadFile) -> Runs | dict[Cell, Runs]:
 
 
 def _every_cell(params: Params, order: EncoderOrder | None = None) -> list[Cell]:
-    return [*cells_of(params, order), *(x for cells in asked_cells(params).values() for x in cells)]
+    by_test = [*asked_cells(params).values(), *decoder_cells(params).values()]
+    return [*cells_of(params, order), *(cell for cells in by_test for cell in cells)]
 
 
 def _is_named(cell: Cell, name: str) -> bool:

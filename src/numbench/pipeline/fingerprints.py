@@ -45,7 +45,11 @@ class Code:
 
     def of_encoding(self, name: str) -> str:
         """Return the fingerprint of a built-in encoding."""
-        return Reach(Package(self.package), modules=[f"numbench.encodings.{name}"]).fingerprint()
+        return self.of_module(f"numbench.encodings.{name}")
+
+    def of_module(self, module: str) -> str:
+        """Return the fingerprint of one of numbench's modules, with all that it can run."""
+        return Reach(Package(self.package), modules=[module]).fingerprint()
 
     def of_own_method(self, code: Path) -> str:
         """Return the fingerprint of a user's file or folder, with what it can run of numbench."""

@@ -1,6 +1,7 @@
 """What every training stage does: lock its output, resume, train, and write the model."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,9 @@ from numbench.config.models import model_settings
 from numbench.io import paths
 from numbench.io.examples import summarise_examples
 from numbench.io.files import atomic_folder, digest_text, write_json, write_text
-from numbench.io.provenance import versions
+from numbench.io.provenance import provenance, versions
 from numbench.pipeline.inputs import Inputs
-from numbench.pipeline.model_records import LIBRARIES, model_provenance
+from numbench.pipeline.model_records import LIBRARIES
 from numbench.training.checkpoints import checkpoints_for, is_first_process
 from numbench.training.device import configure_process, describe_device
 from numbench.training.jobs import Job
@@ -44,23 +45,34 @@ def encoder_job(
     return Job(encoder, examples, settle_precision(settings, encoder), seed)
 
 
-def run_training(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> None:
-    """Train a job and write its model. A checkpoint is resumed only if no input has changed."""
+def run_training(inputs: Inputs, kind: type[Trainable], jobs: Mapping[Path, Job]) -> None:
+    """Train each job, and write its model at its path."""
+    for output, job in jobs.items():
+        _train(inputs, kind, job, output)
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
+def run_fingerprint(inputs: Inputs, job: Job) -> str:
+    """A hash of all but the seed that decides a model. Work is resumed only under the same one."""
     configure_process(job.training)
     machine = describe_device(), os.environ.get("WORLD_SIZE", "1"), versions(*LIBRARIES)
-    fingerprint = digest_text(inputs.digest(), machine, job.training.precision)
-    # A search is shared by all seeds, since the fingerprint does not include the seed.
-    notes = paths.SCRATCH / "searches" / fingerprint
+    return digest_text(inputs.digest(), machine, job.training.precision)
+
+
+def _train(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> None:
+    fingerprint = run_fingerprint(inputs, job)
+    notes = paths.SCRATCH / "searches" / fingerprint  # A search is shared by all seeds.
     with checkpoints_for(output, fingerprint) as checkpoints, explaining_full_memory(_TOO_LARGE):
         (trainable, history), scores = train_at_best_rate(kind, job, checkpoints, notes)
-        if torch.distributed.is_available() and torch.distributed.is_initialized():
-            torch.distributed.destroy_process_group()
         if not is_first_process():
             return
         # Checked before the checkpoints go, so that undoing an edit lets the run resume.
         inputs.require_unchanged()
-        record = model_provenance(
-            job.pretrained,
+        record = provenance(
+            *LIBRARIES,
+            **trainable.about(job),
+            device=describe_device(),
             precision=chosen_precision(job.training.precision),
             seconds=round(history.seconds, 1),
             steps=len(history.losses),

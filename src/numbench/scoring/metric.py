@@ -23,6 +23,10 @@ class Metric:
     has_exact_test: bool = False  # Each score is 0 or 100, and McNemar's test is to check a pair.
     has_exact_ends: bool = False  # The same, and the interval is to cover the binomial one.
 
+    def counted(self, values: np.ndarray) -> np.ndarray:
+        """Of one value for each example, those of the examples that the metric is over."""
+        return values if self.within is None else values[self.within]
+
     def statistic(self) -> Statistic:
         """The metric as a function of the examples' weights."""
         return self.summed_by(self.scores) if self.summed_by else mean_of(self.scores, self.within)

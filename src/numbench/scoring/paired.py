@@ -47,11 +47,11 @@ def differences(
         metric, *others = (seed[contrast.metric] for x in contrast[:2] for seed in seeds[x])
         change, exact = model - reference, None
         if metric.has_exact_test and len(others) == 1:
-            exact = mcnemar(metric.scores > 0, others[0].scores > 0)
+            exact = mcnemar(*(metric.counted(x.scores) > 0 for x in (metric, others[0])))
         least, most = metric.bounds
         low, high = np.clip(change.interval(), least - most, most - least).tolist()
         values = model.value, reference.value, change.value, low, high
-        counted = groups if metric.within is None else groups[metric.within]
+        counted = metric.counted(groups)
         p = max(change.p_value(), exact or 0)
         is_gain = change.value < 0 if metric.lower_is_better else change.value > 0
         found.append(Difference(contrast, *values, p, exact, len(set(counted)), is_gain))

@@ -20,9 +20,10 @@ def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
     return mean
 
 
-def median_of(values: np.ndarray) -> Statistic:
-    """The weighted median."""
+def median_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
+    """The weighted median, over the rows `within` if given."""
     order = np.argsort(values, kind="stable")
+    order = order if within is None else order[within[order]]
     halves = values[order] / 2  # The sum of two halves cannot overflow.
 
     def median(weights: np.ndarray) -> np.ndarray:

@@ -35,7 +35,8 @@ def summarise(models: Mapping[str, Runs]) -> dict[str, Summary]:
             values = evaluate_on_all_rows(statistics[name, key], len(groups))
             summary[key] = round_for_json(values.mean())
             if metric.has_interval:
-                summary |= uncertainty(key, metric, estimates[name, key], len(set(groups)))
+                counted = len(set(metric.counted(groups)))
+                summary |= uncertainty(key, metric, estimates[name, key], counted)
         summaries[name] = summary
     return summaries
 

@@ -34,6 +34,13 @@ def relative_error(read: Answer, gold: Answer) -> float:
     return float(worst) if worst < sys.float_info.max / 100 else math.inf
 
 
+def log_error(read: Answer, gold: Answer) -> float:
+    """log10(1 + the absolute error), which is about its number of digits. No answer counts as 0."""
+    given = read if len(read) == len(gold) else [Fraction(0)] * len(gold)
+    errors = [1 + abs(one - right) for one, right in zip(given, gold, strict=True)]
+    return sum(math.log10(x.numerator) - math.log10(x.denominator) for x in errors) / len(gold)
+
+
 def _share_of_places(read: Fraction, gold: Fraction) -> float:
     if read * gold < 0:
         return 0.0

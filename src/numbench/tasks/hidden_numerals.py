@@ -56,6 +56,12 @@ class HiddenNumerals(Task):
     def n_available(self) -> int:
         return len(self._gaps.examples)
 
+    def texts(self, split: str) -> list[str]:
+        """The distinct passages of a split."""
+        passages = self._gaps.passages
+        chosen = passages.filter(pc.equal(passages["split"], split))
+        return list(dict.fromkeys(chosen["text"].to_pylist()))
+
     def questions(self, request: Request) -> Sequence[Any]:
         if request == "rank":
             return self._asked

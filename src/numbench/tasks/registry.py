@@ -5,6 +5,7 @@ from pathlib import Path
 
 from numbench.io.errors import UserError, suggest
 from numbench.io.importing import import_named, is_import_path, reporting_failure
+from numbench.tasks.drills import DRILLS, Drill
 from numbench.tasks.numersense import open_numersense
 from numbench.tasks.opening import open_file, open_published_labels, open_published_numerals
 from numbench.tasks.problems.gsm8k import open_gsm8k
@@ -42,6 +43,7 @@ TASKS: dict[str, Callable[[str, TaskOptions], Task]] = {
     "skills/percent": Percent,
     "skills/digit": Digit,
     "skills/write": Write,
+    **dict.fromkeys(DRILLS, Drill),
     "svamp": open_svamp,
     "gsm8k": open_gsm8k,
 }

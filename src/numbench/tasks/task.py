@@ -26,6 +26,8 @@ class TaskOptions:
     limit: int | None = None
     split: str | None = None
     window: int = 128
+    digits: int | None = None  # The longest numbers of a generated task.
+    padded: bool = False  # Whether a drill's numbers are filled up with zeros.
     requests: tuple[Request, ...] = ("rank", "generate")  # For a gap, the preferred one first.
     shots: int = 5
     style: Style | None = None  # By default, the better one for the model.

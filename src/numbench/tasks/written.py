@@ -15,7 +15,7 @@ from numbench.io.errors import UserError, say
 from numbench.io.files import digest_text
 from numbench.io.runs import Run
 from numbench.scoring.gradings.written import WRITTEN
-from numbench.tasks.closeness import digits_right, relative_error
+from numbench.tasks.closeness import digits_right, log_error, relative_error
 from numbench.tasks.prompt import Prompt, Reply, Style, as_kept
 from numbench.tasks.task import Columns, Request, Task
 from numbench.text.exact import format_exact
@@ -77,6 +77,10 @@ class WrittenTask(Task):
         tested = {item.question for item in islice(self._items("test"), MOST_QUESTIONS)}
         items = islice(self._items(split), MOST_QUESTIONS)
         return (item for item in items if item.question not in tested)
+
+    def for_training(self) -> Self:
+        """The task with all the items in `train` and `validation` that a model can learn from."""
+        return self
 
     def trial(self, style: Style, size: int) -> Self | None:
         has_items = next(self.held_out("validation"), None) is not None
@@ -142,6 +146,7 @@ class WrittenTask(Task):
             "correct": is_correct,
             "digits_right": digits_right(values, item.values),
             "relative_error": relative_error(values, item.values),
+            "log_error": log_error(values, item.values),
             "echoed": not is_correct and self._is_echo(reply, values, item),
             **{ending: reply.ending == ending for ending in ("cut_short", "refused")},
         }

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -21,6 +21,10 @@ from numbench.training.steps import Stepper
 from numbench.training.trainable import Trainable
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
+_WHAT_NOW = (
+    "so no model was written, and any checkpoint from before is kept. Lower `learning_rate` in "
+    "params.yaml."
+)
 STEPS_BETWEEN_READS = 50  # Reading a loss makes the host wait for the device.
 
 
@@ -41,28 +45,32 @@ def fit(trainable: Trainable, training: Training, seed: int, checkpoints: Checkp
     """
     model, last_stretch = trainable.model, trainable.last_stretch
     steps = trainable.plan_steps(trainable.train, training, seed)
-    epoch = len(steps) // training.epochs
-    epoch_ends = range(epoch, len(steps) + 1, epoch)
+    validated = trainable.validated_after(len(steps), training)
     if last_stretch is not None:
         steps += trainable.plan_steps(last_stretch, training, seed)
     with trainable.on_device(training):
         stepper = Stepper(trainable, steps, training, seed)
         _announce(stepper)
-        run = _Supervisor(stepper, epoch_ends, checkpoints)
+        run = _Supervisor(stepper, validated, checkpoints)
         run.resume()
         with run.watching():
             while run.step < len(steps):
-                if run.step == epoch_ends[-1]:
+                if run.step == validated[-1]:
                     trainable.before_last_stretch()
                     model.train()
                 run.take_step()
         if run.history.best_weights and last_stretch is None:
             trainable.restore(run.history.best_weights)
-    if not all(parameter.isfinite().all() for parameter in model.parameters()):
-        raise UserError("training ended with NaN weights. Lower `learning_rate` in params.yaml.")
+    _require_finite(model, run.step)
     trainable.finish()
     run.count_time()
     return run.history
+
+
+def _require_finite(model: torch.nn.Module, step: int) -> None:
+    """Stop at weights that are not numbers. A gradient can make them so while the loss is one."""
+    if not all(parameter.isfinite().all() for parameter in model.parameters()):
+        raise UserError(f"the weights became NaN by step {step}, {_WHAT_NOW}")
 
 
 def _announce(stepper: Stepper) -> None:
@@ -77,13 +85,15 @@ def _announce(stepper: Stepper) -> None:
 
 
 class _Supervisor:
-    """Follows the steps: validates after each epoch, saves checkpoints, and stops if told."""
+    """Follows the steps: validates when it is due, saves checkpoints, and stops if told."""
 
-    def __init__(self, stepper: Stepper, epoch_ends: range, checkpoints: Checkpoints) -> None:
+    def __init__(
+        self, stepper: Stepper, validated: Sequence[int], checkpoints: Checkpoints
+    ) -> None:
         self.stepper, self.checkpoints = stepper, checkpoints
         self.trainable, self.optimizer = stepper.trainable, stepper.optimizer
         self.unread_losses: list[torch.Tensor] = []
-        self.epoch_ends = epoch_ends
+        self.validated = validated
         self.history = History()
         self.interval = float(os.environ.get("NUMBENCH_CHECKPOINT_SECONDS", 120))
         self.saved_at = self.counted_to = time.monotonic()
@@ -129,7 +139,7 @@ class _Supervisor:
 
     def take_step(self) -> None:
         self.unread_losses.append(self.stepper.take(self.step))
-        is_an_end = self.step in self.epoch_ends or self.step == len(self.stepper.steps)
+        is_an_end = self.step in self.validated or self.step == len(self.stepper.steps)
         if is_an_end or len(self.unread_losses) == STEPS_BETWEEN_READS:
             self._read_losses()
         self.bar.update()
@@ -144,7 +154,7 @@ class _Supervisor:
         if not is_first_process():
             return
         # Validation can be long, so unsaved steps are not left waiting for it.
-        interval = self.interval / (4 if self.step in self.epoch_ends else 1)
+        interval = self.interval / (4 if self.step in self.validated else 1)
         if time.monotonic() - self.saved_at >= interval:
             self._save()
         self._validate_if_due()
@@ -157,14 +167,11 @@ class _Supervisor:
         for loss in losses:
             self.history.losses.append(loss)
             if not np.isfinite(loss):
-                raise UserError(
-                    f"the loss became {loss} at step {self.step}, and no model was written. "
-                    "Lower `learning_rate` in params.yaml."
-                )
+                raise UserError(f"the loss became {loss} at step {self.step}, {_WHAT_NOW}")
 
     def _validate_if_due(self) -> None:
         scores = self.history.scores
-        if self.step not in self.epoch_ends or self.step in scores:
+        if self.step not in self.validated or self.step in scores:
             return
         score = float(self.trainable.validate())
         if score >= max(scores.values(), default=-np.inf):
@@ -172,10 +179,11 @@ class _Supervisor:
             self.history.best_weights = {key: value.to("cpu", copy=True) for key, value in weights}
         scores[self.step] = score
         self.trainable.model.train()
-        tqdm.write(f"epoch {len(scores)}: {score:.4g} on validation", file=sys.stderr)
+        tqdm.write(f"step {self.step}: {score:.4g} on validation", file=sys.stderr)
 
     def _save(self) -> None:
         self._read_losses()
+        _require_finite(self.trainable.model, self.step)
         self.count_time()
         state = {"model": self.trainable.weights(), "optimizer": self.optimizer.state_dict()}
         self.checkpoints.save(self.step, {**state, "history": vars(self.history)})

@@ -30,7 +30,7 @@ class Step(NamedTuple):
 class Trainable:
     """A model with its examples.
 
-    A subclass writes `build`, `batch`, `losses`, `validate` and `save`. The rest have defaults.
+    A subclass writes `build`, `batch`, `losses`, `validate`, `save` and `about`.
     """
 
     model: nn.Module
@@ -63,6 +63,10 @@ class Trainable:
         """Write all that is needed to load the trained model."""
         raise NotImplementedError
 
+    def about(self, job: Job) -> dict[str, Any]:
+        """Return the `model` and `revision` that it started from, and any other provenance."""
+        raise NotImplementedError
+
     def plan_steps(self, examples: Sequences, training: Training, seed: int) -> list[Step]:
         """Draw every step beforehand, so that a run can resume at any. Epochs are equally long."""
         generator = np.random.default_rng(seed)
@@ -70,6 +74,11 @@ class Trainable:
         orders = [generator.permutation(count) for _ in range(training.epochs)]
         starts = range(0, count, size)
         return [Step(examples, order[at : at + size]) for order in orders for at in starts]
+
+    def validated_after(self, steps: int, training: Training) -> Sequence[int]:
+        """Return the steps after which to validate, the last among them. By default, each epoch."""
+        epoch = steps // training.epochs
+        return range(epoch, steps + 1, epoch)
 
     @contextmanager
     def on_device(self, training: Training) -> Iterator[None]:

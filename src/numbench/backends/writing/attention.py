@@ -102,6 +102,12 @@ def _by_head(by_row: Tensor) -> Tensor:
     return by_row.transpose(0, 1).flatten(1, 2)
 
 
+def require_plain_attention(mask: Tensor | None, options: dict[str, Any]) -> None:
+    """Fail if a model asks its attention for more than ours works out."""
+    if mask is not None or any(options.get(name) is not None for name in _NOT_COMPUTED):
+        raise NotImplementedError("this model's attention is more than a softmax of products")
+
+
 def _attention(
     module: Any,
     query: Tensor,
@@ -113,8 +119,7 @@ def _attention(
     scaling: float | None = None,
     **options: Any,
 ) -> tuple[Tensor, None]:
-    if attention_mask is not None or any(options.get(name) is not None for name in _NOT_COMPUTED):
-        raise NotImplementedError("this model's attention is more than a softmax of products")
+    require_plain_attention(attention_mask, options)
     scale = query.shape[-1] ** -0.5 if scaling is None else scaling
     return numbench_pass.attend(query[0], torch.cat([key, value]), scale)[None], None
 

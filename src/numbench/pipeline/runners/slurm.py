@@ -106,6 +106,8 @@ def main() -> None:
                 os.execvp(command[0], command)
             if place == "an offline node":
                 os.environ["HF_HUB_OFFLINE"] = "1"  # The job inherits it.
+        if command[-3] == "decoder":  # An earlier stage has fetched its model.
+            os.environ["HF_HUB_OFFLINE"] = "1"
         sys.exit(submit(command, json.loads(os.environ["NUMBENCH_SLURM"])))
 
 

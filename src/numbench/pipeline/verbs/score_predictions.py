@@ -5,6 +5,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from numbench.config.cells import Cell, cells_by_corpus, cells_of, on_leaderboard
+from numbench.config.decoder_cells import decoder_cells
 from numbench.config.models import UNTUNED
 from numbench.config.params import Params, parse_params
 from numbench.io import paths
@@ -38,6 +39,11 @@ def run(inputs: Inputs) -> None:
                 )
         for model, standing in _rank_on_skills(skill_cells(params)).items():
             write_json(paths.skills_standing_file(model, folder), standing)
+        for trial, cells in tqdm(decoder_cells(params).items(), "scoring decoders", delay=3):
+            for cell, metrics in _score_corpus(cells).items():
+                first, *_ = trial.record(cell.method)["seeds"].values()
+                cost = {"training_gflops": round_for_json(first["flops"] / 1e9)}
+                write_json(folder / f"{cell.key}.json", metrics | cost)
 
 
 def _score_corpus(cells: list[Cell]) -> dict[Cell, Summary]:

@@ -19,4 +19,4 @@ def run(
         return
     job = encoder_job(inputs, study, corpus, arm, alias, int(seed), encoding)
     settings = {"task": read_content(study, corpus), **job.settings}
-    run_training(inputs, ArmTrainable, replace(job, settings=settings), output)
+    run_training(inputs, ArmTrainable, {output: replace(job, settings=settings)})

@@ -22,4 +22,4 @@ def run(
     vocabulary = read_json(inputs.file(paths.vocabulary(corpus, alias)))
     job = encoder_job(inputs, "prediction", corpus, method, alias, int(seed), encoding)
     settings = job.settings | {"vocabulary": vocabulary}
-    run_training(inputs, NumeralTrainable, replace(job, settings=settings), output)
+    run_training(inputs, NumeralTrainable, {output: replace(job, settings=settings)})

@@ -5,6 +5,7 @@ from pathlib import Path
 from numbench.config.base import parse_settings
 from numbench.config.cells import cells_of, remember_encoder_order
 from numbench.config.corpora import read_sources
+from numbench.config.decoders import Decoders
 from numbench.config.encodings import encoding_settings
 from numbench.config.models import import_path
 from numbench.config.params import STUDIES, Params, parse_params, require_distinct, require_known
@@ -12,9 +13,10 @@ from numbench.corpora.generated import GENERATORS
 from numbench.corpora.readers import READERS
 from numbench.io.errors import UserError
 from numbench.io.files import write_text
-from numbench.io.importing import is_import_path
-from numbench.io.paths import EVALUATION_FILES, OWN_ENCODINGS, PARAMS, task_folder
+from numbench.io.paths import DECODER_FILES, EVALUATION_FILES, OWN_ENCODINGS, PARAMS, task_folder
+from numbench.pipeline.decoder_plans import files_of_method, files_of_task
 from numbench.pipeline.inputs import Inputs
+from numbench.pipeline.own_code import watched_entry
 from numbench.tasks.baselines import labels, numerals
 from numbench.tasks.prompt import read_template
 from numbench.tasks.registry import TASKS, expand_names, original_of, require_task
@@ -32,9 +34,11 @@ def run(inputs: Inputs, catalogue: str) -> None:
     _check_evaluation(params)
     _check_methods(params)
     _check_encodings(params)
+    _check_decoders(params.decoders)
     remember_encoder_order(params)
     # So that these folders exist, for other stages to depend on.
     write_text(EVALUATION_FILES / "README.md", "The fingerprints of `evaluation.files`.\n")
+    write_text(DECODER_FILES / "README.md", "The fingerprints of `decoders.files`.\n")
     write_text(Path("data/examples/README.md"), "The examples of each corpus.\n")
     write_text(OWN_ENCODINGS / "README.md", "The fingerprints of your own encodings.\n")
     write_text(Path("data/validated"), "params.yaml is valid.\n")
@@ -78,6 +82,7 @@ def _check_paths(params: Params) -> None:
         **{f"encoder_folders.{name}": path for name, path in params.encoder_folders.items()},
         **{f"own_encodings.{name}.code": own.code for name, own in params.own_encodings.items()},
         **{f"evaluation.files.{name}": path for name, path in params.evaluation.files.items()},
+        **{f"decoders.files.{name}": path for name, path in params.decoders.files.items()},
         **{f"files.{name}.path": entry.path for name, entry in params.files.items()},
         **{f"outside.{name}.path": entry.path for name, entry in params.outside.items()},
         **{
@@ -110,16 +115,21 @@ def _check_evaluation(params: Params) -> None:
             f"{PARAMS}: prediction: {prompted[0]} has a `prompt`, which is a key "
             "of the section `evaluation`. Remove it here."
         )
-    watched = [Path(path).resolve() for path in section.files.values()]
     for name in names:
-        module = name.partition(":")[0].replace(".", "/")
-        places = [Path(f"{module}.py"), Path(module)] if is_import_path(name) else [Path(name)]
-        for place in filter(Path.exists, places):
-            if not any(map(place.resolve().is_relative_to, watched)):
-                raise UserError(
-                    f"{PARAMS}: evaluation: so that DVC sees {place} change, name it under "
-                    f"`files`, as in `files: {{mine: {place}}}`."
-                )
+        watched_entry(name, section.files, "evaluation")
+
+
+def _check_decoders(section: Decoders) -> None:
+    """Refuse an unknown task, a file that DVC would not see, and a method that has no meaning."""
+    for name, task in section.tasks.items():
+        for each in expand_names([*task.train, *task.tests]):
+            require_task(each, f"{PARAMS}: decoders.tasks.{name}")
+        files_of_task(section, name)
+    for method in section.methods:
+        from numbench.decoders.common.registry import check_method
+
+        files_of_method(section, method)
+        check_method(method, section.parts_of(method))
 
 
 def _check_methods(params: Params) -> None:

@@ -27,6 +27,7 @@ PROFILES = (
     "encodings",
     "skills",
     "problems",
+    "decoders",
 )
 _IGNORED = [
     *("/data/", "/models/", "/.scratch/", "/dvc_plots/", f"/{CODE}/.venv"),
@@ -38,7 +39,7 @@ _OUTPUTS = ("metrics", "plots", "tables", "predictions", "models")
 _DATA_OUTPUTS = (
     *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
     *("own_models", "transfers", "samples", "encodings", "own_encodings"),
-    *("evaluation_files", "transcripts"),
+    *("evaluation_files", "transcripts", "decoders", "decoder_files", "decoder_replies"),
 )
 
 
@@ -88,6 +89,7 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path, profile: str) -> Pa
     name = name if re.match("[a-z]", name) else f"corpus_{name}".strip("_")
     entry, studies = describe_own_data(data, may_mask_several=profile != "paper")
     params["corpora"], params["masking"]["transfers"] = {}, {}
+    params.pop("decoders", None)
     if on_some_corpora := params["prediction"].get("further"):
         params["prediction"]["methods"].update(on_some_corpora["methods"])
         del params["prediction"]["further"]

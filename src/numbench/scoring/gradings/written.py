@@ -19,12 +19,21 @@ _AT_LENGTH = "exact_digits_"
 def _metrics(run: Run) -> dict[str, Metric]:
     records = run.records
     correct = records["correct"].to_numpy(bool)
-    metrics = {
-        "exact": Metric(100.0 * correct, has_exact_test=True, has_exact_ends=True),
-        "digits_right": Metric(100 * records["digits_right"].to_numpy(float)),
+    # A drill has items that are longer than those of training, and are scored apart.
+    stretch = records["stretch"].to_numpy(float) if "stretch" in records else None
+    usual = None if stretch is None else stretch <= 1
+    exact = Metric(100.0 * correct, within=usual, has_exact_test=True, has_exact_ends=True)
+    metrics = {"exact": exact}
+    if stretch is not None and (stretch == 2).any():
+        metrics["exact_longer"] = replace(exact, within=stretch == 2)
+    if "log_error" in records:  # Runs that were stored earlier lack it.
+        errors = records["log_error"].to_numpy(float)
+        metrics["log_error"] = Metric(errors, None, usual, (0, np.inf), lower_is_better=True)
+    metrics |= {
+        "digits_right": Metric(100 * records["digits_right"].to_numpy(float), within=usual),
         "median_relative_error": Metric(
             100 * records["relative_error"].to_numpy(float),
-            median_of,
+            partial(median_of, within=usual),
             bounds=(0, np.inf),
             lower_is_better=True,
             has_interval=False,
@@ -38,9 +47,9 @@ def _metrics(run: Run) -> dict[str, Metric]:
         reach = partial(reach_of, lengths=digits)
         metrics["reach"] = Metric(1.0 * correct, reach, bounds=(0, digits.max()))
         metrics |= {f"{_AT_LENGTH}{x}": detail(correct, digits == x) for x in np.unique(digits)}
-    if "kind" in records:
-        kinds = records["kind"].to_numpy(str)
-        metrics |= {f"exact_kind_{x}": detail(correct, kinds == x) for x in np.unique(kinds)}
+    for column in filter(records.__contains__, ("kind", "part")):
+        kinds = records[column].to_numpy(str)
+        metrics |= {f"exact_{column}_{x}": detail(correct, kinds == x) for x in np.unique(kinds)}
     return metrics
 
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+from dataclasses import replace
+from typing import Self
 
 from numbench.corpora.download import fetch_published
 from numbench.tasks.problems.variants import Problem
@@ -27,6 +29,10 @@ class Gsm8k(WordProblems):
         if reply.ending == "cut_short" and not _CONCLUSION.search(reply.text):
             return None  # Its numbers are steps on the way.
         return super().read(reply, item)
+
+    def for_training(self) -> Self:
+        spare = {**self._problems.spare, "train": _read_split("train")[:-_VALIDATION]}
+        return type(self)(self.name, self.options, replace(self._problems, spare=spare))
 
 
 def open_gsm8k(name: str, options: TaskOptions) -> Gsm8k:

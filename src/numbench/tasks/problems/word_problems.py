@@ -1,7 +1,7 @@
 """The base of the tasks that ask a fixed set of problems, or a variant of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Self
@@ -76,6 +76,20 @@ class WordProblems(WrittenTask):
         tested = {problem.item.question for problem in self._problems.tested}
         return (item for item in self.items(split) if item.question not in tested)
 
+    def for_training(self) -> Self:
+        """Make any split that the set lacks from a tenth of its groups."""
+        tested, spare = self._problems.tested, dict(self._problems.spare)
+        if not spare.get("train"):
+            spare["train"] = [x.item for x in tested if _tenth_of(x.item) != 0]
+            tested = [x for x in tested if _tenth_of(x.item) == 0]
+        if not spare.get("validation"):
+            spare["validation"] = [item for item in spare["train"] if _tenth_of(item) == 1]
+            spare["train"] = [item for item in spare["train"] if _tenth_of(item) != 1]
+        if not (tested and spare["train"] and spare["validation"]):
+            raise UserError(f"{self.name} has too few questions to train, validate and test on.")
+        problems = replace(self._problems, tested=tested, spare=spare)
+        return type(self)(self.name, self.options, problems, self._variant)
+
     def _with(self, options: TaskOptions) -> Self:
         task = type(self)(self.name, options, self._problems, self._variant)
         if options.limit == self.options.limit:
@@ -100,3 +114,7 @@ class WordProblems(WrittenTask):
             if len(items) == (limit or MOST_QUESTIONS + 1):
                 break
         return items, passed_over
+
+
+def _tenth_of(item: Item) -> int:
+    return int(digest_text(item.group or item.question), 16) % 10

@@ -85,8 +85,9 @@ class Skill(WrittenTask):
             raise UserError(f"{self.name} is generated, and has no split `{split}`. Leave it out.")
         draw = Draw(zlib.crc32(f"{type(self).__name__} {split}".encode()))
         asked: dict[tuple[int, Kind], set[str]] = defaultdict(set)
+        lengths = [digits for digits in LENGTHS if digits <= (self.options.digits or digits)]
         for lap in count():
-            for place, digits in enumerate(LENGTHS):
+            for place, digits in enumerate(lengths):
                 kind = self.kinds[(lap + place) % len(self.kinds)]
                 draw.digits, draw.kind, draw.turn = digits, kind, lap // len(self.kinds) + place
                 item = self._next_item(draw, split, asked[digits, kind])

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from numbench.backends.masked.batch import Batch, Layout
 from numbench.config.training import Training
+from numbench.io.files import read_json
 from numbench.training.jobs import Job
 from numbench.training.models.base import Examples, TaskModel
 from numbench.training.models.store import save_model
@@ -47,6 +48,10 @@ class EncoderTrainable(Trainable):
 
     def save(self, job: Job, folder: Path) -> None:
         save_model(self.model, self.description, job.pretrained, folder)
+
+    def about(self, job: Job) -> dict[str, Any]:
+        origin = read_json(job.pretrained / "encoder.json")
+        return {"model": origin["model"], "revision": origin["revision"]}
 
     @contextmanager
     def on_device(self, training: Training) -> Iterator[None]:

@@ -1,0 +1,351 @@
+# The same file serves every workspace: params.yaml decides which stages there are.
+# Data goes download, prepare, mask, train, predict, score, report: see docs/pipeline.md.
+# A stage depends on a fingerprint of its code, in .fingerprints/, and never on source files.
+# `&name` marks a stage, and `<<: *name` reuses it. A matrix over a mapping takes its keys.
+vars:
+  - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}, encodings: {}}  # Optional in params.yaml.
+  - {masking: {encodings: {}}, extrapolation: {encodings: {}}, own_encodings: {}, evaluation: {models: {}, files: {}}, decoders: {tasks: {}, methods: {}, files: {}}}
+plots: [plots/png, plots/curves: {x: step, y: loss}]
+stages:
+  code:
+    cmd: sh ${root}stages/run.sh fingerprint code
+    deps: ["${root}src/numbench", "${root}stages"]
+    outs: [.fingerprints: {cache: false}]
+  validate:
+    cmd: sh ${root}stages/run.sh validate params ${root}corpora.yaml
+    deps: [.fingerprints/validate_params, "${root}corpora.yaml"]
+    params: [params.yaml: null]
+    outs: [data/validated, data/own_encodings/README.md, data/evaluation_files/README.md, data/decoder_files/README.md, data/examples/README.md,
+           predictions/encoder_order.json: {cache: false, persist: true}]
+
+  # Corpora and encoders: published ones, and your own
+  download:
+    matrix: {corpus: "${corpora}"}
+    cmd: sh ${root}stages/run.sh download corpus ${item.corpus} ${root}corpora.yaml
+    deps: [.fingerprints/download_corpus, data/validated, "${root}corpora.yaml"]
+    params: ["corpora.${item.corpus}"]
+    outs: ["data/raw/${item.corpus}"]
+  prepare:
+    matrix: {corpus: "${corpora}"}
+    cmd: sh ${root}stages/run.sh prepare corpus ${item.corpus}
+    deps: [.fingerprints/prepare_corpus, "data/raw/${item.corpus}"]
+    params: ["corpora.${item.corpus}"]
+    outs: ["data/prepared/${item.corpus}"]
+  prepare_file:
+    foreach: ${files}
+    do:
+      cmd: sh ${root}stages/run.sh prepare file ${key}
+      deps: [.fingerprints/prepare_file, data/validated, "${item.path}"]
+      params: ["files.${key}"]
+      outs: ["data/prepared/${key}"]
+  encoder:
+    matrix: {encoder: "${encoders}"}
+    cmd: sh ${root}stages/run.sh download encoder ${item.encoder}
+    deps: [.fingerprints/download_encoder, data/validated]
+    params: ["encoders.${item.encoder}"]
+    outs: ["data/encoders/${item.encoder}"]
+  encoder_folder:
+    foreach: ${encoder_folders}
+    do:
+      cmd: sh ${root}stages/run.sh download encoder ${key}
+      deps: [.fingerprints/download_encoder, data/validated, "${item}"]
+      outs: ["data/encoders/${key}"]
+
+  # The prediction study: which numeral was hidden?
+  mask:
+    matrix: {corpus: "${prediction.corpora}"}
+    cmd: sh ${root}stages/run.sh mask numerals ${item.corpus}
+    deps: [.fingerprints/mask_numerals, "data/prepared/${item.corpus}"]
+    params: ["prediction.corpora.${item.corpus}", prediction.training, prediction.train_on_validation]
+    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
+  vocab:
+    matrix: {corpus: "${prediction.corpora}", encoder: "${prediction.encoders}"}
+    cmd: sh ${root}stages/run.sh prepare vocabulary ${item.corpus} ${item.encoder}
+    deps: [.fingerprints/prepare_vocabulary, "data/examples/prediction/${item.corpus}", "data/encoders/${item.encoder}"]
+    params: [prediction.train_on_validation, "prediction.corpora.${item.corpus}"]
+    outs: ["data/vocabularies/${item.corpus}__${item.encoder}.json", "predictions/prediction/${item.corpus}/vocabulary__${item.encoder}.json": {cache: false}]
+  baselines: &baselines
+    matrix: {corpus: "${prediction.corpora}"}
+    cmd: sh ${root}stages/run.sh predict baselines prediction ${item.corpus}
+    deps: [.fingerprints/predict_baselines, "data/examples/prediction/${item.corpus}"]
+    params: [prediction.baselines]
+    outs: ["predictions/prediction/${item.corpus}/baselines": {cache: false}]
+  predict_untuned:
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.untuned}", encoder: "${prediction.encoders}"}
+    cmd: sh ${root}stages/run.sh predict untuned ${item.corpus} ${item.encoder}
+    deps: [.fingerprints/predict_untuned, .fingerprints/method_mwp, "data/examples/prediction/${item.corpus}", "data/encoders/${item.encoder}"]
+    params: [prediction.training, "prediction.corpora.${item.corpus}", prediction.median_decoding]
+    outs: ["predictions/prediction/${item.corpus}/mwp__${item.encoder}": {cache: false}]
+  train: &train
+    vars: [{section: methods, code_of: .fingerprints/method_}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.methods}", encoder: "${prediction.encoders}", seed: "${seeds}"}
+    cmd: sh ${root}stages/run.sh train numerals ${item.corpus} ${item.method} ${item.encoder} ${item.seed}
+    deps: [.fingerprints/train_numerals, "${code_of}${item.method}", "data/examples/prediction/${item.corpus}",
+           "data/vocabularies/${item.corpus}__${item.encoder}.json", "data/encoders/${item.encoder}"]
+    params: [prediction.training, prediction.train_on_validation, "prediction.corpora.${item.corpus}", "prediction.${section}.${item.method}"]
+    outs: ["models/prediction/${item.corpus}/${item.method}__${item.encoder}/seed${item.seed}"]
+  predict: &predict
+    vars: [{code_of: .fingerprints/method_}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.methods}", encoder: "${prediction.encoders}"}
+    cmd: sh ${root}stages/run.sh predict numerals ${item.corpus} ${item.method} ${item.encoder}
+    deps: [.fingerprints/predict_numerals, "${code_of}${item.method}", "data/examples/prediction/${item.corpus}",
+           "models/prediction/${item.corpus}/${item.method}__${item.encoder}"]
+    params: [seeds, prediction.median_decoding]
+    outs: ["predictions/prediction/${item.corpus}/${item.method}__${item.encoder}": {cache: false}]
+
+  # The same for methods that are run on some corpora only, and for your own
+  train_further:
+    <<: *train
+    vars: [{section: further.methods, code_of: .fingerprints/method_}]
+    matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoder: "${prediction.encoders}", seed: "${seeds}"}
+  predict_further: {<<: *predict, matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoder: "${prediction.encoders}"}}
+  method_code:
+    foreach: ${prediction.own_methods}
+    do:
+      cmd: sh ${root}stages/run.sh fingerprint method ${key}
+      deps: [.fingerprints/package, data/validated, "${item.code}"]
+      outs: ["data/methods/${key}"]
+  train_own:
+    <<: *train
+    vars: [{section: own_methods, code_of: data/methods/}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.own_methods}", encoder: "${prediction.encoders}", seed: "${seeds}"}
+  predict_own:
+    <<: *predict
+    vars: [{code_of: data/methods/}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.own_methods}", encoder: "${prediction.encoders}"}
+
+  # Models of any kind as they come, on the same corpora and on probes such as NumerSense
+  evaluate: &evaluate
+    matrix: {corpus: "${prediction.corpora}", model: "${prediction.models}"}
+    cmd: sh ${root}stages/run.sh predict model ${item.corpus} ${item.model}
+    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}"]
+    params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.models.${item.model}"]
+    outs: ["predictions/prediction/${item.corpus}/model-${item.model}": {cache: false}]
+  own_model:
+    foreach: ${prediction.own_models}
+    do:
+      cmd: sh ${root}stages/run.sh fingerprint own_model ${key}
+      deps: [.fingerprints/package, data/validated, "${item.path}"]
+      outs: ["data/own_models/${key}"]
+  evaluate_own: &evaluate_own
+    <<: *evaluate
+    matrix: {corpus: "${prediction.corpora}", model: "${prediction.own_models}"}
+    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}", "data/own_models/${item.model}"]
+    params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.own_models.${item.model}"]
+  probes:
+    matrix: {corpus: "${prediction.probes}"}
+    cmd: sh ${root}stages/run.sh mask probes ${item.corpus} ${root}corpora.yaml
+    deps: [.fingerprints/mask_probes, data/validated, "${root}corpora.yaml"]
+    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
+  baselines_probes: {<<: *baselines, matrix: {corpus: "${prediction.probes}"}}
+  evaluate_probes:
+    <<: *evaluate
+    matrix: {corpus: "${prediction.probes}", model: "${prediction.models}"}
+    params: [prediction.training, "prediction.models.${item.model}"]
+  evaluate_own_probes:
+    <<: *evaluate_own
+    matrix: {corpus: "${prediction.probes}", model: "${prediction.own_models}"}
+    params: [prediction.training, "prediction.own_models.${item.model}"]
+
+  # The masking study: train and test on arms, which are texts with their numbers rewritten
+  mask_arms: &mask_arms
+    vars: [study: masking]
+    matrix: {corpus: "${masking.corpora}"}
+    cmd: sh ${root}stages/run.sh mask arms ${study} ${item.corpus}
+    deps: [.fingerprints/mask_arms, "data/prepared/${item.corpus}"]
+    params: [seeds, "${study}.corpora.${item.corpus}", "${study}.token", "${study}.train_arms", "${study}.test_arms"]
+    outs: ["data/examples/${study}/${item.corpus}", "predictions/${study}/${item.corpus}/corpus.json": {cache: false}, "predictions/${study}/${item.corpus}/flags.parquet": {cache: false}]
+  baselines_arms:
+    matrix: {corpus: "${masking.corpora}"}
+    cmd: sh ${root}stages/run.sh predict baselines masking ${item.corpus}
+    deps: [.fingerprints/predict_baselines, "data/examples/masking/${item.corpus}/num.parquet"]
+    params: [masking.baselines]
+    outs: ["predictions/masking/${item.corpus}/baselines": {cache: false}]
+  train_arm: &train_arm
+    vars: [study: masking]
+    matrix: {corpus: "${masking.corpora}", arm: "${masking.train_arms}", encoder: "${masking.encoders}", seed: "${seeds}"}
+    cmd: sh ${root}stages/run.sh train arms ${study} ${item.corpus} ${item.arm} ${item.encoder} ${item.seed}
+    deps: [.fingerprints/train_arms, "data/examples/${study}/${item.corpus}/${item.arm}.parquet", "data/encoders/${item.encoder}"]
+    params: ["${study}.training", "${study}.token", "${study}.corpora.${item.corpus}", "${study}.train_arms.${item.arm}"]
+    outs: ["models/${study}/${item.corpus}/${item.arm}__${item.encoder}/seed${item.seed}"]
+  predict_arm: &predict_arm
+    vars: [study: masking]
+    matrix: {corpus: "${masking.corpora}", arm: "${masking.train_arms}", encoder: "${masking.encoders}"}
+    cmd: sh ${root}stages/run.sh predict arms ${study} ${item.corpus} ${item.arm} ${item.encoder}
+    deps: [.fingerprints/predict_arms, "data/examples/${study}/${item.corpus}", "models/${study}/${item.corpus}/${item.arm}__${item.encoder}"]
+    params: [seeds, "${study}.test_arms"]
+    outs: ["predictions/${study}/${item.corpus}/${item.arm}__${item.encoder}": {cache: false}]
+
+  # Its transfers: the same models, tested on another corpus
+  mask_transfer:
+    foreach: ${masking.transfers}
+    do:
+      cmd: sh ${root}stages/run.sh mask transfer ${key}
+      deps: [.fingerprints/mask_transfer, "data/prepared/${item.source}/about.json", "data/prepared/${item.target}"]
+      params: [seeds, "masking.transfers.${key}", masking.token, masking.test_arms]
+      outs: ["data/examples/masking/${key}", "predictions/masking/${key}/corpus.json": {cache: false}, "predictions/masking/${key}/flags.parquet": {cache: false}]
+  baselines_transfer:
+    foreach: ${masking.transfers}
+    do:
+      cmd: sh ${root}stages/run.sh predict baselines masking ${key} ${item.source}
+      deps: [.fingerprints/predict_baselines, "data/examples/masking/${item.source}/num.parquet", "data/examples/masking/${key}/num.parquet"]
+      params: [masking.baselines]
+      outs: ["predictions/masking/${key}/baselines": {cache: false}]
+  source_models:  # A matrix cannot look up a transfer's source, so this stands between them.
+    foreach: ${masking.transfers}
+    do:
+      cmd: sh ${root}stages/run.sh fingerprint models ${key}
+      deps: [.fingerprints/fingerprint_models, "models/masking/${item.source}"]
+      outs: ["data/transfers/${key}"]
+  predict_transfer:
+    matrix: {transfer: "${masking.transfers}", arm: "${masking.train_arms}", encoder: "${masking.encoders}"}
+    cmd: sh ${root}stages/run.sh predict arms masking ${item.transfer} ${item.arm} ${item.encoder}
+    deps: [.fingerprints/predict_arms, "data/examples/masking/${item.transfer}", "data/transfers/${item.transfer}"]
+    params: [seeds, masking.test_arms, "masking.transfers.${item.transfer}"]
+    outs: ["predictions/masking/${item.transfer}/${item.arm}__${item.encoder}": {cache: false}]
+
+  # Extrapolation: the masking study's stages, with arms of its own
+  mask_extrapolation: {<<: *mask_arms, vars: [study: extrapolation], matrix: {corpus: "${extrapolation.corpora}"}}
+  train_extrapolation:
+    <<: *train_arm
+    vars: [study: extrapolation]
+    matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoder: "${extrapolation.encoders}", seed: "${seeds}"}
+  predict_extrapolation: {<<: *predict_arm, vars: [study: extrapolation], matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoder: "${extrapolation.encoders}"}}
+
+  # Every trained model again, with each of its study's encodings of a numeral
+  own_encoding:
+    foreach: ${own_encodings}
+    do:
+      cmd: sh ${root}stages/run.sh fingerprint own_encoding ${key}
+      deps: [.fingerprints/package, data/validated, "${item.code}"]
+      outs: ["data/own_encodings/${key}"]
+  encodings:
+    cmd: sh ${root}stages/run.sh fingerprint encodings
+    deps: [.fingerprints/package, data/own_encodings]
+    outs: [data/encodings]
+  train_encoded: &train_encoded
+    vars: [{section: methods, code_of: .fingerprints/method_}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.methods}", encoding: "${prediction.encodings}", encoder: "${prediction.encoders}", seed: "${seeds}"}
+    cmd: sh ${root}stages/run.sh train numerals ${item.corpus} ${item.method} ${item.encoder} ${item.seed} ${item.encoding}
+    deps: [.fingerprints/train_numerals, "${code_of}${item.method}", "data/encodings/${item.encoding}", "data/examples/prediction/${item.corpus}",
+           "data/vocabularies/${item.corpus}__${item.encoder}.json", "data/encoders/${item.encoder}"]
+    params: [prediction.training, prediction.train_on_validation, "prediction.corpora.${item.corpus}", "prediction.${section}.${item.method}", "prediction.encodings.${item.encoding}"]
+    outs: ["models/prediction/${item.corpus}/${item.method}_${item.encoding}__${item.encoder}/seed${item.seed}"]
+  predict_encoded: &predict_encoded
+    vars: [{code_of: .fingerprints/method_}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.methods}", encoding: "${prediction.encodings}", encoder: "${prediction.encoders}"}
+    cmd: sh ${root}stages/run.sh predict numerals ${item.corpus} ${item.method} ${item.encoder} ${item.encoding}
+    deps: [.fingerprints/predict_numerals, "${code_of}${item.method}", "data/encodings/${item.encoding}", "data/examples/prediction/${item.corpus}",
+           "models/prediction/${item.corpus}/${item.method}_${item.encoding}__${item.encoder}"]
+    params: [seeds, prediction.median_decoding]
+    outs: ["predictions/prediction/${item.corpus}/${item.method}_${item.encoding}__${item.encoder}": {cache: false}]
+  train_further_encoded:
+    <<: *train_encoded
+    vars: [{section: further.methods, code_of: .fingerprints/method_}]
+    matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoding: "${prediction.encodings}", encoder: "${prediction.encoders}", seed: "${seeds}"}
+  predict_further_encoded:
+    <<: *predict_encoded
+    matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoding: "${prediction.encodings}", encoder: "${prediction.encoders}"}
+  train_own_encoded:
+    <<: *train_encoded
+    vars: [{section: own_methods, code_of: data/methods/}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.own_methods}", encoding: "${prediction.encodings}", encoder: "${prediction.encoders}", seed: "${seeds}"}
+  predict_own_encoded:
+    <<: *predict_encoded
+    vars: [{code_of: data/methods/}]
+    matrix: {corpus: "${prediction.corpora}", method: "${prediction.own_methods}", encoding: "${prediction.encodings}", encoder: "${prediction.encoders}"}
+  train_arm_encoded: &train_arm_encoded
+    vars: [study: masking]
+    matrix: {corpus: "${masking.corpora}", arm: "${masking.train_arms}", encoding: "${masking.encodings}", encoder: "${masking.encoders}", seed: "${seeds}"}
+    cmd: sh ${root}stages/run.sh train arms ${study} ${item.corpus} ${item.arm} ${item.encoder} ${item.seed} ${item.encoding}
+    deps: [.fingerprints/train_arms, "data/encodings/${item.encoding}", "data/examples/${study}/${item.corpus}/${item.arm}.parquet", "data/encoders/${item.encoder}"]
+    params: ["${study}.training", "${study}.token", "${study}.corpora.${item.corpus}", "${study}.train_arms.${item.arm}", "${study}.encodings.${item.encoding}"]
+    outs: ["models/${study}/${item.corpus}/${item.arm}_${item.encoding}__${item.encoder}/seed${item.seed}"]
+  predict_arm_encoded: &predict_arm_encoded
+    vars: [study: masking]
+    matrix: {corpus: "${masking.corpora}", arm: "${masking.train_arms}", encoding: "${masking.encodings}", encoder: "${masking.encoders}"}
+    cmd: sh ${root}stages/run.sh predict arms ${study} ${item.corpus} ${item.arm} ${item.encoder} ${item.encoding}
+    deps: [.fingerprints/predict_arms, "data/encodings/${item.encoding}", "data/examples/${study}/${item.corpus}", "models/${study}/${item.corpus}/${item.arm}_${item.encoding}__${item.encoder}"]
+    params: [seeds, "${study}.test_arms"]
+    outs: ["predictions/${study}/${item.corpus}/${item.arm}_${item.encoding}__${item.encoder}": {cache: false}]
+  predict_transfer_encoded:
+    <<: *predict_arm_encoded
+    matrix: {corpus: "${masking.transfers}", arm: "${masking.train_arms}", encoding: "${masking.encodings}", encoder: "${masking.encoders}"}
+    deps: [.fingerprints/predict_arms, "data/encodings/${item.encoding}", "data/examples/masking/${item.corpus}", "data/transfers/${item.corpus}"]
+    params: [seeds, masking.test_arms, "masking.transfers.${item.corpus}"]
+  train_extrapolation_encoded:
+    <<: *train_arm_encoded
+    vars: [study: extrapolation]
+    matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoding: "${extrapolation.encodings}", encoder: "${extrapolation.encoders}", seed: "${seeds}"}
+  predict_extrapolation_encoded:
+    <<: *predict_arm_encoded
+    vars: [study: extrapolation]
+    matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoding: "${extrapolation.encodings}", encoder: "${extrapolation.encoders}"}
+
+  # Any model on any task, with no training
+  evaluation_file:
+    foreach: ${evaluation.files}
+    do: {cmd: "sh ${root}stages/run.sh fingerprint own_file ${key}", deps: [.fingerprints/package, data/validated, "${item}"], outs: ["data/evaluation_files/${key}"]}
+  ask:
+    matrix: {model: "${evaluation.models}"}
+    cmd: sh ${root}stages/run.sh predict tasks ${item.model}
+    deps: [.fingerprints/predict_tasks, data/evaluation_files]
+    params: [evaluation.tasks, "evaluation.models.${item.model}"]
+    outs: ["data/transcripts/${item.model}", "predictions/evaluation/${item.model}": {cache: false}]
+
+  # The decoder study: each loss and encoding on each task. A stage has all the seeds.
+  decoder_file:
+    foreach: ${decoders.files}
+    do: {cmd: "sh ${root}stages/run.sh fingerprint own_file ${key} decoders", deps: [.fingerprints/package, data/validated, "${item}"], outs: ["data/decoder_files/${key}"]}
+  decoder_task:
+    matrix: {task: "${decoders.tasks}"}
+    cmd: sh ${root}stages/run.sh prepare decoders ${item.task}
+    deps: [.fingerprints/package, data/decoder_files]
+    params: [seeds, decoders]
+    outs: ["data/decoders/${item.task}", "predictions/decoders/${item.task}/corpus.json": {cache: false}]
+  train_decoder:
+    matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
+    cmd: sh ${root}stages/run.sh train decoder ${item.task} ${item.method}
+    deps: [.fingerprints/train_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/start", "data/decoders/${item.task}/examples.parquet"]
+    outs: ["models/decoders/${item.task}/${item.method}"]
+  predict_decoder:
+    matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
+    cmd: sh ${root}stages/run.sh predict decoder ${item.task} ${item.method}
+    deps: [.fingerprints/predict_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/tests.json", "models/decoders/${item.task}/${item.method}"]
+    outs: ["data/decoder_replies/${item.task}/${item.method}", "predictions/decoders/${item.task}/${item.method}": {cache: false}]
+
+  # The answers of a model that was run elsewhere
+  outside:
+    foreach: ${outside}
+    do:
+      cmd: sh ${root}stages/run.sh predict outside ${key}
+      deps: [.fingerprints/predict_outside, "data/examples/${item.study}/${item.corpus}", "${item.path}"]
+      params: ["outside.${key}"]
+      outs: ["predictions/${item.study}/${item.corpus}/outside-${key}": {cache: false}]
+
+  # The reports. All but `samples` read only what git holds.
+  score:
+    cmd: sh ${root}stages/run.sh score predictions
+    deps: [.fingerprints/score_predictions, predictions]
+    params: [params.yaml: null]
+    metrics: [metrics: {cache: false}]
+  plot:
+    cmd: sh ${root}stages/run.sh report plots
+    deps: [.fingerprints/report_plots, predictions, metrics]
+    params: [params.yaml: null]
+    outs: [plots: {cache: false}]
+  tables:
+    cmd: sh ${root}stages/run.sh report tables
+    deps: [.fingerprints/report_tables, predictions, metrics]
+    params: [params.yaml: null]
+    outs: [tables: {cache: false}]
+  samples:
+    cmd: sh ${root}stages/run.sh report samples
+    deps: [.fingerprints/report_samples, predictions, data/examples]
+    params: [params.yaml: null]
+    outs: [data/samples]
+  report:
+    cmd: sh ${root}stages/run.sh report page
+    deps: [.fingerprints/report_page, predictions, metrics, plots, tables]
+    params: [params.yaml: null]
+    outs: [report.html: {cache: false}]

@@ -1,0 +1,7 @@
+"""Losses and number encodings for decoders, one to a file, and what it takes to write more."""
+
+from numbench.config.base import Settings as Options
+from numbench.decoders.common.encoding import Encoding, Setup, ValueEncoding
+from numbench.decoders.common.loss import Loss, Targets
+
+__all__ = ["Encoding", "Loss", "Options", "Setup", "Targets", "ValueEncoding"]

@@ -1,0 +1,1 @@
+"""Internal: what the losses and the encodings share."""

@@ -1,0 +1,1 @@
+"""How a number enters a decoder, and how it comes out: one file each."""

@@ -1,0 +1,1 @@
+"""What a decoder is trained to lower: one file each."""

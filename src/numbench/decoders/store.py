@@ -1,0 +1,74 @@
+"""A trained decoder's folder. transformers can load its weights, with any LoRA merged in."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+from tokenizers import Regex, Tokenizer, pre_tokenizers
+
+from numbench.backends import pretrained
+from numbench.config.training import EncoderSettings
+from numbench.decoders.common.registry import make_encoding
+from numbench.decoders.network import Decoder
+from numbench.decoders.speller import Speller
+from numbench.io.errors import UserError
+from numbench.io.files import read_json, write_json
+
+DECODER_FORMAT = 1
+_DESCRIPTION, _OF_THE_ENCODING = "decoder.json", "encoding.safetensors"
+
+
+def save_decoder(decoder: Decoder, settings: dict[str, Any], folder: Path) -> None:
+    """Write the model, its tokenizer, and its encoding."""
+    body, encoding, tokenizer = decoder.body, decoder.encoding, decoder.speller.tokenizer
+    body = body.merge_and_unload() if hasattr(body, "merge_and_unload") else body
+    body.generation_config = transformers.GenerationConfig(
+        eos_token_id=tokenizer.eos_token_id, pad_token_id=tokenizer.eos_token_id
+    )
+    body.save_pretrained(folder)
+    if encoding.is_as_written and not encoding.is_tokenizers_own:
+        tokenizer = _splitting_digits(tokenizer)
+    tokenizer.save_pretrained(folder)
+    if weights := encoding.state_dict():
+        save_file(
+            {name: x.cpu().contiguous() for name, x in weights.items()}, folder / _OF_THE_ENCODING
+        )
+    setup = {name: value for name, value in asdict(encoding.setup).items() if name != "options"}
+    description = {"format_version": DECODER_FORMAT, "is_as_written": encoding.is_as_written}
+    write_json(folder / _DESCRIPTION, description | {"settings": settings, "setup": setup})
+
+
+def read_decoder_description(folder: Path) -> dict[str, Any]:
+    """How a decoder was trained. It is empty for a folder that holds any other model."""
+    if not (folder / _DESCRIPTION).is_file():
+        return {}
+    with pretrained.explaining_failure(str(folder)):
+        description = read_json(folder / _DESCRIPTION)
+    if description["format_version"] > DECODER_FORMAT:
+        raise UserError(f"{folder} was written by a newer numbench. Upgrade to load it.")
+    return description
+
+
+def load_decoder(folder: Path) -> Decoder:
+    """Load a decoder with its encoding, on the CPU."""
+    description, source = read_decoder_description(folder), EncoderSettings(model=str(folder))
+    body, tokenizer = pretrained.load_whole("AutoModelForCausalLM", source, torch.float32)
+    encoding = make_encoding(description["settings"]["encoding"], **description["setup"])
+    if encoding.state_dict():
+        with pretrained.explaining_failure(str(folder)):
+            encoding.load_state_dict(load_file(folder / _OF_THE_ENCODING))
+    return Decoder(body, encoding, Speller(tokenizer, encoding)).eval()
+
+
+def _splitting_digits(tokenizer: Any) -> Any:
+    """A copy that gives each digit a token, as the model had them in training."""
+    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    digits = pre_tokenizers.Split(Regex("[0-9]"), "isolated")
+    backend.pre_tokenizer = pre_tokenizers.Sequence(
+        [*filter(None, [backend.pre_tokenizer]), digits]
+    )
+    roles = {name: getattr(tokenizer, name) for name in ("bos_token", "eos_token", "pad_token")}
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **roles)

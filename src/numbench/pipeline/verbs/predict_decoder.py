@@ -1,0 +1,49 @@
+"""The `predict_decoder` stages: one method's decoders, on their task's tests."""
+
+from pathlib import Path
+
+from numbench.config.decoders import Material
+from numbench.config.evaluated import ModelEntry
+from numbench.config.training import Training
+from numbench.evaluation.loading import find_model
+from numbench.evaluation.runner import Runner
+from numbench.io import paths
+from numbench.io.files import atomic_folder, read_json, write_json, write_json_lines
+from numbench.io.runs import write_run
+from numbench.pipeline.decoder_plans import read_plan, require_as_prepared
+from numbench.pipeline.inputs import Inputs
+from numbench.tasks.task import Task
+from numbench.tasks.teaching import open_material, pooled
+
+
+def run(inputs: Inputs, task: str, method: str) -> None:
+    output, transcripts = (
+        paths.results("decoders", task) / method,
+        paths.decoder_replies(task, method),
+    )
+    with atomic_folder(transcripts) as replies:
+        if not (plan := read_plan(inputs, task, method, output)):
+            return
+        asked = read_json(inputs.file(paths.decoder_task(task) / "tests.json"))
+        require_as_prepared(inputs, asked["sources"])
+        models = inputs.file(paths.decoder_models(task, method))
+        tests, records = open_material(Material(**asked["material"])), {}
+        with atomic_folder(output) as results:
+            for seed in plan["seeds"]:
+                model = models / f"seed{seed}"
+                records[seed] = read_json(model / "provenance.json")
+                training = Training(**plan["settings"]["training"])
+                entry = ModelEntry(model=str(model), precision=records[seed]["precision"])
+                with Runner(find_model(entry, training), made_by=inputs.digest()) as runner:
+                    for name, tasks in tests.items():
+                        place = paths.predictions_file(Path(paths.task_folder(name)), method, seed)
+                        _test(runner, name or task, tasks, results / place, replies / place)
+            settings = plan["settings"] | {"material": asked["material"]}
+            write_json(results / "provenance.json", {"settings": settings, "seeds": records})
+
+
+def _test(runner: Runner, name: str, tasks: list[Task], file: Path, replies: Path) -> None:
+    outcomes = [runner.run(task) for task in tasks]
+    write_run(file, pooled(name, [outcome.run for outcome in outcomes]))
+    if lines := [line for outcome in outcomes for line in outcome.transcript]:
+        write_json_lines(replies.with_suffix(".jsonl"), lines)

@@ -1,0 +1,106 @@
+"""Bare arithmetic on two whole numbers of one length, such as `372+945=`, for training decoders.
+
+The test has the lengths of training, and longer ones up to twice the longest.
+"""
+
+import operator
+import random
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle, islice
+
+from numbench.io.errors import UserError
+from numbench.tasks.prompt import Prompt, Reply
+from numbench.tasks.task import Columns, Request
+from numbench.tasks.written import MOST_QUESTIONS, Item, WrittenTask
+
+DRILLS: dict[str, tuple[str, Callable[[int, int], int]]] = {
+    "drills/add": ("+", operator.add),
+    "drills/subtract": ("-", operator.sub),
+    "drills/multiply": ("*", operator.mul),
+    "drills/compare": (">", operator.gt),
+}
+_USUAL_DIGITS = 6
+_SPLITS = ("test", "validation", *["train"] * 6)
+_LAPS = 50
+_TRIES = 1000  # After so many draws that were asked already, a length has no more items.
+
+
+class Drill(WrittenTask):
+    """No pair of numbers is in two splits, in either order. Only training repeats an item."""
+
+    note = "generated"
+    wording_tokens = 4
+
+    @property
+    def digits(self) -> int:
+        return self.options.digits or _USUAL_DIGITS
+
+    def items(self, split: str) -> Iterator[Item]:
+        if split not in _SPLITS:
+            raise UserError(f"{self.name} is generated, and has no split `{split}`. Leave it out.")
+        draw = random.Random(zlib.crc32(f"{self.name} {split}".encode()))
+        lengths = [*range(1, self.digits + 1)]
+        if split == "train":
+            return (self._item(*next(self._pairs(draw, x, split))) for x in cycle(lengths))
+        if split == "test":  # The lengths that the two scores are of get more items.
+            between = range(self.digits + 1, 2 * self.digits)
+            lengths = [self.digits, 2 * self.digits, *lengths[:-1]] * 3 + [
+                *between,
+                *[2 * self.digits] * 2,
+            ]
+        laps = _LAPS if split == "test" and not self.options.limit else MOST_QUESTIONS
+        return self._distinct_items(draw, lengths, laps, split)
+
+    def held_out(self, split: str) -> Iterator[Item]:
+        return self.items(split)
+
+    def questions(self, request: Request) -> list[Prompt]:
+        style, template = self.options.style or "plain", self.options.template or "{question}"
+        solved = tuple((item.question, str(item.answer)) for item in self._solved)
+        return [
+            Prompt(x.question, "", solved, style, self._room_for(x), template) for x in self.asked
+        ]
+
+    def grade(self, request: Request, answers: Sequence[Reply]) -> Columns:
+        stretch = [item.details["digits"] / self.digits for item in self.asked]
+        return super().grade(request, answers) | {"stretch": stretch}
+
+    def _distinct_items(
+        self, draw: random.Random, lengths: list[int], laps: int, split: str
+    ) -> Iterator[Item]:
+        asked: set[tuple[int, int]] = set()
+        used_up: set[int] = set()
+        for digits in (x for _ in range(laps) for x in lengths if x not in used_up):
+            tried = islice(self._pairs(draw, digits, split), _TRIES)
+            if pair := next((pair for pair in tried if pair not in asked), None):
+                asked.add(pair)
+                yield self._item(*pair)
+            else:
+                used_up.add(digits)
+
+    def _pairs(self, draw: random.Random, digits: int, split: str) -> Iterator[tuple[int, int]]:
+        """Draw pairs of a split without end. Those to compare share any number of first digits."""
+        least, is_compared = 10 ** (digits - 1) if digits > 1 else 0, DRILLS[self.name][0] == ">"
+        while True:
+            first, second = draw.randrange(least, 10**digits), draw.randrange(least, 10**digits)
+            if is_compared and (own := 10 ** draw.randint(1, digits)) < 10**digits:
+                second = first - first % own + second % own
+            key = zlib.crc32(f"{min(first, second)} {max(first, second)}".encode())
+            if _SPLITS[key % 1009 % len(_SPLITS)] == split and not (
+                is_compared and first == second
+            ):
+                yield first, second
+
+    def _item(self, first: int, second: int) -> Item:
+        (sign, work_out), digits = DRILLS[self.name], len(str(first))
+        width = max(digits, self.digits) if self.options.padded else 1
+        widest = len(str(int(work_out(10**width - 1, 0 if sign == "-" else 10**width - 1))))
+        answer = int(work_out(first, second))
+        written = f"{abs(answer):0{widest if self.options.padded else 1}}"
+        return Item(
+            f"{first:0{width}}{sign}{second:0{width}}=",
+            f"-{written}" if answer < 0 else written,
+            {"digits": digits, "operands": [str(first), str(second)]},
+            "decimal",
+        )

@@ -1,0 +1,89 @@
+"""Each encoding of a decoder: a value goes in, and the same comes out."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from small_models import make_causal
+from tokenizers.decoders import ByteLevel
+from transformers import AutoTokenizer
+
+from numbench.decoders import ValueEncoding
+from numbench.decoders.common.encoding import places_of
+from numbench.decoders.common.registry import make_encoding
+from numbench.decoders.speller import Speller
+from numbench.io.paths import built_in_for_decoders
+from numbench.text.exact import format_exact
+
+NAMES = built_in_for_decoders("encodings")
+
+
+def built(name, **setup):
+    part = {"class": f"numbench.decoders.encodings.{name}:ENCODING", "options": {}}
+    return make_encoding(part, **setup)
+
+
+@pytest.fixture(scope="module")
+def spellers(tmp_path_factory):
+    tokenizer = AutoTokenizer.from_pretrained(make_causal(tmp_path_factory.mktemp("gpt2")))
+    tokenizer.backend_tokenizer.decoder = ByteLevel()
+    setup = {"largest_written": 1e4, "decimals": 2}
+    encodings = {name: built(name, **setup) for name in NAMES}
+    return {name: (Speller(tokenizer, each), each) for name, each in encodings.items()}
+
+
+@pytest.mark.parametrize("name", NAMES)
+@given(data=st.data())
+def test_a_value_survives_the_round_trip(spellers, name, data):
+    """A head that gives what it is trained to give, in 32 bits. Those hold 6 digits of xVal's."""
+    (speller, encoding), digits = spellers[name], {"xval": 6, "fone": 15, "bits": 15}.get(name, 40)
+    hundredths = st.integers(0, 10**digits - 1).map(lambda x: format_exact(Fraction(x, 100)))
+    text = f"It has {data.draw(hundredths)} legs, not -{data.draw(hundredths)}. <|end|>"
+    spelt = speller.encode([(text, None)])
+    values = spelt.values
+    if isinstance(encoding, ValueEncoding):
+        outputs = encoding.wanted(values).astype(np.float32).astype(float)
+        values = np.round(encoding.values(outputs), 2)
+    assert speller.end not in spelt.tokens
+    assert speller.decode(spelt.tokens.tolist(), values.tolist()) == text
+
+
+@pytest.mark.parametrize("name", ["digits", "reversed", "groups", "coupled"])
+@given(text=st.text("0123456789., a-é", min_size=1))
+def test_any_text_survives_an_encoding_of_tokens(spellers, name, text):
+    speller, _ = spellers[name]
+    spelt = speller.encode([(text, None)])
+    assert speller.decode(spelt.tokens.tolist(), spelt.values.tolist()) == text
+
+
+def test_known_spellings():
+    assert built("reversed").spell("120.5") == [*"5.021"]
+    assert built("groups").spell("1002030.4567") == ["1", "002", "030", ".", "4", "567"]
+    assert [places_of("1,250.75")[at] for at in (0, 2, 3, 4, 6, 7)] == [3, 2, 1, 0, -1, -2]
+    assert built("reversed").places("250") == [0, 1, 2]
+
+
+def test_coupled_digits_of_one_place_share_an_id_round_the_ring():
+    in_numeral = np.array([[x.isdigit() for x in "321+54=861"]] * 2)
+    at_first, later = built("coupled").positions(in_numeral, np.array([0, 0.99]))
+    assert at_first.tolist() == [1, 2, 3, 0, 1, 2, 0, 1, 2, 3]
+    assert later[[3, 0, 1, 2]].tolist() == [built("coupled").options.ring - 1, 0, 1, 2]
+
+
+def test_known_features():
+    turns = np.array([0.5, 0.25, 0.125]) * 2 * np.pi  # 125 at the periods 10, 100 and 1,000.
+    expected = np.column_stack([np.cos(turns), np.sin(turns)]).ravel()
+    assert built("fone").features(np.array([125.0]))[0, :6] == pytest.approx(expected)
+    bits = built("bits").features(np.array([1.5]))[0]
+    assert "".join("01"[int(bit > 0)] for bit in bits) == "0011111111111" + "0" * 51
+    assert built("xval", largest_read=200).features(np.array([80.0])).item() == 2
+
+
+@pytest.mark.parametrize("name", ["xval", "fone", "bits"])
+def test_a_heads_loss_is_least_at_the_right_value(name):
+    encoding = built(name, largest_written=100)
+    right, wrong = torch.tensor(encoding.wanted(np.array([57.0, 58.0]))).float().split(1)
+    assert encoding.loss(right, right) < encoding.loss(wrong, right)
