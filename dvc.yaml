@@ -343,9 +343,9 @@ stages:
     cmd: sh ${root}stages/run.sh report samples
     deps: [.fingerprints/report_samples, predictions, data/examples]
     params: [params.yaml: null]
-    outs: [data/samples]
+    outs: [data/samples, report.examples.json: {cache: false}]
   report:
     cmd: sh ${root}stages/run.sh report page
-    deps: [.fingerprints/report_page, predictions, metrics, plots, tables]
+    deps: [.fingerprints/report_page, predictions, metrics, plots, tables, report.examples.json]
     params: [params.yaml: null]
     outs: [report.html: {cache: false}]

@@ -1,5 +1,6 @@
 # The root profile: every mirrored corpus with a small encoder. docs/parameters.md has every key.
 root: ""
+title: "Numbers in a 2-layer BERT: both papers on every corpus"
 seeds: [0]
 
 encoders:

@@ -1,7 +1,10 @@
 """Copy what the tables stage wrote into the README and the docs. `make tables` runs this.
 
-`<!-- from FILE -->` takes the file, and `<!-- from FILE: WORDS | OTHERS -->` its lines that hold
-either. Each replaces all up to the next `<!-- end -->`.
+Each of these replaces all up to the next `<!-- end -->`:
+
+<!-- from FILE -->                  the file
+<!-- from FILE: WORDS | OTHERS -->  its lines that hold either; after `WORDS...`, the next line too
+<!-- from FILE: 3 columns -->       the first columns of its table
 """
 
 import re
@@ -21,12 +24,21 @@ def filled(page: Path) -> str:
         lines = (page.parent / file).read_text(encoding="utf-8").splitlines(keepends=True)
         quoted = ""
         for wanted in words.split(" | "):
-            if not (found := "".join(line for line in lines if wanted in line)):
+            if not (found := _chosen(lines, wanted)):
                 raise UserError(f"{page} quotes '{wanted}' from {file}, which has no such line.")
-            quoted += found
+            quoted += "".join(found)
         return f"{opening}{quoted}\n{closing}"
 
     return _QUOTATION.sub(quote, page.read_text(encoding="utf-8"))
+
+
+def _chosen(lines: list[str], wanted: str) -> list[str]:
+    if columns := re.fullmatch(r"(\d+) columns", wanted):
+        rows = (line.split("|")[1 : int(columns[1]) + 1] for line in lines if line.startswith("|"))
+        return [f"|{'|'.join(row)}|\n" for row in rows]
+    words = wanted.removesuffix("...")
+    count = 1 if words == wanted else 2
+    return [x for at, line in enumerate(lines) if words in line for x in lines[at : at + count]]
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ import typer.main
 
 from numbench.cli.main import app
 
-PACKAGES = ("text", "scoring", "inference", "methods", "backends", "encodings")
+PACKAGES = ("text", "scoring", "inference", "methods", "backends", "encodings", "decoders")
 
 
 def shown_in(docs):

@@ -1,5 +1,6 @@
 # The papers' own encoders, on samples that a CPU gets through overnight.
 root: ../../
+title: "The two papers, with BERT-base and RoBERTa-base"
 seeds: [0]
 
 encoders:

@@ -1,5 +1,6 @@
 # Generated corpora with known answers: a first run that downloads no corpus.
 root: ../../
+title: "The demo: every study on generated data"
 seeds: [0]
 
 encoders:

@@ -1,5 +1,6 @@
 # Every encoding of a numeral, on generated probes and real corpora: a small encoder, three seeds.
 root: ../../
+title: "Seven number encodings in a 2-layer BERT"
 seeds: [0, 1, 2]
 
 encoders:

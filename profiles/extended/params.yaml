@@ -1,5 +1,6 @@
 # Every rival method and every masking control, with a small encoder and three seeds.
 root: ../../
+title: "Rival methods and masking controls, with a 2-layer BERT"
 seeds: [0, 1, 2]
 
 encoders:

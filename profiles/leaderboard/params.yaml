@@ -1,5 +1,6 @@
 # Pretrained models of every kind, as they come. Nothing is trained.
 root: ../../
+title: "Pretrained models guess hidden numerals"
 seeds: [0]
 
 encoders: {}

@@ -1,5 +1,6 @@
 # The papers' own encoders and settings on whole corpora. It needs a GPU.
 root: ../../
+title: "The two papers, on whole corpora"
 seeds: [0, 1, 2]
 
 encoders:

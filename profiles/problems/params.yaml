@@ -1,5 +1,6 @@
 # Pretrained models on word problems, as they are and with their numbers changed. Nothing is trained.
 root: ../../
+title: "Word problems with their numbers changed"
 seeds: [0]
 
 evaluation:

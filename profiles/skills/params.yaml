@@ -1,5 +1,6 @@
 # Pretrained models on the number skills. Nothing is trained, and no corpus is downloaded.
 root: ../../
+title: "Number skills of pretrained models"
 seeds: [0]
 
 evaluation:

@@ -306,8 +306,8 @@ def test_the_command_prints_reports_and_can_fail(tickets, numbench):
     assert "For spam: their size, format and presence." in done.out and "no text" in done.err
     assert re.search(r"before \[spam\] Pay \d{4} .*\n  after  \[ham\] Pay \d ", done.out)
     page = Path("audit.html").read_text()
-    assert "\x1b" not in done.out and "<script" not in page and "&lt;script&gt;" in page
-    assert 'src="data:image/png' in page and not re.search(r'(src|href)="(?!data:)', page)
+    assert "\x1b" not in done.out and page.count("<script") == 1 and "&lt;script&gt;" in page
+    assert 'src="data:image/png' in page and not re.search(r'(src|href)="(?!#|data:)', page)
     found = numbench(*command, *MAP, "--json", "--fail-on", "inconclusive").json
     assert (found["verdict"], found["n"], found["arms"]["num"]["accuracy"]) == ("leans", 120, 100)
     unlabelled = numbench(*command, "--label", "none", "--json").json

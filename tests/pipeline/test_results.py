@@ -59,7 +59,7 @@ def test_what_is_committed_holds_no_corpus_text(finished):
     for file in Path("predictions").rglob("*.*"):
         content = pd.read_parquet(file).to_csv() if file.suffix == ".parquet" else file.read_text()
         assert not re.search("legs|spider", content), file
-    assert "legs." not in Path("report.html").read_text().split()
+    assert "legs." not in Path("report.html").read_text() and load("report.examples.json") == {}
     assert "[MASK] legs" in Path("data/samples/prediction_table4_animals.csv").read_text()
 
 
@@ -67,7 +67,10 @@ def test_the_page_opens_with_the_findings_and_has_each_plots_caption_beside_it(f
     page = Path("report.html").read_text()
     assert re.findall(r'<h2 id="(\w+)', page)[0] == "findings"
     assert page.index("Does fine-tuning help") < page.index("<img")
-    assert page.count("<dt>cel</dt>") == 1 and page.index("<dt>cel</dt>") < page.index(": cel vs")
+    assert "<title>What models know about numbers: animals and who - numbench</title>" in page
+    table = page.partition('id="table-prediction_table3"')[2].partition("</section>")[0]
+    assert "<dt>Loss_NUM (ln)</dt>" in table and "<dt>MdAE</dt>" in table and "Sakamoto" not in page
+    assert {*re.findall(r'href="#(\w+)"', page)} <= {*re.findall(r'<h2 id="(\w+)', page)}
     plots = {file.stem for file in Path("plots/png").iterdir()}
     assert plots == {file.stem for file in Path("plots/captions").iterdir()}
     assert "Percent of each row. animals: " in page and page.count("<figcaption") == len(plots)
@@ -127,6 +130,7 @@ def test_the_planted_effect_is_found_and_the_absent_one_is_not(finished):
         (each["model"], each["reference"], each["setting"]["corpus"]): each["verdict"]
         for each in load("tables/claims.json")
     }
+    assert all((method, "cel", "animals") in verdicts for method in {*METHODS} - {"cel"})
     assert verdicts["cel", "mwp", "animals"] == "supported"
     assert verdicts["num_on_num", "mask_on_mask", "animals"] == "inconclusive"
 
@@ -137,8 +141,8 @@ def test_a_users_words_stay_text(finished):
     about.write_text(json.dumps(load(about) | {"note": hostile}))
     run_reports("plot", "tables", "report")
     page = Path("report.html").read_text()
-    assert "<script" not in page and "&lt;script&gt;" in page
-    assert not re.search(r'(src|href)="(?!#|data:)', page)
+    assert page.count("<script") == 1 and "&lt;script&gt;" in page
+    assert not re.search(r'(src|href)="(?!#|data:|data/samples/examples.html)', page)
     assert "<script" not in Path("tables/prediction_table3.md").read_text()
     with Path("tables/prediction_table3.csv").open() as stream:
         assert hostile in next(csv.DictReader(stream))["caption"]

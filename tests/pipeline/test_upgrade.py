@@ -170,12 +170,25 @@ def assert_same_agreement(table):
 
 
 def assert_same_with_the_served_row_apart(table):
-    """A served model's stored figures now stand in a table of written guesses."""
+    """A served model's stored figures now stand in a table of written guesses.
+
+    Baselines are on the leaderboard alone, where they answer the same sample as the models, and
+    no column is left empty for the paper.
+    """
     is_written = table.name == "prediction_written"
     then = Path(f"tables/{'prediction_table3' if is_written else table.name}.csv").read_text()
-    then, now = (pd.read_csv(StringIO(x)).drop(columns="caption") for x in (then, to_csv(table)))
-    is_served = then.map(lambda x: "smollm2_served" in str(x)).any(axis=1)
-    expected = then[is_served][now.columns[:11]] if is_written else then[~is_served]
+    then, now = (pd.read_csv(StringIO(x), dtype=str) for x in (then, to_csv(table)))
+    then_said, now_said = (each.pop("caption")[0] for each in (then, now))
+    assert then_said[then_said.index("WP: ") :].partition(" The paper used")[0] in now_said
+    is_served = then["model"].str.contains("smollm2_served")
+    if is_written:
+        expected = then[is_served][now.columns[:11]]
+    elif table.name == "leaderboard":
+        expected = then[~is_served]
+    else:
+        is_dropped = then["model"].isin(["mode", "copy"]) & ~then["corpus"].str.contains("Numer")
+        expected = then[~is_served & ~is_dropped].filter(regex="(?<! paper)$")
+        assert list(expected.columns) == list(now.columns)
     assert len(expected)
     pd.testing.assert_frame_equal(now[expected.columns], expected.reset_index(drop=True))
 

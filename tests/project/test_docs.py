@@ -11,7 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 from support import ROOT, animal_rows, read_params, write_csv
 
-from numbench import backends, encodings, inference, methods, scoring, tasks, text
+from numbench import backends, decoders, encodings, inference, methods, scoring, tasks, text
 from numbench.config.params import parse_params
 from numbench.io.errors import UserError
 from numbench.text.arms import apply_arm
@@ -79,13 +79,18 @@ def test_the_arms_do_what_the_protocol_shows():
 
 def test_the_public_api_is_documented():
     everything = "".join(page.read_text() for page in PAGES)
-    for module in (backends, encodings, inference, methods, scoring, tasks, text):
+    for module in (backends, decoders, encodings, inference, methods, scoring, tasks, text):
         assert [name for name in module.__all__ if f"`{name}`" not in everything] == []
 
 
 def test_the_quoted_figures_are_the_pipelines():
     assert "<!-- from " in PAGES[0].read_text()
     assert [page.name for page in PAGES if filled(page) != page.read_text()] == []
+
+
+def test_the_readme_is_short():
+    shown = re.sub(r"<!--.*?-->|\]\([^)]*\)", " ", PAGES[0].read_text())
+    assert len([word for word in shown.split() if re.search(r"\w", word)]) <= 1000
 
 
 def test_a_quotation_is_replaced_whole_or_by_its_lines(here):
@@ -95,7 +100,9 @@ def test_a_quotation_is_replaced_whole_or_by_its_lines(here):
     assert filled(Path("page.md")) == page.format("one \\1\ntwo\n\n", "two\n\n")
     Path("both.md").write_text("<!-- from t.md: two | one -->\n<!-- end -->")
     assert "-->\ntwo\none \\1\n\n<!--" in filled(Path("both.md"))
-    Path("t.md").write_text("one\n")
+    Path("t.md").write_text("one\n| a | b |\n")
+    Path("both.md").write_text("<!-- from t.md: one... | 1 columns -->\n<!-- end -->")
+    assert "-->\none\n| a | b |\n| a |\n\n<!--" in filled(Path("both.md"))
     with pytest.raises(UserError, match="no such line"):
         filled(Path("page.md"))
 
@@ -118,4 +125,4 @@ def test_links(page):
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
-            assert anchor in [each.lower().replace(" ", "-") for each in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]

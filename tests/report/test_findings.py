@@ -7,18 +7,26 @@ from pathlib import Path
 import pytest
 from support import ROOT, editing_params, load
 
-from numbench.config.claims import FINE_TUNING_HELPS
+from numbench.config.claims import FINE_TUNING_HELPS, LOSS_NUM_HELPS, more_hits
 from numbench.config.params import load_params
 from numbench.io.files import write_json, write_text
-from numbench.io.paths import built_in_encodings, built_in_methods, model_results, predictions_file
-from numbench.report import glossary, words
+from numbench.io.paths import (
+    built_in_encodings,
+    built_in_for_decoders,
+    built_in_methods,
+    model_results,
+    predictions_file,
+)
+from numbench.report import decoder_words, glossary, words
 from numbench.report.agreement import agreement_table, read_against
 from numbench.report.captions import describe_encoders
 from numbench.report.encodings import encodings_table
 from numbench.report.findings import as_markdown, findings
 from numbench.report.glossary import Glossary
+from numbench.report.one_more_guess import weigh_hypothesis
 from numbench.report.results import Results
 from numbench.report.table import Table
+from numbench.report.verdicts import verdicts_table
 from numbench.report.words import cell_in_words
 from numbench.text.arms import ARMS
 
@@ -81,7 +89,7 @@ def verdict(corpus, outcome, n=100, effect=13.0, **changes):
         **{"claim": FINE_TUNING_HELPS, "verdict": outcome, "metric": "hit@1"},
         **{"model": "cel", "reference": "mwp", "value": 19 + effect, "reference_value": 19},
         **{"effect": effect, "low": effect - 2, "high": effect + 2},
-        "setting": {"study": "prediction", "corpus": corpus, "encoder": "bert", "n": n},
+        "setting": {"study": "prediction", "corpus": corpus, "encoder": "bert", "n": n, "seeds": 1},
         **changes,
     }
 
@@ -93,14 +101,20 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(res
         verdict("ft", "supported", n=200),
         verdict("wp", "inconclusive", n=9000, effect=1),
     ]
-    assert as_markdown(findings(results, claims)).splitlines()[:2] == [
-        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes in 3 of 4 tests, and "
-        "undecided in 1. On financial tweets, fine-tuning takes BERT-base from 19.0% exact guesses "
-        "to 32.0% (a difference of 13.0 points; 95% interval 11.0 to 15.0).",
+    assert as_markdown(findings(results, claims)).splitlines()[:4] == [
+        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes on scientific papers "
+        "(stand-in) by 40.0 points, article titles by 30.0 points and financial tweets by 13.0 "
+        "points; undecided on Wikipedia passages; at one seed.",
+        "  On financial tweets, fine-tuning takes BERT-base from 19.0% exact guesses to 32.0% (a "
+        "difference of 13.0 points; 95% interval 11.0 to 15.0).",
         "- **Do the papers' figures reproduce?** Our 95% interval holds the paper's figure for 1 "
-        "of 2. Ours is higher for 0 and lower for 1. The papers used base-sized encoders and whole "
-        "corpora.",
+        "of 2; ours is higher for 0 and lower for 1.",
+        "  The papers used base-sized encoders and whole corpora.",
     ]
+
+
+def told(results, claims):
+    return " ".join(findings(results, claims)[0][2:])
 
 
 @pytest.mark.parametrize(
@@ -108,37 +122,70 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(res
     [
         (
             [verdict("ft", "supported"), verdict("wp", "contradicted", effect=-5)],
-            "^Yes in 1 of 2 tests, and no in 1. On financial .* On Wikipedia .* to 14.0% ",
+            "; no, it harms on Wikipedia passages by 5.0 points .* On Wikipedia .* to 14.0% ",
         ),
-        ([verdict("ft", "contradicted")] * 3, r"^No, in all 3 tests. On [^(]*\([^(]*$"),
-        ([verdict("ft", "inconclusive", effect=1)], r"^Undecided, in one test. .* to 3.0\).$"),
+        ([verdict("ft", "contradicted")] * 3, r"^No, it harms in all 3 tests; at one seed. On "),
+        ([verdict("ft", "inconclusive", effect=1)], r"^Undecided on financial .* to 3.0\).$"),
         ([verdict("ft", "inconclusive", effect=3)], r"5.0; not enough for a verdict\).$"),
         ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\), .*; out of date"),
     ],
 )
 def test_a_finding_hides_nothing_that_speaks_against_it(results, claims, expected):
-    assert re.search(expected, findings(results, claims)[0].text)
+    assert re.search(expected, told(results, claims))
 
 
-def test_a_finding_says_how_much_is_owed_to_an_undecoded_entity(results):
-    file = Path("metrics/prediction/ft/cel.json")
-    write_json(file, load(file) | {"hit@1_from_apostrophe": 10.14})
-    assert "Of the 32.0, 10.1 points are" in findings(results, [verdict("ft", "supported")])[0].text
+def test_a_finding_leads_with_the_score_without_an_undecoded_entity(results):
+    without = verdict("ft", "supported", effect=3.0, metric="hit@1_not_apostrophe")
+    assert re.search(r"to 22.0% .*&#39;.* it is 32.0% against 19.0%", told(results, [without]))
+
+
+def test_the_finding_on_loss_num_says_that_it_is_worse_and_where(results):
+    of_ln = {"model": "ln", "reference": "cel", "groups": 99, "p_adjusted": 0.0001}
+    worse = {"outcome": "worse", **of_ln}
+    claims = [
+        verdict("ft", "contradicted", effect=2, claim=LOSS_NUM_HELPS, metric="mdae", **worse),
+        *(
+            verdict(x, "contradicted", effect=-3, claim=more_hits("ln"), **worse)
+            for x in ("ft", "wp")
+        ),
+    ]
+    assert findings(results, claims)[0].answer == (
+        "No, it is worse on financial tweets by 2.0 in median error; it guesses fewer numerals "
+        "exactly in all 2 tests; at one seed."
+    )
+    (row,) = verdicts_table(results, [verdict("wp", "supported", **worse)]).rows
+    assert (row[3], str(row[5]), row[6]) == ("worse", "<0.001", "supported")
+
+
+def test_one_more_guess_is_a_hypothesis_with_evidence_for_and_against(results):
+    for method, hits in {"mwp": (15, 20, 24, 28), "cel": (30, 35, 40, 44)}.items():
+        ends = {"": 0, "_low": -1, "_high": 1}
+        metrics = {f"hit@{k}{x}": hit + ends[x] for k, hit in enumerate(hits, 1) for x in ends}
+        write_json(Path(f"metrics/prediction/ft/{method}.json"), metrics | {"seeds": 1})
+    answer, evidence = weigh_hypothesis(results)
+    assert "hypothesis" in answer and "of its 4 figures, our interval holds 0 as" in answer
+    assert "and 2 with one more" in answer
+    assert evidence.endswith(
+        "Against it: cross-entropy on financial tweets stays lower at hit@1 and hit@3."
+    )
+    assert evidence.startswith("For it: untuned on financial tweets is level at hit@1 and hit@3.")
 
 
 def test_a_method_not_run_is_named_and_its_median_decoding_is_not(results, here):
     with editing_params(here) as params:
         params["prediction"]["own_methods"] = {"my_median": {"class": "a:B", "code": "a.py"}}
-    assert "FT: ln, my_median." in dict(findings(Results(load_params()), []))["Not run."]
+    answers = {x.question: x.answer for x in findings(Results(load_params()), [])}
+    assert "FT: ln, my_median." in answers["Not run."]
 
 
-def test_a_short_name_is_explained_once_and_where_it_first_stands(results):
+def test_a_short_name_is_explained_beside_each_table_that_has_it(results):
     page = Glossary(results)
     assert list(page.for_text("The median error on FT")) == ["FT"]
     rows = [["FT", "median"], ["WP", "cel_median (out of date)"], ["", "mask_on_num"]]
     table = Table("t", "", "", ["corpus", "MdAE"], rows)
-    assert set(page.for_table(table)) == {*"WP MdAE median cel …_median A_on_B mask num".split()}
-    assert page.for_table(table) == {}
+    methods = {"median numeral (median)", "cross-entropy (cel)", "median answer"}
+    expected = {"FT", "WP", "MdAE", "masked (mask)", "original (num)", *methods}
+    assert set(page.for_table(table)) == set(page.for_table(table)) == expected
 
 
 def test_a_users_method_keeps_its_name_even_if_it_is_one_of_ours(results, here):
@@ -159,11 +206,17 @@ def test_a_users_method_keeps_its_name_even_if_it_is_one_of_ours(results, here):
 def test_every_built_in_name_has_words():
     assert set(built_in_methods()) <= set(words.METHODS) and set(ARMS) <= set(words.ARMS)
     assert set(ARMS) <= set(glossary.ARMS) and set(built_in_encodings()) == set(glossary.ENCODINGS)
+    assert set(built_in_methods()) == set(glossary._METHODS)
+    for kind, names in (("losses", decoder_words.LOSSES), ("encodings", decoder_words.ENCODINGS)):
+        assert set(built_in_for_decoders(kind)) == set(names) <= set(decoder_words.MEANINGS)
 
 
-def test_the_scores_of_relative_on_the_probes_come_with_their_caution(monkeypatch):
+def test_encodings_are_judged_on_real_text_apart_and_relative_wins_no_probe(monkeypatch):
     monkeypatch.chdir(ROOT / "profiles/encodings")
     results, claims = Results(load_params()), load("tables/claims.json")
-    cautioned = [lead for lead, text in findings(results, claims) if "hand the model" in text]
-    assert cautioned == ["Does the relative encoding of numerals beat the default?"]
+    real, probes = (x for x in findings(results, claims) if x.section == "encodings")
+    assert "real text" in real.question and "generated" not in real.details
+    assert real.details.startswith("The default is mean (") and "and subwords (" in real.details
+    assert "relative" not in probes.answer and "relative is better" not in probes.details
+    assert "hand the model the answer" in probes.details
     assert "hand the model the answer" in encodings_table(results, claims).caption

@@ -46,7 +46,7 @@ def test_a_caption_never_claims_training_that_did_not_run(finished):
         uses_cel = {"cel", "cel_median"} & {claim["model"], claim["reference"]}
         assert claim.get("out_of_date", False) == bool(uses_cel)
     assert "**Out of date.** cel" in Path("tables/findings.md").read_text()
-    assert "cel (out of date)" in Path("report.html").read_text()
+    assert "cross-entropy (out of date)" in Path("report.html").read_text()
     assert "ut of date" not in table_text("tables/masking_animals.md")
 
 

@@ -180,7 +180,7 @@ def audit(
 
 def _is_audit_page(file: Path) -> bool:
     with file.open("rb") as stream:
-        return b"<title>numbench audit</title>" in stream.read(1000)
+        return b"<title>numbench audit" in stream.read(1000)
 
 
 def _print_audit(found: dict[str, Any], most: int) -> None:

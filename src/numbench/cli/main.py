@@ -35,7 +35,15 @@ app = typer.Typer(
 )
 for command in (
     *(workspaces.init, workspaces.run, workspaces.upgrade, results.export, results.compare),
-    *(files.stats, files.score, models.predict, models.check, audit.audit, files.rewrite),
+    *(
+        results.examples,
+        files.stats,
+        files.score,
+        models.predict,
+        models.check,
+        audit.audit,
+        files.rewrite,
+    ),
 ):
     app.command(cls=_Command)(command)
 app.command("eval", cls=_Command)(evaluate.evaluate)

@@ -89,6 +89,16 @@ def _export_model(name: str, output: Path | None) -> None:
     say(f"Wrote {output}. Give it texts as it was trained on them: `numbench rewrite` makes them.")
 
 
+def examples() -> None:
+    """Write a page of this workspace's test examples with each model's answer, to sort and filter.
+
+    It quotes the corpora, so git ignores it.
+    """
+    from numbench.pipeline.examples import build_examples_page
+
+    print(f"Open {build_examples_page()}")
+
+
 def compare(
     a: Annotated[str, Argument(help=f"The reference. {_COMPARED}")],
     b: Annotated[str, Argument(help="What is compared with it.")],

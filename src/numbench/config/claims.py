@@ -36,7 +36,7 @@ class Claim:
 
     text: str
     source: str
-    kind: str  # prediction, classification, transfer, questions, extrapolation or encoding
+    kind: str  # prediction, classification, transfer, questions, extrapolation, encoding, decoders
     contrast: Contrast
     corpora: tuple[str, ...] = ()  # Empty for all of its kind.
     expects_gain: bool = True
@@ -98,6 +98,31 @@ CLAIMS = [
         "lmae",
     ),
 ]
+
+
+def more_hits(method: str) -> str:
+    return f"{method} has more exact hits than cel"
+
+
+def smaller_errors(method: str) -> str:
+    return f"{method} has smaller errors than cel"
+
+
+def against_cross_entropy(method: str) -> list[Claim]:
+    """The claims that any method is put to, but for those that `CLAIMS` makes of it already."""
+    made = {x.contrast.metric for x in CLAIMS if x.contrast[:2] == (method, "cel")}
+    claims = [] if "hit@1" in made else [(more_hits(method), "hit@1")]
+    claims += [] if made else [(smaller_errors(method), "lmae")]
+    return [_prediction_claim(text, OURS, method, "cel", metric) for text, metric in claims]
+
+
+def decoder_claim(contrast: Contrast) -> Claim:
+    """The claim that a decoder's method beats its reference on a metric."""
+    how = {
+        "exact_longer": "is right more often than {} on numbers twice as long",
+        **dict.fromkeys(("log_error", "lmae"), "has smaller errors than {}"),
+    }.get(contrast.metric, "has more exact answers than {}")
+    return Claim(f"{contrast.model} {how.format(contrast.reference)}", OURS, "decoders", contrast)
 
 
 def encoding_helps(encoding: str) -> str:

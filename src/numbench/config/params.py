@@ -128,6 +128,7 @@ class Params(Settings):
     """The top level of params.yaml."""
 
     root: str
+    title: str = ""  # Of the report. By default, what the workspace runs.
     seeds: list[NonNegativeInt] = Field(min_length=1)
     encoders: dict[Name, EncoderSettings]
     encoder_folders: dict[Name, str]

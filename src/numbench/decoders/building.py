@@ -70,7 +70,7 @@ def _with_lora(body: Any, options: Mapping[str, Any]) -> Any:
     try:
         is_transposed = any(isinstance(x, transformers.Conv1D) for x in body.modules())  # GPT-2
         usual = {"r": 16, "target_modules": "all-linear", "fan_in_fan_out": is_transposed}
-        config = peft.LoraConfig(**{**usual, **options})  # type: ignore[arg-type]
+        config = peft.LoraConfig(**{**usual, **options})
         return peft.get_peft_model(body, config)
     except (TypeError, ValueError) as error:
         raise UserError(f"peft does not take the model's `lora` options: {error}") from None

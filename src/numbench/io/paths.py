@@ -17,6 +17,9 @@ DECODER_FILES = Path("data/decoder_files")
 METRICS = Path("metrics")
 PLOTS = Path("plots")
 TABLES = Path("tables")
+SAMPLES = Path("data/samples")  # What quotes any corpus, and so is not for git.
+EXAMPLES_PAGE = SAMPLES / "examples.html"
+QUOTED = Path("report.examples.json")  # The few texts that report.html may quote.
 
 
 def built_in_methods(package: Path = PACKAGE) -> list[str]:

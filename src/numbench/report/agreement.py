@@ -7,7 +7,7 @@ from numbench.config.cells import Cell
 from numbench.report.captions import describe_encoders, warn_out_of_date
 from numbench.report.published import MAIN_METRICS, published
 from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.report.table import Entry, Figure, Name, Table, figure_of
 from numbench.report.words import cell_in_words, corpus_in_words, metric_in_words
 
 LEVEL, HIGHER, LOWER = "level", "higher", "lower"
@@ -56,7 +56,11 @@ def agreement_table(results: Results) -> Table:
     rows: list[list[Entry]] = [
         [
             f"{corpus_in_words(results, cell.study, cell.corpus)}: {metric_in_words(metric)}",
-            cell_in_words(results, cell) + results.staleness_mark(cell),
+            Name(
+                words := cell_in_words(results, cell) + results.staleness_mark(cell),
+                words,
+                cell.key,
+            ),
             figure_of(results.metrics(cell), metric),
             Figure(theirs, decimals=None),
             reading,

@@ -4,11 +4,11 @@ from numbench.config.cells import Cell
 from numbench.config.evaluated import evaluation_settings
 from numbench.config.training import Training
 from numbench.io.records import Record
-from numbench.report.leaderboard import READING, rank_of
+from numbench.report.leaderboard import RANKS, READING, rank_of, with_standing
 from numbench.report.replies import fault_notes
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.staleness import differing_settings
-from numbench.report.table import Entry, Table, figure_of
+from numbench.report.table import Entry, Name, Table
 from numbench.scoring.gradings import GRADINGS
 from numbench.tasks.cells import asked_cells, asked_record, by_protocol
 from numbench.tasks.task import TaskOptions
@@ -21,31 +21,33 @@ def asked_table(results: Results) -> Table:
     halved: dict[str, None] = {}
     scored: dict[str, dict[str, Record]] = {}
     for task, cells in by_protocol(asked_cells(results.params)):
-        for cell in sorted(
-            cells, key=lambda x: results.metrics(x).get("rank_best", len(cells) + 1)
-        ):
-            if not (cell.has_been_run and (metrics := results.metrics(cell))):
-                rows.append([task, model_in_words(results, cell), "", "", "", "not run", ""])
+        everyone = {cell: results.metrics(cell) if cell.has_been_run else {} for cell in cells}
+        for cell in sorted(cells, key=lambda x: everyone[x].get("rank_best", len(cells) + 1)):
+            model, metrics = model_in_words(results, cell), everyone[cell]
+            if not metrics:
+                rows.append([task, model, "", "", "", "not run", ""])
                 continue
             record = asked_record(cell)
             headline = GRADINGS[record["grading"]].headline
             asked = [record.get("style", ""), f"{metrics['n']:,}", headline]
-            figures = [figure_of(metrics, headline), rank_of(metrics)]
-            rows.append([task, model_in_words(results, cell), *asked, *figures])
+            figures = [with_standing(metrics, headline, everyone.values()), rank_of(metrics)]
+            rows.append([task, Name(model, model, cell.key), *asked, *figures])
             notes[task] = record["note"]
-            scored.setdefault(model_in_words(results, cell), {})[task] = metrics
+            scored.setdefault(model, {})[task] = metrics
             if record.get("precision") == "bfloat16":
-                halved[model_in_words(results, cell)] = None
+                halved[model] = None
     told = "".join(
         f" {', '.join(task for task in notes if notes[task] == note)}: {note}."
         for note in dict.fromkeys(filter(None, notes.values()))
     )
-    caption = f"In percent. Ranks are on the examples that all the models answered. {READING}{told}"
+    caption = (
+        f"In percent. Ties are found on the examples that all the models answered. {READING}{told}"
+    )
     if halved:
         caption += f" Run in bfloat16: {', '.join(halved)}."
     header = ["task", "model", "style", "n", "metric", "score", "rank"]
     faults = list(fault_notes(scored, "task"))
-    return Table("evaluation", "Models on tasks", caption, header, rows, faults)
+    return Table("evaluation", "Models on tasks", caption, header, rows, faults, RANKS)
 
 
 def model_in_words(results: Results, cell: Cell) -> str:

@@ -9,6 +9,7 @@ from numbench.report.captions import describe_corpus
 from numbench.report.published import published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
+from numbench.report.words import corpus_name
 
 # Each key of `describe_texts` that Table 2 has: its heading and its decimals.
 STATISTICS = {
@@ -38,7 +39,7 @@ def _statistics(results: Results) -> Table:
     columns: list[tuple[str, dict[str, Any]]] = []
     for corpus in corpora:
         ours = read_corpus_record("prediction", corpus).get("train", {})
-        columns.append((results.marked_title("prediction", corpus), ours))
+        columns.append((corpus_name(results, "prediction", corpus), ours))
         if results.is_the_papers(corpus) and (theirs := published("table2", corpus)):
             columns.append(("paper", theirs))
     rows: list[list[Entry]] = [
@@ -51,9 +52,10 @@ def _statistics(results: Results) -> Table:
         ]
         for key, (heading, decimals) in STATISTICS.items()
     ]
+    has_the_papers = len(columns) > len(corpora)
     return Table(
         "prediction_table2",
-        "The training splits (Sakamoto and Aizawa, Table 2)",
+        "The training splits" + (" (Sakamoto and Aizawa, Table 2)" if has_the_papers else ""),
         " ".join(describe_corpus(results, "prediction", corpus) for corpus in corpora),
         ["statistic", *(heading for heading, _ in columns)],
         rows,
@@ -68,7 +70,7 @@ def _splits(results: Results) -> Table:
     for study in STUDIES:
         for corpus in results.corpora(study):
             about = read_corpus_record(study, corpus)
-            row: list[Entry] = [study, results.marked_title(study, corpus)]
+            row: list[Entry] = [study, corpus_name(results, study, corpus)]
             if not about:
                 rows.append([*row, *["not run"] * 7])
                 continue

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from numbench.io.files import atomic_path
-from numbench.report.lettering import make_legible
+from numbench.report.lettering import make_legible, wrapped
 
 STYLE: Any = {
     "font.size": 8,
@@ -23,7 +23,7 @@ STYLE: Any = {
     "text.parse_math": False,  # A user's label can hold dollar signs.
 }
 _BINS = ("below\n1", "1–\n10", "10–\n100", "100–\n1k", "1k–\n10k", "10k–\n100k", "100k\nup")
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255")
 _EXACT = "exact guesses, %"
 _ANNOTATED = 12  # A matrix with more classes is too fine for numbers.
 
@@ -46,7 +46,7 @@ def digit_distribution(counts: Mapping[str, Sequence[int]]) -> Figure:
     """A bar chart for each corpus, of its numerals by size."""
     figure, panels = _grid(len(counts), 2, (3.5, 2.0))
     for panel, (title, bins) in zip(panels, counts.items(), strict=True):
-        bars = panel.bar(_BINS, 100 * np.array(bins) / sum(bins), color=_COLOURS[0])
+        bars = panel.bar(_BINS, 100 * np.array(bins) / sum(bins), color=COLOURS[0])
         panel.bar_label(bars, fmt="%.1f", fontsize=7)
         panel.set(title=f"{title}\n{sum(bins):,} numerals", ylabel="% of numerals", xlabel="value")
         panel.margins(y=0.15)
@@ -71,7 +71,7 @@ def confusions(
         panel.set_xticks(range(len(classes)), classes, rotation=90 * (len("".join(classes)) > 20))
         rows = [f"{name} ({total:,.0f})" for name, total in zip(classes, totals.flat, strict=True)]
         panel.set_yticks(range(len(classes)), rows)
-        panel.set_title(title, fontsize=7.5)
+        panel.set_title(wrapped(title, round(15 * side)), fontsize=7.5)
         panel.set_xlabel(f"predicted {what}")
         panel.set_ylabel("" if at % across else f"true {what} (examples)")
         panel.spines[:].set_visible(False)
@@ -102,7 +102,7 @@ def tradeoff(
     for panel, (title, cells) in zip(panels, corpora.items(), strict=True):
         for name, metrics in cells.items():
             family = families.index(medians.get(name, name))
-            colour, (x, y) = _COLOURS[family % len(_COLOURS)], (metrics["lmae"], metrics["hit@1"])
+            colour, (x, y) = COLOURS[family % len(COLOURS)], (metrics["lmae"], metrics["hit@1"])
             panel.hlines(y, metrics["lmae_low"], metrics["lmae_high"], colour, lw=0.6, alpha=0.5)
             panel.vlines(x, metrics["hit@1_low"], metrics["hit@1_high"], colour, lw=0.6, alpha=0.5)
             fill = "white" if name in medians else colour
@@ -126,7 +126,7 @@ def leaderboard(
     kinds: Mapping[str, str],
     labels: Mapping[str, str],
 ) -> Figure:
-    """A panel for each column, with each row's interval and rank. `kinds` orders the rows."""
+    """A panel for each column, with each row's interval and standing. `kinds` orders the rows."""
     size = 2.7, 0.7 + 0.19 * len(kinds)
     figure, panels = _grid(len(columns), 3, size, margin=1.2)
     order, marks = list(dict.fromkeys(kinds.values())), {}
@@ -136,7 +136,7 @@ def leaderboard(
                 panel.annotate("not run", (0, row), (3, -2.5), textcoords="offset points", c="grey")
                 continue
             (metrics, rank), style = rows[name], order.index(kind)
-            colour, high = _COLOURS[style % len(_COLOURS)], metrics["hit@1_high"]
+            colour, high = COLOURS[style % len(COLOURS)], metrics["hit@1_high"]
             panel.hlines(row, metrics["hit@1_low"], high, colour, lw=1.2)
             (marks[kind],) = panel.plot(
                 metrics["hit@1"], row, "osD^vPX*"[style % 8], c=colour, ms=4
@@ -166,7 +166,7 @@ def by_distance(
             apart = 0.45 * ((style + 0.5) / len(names) - 0.5)  # So that no bar hides another.
             x = [distances.index(key) + apart for key in shown]
             y, low, high = ([scores[key][end] for key in shown] for end in ("value", "low", "high"))
-            colour = _COLOURS[style % len(_COLOURS)]
+            colour = COLOURS[style % len(COLOURS)]
             panel.vlines(x, low, high, colour, lw=0.7, alpha=0.5)
             (marks[name],) = panel.plot(x, y, "osD^vPX*"[style % 8] + "-", c=colour, ms=4, lw=1)
         panel.set_xticks(range(len(distances)), distances)
@@ -188,13 +188,38 @@ def effects(
         panel.axvline(0, color="#888888", lw=0.6)
         panel.axvline(margin, color="#888888", lw=0.8, ls=":")
         for row, found in enumerate(findings.values()):
-            fill = _COLOURS[0] if found["verdict"] == "leans" else "white"
-            panel.hlines(row, found["low"], found["high"], _COLOURS[0], lw=1.2)
-            panel.plot(found["effect"], row, "o", color=_COLOURS[0], mfc=fill, ms=5)
+            fill = COLOURS[0] if found["verdict"] == "leans" else "white"
+            panel.hlines(row, found["low"], found["high"], COLOURS[0], lw=1.2)
+            panel.plot(found["effect"], row, "o", color=COLOURS[0], mfc=fill, ms=5)
         panel.set_yticks(range(len(findings)), list(findings) if at % 3 == 0 else [])
         panel.set(title=title if len(title) < 36 else f"{title[:22]}…{title[-12:]}", xlabel=measure)
         panel.set_ylim(len(findings) - 0.5, -0.5)
+    _share_scale(panels)
     return figure
+
+
+@matplotlib.rc_context(STYLE)
+def differences(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Figure:
+    """A panel for each corpus, with each encoding's paired difference. A decided one is filled."""
+    rows = max(map(len, corpora.values()))
+    figure, panels = _grid(len(corpora), 3, (2.8, 0.95 + 0.19 * rows))
+    for panel, (title, verdicts) in zip(panels, corpora.items(), strict=True):
+        panel.axvline(0, color="#888888", lw=0.8)
+        for row, found in enumerate(verdicts.values()):
+            colour = COLOURS[found["outcome"] == "worse"]
+            fill = "white" if found["outcome"] == "undecided" else colour
+            panel.hlines(row, found["low"], found["high"], colour, lw=1.2)
+            panel.plot(found["effect"], row, "o", color=colour, mfc=fill, ms=5)
+        panel.set_yticks(range(len(verdicts)), list(verdicts))
+        panel.set(title=title, xlabel="points above the default", ylim=(rows - 0.5, -0.5))
+    _share_scale(panels)
+    return figure
+
+
+def _share_scale(panels: Sequence[Axes]) -> None:
+    lows, highs = zip(*(panel.get_xlim() for panel in panels), strict=True)
+    for panel in panels:
+        panel.set_xlim(min(lows), max(highs))
 
 
 def _grid(

@@ -1,10 +1,11 @@
-"""What the short names in the report mean. Each is explained once, where it first stands."""
+"""What the short names in the report mean. Each is explained beside every table that has it."""
 
 import re
 from collections.abc import Iterable
 
 from numbench.config.cells import Cell
 from numbench.config.params import STUDIES
+from numbench.report import decoder_words, words
 from numbench.report.results import Results
 from numbench.report.table import Table
 from numbench.report.words import BASELINES, CORPORA, METHODS
@@ -26,17 +27,26 @@ _METRICS = {
     "REG": "regression",
     "QA": "answering questions on a passage",
 }
+_HEADINGS = {
+    "paper": "what the paper prints for the column to its left",
+    "twice as long": "exact answers on numbers with twice the digits of the longest in training",
+    "log error": "the mean of log10(1 + the absolute error), which is about the error's digits",
+    "TFLOPs": "trillions of operations in training",
+}
 _CORPORA = CORPORA | {
     "sms": "text messages, labelled as spam or as ham (not spam)",
     "enron": "e-mail, labelled as spam or as ham (not spam)",
     "drop": "questions on Wikipedia passages, many of which turn on numbers",
 }
-_METHODS = METHODS | {
+_METHODS = {
     "mwp": "the encoder as it comes, with no fine-tuning",
     "cel": "fine-tuned with cross-entropy, to choose from a vocabulary of numerals",
     "ln": "fine-tuned with Loss_NUM: cross-entropy that weighs a miss by its size",
     "ln_batch": "Loss_NUM with one weight for a whole batch",
     "reg": "fine-tuned by regression, to give one number",
+    "ntl": "cross-entropy, plus the expected log distance from the answer",
+    "dexp": "fine-tuned to give a power of ten, and then a value within it",
+    "knn": "cross-entropy, mixed with the answers of the nearest training examples",
     "hybrid": "our method: it chooses from a vocabulary, copies from the text, or recalls training",
 }
 ARMS = {
@@ -63,10 +73,9 @@ ENCODINGS = {
 
 
 class Glossary:
-    """Ask it about each part of a page in turn."""
+    """Finds the terms of a text or a table."""
 
     def __init__(self, results: Results) -> None:
-        self._explained: set[str] = set()
         self._in_prose = {
             results.title(corpus): {results.title(corpus): _CORPORA[corpus]}
             for corpus in filter(results.is_the_papers, CORPORA)
@@ -74,47 +83,53 @@ class Glossary:
         self._in_prose["NumerSense"] = {"NumerSense": "everyday facts, with a number word hidden"}
         self._in_prose |= {name: {name: meaning} for name, meaning in _METRICS.items()}
         self._cells = {cell.name: _terms_of(results, cell) for cell in results.cells_in(*STUDIES)}
+        self._cells |= {name: _terms_of_decoder(name) for name in results.params.decoders.methods}
         self._in_prose |= {name: x for name, x in self._cells.items() if name not in BASELINES}
 
     def for_text(self, text: str) -> Terms:
-        """The new terms of a sentence, in which `median` or `copy` is an ordinary word."""
-        return self._new(re.findall(r"[\w@]+", text), self._in_prose)
+        """The terms of a sentence, in which `median` or `copy` is an ordinary word."""
+        return _known(re.findall(r"[\w@]+", text), self._in_prose)
 
     def for_table(self, table: Table) -> Terms:
         entries = [entry for row in table.rows for entry in row if isinstance(entry, str)]
-        terms = self.for_text(" ".join([table.title, table.caption, *table.header, *entries]))
-        terms |= self._new((entry.partition(" (")[0] for entry in entries), self._cells)
-        if table.name == "encodings":
-            terms |= self._new(table.header, {x: {x: ENCODINGS[x]} for x in ENCODINGS})
+        terms = _known(table.header, {heading: {heading: x} for heading, x in _HEADINGS.items()})
+        terms |= self.for_text(" ".join([table.title, table.caption, *table.header, *entries]))
+        terms |= _known((entry.partition(" (")[0] for entry in entries), self._cells)
+        if table.name.startswith("encodings"):
+            terms |= _known(table.header, {x: {x: ENCODINGS[x]} for x in ENCODINGS})
         return terms | self.for_text(" ".join(table.notes))
 
-    def _new(self, names: Iterable[str], known: dict[str, Terms]) -> Terms:
-        terms = {
-            term: meaning
-            for name in names
-            for term, meaning in known.get(name, {}).items()
-            if term not in self._explained
-        }
-        self._explained |= set(terms)
-        return terms
+
+def _known(names: Iterable[str], known: dict[str, Terms]) -> Terms:
+    return {term: meaning for name in names for term, meaning in known.get(name, {}).items()}
 
 
 def _terms_of(results: Results, cell: Cell) -> Terms:
     """The parts of a cell's name that numbench chose."""
     if cell.is_baseline:
-        return {cell.method: f"a baseline with no language model: {BASELINES[cell.method]}"}
+        return {_both(BASELINES, cell.method): "a baseline with no language model"}
     if cell.model is None:
         return {}
     model = cell.without_encoding(cell.model)
     if cell.has_arms:
-        arms = {arm: ARMS[arm] for arm in (model, cell.tested_arm)}
-        terms = {"A_on_B": "trained on A and tested on B"} | arms
+        terms = {_both(words.ARMS, arm): ARMS[arm] for arm in (model, cell.tested_arm)}
     elif model in results.params.prediction.own_methods:
         terms = {}
     else:
-        terms = {model: _METHODS.get(model, model)}
+        terms = {_both(METHODS, model): _METHODS[model]}
     if cell.is_median:
-        terms["…_median"] = "a model that answers with the median of what it expects"
+        terms["median answer"] = "the model answers with the median of what it expects"
     if cell.encoding in ENCODINGS:
         terms[cell.encoding] = ENCODINGS[cell.encoding]
     return terms
+
+
+def _terms_of_decoder(method: str) -> Terms:
+    names = decoder_words.LOSSES | decoder_words.ENCODINGS
+    parts = filter(names.__contains__, method.split("_", 1))
+    return {_both(names, part): decoder_words.MEANINGS[part] for part in parts}
+
+
+def _both(in_words: dict[str, str], key: str) -> str:
+    """A name in words, with its key if that is another."""
+    return in_words[key] if in_words[key].lower() == key else f"{in_words[key]} ({key})"

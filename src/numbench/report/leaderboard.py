@@ -1,22 +1,32 @@
 """The leaderboard's table, and what its plot shows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
-from numbench.config.cells import Cell, on_leaderboard
+from numbench.config.cells import on_leaderboard
 from numbench.io import paths
 from numbench.io.records import Record, read_corpus_record, read_record
 from numbench.report.captions import describe_replies, warn_out_of_date
 from numbench.report.published import numersense_figure
 from numbench.report.replies import common_faults
 from numbench.report.results import Results
-from numbench.report.table import Entry, Table, figure_of
+from numbench.report.table import Entry, Figure, Name, Table, figure_of, in_words
+from numbench.report.words import cell_in_words, corpus_name, listed
 
 _KINDS = {"seq2seq": "sequence to sequence", "own": "own back end"}
 _MEAN = "mean"
 READING = (
-    "Intervals are 95%. A rank such as 2-4 is a tie: a paired test, with Holm's correction within "
-    "the column, cannot tell the row from the others in those places."
+    "Intervals are 95%. Tied: a paired test, with Holm's correction within the column, cannot tell "
+    "the row from the best."
 )
+RANKS = frozenset({"rank"})  # A range such as 2-4 is for programs. A reader is told of ties.
+_WHAT_KINDS_DO = {
+    "masked": "a masked model fills the gap from the words on both sides",
+    "causal": "a causal model writes from left to right",
+    "sequence to sequence": "a sequence-to-sequence model reads the text and writes the gap",
+    "served": "a served model is asked through a chat API",
+    "fine-tuned": "a fine-tuned model was trained here, on this corpus",
+    "baseline": "a baseline is a rule with no language model",
+}
 WRITTEN_APART = (
     "These models wrote an answer. That is another test than ranking candidates, so their scores "
     "cannot be compared with those of models that rank."
@@ -43,7 +53,13 @@ class Leaderboard:
                 self.columns[corpus] = standings
 
     def title(self, column: str) -> str:
-        return self._results.marked_title("prediction", column) if column else _MEAN
+        return corpus_name(self._results, "prediction", column) if column else _MEAN
+
+    def name_of(self, name: str) -> Name:
+        """A row's alias, with its real name."""
+        cells = [cell for cell in self.cells if cell.name == name]
+        cell = next(filter(self._results.metrics, cells), cells[0])
+        return Name(name, cell_in_words(self._results, cell), cell.key)
 
     def names(self) -> list[str]:
         """The rows, the best first. Those without a figure in the first column come last."""
@@ -94,19 +110,54 @@ def leaderboard_table(results: Results, board: Leaderboard) -> Table:
     asked = {(cell.corpus, cell.name) for cell in board.cells}
     rows: list[list[Entry]] = []
     for name in board.names():
-        rows.append([name, board.kind(name)])
+        rows.append([board.name_of(name), board.kind(name)])
         for column, standings in board.columns.items():
             if standing := standings.get(name):
-                rows[-1] += [figure_of(standing, "hit@1"), rank_of(standing)]
+                rows[-1] += [
+                    with_standing(standing, "hit@1", standings.values()),
+                    rank_of(standing),
+                ]
             else:
                 rows[-1] += ["not run" if (column, name) in asked else "", ""]
     caption = f"All rows of a column are scored on the same examples. {READING}"
     if board.is_written:
         caption = f"{WRITTEN_APART} {caption}"
     caption += f" {board.describe_corpora(results.title)}"
-    notes = list(_notes(results, board.cells))
+    notes = [*_ties(board), *_kinds(board), *_notes(results, board)]
     title = f"Leaderboard{' of written answers' if board.is_written else ''}: hit@1 in percent"
-    return Table(board.name, title, caption, header, rows, notes)
+    return Table(board.name, title, caption, header, rows, notes, RANKS, has_real_names=True)
+
+
+def standing_of(standing: Record, metric: str, everyone: Collection[Record]) -> str:
+    """`best`, `tied` with the best, or nothing. A row that stands alone gets nothing."""
+    rivals = [each for each in everyone if each.get("rank_best") == 1]
+    if standing.get("rank_best") != 1 or sum(map(bool, everyone)) < 2:
+        return ""
+    return "best" if standing[metric] == max(each[metric] for each in rivals) else "tied"
+
+
+def with_standing(standing: Record, metric: str, everyone: Collection[Record]) -> Entry:
+    """A row's figure, marked if it is the best or tied with it."""
+    figure = figure_of(standing, metric)
+    mark = standing_of(standing, metric, everyone)
+    return figure._replace(mark=mark) if isinstance(figure, Figure) else figure
+
+
+def _ties(board: Leaderboard) -> Iterator[str]:
+    for column, standings in board.columns.items():
+        first = [name for name, standing in standings.items() if standing["rank_best"] == 1]
+        if len(standings) > 1:
+            first.sort(key=lambda name: -standings[name]["hit@1"])
+            best, *tied = (board.name_of(name).words for name in first)
+            where = f"On {in_words(board.title(column))}" if column else "In the mean"
+            others = "every other row" if len(first) == len(standings) else tied and listed(tied)
+            yield f"{where}, {best} is best" + (f", tied with {others}." if tied else ".")
+
+
+def _kinds(board: Leaderboard) -> Iterator[str]:
+    kinds = {board.kind(name) for name in board.names()}
+    if told := [meaning for kind, meaning in _WHAT_KINDS_DO.items() if kind in kinds]:
+        yield f"Kinds: {'; '.join(told)}."
 
 
 def rank_of(standing: Record) -> str:
@@ -114,14 +165,14 @@ def rank_of(standing: Record) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
 
 
-def _notes(results: Results, cells: list[Cell]) -> Iterator[str]:
+def _notes(results: Results, board: Leaderboard) -> Iterator[str]:
     """For each model: what it is, how often the answer was a candidate, and how it replied."""
-    run = [cell for cell in cells if cell.is_evaluated and results.metrics(cell)]
+    run = [cell for cell in board.cells if cell.is_evaluated and results.metrics(cell)]
     for name in dict.fromkeys(cell.name for cell in run):
         own = [cell for cell in run if cell.name == name]
         scores = {results.title(cell.corpus): results.metrics(cell) for cell in own}
         model = results.record(own[0])["model"]
-        parts = [f"{name} is {model}."]
+        parts = [f"{model} ({name})."]
         if shares := [
             f"{x['proposed']:.0f}% on {on}" for on, x in scores.items() if "proposed" in x
         ]:
@@ -150,3 +201,23 @@ def _notes(results: Results, cells: list[Cell]) -> Iterator[str]:
         ):
             parts.append(f"The predictions that NumerSense's authors released score {theirs:.1f}.")
         yield " ".join(parts)
+
+
+def describe_leader(results: Results, board: Leaderboard) -> tuple[str, str]:
+    """The top of a leaderboard's first column in a sentence, and then what that is a score on."""
+    column, standings = next(item for item in board.columns.items() if item[1])
+    corpora = [column] if column else filter(board.columns.get, board.corpora)
+    where = listed(str(in_words(board.title(corpus))) for corpus in corpora)
+    named = {board.name_of(name).words: standing for name, standing in standings.items()}
+    size = next(iter(standings.values()))["n"]
+    answer = name_the_best(named, "hit@1", "exact guesses")
+    return answer, f"That is {'on' if column else 'the mean over'} {where}: {size:,} examples."
+
+
+def name_the_best(standings: dict[str, Record], metric: str, unit: str) -> str:
+    """The highest score with its interval, and those that the paired test cannot tell from it."""
+    best, *others = sorted(standings, key=lambda name: -standings[name][metric])
+    value, low, high = (standings[best][f"{metric}{end}"] for end in ("", "_low", "_high"))
+    tied = [name for name in others if standings[name]["rank_best"] == 1]
+    told = f"{best}, with {value:.1f}% {unit} (95% interval {low:.1f} to {high:.1f})"
+    return f"The best is {told}" + (f", tied with {listed(tied)}." if tied else ".")

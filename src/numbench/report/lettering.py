@@ -46,6 +46,11 @@ def make_legible(figure: Figure) -> None:
             text.set_text(legible(words))
 
 
+def wrapped(title: str, letters: int) -> str:
+    """Break each line of a title that is too long for its panel."""
+    return "\n".join(textwrap.fill(line, letters) for line in title.splitlines())
+
+
 def _shorten(name: str) -> str:
     at_a_word = textwrap.shorten(name, _LONGEST, placeholder="…", break_on_hyphens=False)
     return at_a_word if at_a_word.strip("…") else name[: _LONGEST - 1] + "…"

@@ -10,7 +10,8 @@ from numbench.report.captions import describe_setting, warn_out_of_date
 from numbench.report.leaderboard import WRITTEN_APART
 from numbench.report.published import ERRATA, MASKING_TABLES, published
 from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.report.table import Entry, Figure, Name, Table, figure_of
+from numbench.report.words import ARMS, cell_name, corpus_name, unmarked_corpus
 from numbench.scoring.corpus_grading import grading_of_corpus
 from numbench.scoring.gradings import SPANS
 from numbench.text.magnitudes import LARGE
@@ -59,10 +60,15 @@ def prediction_tables(results: Results) -> Iterator[Table]:
     ) -> Table:
         return _table(results, "prediction", of, f"prediction_{number}", title, keys, **choices)
 
-    first = "Sakamoto and Aizawa, Table"
+    def the_papers(number: int, title: str, keys: Sequence[str], **choices: Any) -> Table:
+        found = table(f"table{number}", title, keys, paper=f"table{number}", **choices)
+        if "paper" in found.header:
+            found.title += f" (Sakamoto and Aizawa, Table {number})"
+        return found
+
     near = [note for corpus in corpora for note in _near_duplicates(results, "prediction", corpus)]
     ranking = [_RANKING[0], *["hit@1_not_near_duplicate"] * bool(near), *_RANKING[1:]]
-    main = table("table3", f"Predicting a masked numeral ({first} 3)", ranking, paper="table3")
+    main = the_papers(3, "Predicting a masked numeral", ranking)
     main.notes += near
     yield main
     keys: Sequence[str] = (*_RANKING, "lmae", "unanswered")
@@ -73,9 +79,8 @@ def prediction_tables(results: Results) -> Iterator[Table]:
         name for name in corpora if "reg" in results.params.prediction.methods_on(name)
     ]:
         pair: dict[str, Any] = {"of": regressed, "methods": ("cel", "reg")}
-        yield table("table5", f"Regression ({first} 5)", _RANKING, paper="table5", **pair)
-        gross = f"Percent of answers wrong by so many digits or more ({first} 6)"
-        yield table("table6", gross, _GROSS, paper="table6", **pair)
+        yield the_papers(5, "Regression", _RANKING, **pair)
+        yield the_papers(6, "Percent of answers wrong by so many digits or more", _GROSS, **pair)
     keys = ("lmae", "lmae_large", "magnitude_accuracy", "magnitude_f1", "out_of_vocabulary")
     sizes = table("magnitude", "Errors of magnitude", keys)
     sizes.notes.append(
@@ -107,7 +112,7 @@ def masking_tables(results: Results) -> Iterator[Table]:
 def summary_table(results: Results) -> Table:
     """Every method on every corpus, at a glance."""
     corpora = results.corpora("prediction")
-    columns = [{cell.name: cell for cell in results.cells("prediction", name)} for name in corpora]
+    columns = [{cell.name: cell for cell in results.rows("prediction", name)} for name in corpora]
     rows: list[list[Entry]] = [
         [
             name,
@@ -145,7 +150,7 @@ def _masking_table(results: Results, study: str, corpus: str) -> Table:
         keys = list(shown.answer_metrics)
     if near := _near_duplicates(results, study, corpus):
         keys.append(f"{keys[0]}_not_near_duplicate")
-    name, heading = f"{study}_{corpus}", f"{shown.heading}: {results.title(corpus)}"
+    name, heading = f"{study}_{corpus}", f"{shown.heading}: {unmarked_corpus(results, corpus)}"
     if shown.paper and corpus in MASKING_TABLES and results.is_the_papers(corpus):
         name = f"masking_table{MASKING_TABLES[corpus]}_{corpus}"
         heading += f" (Pei, Shi and Yang, Table {MASKING_TABLES[corpus]})"
@@ -187,11 +192,14 @@ def _arms_table(results: Results, study: str, corpus: str) -> Table:
     settings = getattr(results.params, study)
     scores = {cell.name: results.metrics(cell) for cell in results.cells(study, corpus)}
     rows: list[list[Entry]] = [
-        [arm, *(figure_of(scores[f"{arm}_on_{test}"], "f1", False) for test in settings.test_arms)]
+        [
+            Name(arm, ARMS[arm]),
+            *(figure_of(scores[f"{arm}_on_{test}"], "f1", False) for test in settings.test_arms),
+        ]
         for arm in settings.train_arms
     ]
     title = f"F1 by training arm (rows) and test arm (columns): {results.title(corpus)}"
-    header = ["trained on", *settings.test_arms]
+    header = ["trained on", *(Name(arm, ARMS[arm]) for arm in settings.test_arms)]
     caption = describe_setting(results, study, [corpus])
     caption += warn_out_of_date(results, results.cells(study, corpus))
     return Table(f"{study}_arms_{corpus}", title, caption, header, rows)
@@ -216,23 +224,23 @@ def _table(
         corpus: published(paper, corpus) if paper and results.is_the_papers(corpus) else {}
         for corpus in corpora
     }
-    printed = {key for cells in theirs.values() for figures in cells.values() for key in figures}
+    cells = [
+        cell
+        for corpus in corpora
+        for cell in results.rows(study, corpus, is_written)
+        if not methods or cell.is_baseline or cell.method in methods
+    ]
+    printed = {key for cell in cells for key in _printed_for(cell, theirs)}
     is_joint = not has_arms(study)  # One table for all its corpora.
     header = ["corpus"] * is_joint + ["model"]
     for key in keys:
         header += [heading_of(key), "paper"] if key in printed else [heading_of(key)]
-    cells = [
-        cell
-        for corpus in corpora
-        for cell in results.cells(study, corpus, is_written)
-        if not methods or cell.is_baseline or cell.method in methods
-    ]
-    titles = {corpus: results.marked_title(study, corpus) for corpus in corpora}
+    titles = {corpus: corpus_name(results, study, corpus) for corpus in corpora}
     rows = []
     for cell in cells:
-        metrics, figures = results.metrics(cell), theirs[cell.corpus].get(cell.method, {})
+        metrics, figures = results.metrics(cell), _printed_for(cell, theirs)
         row: list[Entry] = [titles[cell.corpus]] if is_joint else []
-        row.append(results.row_name(cell))
+        row.append(cell_name(results, cell))
         for key in keys:
             row.append(figure_of(metrics, key))
             if key in printed:
@@ -244,3 +252,8 @@ def _table(
     if printed:
         caption += f" The paper used {'BERT-base' if is_joint else 'RoBERTa'} and whole corpora."
     return Table(name, title, caption, header, rows, list(ERRATA.get(name, [])) if printed else [])
+
+
+def _printed_for(cell: Cell, theirs: dict[str, Any]) -> dict[str, float]:
+    """The paper's figures for a cell. A user's model can have the name of one of its methods."""
+    return theirs[cell.corpus].get(cell.method, {}) if cell.encoder else {}

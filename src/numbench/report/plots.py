@@ -21,17 +21,27 @@ from numbench.io.records import read_corpus_record
 from numbench.io.runs import read_runs
 from numbench.report import figures
 from numbench.report.captions import describe_corpus, describe_encoders, warn_out_of_date
+from numbench.report.curves import curves
+from numbench.report.decoders import learning_curves, length_curves
 from numbench.report.encodings import (
     DISTANCES,
     WHAT_DISTANCES_ARE,
+    differences_on_real_text,
     scores_by_distance,
     warn_of_given_answers,
 )
 from numbench.report.heat_map import heat_maps
-from numbench.report.leaderboard import READING, WRITTEN_APART, Leaderboard, leaderboards, rank_of
+from numbench.report.leaderboard import (
+    READING,
+    WRITTEN_APART,
+    Leaderboard,
+    leaderboards,
+    standing_of,
+)
 from numbench.report.lettering import short_names
 from numbench.report.results import Results
 from numbench.report.skills import SkillsBoard
+from numbench.report.verdicts import Verdict
 from numbench.report.words import cell_in_words, corpus_in_words, unmarked_corpus
 
 _MOST_DIGITS = 6
@@ -46,23 +56,49 @@ class Plot(NamedTuple):
     figure: Figure
 
 
-def write_plots(results: Results) -> None:
+def write_plots(results: Results, claims: list[Verdict]) -> None:
     """Replace the folder plots/."""
     with atomic_folder(paths.PLOTS) as folder:
-        for name, title, caption, figure in tqdm(_plots(results), "drawing", delay=3):
+        for name, title, caption, figure in tqdm(_plots(results, claims), "drawing", delay=3):
             for kind in ("png", "pdf"):
                 figures.save(figure, folder / kind / f"{name}.{kind}")
             write_text(paths.caption_file(name, folder), f"{title}\n\n{caption}\n")
         _copy_curves(results, folder / "curves")
 
 
-def _plots(results: Results) -> Iterator[Plot]:
+def _plots(results: Results, claims: list[Verdict]) -> Iterator[Plot]:
     """Each plot that there are results for."""
-    for draw in (_skills, _leaderboards, _encodings, _hits_against_errors, _digit_distribution):
+    yield from _encodings_on_real_text(results, claims)
+    for draw in (_decoders, _skills, _leaderboards, _encodings, _hits_against_errors, _sizes):
         yield from draw(results)
     for study in STUDIES:
         for corpus in results.corpora(study):
             yield from _confusion(results, study, corpus)
+
+
+def _decoders(results: Results) -> Iterator[Plot]:
+    if learning := learning_curves(results):
+        caption = (
+            "On validation items, while the learning rate falls. Lines are the mean over the "
+            "seeds, and bands reach from the worst seed to the best."
+        )
+        figure = curves(learning, "examples seen")
+        yield Plot("decoders_examples", "Exact answers against the examples seen", caption, figure)
+    if lengths := length_curves(results):
+        caption = (
+            "On generated items, as the mean over the seeds. Grey lengths were not trained on."
+        )
+        limits = {title: limit for title, (_, limit) in lengths.items()}
+        figure = curves({title: lines for title, (lines, _) in lengths.items()}, "digits", limits)
+        yield Plot("decoders_length", "Exact answers against length", caption, figure)
+
+
+def _encodings_on_real_text(results: Results, claims: list[Verdict]) -> Iterator[Plot]:
+    if panels := differences_on_real_text(results, claims):
+        caption = "Paired differences, with 95% intervals. A filled mark has a verdict. "
+        caption += describe_encoders(results, *filter(results.params.rival_encodings, STUDIES))
+        title = "Each encoding against the default, on real text"
+        yield Plot("encodings_on_real_text", title, caption, figures.differences(panels))
 
 
 def _skills(results: Results) -> Iterator[Plot]:
@@ -78,13 +114,14 @@ def _leaderboards(results: Results) -> Iterator[Plot]:
 def _leaderboard(results: Results, board: Leaderboard) -> Plot:
     panels = {
         corpus_in_words(results, "prediction", column) if column else "mean of the corpora": {
-            name: (found, rank_of(found)) for name, found in rows.items()
+            name: (found, standing_of(found, "hit@1", rows.values()))
+            for name, found in rows.items()
         }
         for column, rows in board.columns.items()
         if rows
     }
     kinds = {name: board.kind(name) for name in board.names()}
-    labels = {cell.name: cell_in_words(results, cell) for cell in board.cells}
+    labels = {name: board.name_of(name).words for name in kinds}
     caption = f"{READING} {board.describe_corpora(partial(_sentence_opening, results))}"
     figure = figures.leaderboard(panels, kinds, labels)
     if board.is_written:
@@ -105,10 +142,12 @@ def _encodings(results: Results) -> Iterator[Plot]:
 def _hits_against_errors(results: Results) -> Iterator[Plot]:
     scores = {
         corpus_in_words(results, "prediction", corpus): {
-            cell.name: found for cell in cells if (found := results.metrics(cell))
+            cell.name: found
+            for cell in cells
+            if not cell.encoding and (found := results.metrics(cell))
         }
         for corpus in results.corpora("prediction")
-        if any(map(results.metrics, cells := results.cells("prediction", corpus)))
+        if any(map(results.metrics, cells := results.rows("prediction", corpus)))
     }
     if not scores:
         return
@@ -121,7 +160,7 @@ def _hits_against_errors(results: Results) -> Iterator[Plot]:
     yield Plot("hits_against_errors", "Exact guesses against the size of errors", caption, figure)
 
 
-def _digit_distribution(results: Results) -> Iterator[Plot]:
+def _sizes(results: Results) -> Iterator[Plot]:
     counts = {
         corpus_in_words(results, "prediction", corpus): about["train"]["distribution"]
         for corpus in results.corpora("prediction")
@@ -139,7 +178,7 @@ def _confusion(results: Results, study: str, corpus: str) -> Iterator[Plot]:
         return
     # Models first, so that each training arm fills a row.
     cells = sorted(results.cells(study, corpus), key=lambda cell: cell.encoder is None)
-    cells = [cell for cell in cells if not (of_digits and cell.is_baseline)]
+    cells = [cell for cell in cells if not (cell.encoding or (of_digits and cell.is_baseline))]
     count = _digit_matrix if of_digits else _label_matrix
     digits = [*map(str, range(1, _MOST_DIGITS)), f"{_MOST_DIGITS}+"]
     classes = digits if of_digits else list(about["labels"])

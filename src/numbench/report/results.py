@@ -31,6 +31,17 @@ class Results:
         cells = self._cells.get((study, corpus), [])
         return [cell for cell in cells if cell.is_written == is_written]
 
+    def rows(self, study: str, corpus: str, is_written: bool = False) -> list[Cell]:
+        """The cells that stand together in a table or a plot.
+
+        Where every model answered a part of the test set, the baselines' scores on the whole would
+        mislead. The leaderboard has them on the models' part.
+        """
+        cells = self.cells(study, corpus, is_written)
+        models = [cell for cell in cells if not cell.is_baseline]
+        is_all_parts = any(map(self.part_mark, models)) and all(x.is_scored_alone for x in models)
+        return models if is_all_parts else cells
+
     def cells_in(self, *studies: str) -> list[Cell]:
         """The cells of every corpus of these studies."""
         return [cell for cells in self._cells.values() for cell in cells if cell.study in studies]
@@ -50,10 +61,6 @@ class Results:
     def staleness_mark(self, cell: Cell) -> str:
         """What follows the name or the figure of a cell that is out of date."""
         return f" ({OUT_OF_DATE})" if self.changes(cell) else ""
-
-    def row_name(self, cell: Cell) -> str:
-        """A cell's name in a table, with its marks."""
-        return cell.name + self.part_mark(cell) + self.staleness_mark(cell)
 
     def part_mark(self, cell: Cell) -> str:
         """What follows a cell that was scored on a part of the test set."""

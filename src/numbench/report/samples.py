@@ -4,14 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from numbench.io import paths
-from numbench.io.examples import read_split
 from numbench.report.captions import describe_corpus
+from numbench.report.example_texts import gap_texts
 from numbench.report.results import Results
 from numbench.report.table import Entry, Table
-from numbench.text.numerals import MASK, format_numeral
-
-_CONTEXT = 120  # Characters on each side of the mask.
+from numbench.text.numerals import format_numeral
 
 
 def samples_table(
@@ -21,21 +18,15 @@ def samples_table(
     picks: Iterable[tuple[str, str]],
 ) -> Table:
     """One row for each pick, which is a reason and an id. `runs` are indexed by id."""
-    folder = paths.examples("prediction", corpus)
-    examples, passages = (
-        read_split(folder / f"{name}.parquet", "test").to_pandas().set_index("id")
-        for name in ("examples", "passages")
-    )
+    texts = gap_texts(corpus)
     rows: list[list[Entry]] = []
     for reason, key in picks:
-        passage, start, end, answer = examples.loc[key, ["passage", "start", "end", "gold"]]
-        text = passages.loc[passage, "text"]
-        shown = text[max(start - _CONTEXT, 0) : start] + MASK + text[end : end + _CONTEXT]
+        answer = next(iter(runs.values())).loc[key, "gold"]
         guesses = (run.loc[key, "pred_1"] for run in runs.values())
-        rows.append([reason, shown, *map(format_numeral, [answer, *guesses])])
+        rows.append([reason, *texts[key], *map(format_numeral, [answer, *guesses])])
     return Table(
         f"prediction_table4_{corpus}",
-        "Examples (Sakamoto and Aizawa, Table 4)",
+        "Examples" + (" (Sakamoto and Aizawa, Table 4)" if results.is_the_papers(corpus) else ""),
         f"{describe_corpus(results, 'prediction', corpus)} Picked by log error, at the first seed.",
         ["picked because", "passage", "answer", *runs],
         rows,

@@ -4,10 +4,10 @@ from numbench.config.cells import Cell
 from numbench.io import paths
 from numbench.io.records import Record, read_record
 from numbench.report.asked import model_in_words
-from numbench.report.leaderboard import READING, rank_of
+from numbench.report.leaderboard import RANKS, READING, name_the_best, rank_of, with_standing
 from numbench.report.replies import fault_notes
 from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.report.table import Entry, Figure, Table
 from numbench.scoring.gradings.written import exact_by_length
 from numbench.tasks.cells import skill_cells
 
@@ -63,7 +63,7 @@ def skills_table(results: Results) -> Table:
     chances: dict[str, Entry] = {}
     for model in board.cells:
         metrics, standing = board.metrics(model), board.standings[model]
-        rows.append([board.name(model), figure_of(standing, "exact")])
+        rows.append([board.name(model), with_standing(standing, "exact", board.standings.values())])
         rows[-1].append(rank_of(standing) if standing else "")
         missing = "not run" if any(metrics.values()) else ""
         rows[-1] += [Figure(x["exact"], decimals=0) if x else missing for x in metrics.values()]
@@ -76,21 +76,13 @@ def skills_table(results: Results) -> Table:
     )
     header = ["model", "mean", "rank", *board.skills]
     notes = fault_notes({board.name(x): board.metrics(x) for x in board.cells}, "skill")
-    return Table("skills", title, caption, header, rows, list(notes))
+    return Table("skills", title, caption, header, rows, list(notes), RANKS)
 
 
-def describe_best(results: Results) -> str:
-    """Name the model with the highest mean and those tied with it, if any models are ranked."""
+def describe_best(results: Results) -> tuple[str, str]:
+    """The model with the highest mean in a sentence, and what the mean is of, if any is ranked."""
     board = SkillsBoard(results)
-    if not (ranked := [model for model in board.cells if board.standings[model]]):
-        return ""
-    best, *others = ranked
-    value, low, high = (board.standings[best][f"exact{end}"] for end in ("", "_low", "_high"))
-    sentence = (
-        f"The highest score is that of {board.name(best)}, with {value:.1f}% exact answers (95% "
-        f"interval {low:.1f} to {high:.1f}) in the mean over {len(board.skills)} generated skills."
-    )
-    tied = [board.name(model) for model in others if board.standings[model]["rank_best"] == 1]
-    return (
-        f"{sentence} The paired test cannot tell it from {', '.join(tied)}." if tied else sentence
-    )
+    if not (ranked := {board.name(x): y for x, y in board.standings.items() if y}):
+        return "", ""
+    answer = name_the_best(ranked, "exact", "exact answers")
+    return answer, f"That is the mean over {len(board.skills)} generated skills."

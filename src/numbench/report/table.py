@@ -1,7 +1,7 @@
 """A table of figures and text, in no format yet."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 
 class Figure(NamedTuple):
@@ -45,7 +45,27 @@ class PValue(Figure):
         return "<0.001" if number < 0.001 else f"{number:.3f}"
 
 
+class Name(str):
+    """A key as files have it, with the words that a page shows for it, and any cell's key."""
+
+    words: str
+    cell: str
+
+    def __new__(cls, key: str, words: str, cell: str = "") -> Self:
+        name = super().__new__(cls, key)
+        name.words, name.cell = words, cell
+        return name
+
+
 Entry = str | Figure
+
+
+def in_words(entry: Entry) -> Entry:
+    return entry.words if isinstance(entry, Name) else entry
+
+
+def decimals_of(metric: str) -> int:
+    return 3 if metric.startswith(("lmae", "log_error")) else 1
 
 
 def figure_of(metrics: dict[str, Any], key: str, with_interval: bool = True) -> Entry:
@@ -53,7 +73,7 @@ def figure_of(metrics: dict[str, Any], key: str, with_interval: bool = True) -> 
     if key not in metrics:
         return "" if metrics else "not run"
     ends = (metrics.get(f"{key}_{end}") if with_interval else None for end in ("low", "high"))
-    return Figure(metrics[key], next(ends), next(ends), 3 if key.startswith("lmae") else 1)
+    return Figure(metrics[key], next(ends), next(ends), decimals_of(key))
 
 
 @dataclass
@@ -66,9 +86,22 @@ class Table:
     header: list[str]
     rows: list[list[Entry]]
     notes: list[str] = field(default_factory=list)
+    only_in_csv: frozenset[str] = frozenset()  # The headings of columns that a reader is spared.
+    has_real_names: bool = False  # Its keys are mere aliases, so Markdown and LaTeX have words too.
+
+    def for_reading(self) -> Self:
+        """The table as Markdown, LaTeX and the page show it."""
+        kept = [at for at, heading in enumerate(self.header) if heading not in self.only_in_csv]
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return replace(self, header=[self.header[at] for at in kept], rows=rows)
 
     def holds_figures(self, column: int) -> bool:
         return any(isinstance(row[column], Figure) for row in self.rows)
+
+    def names_rows_twice(self) -> bool:
+        """Whether it takes the first two columns to tell a row, as with a corpus and a method."""
+        firsts = [row[0] for row in self.rows]
+        return len({*firsts}) < len(firsts) and not self.holds_figures(1)
 
     def shown_rows(self) -> list[tuple[bool, list[Entry]]]:
         """Whether each row begins a block, and the row with a repeated first entry left out."""

@@ -1,16 +1,76 @@
-"""Filling the HTML templates, in which every value stays text."""
+"""Filling the HTML templates, in which every value stays text. A page needs no other file."""
 
+import base64
+import hashlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
+from PIL import Image
 
-_FRAME = "frame.html"  # Named here, since a fingerprint covers the files that its modules name.
+from numbench.report.formats import to_csv, to_latex
+from numbench.report.table import Figure, Table, in_words
+
+# Named here, since a fingerprint covers the files that its modules name.
+_FRAME, _STYLE, _SCRIPT = "frame.html", "page.css", "page.js"
+_FOLDER = Path(__file__).parent
+_TYPES = {"png": "image/png", "pdf": "application/pdf", "csv": "text/csv", "tex": "text/plain"}
+
+
+class Picture(NamedTuple):
+    """A plot on a page. `png` and `pdf` are addresses that hold the files themselves."""
+
+    name: str
+    title: str
+    caption: str
+    png: str
+    pdf: str
+    width: int
+
+    @classmethod
+    def of(cls, title: str, caption: str, png: Path, pdf: Path) -> "Picture":
+        with Image.open(png) as image:
+            width = image.width
+        files = _address(png.read_bytes(), "png"), _address(pdf.read_bytes(), "pdf")
+        return cls(png.stem, title, caption, *files, width)
 
 
 def render_html(template: str, **values: Any) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
     )
-    return environment.get_template(template).render(frame=_FRAME, **values) + "\n"
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {"words": in_words, "downloads": _downloads, "narrowest": _narrowest}
+    style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in (_STYLE, _SCRIPT))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    environment.globals |= {"frame": _FRAME, "style": style, "script": script, "digest": digest}
+    return environment.get_template(template).render(**values) + "\n"
+
+
+def _address(content: bytes, kind: str) -> str:
+    return f"data:{_TYPES[kind]};base64,{base64.b64encode(content).decode()}"
+
+
+def _downloads(table: Table) -> dict[str, tuple[str, str]]:
+    """The name and the address of a table's file in each format."""
+    formats = {"CSV": ("csv", to_csv), "LaTeX": ("tex", to_latex)}
+    return {
+        label: (f"{table.name}.{kind}", _address(render(table).encode(), kind))
+        for label, (kind, render) in formats.items()
+    }
+
+
+def _narrowest(table: Table) -> int:
+    """The ems that a table needs when all that can wrap does. Print shrinks its type to fit."""
+
+    def longest_word(entry: Any) -> float:
+        if not isinstance(entry, Figure):
+            return min(max(map(len, str(in_words(entry)).split()), default=0), 14)
+        ends = len(", ".join(entry.interval)) + 2 if entry.interval else 0
+        return max(len(entry.show(entry.value)), 0.8 * ends, 0.8 * len(entry.mark))
+
+    columns = zip(table.header, *table.rows, strict=True)
+    return round(sum(0.66 * max(map(longest_word, column)) + 0.8 for column in columns))

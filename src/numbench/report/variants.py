@@ -7,6 +7,7 @@ from numbench.io.records import Record
 from numbench.report.asked import model_in_words
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.report.words import listed
 from numbench.scoring.gradings.written import EVERY
 from numbench.tasks.cells import variant_cells
 
@@ -51,14 +52,16 @@ def variants_table(results: Results) -> Table:
     return Table("variants", "Word problems with changed numbers", caption, header, rows, notes)
 
 
-def describe_losses(results: Results) -> str:
-    """A sentence for each model, with what it loses in each variant."""
-    return " ".join(
+def describe_losses(results: Results) -> tuple[str, str]:
+    """A sentence on what the best model loses in each variant, and one for each other model."""
+    best_first = sorted(_standings(results), key=lambda standing: -standing.original["exact"])
+    sentences = [
         f"On {original['n']:,} problems of {problems}, {model} solves {original['exact']:.1f}%; it "
-        + ", ".join(_loss_in_words(*pair) for pair in variants.items())
+        + listed(_loss_in_words(*pair) for pair in variants.items())
         + "."
-        for problems, model, original, variants in _standings(results)
-    )
+        for problems, model, original, variants in best_first
+    ]
+    return "".join(sentences[:1]), " ".join(sentences[1:])
 
 
 def _loss_in_words(variant: str, metrics: Record) -> str:

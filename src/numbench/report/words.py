@@ -3,9 +3,12 @@
 Whatever a user named keeps that name.
 """
 
+from collections.abc import Iterable
+
 from numbench.config.cells import Cell
 from numbench.report.captions import encoder_name
 from numbench.report.results import Results
+from numbench.report.table import Name
 
 CORPORA = {
     "wp": "Wikipedia passages",
@@ -56,6 +59,15 @@ ARMS = {
 }
 _METRICS = {
     "hit@1": "exact guesses",
+    "hit@1_not_apostrophe": "exact guesses without &#39;",
+    "mdae": "median error",
+    "mdape": "median error in percent",
+    **dict.fromkeys(("lmae", "log_error"), "log error"),
+    "lmae_large": "log error on large numerals",
+    "off_by_2": "gross errors",
+    "exact": "exact answers",
+    "exact_longer": "exact answers at twice the length",
+    "answers_changed": "answers changed",
     "f1": "F1",
     "em": "exact match",
     "em_masked": "exact match, masked",
@@ -87,6 +99,8 @@ def cell_in_words(results: Results, cell: Cell, joint: str = ", ") -> str:
     """What a cell is: `cross-entropy, median answer`. `joint` stands between its parts."""
     if cell.is_baseline:
         return BASELINES[cell.method]
+    if cell.is_evaluated:
+        return _real_name(results, cell)
     if cell.model is None:
         return cell.name
     model = cell.without_encoding(cell.model)
@@ -97,6 +111,37 @@ def cell_in_words(results: Results, cell: Cell, joint: str = ", ") -> str:
         parts = [model if is_own else METHODS.get(model, model), "median answer" * cell.is_median]
     parts += [cell.encoding and f"{cell.encoding} encoding", cell.suffix.removeprefix("__")]
     return joint.join(filter(None, parts))
+
+
+def _real_name(results: Results, cell: Cell) -> str:
+    """An evaluated model by its own name. Its alias is added only to tell it from another."""
+    entries = {name: x.as_model() for name, x in results.params.prediction.evaluated().items()}
+    names = {
+        alias: entry.model.rstrip("/").rpartition("/")[2] + (" (served)" if entry.url else "")
+        for alias, entry in entries.items()
+    }
+    name = names[cell.method]
+    ran = results.record(cell).get("model", name).rpartition("/")[2]
+    if not name.startswith(ran):  # params.yaml has named another model since.
+        return ran
+    return f"{name} ({cell.method})" if list(names.values()).count(name) > 1 else name
+
+
+def corpus_name(results: Results, study: str, corpus: str) -> Name:
+    """A corpus in a table: by its short title in files, and in words on a page."""
+    return Name(results.marked_title(study, corpus), corpus_in_words(results, study, corpus))
+
+
+def cell_name(results: Results, cell: Cell) -> Name:
+    """The same for a cell, with its marks."""
+    marks = results.part_mark(cell) + results.staleness_mark(cell)
+    return Name(cell.name + marks, cell_in_words(results, cell) + marks, cell.key)
+
+
+def listed(names: Iterable[str]) -> str:
+    """Such as `a, b and c`."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def metric_in_words(metric: str) -> str:

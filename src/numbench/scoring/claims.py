@@ -8,7 +8,7 @@ on too few passages.
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -21,19 +21,26 @@ from numbench.config.claims import (
     FEWEST_GROUPS,
     Claim,
     Contrast,
+    against_cross_entropy,
+    decoder_claim,
     encoding_claim,
 )
+from numbench.config.decoder_cells import Trial, decoder_cells
+from numbench.config.decoders import PLAIN_LOSS
 from numbench.config.params import Params
 from numbench.config.studies import has_arms
 from numbench.io.records import read_corpus_record
 from numbench.io.runs import read_runs
 from numbench.scoring.bootstrap import ALPHA
 from numbench.scoring.corpus_grading import grading_of_corpus
+from numbench.scoring.gradings import metrics_of
 from numbench.scoring.metric import Grading
 from numbench.scoring.paired import Difference, differences, draws_for, holm
 from numbench.scoring.stored_audits import judge_stored_audit
 from numbench.scoring.summary import round_for_json
 
+WITHOUT_ENTITY = "hit@1_not_apostrophe"
+_OUTCOMES = {"supported": "better", "contradicted": "worse", "inconclusive": "undecided"}
 _NO_FIGURES = ("contrast", "is_gain")
 _MASKING_CLAIMS = {"labels": "classification", "spans": "questions"}  # By the corpus's grading.
 
@@ -44,10 +51,12 @@ class _Test(NamedTuple):
     claim: Claim
     model: Cell
     reference: Cell
+    body: str | None  # The encoder or the decoder's model that both cells have.
+    setting: Callable[[Cell], dict[str, Any]]
 
     @property
     def family(self) -> tuple[str, str | None]:
-        return self.claim.family, self.model.encoder
+        return self.claim.family, self.body
 
 
 def judge_claims(params: Params) -> list[dict[str, Any]]:
@@ -57,6 +66,7 @@ def judge_claims(params: Params) -> list[dict[str, Any]]:
     """
     corpora = list(cells_by_corpus(params).values())
     planned = [list(_planned_tests(params, cells)) for cells in corpora]
+    planned += [list(_decoder_tests(params, *each)) for each in decoder_cells(params).items()]
     sizes = Counter(test.family for tests in planned for test in tests)
     found: dict[_Test, Difference] = {}
     for tests in tqdm(planned, "claims", delay=3):
@@ -88,26 +98,57 @@ def _planned_tests(params: Params, cells: list[Cell]) -> Iterator[_Test]:
     """Each claim that applies to these cells' corpus, with each encoder; then the encodings'."""
     study, corpus = cells[0].study, cells[0].corpus
     grading, by_name = grading_of_corpus(study, corpus), {cell.name: cell for cell in cells}
-    for claim in CLAIMS:
+    methods = [name for _, name, _ in params.prediction.trained(corpus) if name != "cel"]
+    for claim in [*CLAIMS, *(x for method in methods for x in against_cross_entropy(method))]:
         if _applies(claim, params, study, corpus, grading):
             for suffix in dict.fromkeys(cell.suffix for cell in cells):
                 model, reference = (by_name.get(name + suffix) for name in claim.contrast[:2])
                 if model and reference:
-                    yield _Test(claim, model, reference)
+                    yield _Test(claim, model, reference, model.encoder, _setting)
     for cell in cells:
         if cell.encoding and not cell.is_median:
             default = cell.without_encoding(cell.method)
-            contrast = Contrast(cell.method, default, grading.headline)
-            yield _Test(
-                encoding_claim(cell.encoding, contrast), cell, by_name[default + cell.suffix]
-            )
+            claim = encoding_claim(cell.encoding, Contrast(cell.method, default, grading.headline))
+            yield _Test(claim, cell, by_name[default + cell.suffix], cell.encoder, _setting)
+
+
+def _decoder_tests(params: Params, trial: Trial, cells: list[Cell]) -> Iterator[_Test]:
+    """Each is judged on exact answers: a loss on its errors too, an encoding on longer numbers."""
+    about, by_name = trial.about, {cell.method: cell for cell in cells}
+    exact, error = (
+        ("hit@1", "lmae") if about.get("grading") == "numerals" else ("exact", "log_error")
+    )
+    body = params.decoders.model_of(trial.task).model_dump_json()
+
+    def setting(cell: Cell) -> dict[str, Any]:
+        return {**trial._asdict(), **_sizes(cell), "note": about["note"]}
+
+    for cell in cells:
+        if reference := params.decoders.reference_of(trial.task, cell.method):
+            loss, _, encoding = cell.method.partition("_")
+            metrics = [exact] if loss == PLAIN_LOSS else [exact, error]
+            if about.get("has_longer") and encoding != reference.partition("_")[2]:
+                metrics.append("exact_longer")
+            for metric in metrics:
+                claim = decoder_claim(Contrast(cell.method, reference, metric))
+                yield _Test(claim, cell, by_name[reference], body, setting)
 
 
 def _test_corpus(tests: list[_Test], draws: int) -> Iterator[tuple[_Test, Difference]]:
-    """Run tests of one corpus. One whose metric is undefined there is left out."""
+    """Run tests of one corpus. One whose metric is undefined there is left out.
+
+    Guessing the 39 of an undecoded `&#39;` shows nothing of numbers, so it decides no verdict.
+    """
     cells = dict.fromkeys(cell for test in tests for cell in (test.model, test.reference))
     models = {cell.name: read_runs(cell.files) for cell in cells}
-    contrasts = [Contrast(x.model.name, x.reference.name, x.claim.contrast.metric) for x in tests]
+    known = metrics_of(next(iter(models.values()))[0])
+    renamed = {"hit@1": WITHOUT_ENTITY} if WITHOUT_ENTITY in known else {}
+    tests = [test for test in tests if test.claim.contrast.metric in known]
+    contrasts = [
+        Contrast(test.model.name, test.reference.name, renamed.get(metric, metric))
+        for test in tests
+        for metric in [test.claim.contrast.metric]
+    ]
     for test, difference in zip(tests, differences(models, contrasts, draws), strict=True):
         if not math.isnan(difference.effect):
             yield test, difference
@@ -130,6 +171,7 @@ def _record(test: _Test, difference: Difference, adjusted_p: float, size: int) -
     return {
         "claim": test.claim.text,
         "verdict": verdict(difference, adjusted_p, test.claim.expects_gain),
+        "outcome": _OUTCOMES[verdict(difference, adjusted_p, expects_gain=True)],
         "source": test.claim.source,
         **difference.contrast._asdict(),
         **{
@@ -139,18 +181,16 @@ def _record(test: _Test, difference: Difference, adjusted_p: float, size: int) -
         "groups": difference.groups,
         "p_adjusted": round_for_json(adjusted_p),
         "family_size": size,
-        "setting": _setting(test.model),
+        "setting": test.setting(test.model),
     }
 
 
 def _setting(cell: Cell) -> dict[str, Any]:
     about = read_corpus_record(cell.study, cell.corpus)
-    return {
-        "study": cell.study,
-        "corpus": cell.corpus,
-        "note": about["note"],
-        "generated": about["generated"],
-        "n": pq.read_metadata(cell.files[0]).num_rows,
-        "encoder": cell.encoder,
-        "seeds": len(cell.seeds),
-    }
+    marks = {"note": about["note"], "generated": about["generated"], "encoder": cell.encoder}
+    return _sizes(cell) | marks
+
+
+def _sizes(cell: Cell) -> dict[str, Any]:
+    count = pq.read_metadata(cell.files[0]).num_rows
+    return {"study": cell.study, "corpus": cell.corpus, "n": count, "seeds": len(cell.seeds)}

@@ -8,6 +8,6 @@ from numbench.report.results import Results
 
 
 def run(inputs: Inputs) -> None:
-    for folder in (paths.PREDICTIONS, paths.METRICS, paths.PLOTS, paths.TABLES):
-        inputs.file(folder)
+    for source in (paths.PREDICTIONS, paths.METRICS, paths.PLOTS, paths.TABLES, paths.QUOTED):
+        inputs.file(source)
     write_page(Results(parse_params(inputs.all_parameters())))

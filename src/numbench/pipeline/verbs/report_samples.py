@@ -1,17 +1,19 @@
-"""The `samples` stage: right and wrong answers with their text, which git must not hold."""
-
-from pathlib import Path
+"""The `samples` stage: answers with their texts. git holds only the few that it may."""
 
 import pandas as pd
+from tqdm import tqdm
 
 from numbench.config.params import parse_params
 from numbench.io import paths
-from numbench.io.files import atomic_folder, write_text
+from numbench.io.files import atomic_folder, write_json, write_text
 from numbench.io.runs import read_runs
 from numbench.pipeline.inputs import Inputs
+from numbench.report.example_texts import answered_sets
+from numbench.report.examples import few_to_quote, write_examples_page
 from numbench.report.formats import write_table
 from numbench.report.results import Results
 from numbench.report.samples import samples_table
+from numbench.report.titles import title_of
 from numbench.scoring.samples import log_errors_by_method, pick_samples
 
 _THE_PAPERS_METHODS = ("cel", "ln", "reg")
@@ -20,13 +22,16 @@ _THE_PAPERS_METHODS = ("cel", "ln", "reg")
 def run(inputs: Inputs) -> None:
     inputs.file(paths.PREDICTIONS)
     results = Results(parse_params(inputs.all_parameters()))
-    with atomic_folder(Path("data/samples")) as folder:
-        write_text(folder / "README.md", "These tables quote the corpora. Do not commit them.\n")
+    with atomic_folder(paths.SAMPLES) as folder:
+        write_text(folder / "README.md", "These files quote the corpora. Do not commit them.\n")
         for corpus in results.corpora("prediction"):
-            inputs.file(paths.examples("prediction", corpus))
-            if runs := _runs_to_show(results, corpus):
+            examples = inputs.file(paths.examples("prediction", corpus))
+            if examples.is_dir() and (runs := _runs_to_show(results, corpus)):
                 picks = pick_samples(log_errors_by_method(runs))
                 write_table(samples_table(results, corpus, runs, picks), folder)
+    sets = [(each, each.read_texts()) for each in tqdm(answered_sets(results), "examples", delay=3)]
+    write_examples_page(title_of(results), sets)
+    write_json(paths.QUOTED, {x.key: few_to_quote(x, texts) for x, texts in sets if x.credit})
 
 
 def _runs_to_show(results: Results, corpus: str) -> dict[str, pd.DataFrame]:

@@ -13,6 +13,8 @@ from numbench.io.files import atomic_folder, write_json
 from numbench.io.records import read_record
 from numbench.io.runs import Runs, read_runs
 from numbench.pipeline.inputs import Inputs
+from numbench.report.published import published
+from numbench.scoring.further_hits import further_hits
 from numbench.scoring.leaderboard import OVERALL, rank_rows
 from numbench.scoring.summary import Summary, as_single_guess, round_for_json, summarise
 from numbench.scoring.variants import against_original
@@ -26,6 +28,8 @@ def run(inputs: Inputs) -> None:
         for (study, _), cells in tqdm(cells_by_corpus(params).items(), "scoring", delay=3):
             has_several_encoders = len(getattr(params, study).encoders) > 1
             for cell, metrics in _score_corpus(cells).items():
+                if _is_in_the_first_paper(params, cell):
+                    metrics |= further_hits(read_runs(cell.files))
                 for key in {cell.key, cell.full_key} if has_several_encoders else {cell.key}:
                     write_json(folder / f"{key}.json", metrics)
         for is_written in (False, True):
@@ -60,6 +64,11 @@ def _score_corpus(cells: list[Cell]) -> dict[Cell, Summary]:
         if cell.is_baseline and cell.method == "median" and cell.key in scores:
             scores[cell.key] = as_single_guess(scores[cell.key])
     return {cell: scores[cell.key] | _coverage(cell) for cell in cells if cell.key in scores}
+
+
+def _is_in_the_first_paper(params: Params, cell: Cell) -> bool:
+    printed = published("table3", cell.corpus) | published("table5", cell.corpus)
+    return cell.study == "prediction" and cell.corpus in params.corpora and cell.name in printed
 
 
 def _score_task(cells: list[Cell]) -> dict[Cell, Summary]:

@@ -34,7 +34,10 @@ _IGNORED = [
     *("__pycache__/", ".*.partial"),
 ]
 _DVC_CONFIG = '[core]\n    analytics = false\n[cache]\n    type = "reflink,hardlink,copy"\n'
-_WRITTEN = ("dvc.yaml", "dvc.lock", "params.yaml", CODE, ".fingerprints", "report.html")
+_WRITTEN = (
+    *("dvc.yaml", "dvc.lock", "params.yaml", CODE, ".fingerprints"),
+    *("report.html", "report.examples.json"),
+)
 _OUTPUTS = ("metrics", "plots", "tables", "predictions", "models")
 _DATA_OUTPUTS = (
     *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
@@ -89,7 +92,8 @@ def _set_up_for(params: Any, data: CorpusFile, folder: Path, profile: str) -> Pa
     name = name if re.match("[a-z]", name) else f"corpus_{name}".strip("_")
     entry, studies = describe_own_data(data, may_mask_several=profile != "paper")
     params["corpora"], params["masking"]["transfers"] = {}, {}
-    params.pop("decoders", None)
+    for of_the_profile in ("decoders", "title"):
+        params.pop(of_the_profile, None)
     if on_some_corpora := params["prediction"].get("further"):
         params["prediction"]["methods"].update(on_some_corpora["methods"])
         del params["prediction"]["further"]

@@ -45,6 +45,8 @@ def upgrade_workspace(dry: bool) -> None:
             write_json(path, record)
         write_rescored(rescored)
         remember_encoder_order(params)
+        if not paths.QUOTED.exists():  # So that the report can be rebuilt without the corpora.
+            write_json(paths.QUOTED, {})
         if replacement:
             replace_code(replacement)
             print(f"The workspace is at numbench {version('numbench')}.")

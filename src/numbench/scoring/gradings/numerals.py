@@ -30,11 +30,16 @@ def log_errors(gold: np.ndarray, first: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(first), worst, np.abs(truth - guess))
 
 
+def hits_by_rank(run: Run) -> np.ndarray:
+    """For each example, whether its answer is among the first guess, the first two, and so on."""
+    ranked = run.records.reindex(columns=[f"pred_{x + 1}" for x in range(RANKS)]).to_numpy(float)
+    return (ranked == run.records["gold"].to_numpy(float)[:, None]).cumsum(axis=1) > 0
+
+
 def _metrics(run: Run) -> dict[str, Metric]:
     records = run.records
     gold, first = records["gold"].to_numpy(float), records["pred_1"].to_numpy(float)
-    ranked = records.reindex(columns=[f"pred_{x + 1}" for x in range(RANKS)]).to_numpy(float)
-    hits = (ranked == gold[:, None]).cumsum(axis=1) > 0
+    hits = hits_by_rank(run)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         errors = np.where(np.isnan(first), np.inf, np.abs(first - gold))
         percentages = np.where(errors == 0, 0.0, 100 * (errors / np.abs(gold)))
