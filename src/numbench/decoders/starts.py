@@ -100,7 +100,8 @@ def _from_nothing(
     tokenizer = _learn_tokenizer(texts, settings.get("vocab_size", _MOST_TOKENS))
     settings |= {"vocab_size": len(tokenizer), "bos_token_id": 0, "eos_token_id": 0}
     config = transformers.AutoConfig.for_model(kind, **settings, pad_token_id=None)
-    sizes = f"{config.num_hidden_layers} layers of width {config.hidden_size}"
+    layers = config.num_hidden_layers
+    sizes = f"{layers} layer{'s' if layers > 1 else ''} of width {config.hidden_size}"
     name = f"a {kind} model from nothing, with {sizes}"
     return config, tokenizer, {"model": name, "revision": digest_text(sorted(settings.items()))}
 

@@ -99,6 +99,7 @@ def decoder_findings(results: Results, claims: list[Verdict]) -> Iterator[tuple[
         if longer:
             details.append(_at_twice_the_length(results, longer))
         details += filter(None, (_speed_of_learning(results, verdict) for verdict in exact))
+        answer += _say_what_is_generated(exact)
         yield _question(method, reference), as_sentence(answer, own), " ".join(details)
 
 
@@ -171,6 +172,14 @@ def _question(method: str, reference: str) -> str:
     else:
         rivals = method_in_words(method), method_in_words(reference)
     return "{} {} beat {}?".format("Do" if rivals[0] in _PLURALS else "Does", *rivals)
+
+
+def _say_what_is_generated(verdicts: list[Verdict]) -> str:
+    real = [x["setting"] for x in verdicts if "generated" not in x["setting"]["note"]]
+    if len(real) == len(verdicts):
+        return ""
+    names = dict.fromkeys(setting["test"] or setting["task"] for setting in real)
+    return f"; all but {listed(names)} generated" if real else "; all generated"
 
 
 def _figures(results: Results, verdict: Verdict) -> str:
