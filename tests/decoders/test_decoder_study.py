@@ -85,7 +85,7 @@ def test_every_method_has_metrics_and_a_verdict_against_cross_entropy(studied):
     }
     page = (studied / "report.html").read_text()
     assert "squared" in page and "generated" in page and "Sakamoto" not in page
-    quoted = load(studied / "report.examples.json")["decoders/add"].values()
+    quoted = load(studied / "report.examples.json")["decoders/add"]["texts"].values()
     assert len(quoted) == 16 and all(re.fullmatch(r"\d+\+\d+=", text) for (text,) in quoted)
 
 

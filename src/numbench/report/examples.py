@@ -27,7 +27,8 @@ def write_examples_page(title: str, sets: Iterable[tuple[AnsweredSet, Texts]]) -
 def examples_of(answered: AnsweredSet, texts: Texts) -> dict[str, Any]:
     """A test set as page.js reads it: columns, with null where a model was not asked."""
     runs = {name: _first_run(cell.files) for name, cell in answered.cells.items()}
-    every = dict.fromkeys(key for run in runs.values() for key in run.records["id"])
+    samples_first = sorted(runs.values(), key=lambda run: len(run.records))
+    every = dict.fromkeys(key for run in samples_first for key in run.records["id"])
     ids = list(islice(filter(texts.__contains__, every), MOST_SHOWN))
     answers: dict[str, str] = {}
     models = []

@@ -53,7 +53,9 @@ def write_page(results: Results) -> None:
     """Write report.html."""
     claims, quoted = read_json(paths.TABLES / "claims.json"), read_record(paths.QUOTED)
     sets = answered_sets(results)
-    examples = [examples_of(x, quoted[x.key]) for x in sets if x.credit and quoted.get(x.key)]
+    examples = [
+        examples_of(x, quoted[x.key]["texts"]) for x in sets if x.credit and x.key in quoted
+    ]
     page = render_html(
         "page.html",
         title=title_of(results),

@@ -31,7 +31,9 @@ def run(inputs: Inputs) -> None:
                 write_table(samples_table(results, corpus, runs, picks), folder)
     sets = [(each, each.read_texts()) for each in tqdm(answered_sets(results), "examples", delay=3)]
     write_examples_page(title_of(results), sets)
-    write_json(paths.QUOTED, {x.key: few_to_quote(x, texts) for x, texts in sets if x.credit})
+    quotable = [(each, texts) for each, texts in sets if each.credit]
+    quoted = {x.key: {"credit": x.credit, "texts": few_to_quote(x, texts)} for x, texts in quotable}
+    write_json(paths.QUOTED, quoted)
 
 
 def _runs_to_show(results: Results, corpus: str) -> dict[str, pd.DataFrame]:
