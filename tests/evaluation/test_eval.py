@@ -254,8 +254,10 @@ def test_models_in_the_parameters_are_stages_and_rows(finished, own, served, num
     whole = load("metrics/prediction/animals/four.json")["n"]
     assert f"| llm (on 40 of {whole}) | 100.0" in table_text("tables/prediction_written.md")
     board, written = (table_text(f"tables/leaderboard{x}.md") for x in ("", "_written"))
-    assert re.search(r"\| llm \| served \| \| \| 100.0 \[100.0, 100.0\] \| 1 \| not run", written)
-    assert "| never | | | | not run |" in board and "0 empty, 0 cut short" in written
+    assert re.search(
+        r"\(served\) \(llm\) \| served \| \| 100.0 \[100.0, 100.0\] \(best\) \| not run", written
+    )
+    assert "(never) | | | not run |" in board and "0 empty, 0 cut short" in written
     with_llm = [x.stem for x in sorted(Path("tables").glob("*.md")) if "| llm" in table_text(x)]
     assert with_llm == ["leaderboard_written", "prediction_written"] and "| four" not in written
     assert load("metrics/prediction/numersense/four.json")["hit@1"] == 50

@@ -186,7 +186,7 @@ def test_a_stopped_audit_goes_on_unless_the_model_has_changed(
 def test_the_pipeline_asks_each_model_each_task(own, numbench):
     numbench("init", ".", "--profile", "demo")
     with editing_params() as params:
-        params |= {"corpora": {}, "encoders": {}}
+        params |= {"corpora": {}, "encoders": {}, "decoders": {}}
         for study in ("prediction", "masking", "extrapolation"):
             params[study] |= {"corpora": {}, "encoders": [], "encodings": {}}
         params["masking"]["transfers"] = {}

@@ -184,6 +184,19 @@ def test_stored_models_and_examples_give_the_same_predictions(release, released)
     assert {file: rows_of(file) for file in before} == before
 
 
+def then_and_now(claims):
+    """Pair each stored verdict with today's. Every method has one against cross-entropy now."""
+    today = load("tables/claims.json")
+    added = [x for x in today if re.search("(exact hits|smaller errors) than cel$", x["claim"])]
+    added = [claim for claim in added if claim["model"] != "hybrid"]
+    for then, now in zip(claims, (x for x in today if x not in added), strict=True):
+        has_grown = any((x["model"], "cel") == (now["model"], now["reference"]) for x in added)
+        if has_grown and "family_size" in then:
+            assert now["family_size"] == then.pop("family_size") + 1
+            assert now["p_adjusted"] >= then.pop("p_adjusted")
+        yield then, now
+
+
 @only_for("0.2.0")
 def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbench):
     """But for the audit's verdict, which has a new rule, and must still be given."""
@@ -192,7 +205,7 @@ def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbenc
     run_reports("score", "tables")
     assert Path("metrics/prediction/animals/plain.json") in before and contents("metrics") == before
     assert {"audit" in claim for claim in claims} == {True, False}
-    for then, now in zip(claims, load("tables/claims.json"), strict=True):
+    for then, now in then_and_now(claims):
         kept = ("model", "setting") if "audit" in then else then
         assert {key: now[key] for key in kept} == {key: then[key] for key in kept}
         assert "audit" not in then or now["audit"] in ("leans", "inconclusive", "does_not_lean")
@@ -208,7 +221,7 @@ def test_the_first_releases_predictions_give_the_same_metrics_and_verdicts(relea
     assert before and contents("metrics") | {median: before[median]} == before
     assert load(median) == of_median | {x: None for x in of_median if re.match("hit@(3|10)", x)}
     assert claims
-    for then, now in zip(claims, load("tables/claims.json"), strict=True):
+    for then, now in then_and_now(claims):
         assert now["p"] <= now["p_adjusted"] <= then.pop("p_adjusted")
         if then["reference"] == "mask_on_mask":  # It was called leaning on numbers.
             del then["claim"]

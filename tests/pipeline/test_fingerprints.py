@@ -12,6 +12,7 @@ import pytest
 from chat_server import completion
 from hypothesis import given
 from hypothesis import strategies as st
+from small_decoders import SUMS, TINY
 from support import (
     ROOT,
     append,
@@ -24,13 +25,16 @@ from support import (
 )
 
 from numbench.pipeline.fingerprints import Code
+from numbench.pipeline.reach import Package, Reach
 from numbench.pipeline.statements import read_source
 
 MODEL_STEPS = {
     *("download_encoder", "train_numerals", "train_arms"),
     *("predict_numerals", "predict_untuned", "predict_arms"),
+    *("prepare_decoders", "train_decoder"),
 }
-ASKING_STEPS = {"predict_model", "predict_tasks"}  # They import torch only for a local model.
+# They import torch only for a local model.
+ASKING_STEPS = {"predict_model", "predict_tasks", "predict_decoder"}
 AWKWARD = """\
 class Empty: ...
 async def f(a, /, b=1.0, *c, d: int = -1, **e) -> None:
@@ -76,10 +80,10 @@ def test_comments_docstrings_and_layout_change_no_fingerprint(code):
         ("methods/ln.py", {"method_ln"}),
         ("methods/common/retrieval.py", {"method_knn", "method_hybrid"}),
         ("encodings/fone.py", set()),
-        ("training/fit.py", {"train_numerals", "train_arms"}),
+        ("training/fit.py", {"train_numerals", "train_arms", "train_decoder"}),
         ("training/models/reader.py", {"train_arms", "predict_arms", *ASKING_STEPS}),
         ("report/figures.py", {"report_plots"}),
-        ("scoring/bootstrap.py", {"score_predictions", "report_tables"}),
+        ("scoring/bootstrap.py", {"score_predictions", "report_tables", "report_plots"}),
         ("cli/main.py", set()),
     ],
 )
@@ -157,6 +161,7 @@ RUN_AND_LIST = """
 import json, runpy, sys, threading
 import numbench.pipeline.verbs.train_numerals, numbench.report.plots  # Slow under a trace.
 import openai, sklearn.svm, transformers.models.bert.modeling_bert
+import transformers.models.gpt2.modeling_gpt2
 _, scripts, *commands = sys.argv
 called, package = set(), numbench.__path__[0]
 def note(frame, *_):
@@ -194,6 +199,8 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
             "models": params["prediction"]["models"],
             "tasks": ["skills/larger"],
         }
+        task = SUMS | {"examples": 8, "limit": 2}
+        params["decoders"] = {"model": TINY, "tasks": {"add": task}, "methods": {"cel_fone": {}}}
         params["prediction"]["methods"]["hybrid"] = {"epochs": 1}
         params["masking"]["corpora"]["animals"] = {"epochs": 1}
     run_stage("fingerprint", "code")
@@ -204,7 +211,8 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         predict numerals animals hybrid small, predict untuned animals small,
         predict arms masking who num small, predict baselines masking animals,
         mask probes numersense probes.yaml, fingerprint own_model own, predict model animals own,
-        predict model animals chat, predict tasks chat,
+        predict model animals chat, predict tasks chat, prepare decoders add,
+        train decoder add cel_fone, predict decoder add cel_fone,
         predict outside llm, fingerprint models to_zoo,
         fingerprint encodings, score predictions, report plots, report tables,
         report samples, report page""".split(",")
@@ -219,6 +227,11 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         yield code.reach_of_step(step)
         if step in methods:
             yield code.reach_of_method(methods[step])
+        if (
+            step == "validate_params" or "decoder" in step
+        ):  # A plan holds the fingerprints of these.
+            parts = ["numbench.decoders.losses.cel", "numbench.decoders.encodings.fone"]
+            yield Reach(Package(code.package), modules=parts)
 
     loaded_by = {step: set() for step in steps}  # A back end is imported only if it is asked for.
     for step, line in zip(steps, loaded.splitlines(), strict=True):

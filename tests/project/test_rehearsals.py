@@ -9,6 +9,7 @@ import json
 import shutil
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,14 @@ def test_causal_scoring(here, printed):
     options = ("--model", make_causal(here / "model"), "--on", file, "--questions", 2)
     figures = json.loads(printed("causal_scoring", *options))
     assert set(figures["same_ranking_as_whole_texts"].values()) == {2}
+
+
+def test_decoder_training(here, printed, monkeypatch):
+    monkeypatch.setattr("decoder_training.ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    options = ("--model", make_causal(here / "model", "llama"), "--rounds", 1, "--steps", 1)
+    figures = json.loads(printed("decoder_training", *options))
+    assert figures.keys() == committed("decoder_training").keys()
+    assert figures["speedup_over_trainer"] > 0
 
 
 def test_reading(printed):

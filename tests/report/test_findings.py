@@ -84,9 +84,9 @@ def test_a_caption_names_each_encoder_once(results):
     )
 
 
-def verdict(corpus, outcome, n=100, effect=13.0, **changes):
+def verdict(corpus, status, n=100, effect=13.0, **changes):
     return {
-        **{"claim": FINE_TUNING_HELPS, "verdict": outcome, "metric": "hit@1"},
+        **{"claim": FINE_TUNING_HELPS, "verdict": status, "metric": "hit@1"},
         **{"model": "cel", "reference": "mwp", "value": 19 + effect, "reference_value": 19},
         **{"effect": effect, "low": effect - 2, "high": effect + 2},
         "setting": {"study": "prediction", "corpus": corpus, "encoder": "bert", "n": n, "seeds": 1},
@@ -122,7 +122,7 @@ def told(results, claims):
     [
         (
             [verdict("ft", "supported"), verdict("wp", "contradicted", effect=-5)],
-            "; no, it harms on Wikipedia passages by 5.0 points .* On Wikipedia .* to 14.0% ",
+            "; no, it harms on Wikipedia passages by 5.0 points; .* On Wikipedia .* to 14.0% ",
         ),
         ([verdict("ft", "contradicted")] * 3, r"^No, it harms in all 3 tests; at one seed. On "),
         ([verdict("ft", "inconclusive", effect=1)], r"^Undecided on financial .* to 3.0\).$"),

@@ -176,3 +176,8 @@ def identify(source: EncoderSettings) -> dict[str, str]:
     if adapter and adapter.base:
         found["base"] = "{model} at {revision}".format(**identify(adapter.base))
     return found
+
+
+def positions_of(config: Any) -> int | None:
+    """The most tokens that a model's config says it takes."""
+    return getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)

@@ -19,6 +19,8 @@ CAUSES = {
 }
 # Where the numbers decide the answer, only the rewrite that keeps their order counts.
 ORDER_ALONE = {"order": ("order", "again")}
+WITHOUT_ENTITY = "hit@1_not_apostrophe"  # It decides in place of hit@1, where there is one.
+ONE_MORE = {"hit@1": "hit@2", "hit@3": "hit@4"}  # The paper's hit@10 would need an eleventh guess.
 SAKAMOTO, PEI, OURS = "Sakamoto and Aizawa", "Pei, Shi and Yang", "numbench"
 
 

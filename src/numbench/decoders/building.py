@@ -9,7 +9,6 @@ import torch
 import transformers
 
 from numbench.backends import pretrained
-from numbench.backends.writing.base import positions_of
 from numbench.config.training import EncoderSettings
 from numbench.decoders.common.encoding import Encoding, ValueEncoding
 from numbench.decoders.common.registry import make_encoding
@@ -29,7 +28,7 @@ def load_start(start: Path) -> tuple[Any, Any]:
 
 
 def longest_row(config: Any) -> int:
-    return positions_of(config.get_text_config()) or _UNLIMITED
+    return pretrained.positions_of(config.get_text_config()) or _UNLIMITED
 
 
 def build_decoder(

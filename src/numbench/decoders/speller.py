@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 from tokenizers import AddedToken
 
-from numbench.backends.writing.transcriber import Transcriber
 from numbench.decoders.common.encoding import NUMBER, Encoding, ValueEncoding
 from numbench.decoders.common.registry import DIGITS, MARKS
-from numbench.tasks.prompt import Prompt
 from numbench.text.numerals import NUMERAL, format_numeral
 
 # It is the same backwards, so that reversed digits can be found again.
@@ -48,14 +46,13 @@ class Speller:
 
     def __init__(self, tokenizer: Any, encoding: Encoding) -> None:
         self.tokenizer, self._encoding, self.end = tokenizer, encoding, tokenizer.eos_token_id
-        self._before = Transcriber(tokenizer, True).encode(
-            Prompt("", style="plain", template="{question}")
-        )
         self._start = self.end if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         self._backend = copy.deepcopy(tokenizer.backend_tokenizer)
         self._backend.no_truncation()
         self._backend.no_padding()
         self._backend.encode_special_tokens = True
+        probe = self._backend.encode("1")
+        self._before = probe.ids[: probe.special_tokens_mask.index(0)]  # Such as a start token.
         self._known = self.size = self._backend.get_vocab_size()
         self.has_values = isinstance(encoding, ValueEncoding)
         self._numeral = NUMERAL if self.has_values else RUN_OF_DIGITS

@@ -26,7 +26,6 @@ from numbench.report.words import (
     encoder_in_words,
     metric_in_words,
 )
-from numbench.scoring.claims import WITHOUT_ENTITY
 
 
 class Finding(NamedTuple):
@@ -53,7 +52,7 @@ class _Question(NamedTuple):
 
 _AS_A_GAIN = {"better": "supported", "worse": "contradicted", "undecided": "inconclusive"}
 _OTHER_SCORES = {
-    "exact guesses": (("hit@1", WITHOUT_ENTITY), "more", "fewer"),
+    "exact guesses": (("hit@1", known.WITHOUT_ENTITY), "more", "fewer"),
     "median errors in percent": (("mdape",), "smaller", "larger"),
     "log errors": (("lmae",), "smaller", "larger"),
     "log errors on large numerals": (("lmae_large",), "smaller", "larger"),
@@ -222,7 +221,7 @@ def _tell(results: Results, question: _Question, verdict: Verdict) -> str:
         rewrite=WHEN.get(verdict["reference"]),
     )
     where = corpus_in_words(results, study, corpus)
-    if verdict["metric"] != WITHOUT_ENTITY:
+    if verdict["metric"] != known.WITHOUT_ENTITY:
         return f"On {where}, {sentence} {in_brackets(verdict)}."
     model, reference = (results.metrics(cells[verdict[key]]) for key in ("model", "reference"))
     return (

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from numbench.config.cells import Cell
+from numbench.config.claims import ONE_MORE
 from numbench.report.agreement import LEVEL, LOWER, agreements, read_against
 from numbench.report.captions import describe_encoders
 from numbench.report.published import published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
 from numbench.report.words import cell_in_words, corpus_in_words, listed, unmarked_corpus
-from numbench.scoring.further_hits import ONE_MORE
 
 QUESTION = "Does the first paper's hit@k count one guess more than ours?"
 

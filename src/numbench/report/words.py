@@ -99,7 +99,7 @@ def cell_in_words(results: Results, cell: Cell, joint: str = ", ") -> str:
     """What a cell is: `cross-entropy, median answer`. `joint` stands between its parts."""
     if cell.is_baseline:
         return BASELINES[cell.method]
-    if cell.is_evaluated:
+    if cell.is_evaluated and cell.method in results.params.prediction.models:
         return _real_name(results, cell)
     if cell.model is None:
         return cell.name
@@ -114,11 +114,10 @@ def cell_in_words(results: Results, cell: Cell, joint: str = ", ") -> str:
 
 
 def _real_name(results: Results, cell: Cell) -> str:
-    """An evaluated model by its own name. Its alias is added only to tell it from another."""
-    entries = {name: x.as_model() for name, x in results.params.prediction.evaluated().items()}
+    """A published or served model by its own name. Its alias is added only to tell it from another."""
     names = {
         alias: entry.model.rstrip("/").rpartition("/")[2] + (" (served)" if entry.url else "")
-        for alias, entry in entries.items()
+        for alias, entry in results.params.prediction.models.items()
     }
     name = names[cell.method]
     ran = results.record(cell).get("model", name).rpartition("/")[2]

@@ -19,6 +19,7 @@ from numbench.config.cells import Cell, cells_by_corpus
 from numbench.config.claims import (
     CLAIMS,
     FEWEST_GROUPS,
+    WITHOUT_ENTITY,
     Claim,
     Contrast,
     against_cross_entropy,
@@ -39,7 +40,6 @@ from numbench.scoring.paired import Difference, differences, draws_for, holm
 from numbench.scoring.stored_audits import judge_stored_audit
 from numbench.scoring.summary import round_for_json
 
-WITHOUT_ENTITY = "hit@1_not_apostrophe"
 _OUTCOMES = {"supported": "better", "contradicted": "worse", "inconclusive": "undecided"}
 _NO_FIGURES = ("contrast", "is_gain")
 _MASKING_CLAIMS = {"labels": "classification", "spans": "questions"}  # By the corpus's grading.

@@ -1,12 +1,11 @@
 """hit@2 and hit@4, for the hypothesis that the first paper's hit@k counts k + 1 guesses."""
 
+from numbench.config.claims import ONE_MORE
 from numbench.io.runs import Runs
 from numbench.scoring.bootstrap import bootstrap
 from numbench.scoring.gradings.numerals import hits_by_rank
 from numbench.scoring.metric import Metric
 from numbench.scoring.summary import Summary, align_by_id, groups_of, round_for_json, uncertainty
-
-ONE_MORE = {"hit@1": "hit@2", "hit@3": "hit@4"}  # hit@11 would need an eleventh guess.
 
 
 def further_hits(runs: Runs) -> Summary:

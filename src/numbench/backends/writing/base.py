@@ -69,8 +69,3 @@ class Writer:
         least = prompt.answer_tokens if prompt.style == "plain" else 0
         most = min(max(self.max_tokens, least), self.room_after(len(read)))
         return Draft(place, prompt, read, self.transcriber, ends, most, opening)
-
-
-def positions_of(config: Any) -> int | None:
-    """The most tokens that a model's config says it takes."""
-    return getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)

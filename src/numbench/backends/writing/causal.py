@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile, zip_longest
 from typing import Any
 
-from numbench.backends.writing.base import Writer, positions_of
+from numbench.backends.pretrained import positions_of
+from numbench.backends.writing.base import Writer
 from numbench.backends.writing.batch import SharingBatch, sharing_reach
 from numbench.backends.writing.draft import Draft
 from numbench.backends.writing.guessing import guess_ahead

@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from numbench.backends.writing.base import Writer, positions_of
+from numbench.backends.pretrained import positions_of
+from numbench.backends.writing.base import Writer
 from numbench.backends.writing.draft import Draft
 
 # For a model with relative positions, which names no limit. Memory grows with the square of this.

@@ -12,7 +12,8 @@ from numbench.io import paths
 from numbench.io.errors import UserError
 from numbench.io.examples import summarise_examples
 from numbench.io.files import atomic_folder, write_json
-from numbench.pipeline.decoder_plans import files_of_task, fingerprint, make_plan
+from numbench.pipeline.decoder_planning import files_of_task, make_plan
+from numbench.pipeline.decoder_plans import fingerprint
 from numbench.pipeline.inputs import Inputs
 from numbench.tasks.drills import Drill
 from numbench.tasks.hidden_numerals import HiddenNumerals

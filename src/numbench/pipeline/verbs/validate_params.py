@@ -14,7 +14,7 @@ from numbench.corpora.readers import READERS
 from numbench.io.errors import UserError
 from numbench.io.files import write_text
 from numbench.io.paths import DECODER_FILES, EVALUATION_FILES, OWN_ENCODINGS, PARAMS, task_folder
-from numbench.pipeline.decoder_plans import files_of_method, files_of_task
+from numbench.pipeline.decoder_planning import files_of_method, files_of_task
 from numbench.pipeline.inputs import Inputs
 from numbench.pipeline.own_code import watched_entry
 from numbench.tasks.baselines import labels, numerals
