@@ -254,16 +254,15 @@ def test_models_in_the_parameters_are_stages_and_rows(finished, own, served, num
     whole = load("metrics/prediction/animals/four.json")["n"]
     assert f"| llm (on 40 of {whole}) | 100.0" in table_text("tables/prediction_written.md")
     board, written = (table_text(f"tables/leaderboard{x}.md") for x in ("", "_written"))
-    assert re.search(
-        r"\(served\) \(llm\) \| served \| \| 100.0 \[100.0, 100.0\] \(best\) \| not run", written
-    )
-    assert "(never) | | | not run |" in board and "0 empty, 0 cut short" in written
-    with_llm = [x.stem for x in sorted(Path("tables").glob("*.md")) if "| llm" in table_text(x)]
+    assert "| x (served) | served | | 100.0 [100.0, 100.0] (best) | not run" in written
+    assert "| never | | | not run |" in board and "0 empty, 0 cut short" in written
+    assert "On animals, x (served) is best." in written and "asked through a chat API" in written
+    with_llm = [x.stem for x in sorted(Path("tables").glob("*.csv")) if "llm" in x.read_text()]
     assert with_llm == ["leaderboard_written", "prediction_written"] and "| four" not in written
     assert load("metrics/prediction/numersense/four.json")["hit@1"] == 50
     assert load("metrics/leaderboard/animals/cel.json")["n"] == whole
     assert load("metrics/leaderboard_written/animals/mode.json")["n"] == 40
-    assert "The highest score is that of four," in Path("tables/findings.md").read_text()
+    assert "The best is four," in Path("tables/findings.md").read_text()
     assert Path("plots/png/leaderboard.png").is_file() and "out of date" not in board
     assert (
         numbench("compare", "animals/four", "animals/llm", "--json").json[0]["verdict"] == "better"

@@ -227,9 +227,7 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         yield code.reach_of_step(step)
         if step in methods:
             yield code.reach_of_method(methods[step])
-        if (
-            step == "validate_params" or "decoder" in step
-        ):  # A plan holds the fingerprints of these.
+        if step == "validate_params" or "decoder" in step:  # A plan has these fingerprints.
             parts = ["numbench.decoders.losses.cel", "numbench.decoders.encodings.fone"]
             yield Reach(Package(code.package), modules=parts)
 

@@ -114,7 +114,7 @@ def cell_in_words(results: Results, cell: Cell, joint: str = ", ") -> str:
 
 
 def _real_name(results: Results, cell: Cell) -> str:
-    """A published or served model by its own name. Its alias is added only to tell it from another."""
+    """A published or served model by its own name, with its alias if another has that too."""
     names = {
         alias: entry.model.rstrip("/").rpartition("/")[2] + (" (served)" if entry.url else "")
         for alias, entry in results.params.prediction.models.items()
