@@ -150,9 +150,8 @@ def test_a_users_words_stay_text(finished):
         pytest.skip("pdflatex is not installed")
     tables = [*Path("tables").glob("*.tex"), *Path("data/samples").glob("*.tex")]
     body = "".join(rf"\input{{{file}}}\clearpage" for file in tables)
-    Path("all.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    )
+    opening = r"\documentclass{article}\usepackage{booktabs}\setlength{\textwidth}{16cm}"
+    Path("all.tex").write_text(rf"{opening}\begin{{document}}{body}\end{{document}}")
     subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], check=True, stdin=subprocess.DEVNULL)
 
 

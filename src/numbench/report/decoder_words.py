@@ -37,10 +37,10 @@ MEANINGS = {
     "bits": "one token with the value's 64 bits, and a head that gives each bit",
 }
 _DRILLS = {
-    "drills/add": "adding",
-    "drills/subtract": "subtracting",
-    "drills/multiply": "multiplying",
-    "drills/compare": "comparing",
+    "drills/add": "sums",
+    "drills/subtract": "differences",
+    "drills/multiply": "products",
+    "drills/compare": "comparisons",
 }
 
 
@@ -54,7 +54,7 @@ def method_in_words(method: str) -> str:
 
 
 def trial_in_words(results: Results, trial: Trial) -> str:
-    """Such as `adding`, or `svamp after training on skills`. A name is unique in its workspace."""
+    """Such as `padded sums`, or `svamp after training on skills`. No two are the same."""
     names = {task: _task_in_words(results, task) for task in results.params.decoders.tasks}
     name = names[trial.task]
     name = f"{name} ({trial.task})" if list(names.values()).count(name) > 1 else name
@@ -92,6 +92,7 @@ def describe_trial(results: Results, trial: Trial, record: Record, metrics: Reco
         f"the best of {len(rates)} learning rates on validation" if rates else "",
         "one seed" if metrics["seeds"] == 1 else f"the mean of {metrics['seeds']} seeds",
         f"{metrics['n']:,} test items" + _of_all(trial, metrics),
+        "guessing scores 50" if material["train"] == ["drills/compare"] else "",
         trial.about["note"],
     ]
     return f"{trial_in_words(results, trial)}: {'; '.join(filter(None, parts))}."
@@ -106,5 +107,5 @@ def _task_in_words(results: Results, task: str) -> str:
     entry, model = results.params.decoders.tasks[task], results.params.decoders.model_of(task)
     name = task
     if len(entry.train) == 1 and entry.train[0] in _DRILLS:
-        name = _DRILLS[entry.train[0]] + ("" if entry.padded else " without padding")
+        name = f"{'padded' if entry.padded else 'unpadded'} {_DRILLS[entry.train[0]]}"
     return f"{name} with {model.name.rstrip('/').rpartition('/')[2]}" if model.name else name

@@ -91,11 +91,11 @@ def decoder_findings(results: Results, claims: list[Verdict]) -> Iterator[tuple[
             [verdict for verdict in own if verdict["metric"] in metrics]
             for metrics in (("exact", "hit@1"), ("log_error", "lmae"), ("exact_longer",))
         )
-        answer = tally(results, exact, no="no, it is worse")
+        answer = tally(results, exact, no="no, worse")
         details = [f"Exact answers: {'; '.join(_figures(results, x) for x in exact)}."]
         if errors:
             answer = f"in exact answers, {answer}"
-            details.insert(0, f"Its errors are {tally(results, errors, 'smaller', 'larger')}.")
+            details.insert(0, f"The errors are {tally(results, errors, 'smaller', 'larger')}.")
         if longer:
             details.append(_at_twice_the_length(results, longer))
         details += filter(None, (_speed_of_learning(results, verdict) for verdict in exact))
@@ -179,7 +179,7 @@ def _say_what_is_generated(verdicts: list[Verdict]) -> str:
     if len(real) == len(verdicts):
         return ""
     names = dict.fromkeys(setting["test"] or setting["task"] for setting in real)
-    return f"; all but {listed(names)} generated" if real else "; all generated"
+    return "; on generated items" + (f" but for {listed(names)}" if real else "")
 
 
 def _figures(results: Results, verdict: Verdict) -> str:
@@ -206,7 +206,7 @@ def _speed_of_learning(results: Results, verdict: Verdict) -> str:
     if len({*needed}) < 2:
         return ""
     return (
-        f"On {place_of(results, verdict).words} its mean passes {_LEARNT}% on validation after "
+        f"On {place_of(results, verdict).words} the mean passes {_LEARNT}% on validation after "
         f"{needed[0]:,.0f} examples, against {needed[1]:,.0f}."
     )
 

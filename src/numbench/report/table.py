@@ -90,10 +90,18 @@ class Table:
     has_real_names: bool = False  # Its keys are mere aliases, so Markdown and LaTeX have words too.
 
     def for_reading(self) -> Self:
-        """The table as Markdown, LaTeX and the page show it."""
+        """The table without the columns that are for programs."""
         kept = [at for at, heading in enumerate(self.header) if heading not in self.only_in_csv]
         rows = [[row[at] for at in kept] for row in self.rows]
         return replace(self, header=[self.header[at] for at in kept], rows=rows)
+
+    def for_print(self) -> Self:
+        """The same for Markdown and LaTeX, which show keys unless those are mere aliases."""
+        table = self.for_reading()
+        if not self.has_real_names:
+            return table
+        header = [str(in_words(heading)) for heading in table.header]
+        return replace(table, header=header, rows=[list(map(in_words, row)) for row in table.rows])
 
     def holds_figures(self, column: int) -> bool:
         return any(isinstance(row[column], Figure) for row in self.rows)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import jinja2
 from PIL import Image
 
-from numbench.report.formats import to_csv, to_latex
+from numbench.report.formats import to_csv
+from numbench.report.latex import to_latex
 from numbench.report.table import Figure, Table, in_words
 
 # Named here, since a fingerprint covers the files that its modules name.
