@@ -1,6 +1,7 @@
 """A table's figures as Markdown, LaTeX and CSV."""
 
-from numbench.report.formats import to_csv, to_latex, to_markdown
+from numbench.report.formats import to_csv, to_markdown
+from numbench.report.latex import to_latex
 from numbench.report.table import PValue, Table
 
 
