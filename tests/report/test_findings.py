@@ -151,7 +151,7 @@ def test_the_finding_on_loss_num_says_that_it_is_worse_and_where(results):
     ]
     assert findings(results, claims)[0].answer == (
         "No, it is worse on financial tweets by 2.0 in median error; it guesses fewer numerals "
-        "exactly in all 2 tests; at one seed."
+        "exactly in every test; at one seed."
     )
     (row,) = verdicts_table(results, [verdict("wp", "supported", **worse)]).rows
     assert (row[3], str(row[5]), row[6]) == ("worse", "<0.001", "supported")

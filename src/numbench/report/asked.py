@@ -22,7 +22,7 @@ def asked_table(results: Results) -> Table:
     scored: dict[str, dict[str, Record]] = {}
     for task, cells in by_protocol(asked_cells(results.params)):
         everyone = {cell: results.metrics(cell) if cell.has_been_run else {} for cell in cells}
-        for cell in sorted(cells, key=lambda x: everyone[x].get("rank_best", len(cells) + 1)):
+        for cell in sorted(cells, key=lambda x: _best_first(x, everyone[x])):
             model, metrics = model_in_words(results, cell), everyone[cell]
             if not metrics:
                 rows.append([task, model, "", "", "", "not run", ""])
@@ -48,6 +48,10 @@ def asked_table(results: Results) -> Table:
     header = ["task", "model", "style", "n", "metric", "score", "rank"]
     faults = list(fault_notes(scored, "task"))
     return Table("evaluation", "Models on tasks", caption, header, rows, faults, RANKS)
+
+
+def _best_first(cell: Cell, metrics: Record) -> float:
+    return -(metrics[GRADINGS[asked_record(cell)["grading"]].headline] if metrics else -1)
 
 
 def model_in_words(results: Results, cell: Cell) -> str:

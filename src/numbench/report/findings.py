@@ -183,7 +183,7 @@ def _answer(
                 and len(found) > 1
                 and all(x["outcome"] == "worse" for x in found)
             ):
-                answer += f"; it guesses fewer numerals exactly in all {len(found)} tests"
+                answer += "; it guesses fewer numerals exactly in every test"
     details += [_tell(results, question, one) for one in _quoted(results, verdicts)]
     study = verdicts[0]["setting"]["study"]
     return Finding(study, question.text, as_sentence(answer, verdicts), " ".join(details))

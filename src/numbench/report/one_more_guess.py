@@ -10,9 +10,16 @@ from numbench.report.captions import describe_encoders
 from numbench.report.published import published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
-from numbench.report.words import cell_in_words, corpus_in_words, listed, unmarked_corpus
+from numbench.report.words import (
+    cell_in_words,
+    corpus_in_words,
+    encoder_in_words,
+    listed,
+    unmarked_corpus,
+)
 
 QUESTION = "Does the first paper's hit@k count one guess more than ours?"
+_THE_PAPERS_ENCODER = "BERT-base"
 
 
 class _Pair(NamedTuple):
@@ -74,8 +81,10 @@ def weigh_hypothesis(results: Results) -> tuple[str, str]:
 
 
 def _pairs(results: Results) -> Iterator[_Pair]:
-    """Stand-ins are left out. Nothing can be learnt of the paper's counting from another corpus."""
+    """Nothing can be learnt of the paper's counting from another corpus, or another encoder."""
     for cell, *_ in agreements(results):
+        if encoder_in_words(results, cell.study, str(cell.encoder)) != _THE_PAPERS_ENCODER:
+            continue
         metrics = results.metrics(cell)
         if "hit@2" in metrics and "stand-in" not in results.marks(cell.study, cell.corpus):
             figures = (published("table5", cell.corpus) | published("table3", cell.corpus))[

@@ -106,6 +106,11 @@ class Table:
     def holds_figures(self, column: int) -> bool:
         return any(isinstance(row[column], Figure) for row in self.rows)
 
+    def count_intervals(self) -> int:
+        """The most intervals that stand in one row."""
+        counts = (sum(bool(x.interval) for x in row if isinstance(x, Figure)) for row in self.rows)
+        return max(counts, default=0)
+
     def names_rows_twice(self) -> bool:
         """Whether it takes the first two columns to tell a row, as with a corpus and a method."""
         firsts = [row[0] for row in self.rows]
