@@ -74,4 +74,4 @@ def _narrowest(table: Table) -> int:
         return max(len(entry.show(entry.value)), 0.8 * ends, 0.8 * len(entry.mark))
 
     columns = zip(table.header, *table.rows, strict=True)
-    return round(sum(0.66 * max(map(longest_word, column)) + 0.8 for column in columns))
+    return round(sum(0.72 * max(map(longest_word, column)) + 0.8 for column in columns))
