@@ -141,8 +141,7 @@ def _row(
         Name(cell.method + mark, method_in_words(cell.method) + mark, cell.key),
     ]
     for key in columns:
-        figure, outcome = figure_of(metrics, key), outcomes.get((trial.name, cell.method, key), "")
-        row.append(figure._replace(mark=outcome) if isinstance(figure, Figure) else figure)
+        row.append(figure_of(metrics, key, mark=outcomes.get((trial.name, cell.method, key), "")))
     if not metrics:
         return [*row, "", ""]
     first, *_ = record["seeds"].values()

@@ -12,7 +12,7 @@ from numbench.io.records import Record
 from numbench.report.captions import describe_corpus, describe_encoders, warn_out_of_date
 from numbench.report.metric_tables import heading_of
 from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Name, Table, figure_of
+from numbench.report.table import Entry, Name, Table, figure_of
 from numbench.report.verdicts import Verdict, as_sentence, in_brackets, place_of
 from numbench.report.words import (
     cell_in_words,
@@ -92,15 +92,13 @@ def encodings_table(
     def entry(contest: Contest, name: str) -> Entry:
         if (cell := contest.cells.get(name)) is None:
             return ""
-        figure = figure_of(results.metrics(cell), contest.metric)
-        if not isinstance(figure, Figure):
-            return figure
+        verdict = verdicts.get(cell.key, {})
         if generated is None:
-            return figure._replace(
-                mark=_MARKS.get(verdicts.get(cell.key, {}).get("verdict", ""), "")
-            )
-        outcome = verdicts.get(cell.key, {}).get("outcome", "") if cell.encoding else "default"
-        return figure._replace(mark="" if outcome == "undecided" else outcome)
+            mark = _MARKS.get(verdict.get("verdict", ""), "")
+        else:
+            outcome = verdict.get("outcome", "") if cell.encoding else "default"
+            mark = "" if outcome == "undecided" else outcome
+        return figure_of(results.metrics(cell), contest.metric, mark=mark)
 
     rows: list[list[Entry]] = [
         [

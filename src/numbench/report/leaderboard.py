@@ -9,7 +9,7 @@ from numbench.report.captions import describe_replies, warn_out_of_date
 from numbench.report.published import numersense_figure
 from numbench.report.replies import common_faults
 from numbench.report.results import Results
-from numbench.report.table import Entry, Figure, Name, Table, figure_of, in_words
+from numbench.report.table import Entry, Name, Table, figure_of, in_words
 from numbench.report.words import cell_in_words, corpus_name, listed
 
 _KINDS = {"seq2seq": "sequence to sequence", "own": "own back end"}
@@ -138,9 +138,7 @@ def standing_of(standing: Record, metric: str, everyone: Collection[Record]) -> 
 
 def with_standing(standing: Record, metric: str, everyone: Collection[Record]) -> Entry:
     """A row's figure, marked if it is the best or tied with it."""
-    figure = figure_of(standing, metric)
-    mark = standing_of(standing, metric, everyone)
-    return figure._replace(mark=mark) if isinstance(figure, Figure) else figure
+    return figure_of(standing, metric, mark=standing_of(standing, metric, everyone))
 
 
 def _ties(board: Leaderboard) -> Iterator[str]:

@@ -68,12 +68,14 @@ def decimals_of(metric: str) -> int:
     return 3 if metric.startswith(("lmae", "log_error")) else 1
 
 
-def figure_of(metrics: dict[str, Any], key: str, with_interval: bool = True) -> Entry:
+def figure_of(
+    metrics: dict[str, Any], key: str, with_interval: bool = True, mark: str = ""
+) -> Entry:
     """One of a cell's metrics, as an entry."""
     if key not in metrics:
         return "" if metrics else "not run"
     ends = (metrics.get(f"{key}_{end}") if with_interval else None for end in ("low", "high"))
-    return Figure(metrics[key], next(ends), next(ends), decimals_of(key))
+    return Figure(metrics[key], next(ends), next(ends), decimals_of(key), mark=mark)
 
 
 @dataclass
