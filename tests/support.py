@@ -144,6 +144,7 @@ def shrink(folder, encoder, methods=("cel",)):
     with editing_params(folder) as params:
         params |= {"encoders": {}, "encoder_folders": {"small": str(encoder)}, "corpora": {}}
         params["files"] = {"animals": {"path": "animals.csv"}}
+        params.pop("title", None)
         for study in ("prediction", "masking", "extrapolation"):
             params[study] |= {"encoders": ["small"], "training": dict(SMALL), "corpora": {}}
         params["masking"]["transfers"] = {}

@@ -78,8 +78,9 @@ def install(torch: str) -> None:
         install_torch_for_the_cpu()
     if subprocess.call([*PIP_INSTALL, "--constraint", "constraints.txt", "--editable", ".[dev]"]):
         raise SystemExit("error: pip failed, for the reason that it gives above.")
-    # Faster than pip's own. It fails on the few files that are meant for other Pythons.
-    succeeds([PYTHON, "-m", "compileall", "-qq", "-j", "0", "-x", "/tests/", ".venv/lib"])
+    if sys.dont_write_bytecode:  # Otherwise Python compiles each file on its first import.
+        # Faster than pip's own. It fails on the few files that are meant for other Pythons.
+        succeeds([PYTHON, "-m", "compileall", "-qq", "-j", "0", "-x", "/tests/", ".venv/lib"])
 
 
 if __name__ == "__main__":

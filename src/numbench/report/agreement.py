@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 
 from numbench.config.cells import Cell
 from numbench.report.captions import describe_encoders, warn_out_of_date
-from numbench.report.published import MAIN_METRICS, published
+from numbench.report.published import MAIN_METRICS, published_cells
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Name, Table, figure_of
 from numbench.report.words import cell_in_words, corpus_in_words, metric_in_words
 
 LEVEL, HIGHER, LOWER = "level", "higher", "lower"
 NOT_RUN, STAND_IN, UNDEFINED = "not run", "another corpus", "n/a"
-# The printed tables of each study that has a paper. Of two figures for a cell, the later counts.
-_STUDIES = {"prediction": ("table5", "table3"), "masking": ("masking",)}
+_STUDIES = ("prediction", "masking")
 
 
 class Agreement(NamedTuple):
@@ -27,11 +26,11 @@ class Agreement(NamedTuple):
 
 def agreements(results: Results) -> Iterator[Agreement]:
     """One for each cell of the first encoder that the papers print."""
-    for study, tables in _STUDIES.items():
+    for study in _STUDIES:
         for corpus in filter(results.is_the_papers, results.corpora(study)):
             if (metric := MAIN_METRICS.get((study, corpus))) is None:
                 continue
-            theirs = dict(row for table in tables for row in published(table, corpus).items())
+            theirs = published_cells(study, corpus)
             is_stand_in = "stand-in" in results.marks(study, corpus)
             for cell in results.cells(study, corpus):
                 if cell.name in theirs and cell.encoder:

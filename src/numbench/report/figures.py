@@ -13,6 +13,7 @@ from PIL import Image
 
 from numbench.io.files import atomic_path
 from numbench.report.lettering import make_legible, wrapped
+from numbench.report.palette import with_palette
 
 STYLE: Any = {
     "font.size": 8,
@@ -35,9 +36,9 @@ def save(figure: Figure, path: Path) -> None:
     with atomic_path(path) as partial, matplotlib.rc_context(STYLE):
         make_legible(figure)
         figure.savefig(partial, format=kind, dpi=140, metadata=unsigned)
-        if kind == "png":  # A palette makes it a third of the size, for git and for the report.
+        if kind == "png":
             with Image.open(partial) as drawn:
-                few_colours = drawn.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+                few_colours = with_palette(drawn)
             few_colours.save(partial, "png", optimize=True)
 
 

@@ -7,7 +7,7 @@ from numbench.config.cells import Cell
 from numbench.config.claims import ONE_MORE
 from numbench.report.agreement import LEVEL, LOWER, agreements, read_against
 from numbench.report.captions import describe_encoders
-from numbench.report.published import published
+from numbench.report.published import published_cells
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
 from numbench.report.words import (
@@ -87,9 +87,7 @@ def _pairs(results: Results) -> Iterator[_Pair]:
             continue
         metrics = results.metrics(cell)
         if "hit@2" in metrics and "stand-in" not in results.marks(cell.study, cell.corpus):
-            figures = (published("table5", cell.corpus) | published("table3", cell.corpus))[
-                cell.name
-            ]
+            figures = published_cells(cell.study, cell.corpus)[cell.name]
             for metric, further in ONE_MORE.items():
                 readings = (
                     read_against(metrics, key, figures[metric]) for key in (metric, further)

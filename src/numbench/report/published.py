@@ -7,6 +7,8 @@ from typing import Any
 from numbench.config.base import read_yaml
 
 MASKING_TABLES = {"sms": 1, "enron": 2, "sms_to_enron": 3, "enron_to_sms": 4, "drop": 5}
+# Of two figures for a cell, that of the later table counts.
+_TABLES_OF_STUDIES = {"prediction": ("table5", "table3"), "masking": ("masking",)}
 
 # The metric by which a corpus's figures are said to reproduce or not.
 MAIN_METRICS = {
@@ -57,6 +59,12 @@ def _figures() -> dict[str, Any]:
 def published(table: str, corpus: str) -> dict[str, Any]:
     """What a table of the papers prints for a corpus, which can be nothing."""
     return _figures()[table].get(corpus, {})
+
+
+def published_cells(study: str, corpus: str) -> dict[str, Any]:
+    """The figures that a study's paper prints for each cell of a corpus."""
+    tables = _TABLES_OF_STUDIES.get(study, ())
+    return dict(row for table in tables for row in published(table, corpus).items())
 
 
 def authors_figures(task: str, model: str) -> dict[str, float]:

@@ -13,7 +13,7 @@ from numbench.corpora.files.limits import (
     check_unpacked,
     record_too_long,
 )
-from numbench.corpora.files.sheet import Sheet
+from numbench.corpora.files.sheet import Sheet, column_key
 from numbench.io.errors import UserError
 
 _SPACE = re.compile(r"\s*")
@@ -146,7 +146,7 @@ def _broken(name: str, first_line: int, error: json.JSONDecodeError) -> UserErro
 
 def _records_within(content: dict[str, Any], name: str) -> list[Any]:
     """The records in a JSON object, in whichever of pandas' layouts it has."""
-    if any(isinstance(value, str) for key, value in content.items() if key.lower() in _TEXT_KEYS):
+    if any(isinstance(content[key], str) for key in content if column_key(key) in _TEXT_KEYS):
         return [content]
     values = list(content.values())
     if {"columns", "data"} <= content.keys():

@@ -100,14 +100,17 @@ def _is_alive(job_id: str) -> bool:
 def main() -> None:
     with errors_as_messages():
         command = sys.argv[1:]
-        if Path(command[1]).name == "predict.py" and command[2] in ("model", "tasks"):
-            place = prepare_model(command[2], command[-1])
-            if place == "this host":
-                os.execvp(command[0], command)
-            if place == "an offline node":
-                os.environ["HF_HUB_OFFLINE"] = "1"  # The job inherits it.
-        if command[-3] == "decoder":  # An earlier stage has fetched its model.
-            os.environ["HF_HUB_OFFLINE"] = "1"
+        script = next(at for at, word in enumerate(command) if word.endswith(".py"))
+        subject = command[script + 1]
+        place = "a node"
+        if subject in ("model", "tasks"):
+            place = prepare_model(subject, command[-1])
+        elif subject == "decoder":  # An earlier stage has fetched its model.
+            place = "an offline node"
+        if place == "this host":
+            os.execvp(command[0], command)
+        if place == "an offline node":
+            os.environ["HF_HUB_OFFLINE"] = "1"  # The job inherits it.
         sys.exit(submit(command, json.loads(os.environ["NUMBENCH_SLURM"])))
 
 

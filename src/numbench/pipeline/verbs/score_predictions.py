@@ -13,7 +13,7 @@ from numbench.io.files import atomic_folder, write_json
 from numbench.io.records import read_record
 from numbench.io.runs import Runs, read_runs
 from numbench.pipeline.inputs import Inputs
-from numbench.report.published import published
+from numbench.report.published import published_cells
 from numbench.scoring.further_hits import further_hits
 from numbench.scoring.leaderboard import OVERALL, rank_rows
 from numbench.scoring.summary import Summary, as_single_guess, round_for_json, summarise
@@ -67,7 +67,7 @@ def _score_corpus(cells: list[Cell]) -> dict[Cell, Summary]:
 
 
 def _is_in_the_first_paper(params: Params, cell: Cell) -> bool:
-    printed = published("table3", cell.corpus) | published("table5", cell.corpus)
+    printed = published_cells(cell.study, cell.corpus)
     return cell.study == "prediction" and cell.corpus in params.corpora and cell.name in printed
 
 
