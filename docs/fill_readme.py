@@ -4,7 +4,7 @@ Each of these replaces all up to the next `<!-- end -->`:
 
 <!-- from FILE -->                  the file
 <!-- from FILE: WORDS | OTHERS -->  its lines that hold either; after `WORDS...`, the next line too
-<!-- from FILE: 3 columns -->       the first columns of its table
+<!-- from FILE: 3 columns -->       the first columns of its table, in rows that fill the last
 """
 
 import re
@@ -35,7 +35,8 @@ def filled(page: Path) -> str:
 def _chosen(lines: list[str], wanted: str) -> list[str]:
     if columns := re.fullmatch(r"(\d+) columns", wanted):
         rows = (line.split("|")[1 : int(columns[1]) + 1] for line in lines if line.startswith("|"))
-        return [f"|{'|'.join(row)}|\n" for row in rows]
+        filled_in = (row for row in rows if row[-1].strip())
+        return [f"|{'|'.join(row)}|\n" for row in filled_in]
     words = wanted.removesuffix("...")
     count = 1 if words == wanted else 2
     return [x for at, line in enumerate(lines) if words in line for x in lines[at : at + count]]

@@ -100,7 +100,7 @@ def test_a_quotation_is_replaced_whole_or_by_its_lines(here):
     assert filled(Path("page.md")) == page.format("one \\1\ntwo\n\n", "two\n\n")
     Path("both.md").write_text("<!-- from t.md: two | one -->\n<!-- end -->")
     assert "-->\ntwo\none \\1\n\n<!--" in filled(Path("both.md"))
-    Path("t.md").write_text("one\n| a | b |\n")
+    Path("t.md").write_text("one\n| a | b |\n|  | c |\n")
     Path("both.md").write_text("<!-- from t.md: one... | 1 columns -->\n<!-- end -->")
     assert "-->\none\n| a | b |\n| a |\n\n<!--" in filled(Path("both.md"))
     with pytest.raises(UserError, match="no such line"):

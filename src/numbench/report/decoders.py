@@ -91,11 +91,11 @@ def decoder_findings(results: Results, claims: list[Verdict]) -> Iterator[tuple[
             [verdict for verdict in own if verdict["metric"] in metrics]
             for metrics in (("exact", "hit@1"), ("log_error", "lmae"), ("exact_longer",))
         )
-        answer = tally(results, exact, no="no, worse")
+        answer = _tally(results, exact, no="no, worse")
         details = [f"Exact answers: {'; '.join(_figures(results, x) for x in exact)}."]
         if errors:
             answer = f"in exact answers, {answer}"
-            details.insert(0, f"The errors are {tally(results, errors, 'smaller', 'larger')}.")
+            details.insert(0, f"Its log errors are {_tally(results, errors, 'smaller', 'larger')}.")
         if longer:
             details.append(_at_twice_the_length(results, longer))
         details += filter(None, (_speed_of_learning(results, verdict) for verdict in exact))
@@ -160,6 +160,13 @@ def _notes(results: Results, trial: Trial, cells: list[Cell]) -> Iterator[str]:
         yield describe_trial(results, trial, trial.record(cell.method), results.metrics(cell))
     for cell in filter(changes.get, run):
         yield f"{cell.key} is {OUT_OF_DATE} (changed: {', '.join(changes[cell])})."
+
+
+def _tally(results: Results, verdicts: list[Verdict], yes: str = "yes", no: str = "no") -> str:
+    """Only count tests that are all undecided, since the figures name each."""
+    if len(verdicts) > 1 and all(verdict["outcome"] == "undecided" for verdict in verdicts):
+        return f"undecided in all {len(verdicts)} tests"
+    return tally(results, verdicts, yes, no)
 
 
 def _question(method: str, reference: str) -> str:
