@@ -32,10 +32,14 @@ def set_up(monkeypatch):
         monkeypatch.setattr(install.subprocess, "call", call)
         monkeypatch.chdir(ROOT)
         install.install(torch)
-        assert "--editable" in commands[-2]
-        return [command for command in commands if "+cpu" in command]
+        assert any("--editable" in command for command in commands)
+        return commands
 
     return run
+
+
+def naming(word, commands):
+    return [command for command in commands if word in command]
 
 
 @pytest.mark.parametrize(
@@ -70,9 +74,17 @@ def test_an_old_python_can_read_the_script():
     ],
 )
 def test_cuda_is_fetched_only_where_it_can_be_used(set_up, case, takes_the_cpu_build):
-    assert len(set_up(**case)) == takes_the_cpu_build
+    assert len(naming("+cpu", set_up(**case))) == takes_the_cpu_build
 
 
 def test_the_cpu_build_comes_from_its_makers_where_pip_has_none(set_up):
-    _, second = set_up(failing=r"show torch|\+cpu$")
+    _, second = naming("+cpu", set_up(failing=r"show torch|\+cpu$"))
     assert second.endswith(f"+cpu --index-url {install.CPU_BUILDS}")
+
+
+@pytest.mark.parametrize("keeps_no_bytecode", [False, True])
+def test_libraries_are_compiled_only_where_python_would_not_keep_what_it_compiles(
+    set_up, monkeypatch, keeps_no_bytecode
+):
+    monkeypatch.setattr(install.sys, "dont_write_bytecode", keeps_no_bytecode)
+    assert len(naming("compileall", set_up())) == keeps_no_bytecode
