@@ -15,6 +15,7 @@ from support import (
     METHODS,
     ROOT,
     SMALL,
+    STARTUP,
     animal_questions,
     animal_rows,
     call,
@@ -27,6 +28,7 @@ from support import (
 )
 
 os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "DVC_NO_ANALYTICS": "1"}
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), str(STARTUP)]))
 os.environ.setdefault("NUMBENCH_DEVICE", "cpu")
 os.environ.pop("NUMBENCH_MIRROR", None)
 os.environ.pop("OPENAI_API_KEY", None)

@@ -15,6 +15,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[1]
+STARTUP = ROOT / "tests/startup"
 ANIMALS = {"spider": 8, "dog": 4, "bird": 2, "crab": 10, "millipede": 750}
 PLACES = [f"{a}{b}" for a in "north south east west old new".split() for b in "abcdefghij"]
 METHODS = ("cel", "ln", "reg", "ntl", "dexp", "knn", "hybrid")
@@ -200,6 +201,8 @@ def environ(**changes):
         for who in ("AUTHOR", "COMMITTER")
         for what in ("NAME", "EMAIL")
     }
+    if "PYTHONPATH" in changes:
+        changes["PYTHONPATH"] += f"{os.pathsep}{STARTUP}"
     return os.environ | author | {"PATH": path, "NUMBENCH_PYTHON": sys.executable} | changes
 
 

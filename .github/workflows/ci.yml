@@ -16,7 +16,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - run: .ci/run
+      - run: PYTHON=python3 .ci/run
       - name: Metrics against the base
         if: ${{ !cancelled() }}
         env:

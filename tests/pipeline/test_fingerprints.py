@@ -136,7 +136,7 @@ def test_programs_that_differ_have_different_digests(first, second):
 
 def other_pythons():
     found = [shutil.which(f"python3.{minor}") for minor in range(11, 16)]
-    found += Path(sys.base_prefix).parent.glob("3.1[1-9]*/bin/python3")  # As pyenv lays them out.
+    found += Path.home().glob(".pyenv/versions/3.1[1-9]*/bin/python3")
     asked = (subprocess.run([path, "-V"], capture_output=True) for path in found if path)
     by_version = {done.stdout.split()[1]: done.args[0] for done in asked if not done.returncode}
     return [path for name, path in by_version.items() if name.decode() not in sys.version]
@@ -158,26 +158,27 @@ def test_the_fingerprints_are_the_same_on_every_python():
 
 # Libraries stay loaded between the steps, and numbench is imported afresh for each.
 RUN_AND_LIST = """
-import json, runpy, sys, threading
+import cProfile, json, runpy, sys, threading
 import numbench.pipeline.verbs.train_numerals, numbench.report.plots  # Slow under a trace.
 import openai, sklearn.svm, transformers.models.bert.modeling_bert
 import transformers.models.gpt2.modeling_gpt2
 _, scripts, *commands = sys.argv
 called, package = set(), numbench.__path__[0]
-def note(frame, *_):
-    if frame.f_code.co_filename.startswith(package) and frame.f_code.co_flags & 1:  # A function.
-        called.add((frame.f_code.co_filename, frame.f_code.co_firstlineno))
-sys.settrace(note)
-threading.settrace(note)
+def note(code):
+    if code.co_filename.startswith(package) and code.co_flags & 1:  # A function.
+        called.add((code.co_filename, code.co_firstlineno))
+threading.settrace(lambda frame, *_: note(frame.f_code))
 for verb, *arguments in map(str.split, commands):
     for name in [name for name in sys.modules if name.startswith("numbench")]:
         del sys.modules[name]
     sys.argv = [script := f"{scripts}/{verb}.py", *arguments]
-    runpy.run_path(script, run_name="__main__")
+    with cProfile.Profile(subcalls=False, builtins=False) as profile:  # Faster than a trace.
+        runpy.run_path(script, run_name="__main__")
+    for entry in profile.getstats():
+        note(entry.code)
     ours = [module.__file__ for name, module in sys.modules.items() if name.startswith("numbench")]
     print(json.dumps([[script, *ours], [*called]]))
     called.clear()
-sys.settrace(None)
 """
 
 

@@ -5,6 +5,7 @@ from numbench.config.decoders import PLAIN_ENCODINGS, PLAIN_LOSS
 from numbench.io.records import Record, read_corpus_record
 from numbench.report.results import Results
 from numbench.report.staleness import differing_settings
+from numbench.report.words import task_in_words
 
 LOSSES = {
     "cel": "cross-entropy",
@@ -54,11 +55,11 @@ def method_in_words(method: str) -> str:
 
 
 def trial_in_words(results: Results, trial: Trial) -> str:
-    """Such as `padded sums`, or `svamp after training on skills`. No two are the same."""
-    names = {task: _task_in_words(results, task) for task in results.params.decoders.tasks}
+    """Such as `padded sums`, or `SVAMP after training on skills`. No two are the same."""
+    names = {task: _training_in_words(results, task) for task in results.params.decoders.tasks}
     name = names[trial.task]
     name = f"{name} ({trial.task})" if list(names.values()).count(name) > 1 else name
-    return f"{trial.test} after training on {name}" if trial.test else name
+    return f"{task_in_words(trial.test)} after training on {name}" if trial.test else name
 
 
 def changes_of(results: Results, trial: Trial, method: str) -> list[str]:
@@ -103,7 +104,7 @@ def _of_all(trial: Trial, metrics: Record) -> str:
     return f", a sample of {whole:,}" if metrics["n"] < whole else ""
 
 
-def _task_in_words(results: Results, task: str) -> str:
+def _training_in_words(results: Results, task: str) -> str:
     entry, model = results.params.decoders.tasks[task], results.params.decoders.model_of(task)
     name = task
     if len(entry.train) == 1 and entry.train[0] in _DRILLS:

@@ -28,7 +28,7 @@ from numbench.report.verdicts import (
     tally,
     trial_of,
 )
-from numbench.report.words import listed
+from numbench.report.words import listed, task_in_words
 from numbench.scoring.gradings.written import exact_by_length
 
 _COLUMNS = {
@@ -184,8 +184,8 @@ def _say_what_is_generated(verdicts: list[Verdict]) -> str:
     real = [x["setting"] for x in verdicts if "generated" not in x["setting"]["note"]]
     if len(real) == len(verdicts):
         return ""
-    names = dict.fromkeys(setting["test"] or setting["task"] for setting in real)
-    return "; on generated items" + (f" but for {listed(names)}" if real else "")
+    names = dict.fromkeys(task_in_words(setting["test"] or setting["task"]) for setting in real)
+    return "; on generated items" + (f", except {listed(names)}" if real else "")
 
 
 def _figures(results: Results, verdict: Verdict) -> str:

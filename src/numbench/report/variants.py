@@ -7,7 +7,7 @@ from numbench.io.records import Record
 from numbench.report.asked import model_in_words
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
-from numbench.report.words import listed
+from numbench.report.words import listed, task_in_words
 from numbench.scoring.gradings.written import EVERY
 from numbench.tasks.cells import variant_cells
 
@@ -40,7 +40,7 @@ def variants_table(results: Results) -> Table:
             notes.append(
                 f"{model} is right in the original and every variant on "
                 f"{figure_of(original, EVERY)} percent of {original['n_in_every_variant']:,} "
-                f"problems of {problems}."
+                f"problems of {task_in_words(problems)}."
             )
     meanings = "; ".join(f"{name} has {meaning}" for name, meaning in _WITH.items())
     caption = (
@@ -56,7 +56,8 @@ def describe_losses(results: Results) -> tuple[str, str]:
     """A sentence on what the best model loses in each variant, and one for each other model."""
     best_first = sorted(_standings(results), key=lambda standing: -standing.original["exact"])
     sentences = [
-        f"On {original['n']:,} problems of {problems}, {model} solves {original['exact']:.1f}%; it "
+        f"On {original['n']:,} problems of {task_in_words(problems)}, "
+        + f"{model} solves {original['exact']:.1f}%; it "
         + listed(_loss_in_words(*pair) for pair in variants.items())
         + "."
         for problems, model, original, variants in best_first

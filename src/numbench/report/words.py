@@ -26,6 +26,7 @@ _PROBES = {
     "decimals": "the larger of two decimals",
     "formats": "one value in two formats",
 }
+_TASKS = {"svamp": "SVAMP", "gsm8k": "GSM8K"}
 METHODS = {
     "mwp": "untuned",
     "cel": "cross-entropy",
@@ -141,6 +142,11 @@ def listed(names: Iterable[str]) -> str:
     """Such as `a, b and c`."""
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def task_in_words(task: str) -> str:
+    """A published task as its authors spell it."""
+    return _TASKS.get(task, task)
 
 
 def metric_in_words(metric: str) -> str:
