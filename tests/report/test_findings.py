@@ -23,6 +23,7 @@ from numbench.report.captions import describe_encoders
 from numbench.report.encodings import encodings_table
 from numbench.report.findings import as_markdown, findings
 from numbench.report.glossary import Glossary
+from numbench.report.leaderboard import describe_leader, leaderboards
 from numbench.report.one_more_guess import weigh_hypothesis
 from numbench.report.results import Results
 from numbench.report.table import Table
@@ -220,3 +221,11 @@ def test_encodings_are_judged_on_real_text_apart_and_relative_wins_no_probe(monk
     assert "relative" not in probes.answer and "relative is better" not in probes.details
     assert "hand the model the answer" in probes.details
     assert "hand the model the answer" in encodings_table(results, claims).caption
+
+
+def test_a_leaderboard_that_a_baseline_leads_says_so(monkeypatch):
+    monkeypatch.chdir(ROOT / "profiles/leaderboard")
+    results = Results(load_params())
+    ranked, written = (describe_leader(results, board)[0] for board in leaderboards(results))
+    assert ranked.startswith("The best is ModernBERT-base,")
+    assert written.startswith("No model beats the baselines. The best is copy from the text,")

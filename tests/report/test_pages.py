@@ -17,6 +17,8 @@ from numbench.io.runs import Run, write_run
 from numbench.report.audit_page import mark_changes, write_audit_page
 from numbench.report.example_texts import AnsweredSet
 from numbench.report.examples import write_examples_page
+from numbench.report.table import Table
+from numbench.report.templates import Picture, render_html
 
 pytestmark = pytest.mark.slow
 
@@ -197,6 +199,14 @@ def test_an_audit_marks_its_numbers_and_prints_its_closed_groups(visit, audit_pa
     page.pdf(path=tmp_path / "audit.pdf", format="A4")
     printed = "".join(sheet.extract_text() for sheet in PdfReader(tmp_path / "audit.pdf").pages)
     assert printed.count("The percentage is of") == len(headings) > 3
+
+
+def test_a_name_in_a_table_stays_text_and_whole(visit, here):
+    table = Table("names", "Names", "", ["model"], [[HOSTILE], ["svamp/larger"]])
+    empty = dict.fromkeys(("model", "corpus", "verdict", "sentences", "groups"), "")
+    plot = Picture("none", "", "", "data:,", "data:,", 1)
+    Path("names.html").write_text(render_html("audit.html", tables=[table], plot=plot, **empty))
+    assert visit("names.html").locator("td").all_text_contents() == [HOSTILE, "svamp/larger"]
 
 
 def test_only_what_a_rewrite_changed_is_marked():

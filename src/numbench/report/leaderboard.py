@@ -209,6 +209,8 @@ def describe_leader(results: Results, board: Leaderboard) -> tuple[str, str]:
     named = {board.name_of(name).words: standing for name, standing in standings.items()}
     size = next(iter(standings.values()))["n"]
     answer = name_the_best(named, "hit@1", "exact guesses")
+    if board.kind(max(standings, key=lambda name: standings[name]["hit@1"])) == "baseline":
+        answer = f"No model beats the baselines. {answer}"
     return answer, f"That is {'on' if column else 'the mean over'} {where}: {size:,} examples."
 
 
