@@ -164,13 +164,14 @@ import openai, sklearn.svm, transformers.models.bert.modeling_bert
 import transformers.models.gpt2.modeling_gpt2
 _, scripts, *commands = sys.argv
 called, package = set(), numbench.__path__[0]
+unloaded = []  # Kept, since collecting a module closes its generators, which counts as a call.
 def note(code):
     if code.co_filename.startswith(package) and code.co_flags & 1:  # A function.
         called.add((code.co_filename, code.co_firstlineno))
 threading.settrace(lambda frame, *_: note(frame.f_code))
 for verb, *arguments in map(str.split, commands):
     for name in [name for name in sys.modules if name.startswith("numbench")]:
-        del sys.modules[name]
+        unloaded.append(sys.modules.pop(name))
     sys.argv = [script := f"{scripts}/{verb}.py", *arguments]
     with cProfile.Profile(subcalls=False, builtins=False) as profile:  # Faster than a trace.
         runpy.run_path(script, run_name="__main__")
