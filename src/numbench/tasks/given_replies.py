@@ -28,7 +28,7 @@ from numbench.tasks.problems.word_problems import ProblemSet
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import Item
-from numbench.text.quantities import read_quantity
+from numbench.text.accounts import read_quantity
 from numbench.text.statements import Wanted
 
 _REPLY = ("reply", "response", "pred", "prediction", "completion", "output")

@@ -1,92 +1,279 @@
-"""Numbers as people write them in accounts: `1.5 million`, `$1,250.50`, `1/2`, `20%`, `(42)`."""
+"""Find the quantities of a text, such as `$3.6 billion`, `20%`, `two and a half` and `2019`.
 
-import math
+Grading, guesses, right answers, redrawing and the audit's rewrites all use this one scanner, so
+they agree on what a number is. Nothing is computed, and the time is linear in the text's length.
+"""
+
 import re
 import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from numbench.text.exact import find_exact
-from numbench.text.mentions import in_plain_writing
-from numbench.text.written import parse_number
+from numbench.text.notation import PLAIN, Notation, Written, find_written
+from numbench.text.number_words import find_number_words, value_of_words
+from numbench.text.rewrite import Span
 
-_CURRENCY = r"(?:US|[AC])?[$€£¥₹]|USD|EUR|GBP"
-_IN_BRACKETS = re.compile(
-    rf"""(?<![-+/×÷^\w)]) (?<![-+*/×÷][ ]) (?<![0-9)]\*) (?:(?:{_CURRENCY})[ ]?)?
-         \( [ ]? (?:(?:{_CURRENCY})[ ]?)?
-            (?P<number> [0-9.][0-9.,]{{0,40}} (?:[ ]?(?:%|[kKMB]|bn|thousand|[mb]illion))? ) [ ]?
-         \) (?![ ]?[-+/×÷^=(]|[ ]?\*[ ]?[(0-9])""",
+Role = Literal[
+    "amount",
+    "percentage",
+    "year",
+    "day",  # Of a month, as in `March 5`.
+    "ordinal",
+    "name",  # Part of one, as in `B2B` and `10-K`.
+    "expression",  # Part of a time, a date, a ratio or a formula, as in `4:30` and `\sqrt{7}`.
+]
+Form = Literal["digits", "scientific", "words", "fraction"]
+
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "lakh": 10**5, "million": 10**6}
+SCALES |= {"crore": 10**7, "billion": 10**9, "trillion": 10**12}
+SCALES |= dict.fromkeys("万萬만", 10**4) | dict.fromkeys("亿億억", 10**8)
+SHORT_SCALES = {"k": 10**3} | dict.fromkeys(["m", "mm", "mn", "mil", "mln"], 10**6) | {"cr": 10**7}
+SHORT_SCALES |= dict.fromkeys(["b", "bn", "bil", "bln"], 10**9)
+SHORT_SCALES |= dict.fromkeys(["t", "tn", "trn"], 10**12)
+CURRENCY = r"(?:(?:\b(?:US|[ACRS]|HK|NZ))?[$€£¥₹]|\b(?:USD|EUR|GBP|INR|JPY|CHF|Rs\.?))"
+MINUS = "-−–—‐‑‒﹣－"
+MOST_DIGITS = 1500  # A longer numeral is an expression, and its value is not worked out.
+
+_NEAR = 24  # The characters before a numeral that can say what it is.
+_CASED = r"A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"  # Scripts that put a space between a word and a number.
+_LINK = r"(?:\A|\b(?:is|was|were|be|of|to)\b|[=≈:|{\n])[ *]{0,4}"
+
+# What stands before a numeral.
+_SIGN = rf"""(?<![{_CASED}\d)%{MINUS[1:]}-])[{MINUS}] | \b(?i:negative)[ ] | [负負]"""
+_PREFIX = re.compile(
+    rf"""(?: (?P<sign>{_SIGN}) | (?P<minus>\b(?i:minus)[ ]) )?
+         (?: (?P<currency>{CURRENCY}) [ ]? )?
+         (?: (?P<bracket>\() [ ]? (?: (?P<inner_currency>{CURRENCY}) [ ]? )? )?
+         (?P<inner_sign>{_SIGN})? \Z""",
     re.VERBOSE,
 )
-_SIGN_AND_CURRENCY = re.compile(rf"(?<![\w)])[-−–] ?(?:{_CURRENCY}) ?(?=[0-9])")
-_CURRENCY_CODE = re.compile(r"\b(USD|EUR|GBP)(?=[0-9])")
-_SHORT_SCALE = re.compile(rf"((?:{_CURRENCY}) ?-?[0-9][0-9.,]{{0,40}}) ?(m|mn|mm|b)\b")
-_SCALE_OF = {"m": "million", "mn": "million", "mm": "million", "b": "billion"}
-_PERCENT = re.compile(r"(?i) ?(?:%|per ?cent\b)")
-_BEFORE = re.compile(
-    rf"(?i)[\s'\"~≈+]*(?:(?:about|approx\w*\.?|around) )?(?:{_CURRENCY}|[A-Z]{{3}} )?\s*"
+_OPENS_AMOUNT = re.compile(rf"(?i){_LINK}\Z")
+_CLOSES_AMOUNT = re.compile(r" ?\)(?! ?(?:[-+/×÷^=(]|\* ?[(\d]))")
+
+# What follows it.
+_EXPONENT = re.compile(rf"[eE]([+-]?\d{{1,3}})(?![\d{_CASED}])")
+_WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,20}|\d{1,100})"
+_BELOW = rf"[ ]?[/⁄][ ]?(?P<below>-?{_WHOLE})(?![\d/]|[.,]\d)"
+_DENOMINATOR = re.compile(_BELOW)
+_PARTS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6}
+_PARTS |= {"seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10}
+_PART = rf"[ -](?P<part>(?ai:{'|'.join(_PARTS)}))s?\b"
+_NAMED_DENOMINATOR = re.compile(_PART)
+_VULGAR = "[¼-¾⅐-⅞]"
+_FEW = {"a": 1, "one": 1, "two": 2, "three": 3}
+_MIXED = re.compile(
+    rf"""(?:[ ]and)? (?: [ ](?P<above>{_WHOLE}){_BELOW} | [ ]?(?P<vulgar>{_VULGAR}) )
+       | [ ]and[ ](?P<few>{"|".join(_FEW)}){_PART}""",
+    re.VERBOSE,
 )
-_AFTER = re.compile(r"[^\w\n]{0,3}(?:[^\W\d]+[^\w\n]{0,3}){0,3}")  # A unit.
-_WORKED = re.compile(r"(?s).*\n#### *(.+)")  # As in GSM8K.
-_VULGAR = re.compile(" ?([¼-¾⅐-⅞])")
-_MARKED = re.compile(r"[0-9][0-9.,]{0,40}[0-9]")
-_LONGEST = 200  # Characters of a cell that is one number.
+_ENDS_WORD = rf"(?![{_CASED}\d&]|-[{_CASED}])"
+_SCALE_WORD = rf"[ \u00a0-]{{0,2}}(?P<word>(?ai:{'|'.join(SCALES)}))s?(?![{_CASED}])"
+# Alone, a letter is more often a unit: `300 K` is a temperature, and `2m` a length.
+_SCALE = re.compile(rf"{_SCALE_WORD}|(?P<short>[kKMBT]|MM| ?(?:[bm]l?n|tr?n)){_ENDS_WORD}")
+_SCALE_OF_MONEY = re.compile(
+    rf"{_SCALE_WORD}|(?P<short> ?(?ai:{'|'.join(SHORT_SCALES)})){_ENDS_WORD}"
+)
+_PERCENT = re.compile(r"(?i)[ \u00a0]?(?:[%％]|per ?cent\b|percentage points?\b)")
+_ORDINAL = re.compile(r"(?i)(?:st|nd|rd|th)\b")
+
+# What tells its role.
+_NAME_BEFORE = re.compile(rf"(?:[{_CASED}]_?|\b[A-Z]+-)\Z")
+_NAME_AFTER = re.compile(rf"[{_CASED}]{{1,20}}\d|-[A-Z]\b")
+_JOINED_BEFORE = re.compile(r"(?:\d[:/.]|\d-\d{1,4}-)\Z")
+_JOINED_AFTER = re.compile(r"[:/.]\d|-\d{1,4}-\d|[xyzn]\b")
+_OPERAND = r"\d[\d.,]{0,30}"
+_ARGUMENT = (
+    rf"(?:\{{(?:[^{{}}]|\{{[^{{}}]{{0,50}}\}}){{0,99}}\}}|\([^()]{{0,50}}\)|\[\d\]|{_OPERAND})"
+)
+_OPERATION = r"""(?: \\(?!boxed|fbox)[A-Za-z]{2,20} | \b(?:sqrt|log|ln|exp)(?=\() | \bpi\b
+                   | [√∛π±^] | (?<=\d)[⁻⁰¹²³⁴-⁹] )"""
+_HAS_OPERATION = re.compile(r"[\\√∛π±^⁻⁰¹²³⁴-⁹]|sqrt|log|ln|exp|pi")
+_FORMULA = re.compile(
+    rf"""(?: (?<!\d){_OPERAND} [ ]? (?:[-+*/][ ]?)? ){{0,2}}
+         (?: {_OPERATION} (?:[ _]?{_ARGUMENT}){{0,3}} (?:[ ]?[-+*/][ ]?{_OPERAND})? )+""",
+    re.VERBOSE,
+)
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
+)
+_MONTH_BEFORE, _MONTH_AFTER = re.compile(rf"\b{_MONTH}\.? \Z"), re.compile(f" {_MONTH}")
+_COUNTS_THINGS = re.compile(r" (?!was|is|as|has)[a-z]+s\b")
+_YEAR = re.compile("1[5-9][0-9]{2}|20[0-9]{2}")
+_RECENT_YEAR = re.compile("(?:19|20)(?!00)[0-9]{2}")
+_BEFORE_YEAR = re.compile(rf"(?:\b(?i:in|since|until|year|fiscal)|{_MONTH}(?: \d\d?,)?) \Z")
+_BEFORE_PRONOUN = re.compile(r"(?i)\b(?:which|no|this|that|any|each|the|\w+est|right|correct) \Z")
+_AFTER_PRONOUN = re.compile(
+    r"(?i) (?:of|can|could|might|may|would|must|another|on each|per line)\b"
+)
 
 
 class Quantity(NamedTuple):
-    """A number, and whether a percent sign follows it. That of `20%` is 20."""
+    """A number in a text, with what belongs to it: a sign, a currency, a scale or a `%`."""
 
-    number: Fraction
-    is_percent: bool = False
+    start: int
+    end: int
+    numeral: Span  # Its digits or words alone: the `3.6` of `-$3.6 billion`.
+    number: Fraction  # With its sign and without its scale: -3.6. That of `20%` is 20.
+    places: int  # The decimals that it is written with.
+    scale: int = 1
+    unit: str = ""  # A currency, or `%`.
+    role: Role = "amount"
+    form: Form = "digits"
 
     @property
     def value(self) -> Fraction:
-        return self.number / 100 if self.is_percent else self.number
+        return self.number * self.scale
 
 
-def read_quantity(cell: str, decimal: str = "point") -> Quantity | None:
-    """Read a cell that holds one number and at most its unit, or a working that ends in one."""
-    cell = _WORKED.sub(r"\1", cell.strip()) if "\n####" in cell else cell.strip()
-    if len(cell) > _LONGEST:
+def find_quantities(text: str, notation: Notation = PLAIN) -> list[Quantity]:
+    """The quantities of a text, in order. The `one` of `no one` and `one of them` is none."""
+    formulas = [x.span() for x in _FORMULA.finditer(text)] if _HAS_OPERATION.search(text) else []
+    quantities: list[Quantity] = []
+    read_to = 0
+    for numeral in sorted(_numerals(text, notation)):
+        if numeral.start < read_to:  # It is a denominator or an exponent of the one before.
+            continue
+        quantity = _with_surroundings(text, _read_numeral(text, numeral), read_to)
+        formula = bisect_right(formulas, numeral.start, key=lambda span: span[0])
+        if formula and numeral.start < formulas[formula - 1][1]:
+            quantity = quantity._replace(role="expression")
+        quantities.append(quantity)
+        read_to = quantity.end
+    return quantities
+
+
+def _numerals(text: str, notation: Notation) -> Iterator[Written]:
+    """Every numeral in digits or words, and each sign such as `½`, in no order."""
+    yield from find_written(text, notation)
+    yield from (Written(*match.span(), match[0]) for match in re.finditer(_VULGAR, text))
+    for words in find_number_words(text):
+        is_pronoun = words.text.lower() == "one" and (
+            _AFTER_PRONOUN.match(text, words.end) or _before(_BEFORE_PRONOUN, text, words.start)
+        )
+        if not is_pronoun:
+            yield Written(words.start, words.end, words.text)
+
+
+def _read_numeral(text: str, numeral: Written) -> Quantity:
+    """Read a numeral, with any exponent or fraction that follows it."""
+    start, end, plain = numeral
+    form: Form = "words" if plain[0].isalpha() else "digits"
+    if len(plain) > MOST_DIGITS:
+        return Quantity(start, end, (start, end), Fraction(0), 0, role="expression")
+    if re.fullmatch(_VULGAR, plain):
+        return Quantity(start, end, (start, end), _vulgar_fraction(plain), 0, form="fraction")
+    decimal = value_of_words(plain) if form == "words" else Decimal(plain.replace(",", ""))
+    number, places = Fraction(decimal), max(-int(decimal.as_tuple().exponent), 0)
+    if form == "digits" and (exponent := _EXPONENT.match(text, end)):
+        form = "scientific" if 1 <= number < 10 else "digits"
+        number *= Fraction(10) ** int(exponent[1])
+        places, end = max(places - int(exponent[1]), 0), exponent.end()
+    elif not places and (fraction := _read_fraction(text, end, number, form)):
+        (number, end), form = fraction, "fraction"
+    return Quantity(start, end, (start, end), number, places, form=form)
+
+
+def _read_fraction(text: str, at: int, first: Fraction, form: Form) -> tuple[Fraction, int] | None:
+    """The value and end of the fraction that a whole number begins, as in `3/4` and `2 1/2`."""
+    if form == "words" and (named := _NAMED_DENOMINATOR.match(text, at)):
+        return first / _PARTS[named["part"].lower()], named.end()
+    if (stroke := _DENOMINATOR.match(text, at)) and (below := _whole(stroke["below"])):
+        return first / below, stroke.end()
+    if not (mixed := _MIXED.match(text, at)):
         return None
-    text = in_plain_writing(as_plain_numbers(cell, decimal))
-    if len(numbers := find_exact(text)) != 1:
-        return None
-    ((value, _, start, end),) = numbers
-    is_alone = _BEFORE.fullmatch(text, 0, start) and _AFTER.fullmatch(text, end)
-    if not (is_alone and isinstance(value, Fraction)):
-        return None
-    return Quantity(value, bool(_PERCENT.match(text, end)))
+    if mixed["vulgar"]:
+        return first + _vulgar_fraction(mixed["vulgar"]), mixed.end()
+    if mixed["few"]:
+        return first + Fraction(_FEW[mixed["few"]], _PARTS[mixed["part"].lower()]), mixed.end()
+    above, below = _whole(mixed["above"]), _whole(mixed["below"])
+    return (first + Fraction(above, below), mixed.end()) if above < below else None
 
 
-def as_plain_numbers(text: str, decimal: str = "point") -> str:
-    """Write an accountant's `(42)` as `-42`, `$2m` as `$2 million`, and decimal commas as points.
+def _with_surroundings(text: str, bare: Quantity, read_to: int) -> Quantity:
+    """Add a numeral's sign, currency, scale and percent sign, and tell its role."""
+    prefix = _PREFIX.search(text, max(bare.start - _NEAR, read_to), bare.start)
+    assert prefix  # Each of its parts is optional.
+    unit = prefix["currency"] or prefix["inner_currency"] or ""
+    scale, unit, end = _read_suffix(text, bare.end, unit)
+    start = prefix.start()
+    # The word `minus` mostly subtracts. It is a sign only where an amount is to be expected.
+    is_expected = bool(_before(_OPENS_AMOUNT, text, start))
+    is_negative = bool(prefix["sign"] or prefix["inner_sign"] or (prefix["minus"] and is_expected))
+    if prefix["minus"] and not is_expected:
+        start = prefix.end("minus")
+    if prefix["bracket"]:
+        closing = _CLOSES_AMOUNT.match(text, end)
+        if closing and (is_expected or prefix["currency"] or prefix["sign"]):  # As accountants do.
+            outer_scale, unit, end = _read_suffix(text, closing.end(), unit)
+            scale, is_negative = scale * outer_scale, True
+        else:
+            start = prefix.start("inner_currency") if prefix["inner_currency"] else bare.start
+            is_negative = bool(prefix["inner_sign"])
+    role = _role(text, bare, start, end, unit)
+    if role == "name":
+        return bare._replace(role=role)
+    if role == "ordinal":
+        end += len("th")
+    number = -bare.number if is_negative else bare.number
+    return bare._replace(start=start, end=end, number=number, scale=scale, unit=unit, role=role)
 
-    Brackets stay round a number that the text also has outside them, or that begins an item.
-    """
-    text = _VULGAR.sub(lambda x: f" {unicodedata.normalize('NFKC', x[1])}", text)
-    if decimal == "comma":
-        text = _MARKED.sub(_with_point, text)
-    text = _SHORT_SCALE.sub(lambda x: f"{x[1]} {_SCALE_OF[x[2]]}", _CURRENCY_CODE.sub(r"\1 ", text))
-    outside = {number.value for number in find_exact(_IN_BRACKETS.sub(" ", text))}
 
-    def negative(match: re.Match[str]) -> str:
-        is_repeated = any(number.value in outside for number in find_exact(match["number"]))
-        opens_line = text[max(match.start() - 1, 0) : match.start()] in ("", "\n")
-        is_item = opens_line and re.fullmatch(r"\([1-9]\)", match[0]) and outside
-        return match[0] if is_repeated or is_item else f"-{match['number']}"
-
-    return _SIGN_AND_CURRENCY.sub("-", _IN_BRACKETS.sub(negative, text))
+def _read_suffix(text: str, end: int, unit: str) -> tuple[int, str, int]:
+    """The scale that stands at `end`, the unit, and where both end."""
+    scale = 1
+    for _ in range(2):  # As in `3 hundred thousand`.
+        if found := (_SCALE_OF_MONEY if unit else _SCALE).match(text, end):
+            word = (found["word"] or found["short"]).strip().lower()
+            scale, end = scale * (SCALES | SHORT_SCALES)[word], found.end()
+    if percent := _PERCENT.match(text, end):
+        return scale, "%", percent.end()
+    return scale, unit, end
 
 
-def is_percentage(value: Fraction, text: str) -> bool:
-    """Whether a percent sign follows the last place where a text has this value."""
-    text = in_plain_writing(text)
-    ends = [number.end for number in find_exact(text) if number.value == value]
-    return bool(ends and _PERCENT.match(text, ends[-1]))
+def _role(text: str, bare: Quantity, start: int, end: int, unit: str) -> Role:
+    if bare.role != "amount" or bare.form == "words":
+        return "percentage" if unit == "%" and bare.form == "words" else bare.role
+    if start == bare.start and _before(_NAME_BEFORE, text, start):
+        return "name"
+    if not unit and _NAME_AFTER.match(text, bare.end):
+        return "name"
+    joined_after = _JOINED_AFTER.match(text, bare.end)
+    is_multiple = bare.places and text[bare.end : bare.end + 1] == "x"  # As in `1.5x`.
+    is_mid_date = _before(r"\d-\Z", text, start) and re.match(r"-\d", text[end : end + 2])
+    if _before(_JOINED_BEFORE, text, start) or (joined_after and not is_multiple) or is_mid_date:
+        return "expression"
+    if unit or (start, end) != bare.numeral or bare.form != "digits":
+        return "percentage" if unit == "%" else "amount"
+    return _role_of_bare_digits(text, bare)
 
 
-def _with_point(match: re.Match[str]) -> str:
-    if math.isnan(parse_number(match[0], "comma")):
-        return match[0]
-    return match[0].replace(".", "").replace(",", ".")
+def _role_of_bare_digits(text: str, bare: Quantity) -> Role:
+    start, end = bare.numeral
+    digits = text[start:end]
+    if digits.isdecimal() and _ORDINAL.match(text, end):
+        return "ordinal"
+    if _RECENT_YEAR.fullmatch(digits):
+        return "year"
+    if _COUNTS_THINGS.match(text, end):
+        return "amount"
+    if _YEAR.fullmatch(digits) and _before(_BEFORE_YEAR, text, start):
+        return "year"
+    is_by_month = _before(_MONTH_BEFORE, text, start) or _MONTH_AFTER.match(text, end)
+    return "day" if is_by_month and digits.isdecimal() and 1 <= bare.number <= 31 else "amount"
+
+
+def _before(pattern: re.Pattern[str] | str, text: str, place: int) -> re.Match[str] | None:
+    """Search the few characters before a place."""
+    return re.compile(pattern).search(text, max(place - _NEAR, 0), place)
+
+
+def _whole(digits: str) -> int:
+    return int(digits.replace(",", ""))
+
+
+def _vulgar_fraction(sign: str) -> Fraction:
+    return Fraction(unicodedata.normalize("NFKC", sign).replace("⁄", "/"))

@@ -13,9 +13,9 @@ from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import MOST_QUESTIONS, Item
+from numbench.text.accounts import as_plain_numbers, is_percentage, read_quantity
 from numbench.text.equations import parse_equation
 from numbench.text.exact import format_exact
-from numbench.text.quantities import as_plain_numbers, is_percentage, read_quantity
 
 _SPARE = ("train", "validation")
 
