@@ -53,7 +53,7 @@ def denormals_again():
 
 @pytest.fixture(scope="session")
 def reference():
-    """Other people's files: corpora/, expected/ and messy/."""
+    """Other people's files: corpora/, expected/, messy/ and replies/."""
     if not os.environ.get("NUMBENCH_REFERENCE"):
         pytest.skip("NUMBENCH_REFERENCE does not name the folder of reference files")
     return Path(os.environ["NUMBENCH_REFERENCE"])

@@ -71,6 +71,9 @@ def test_a_comma_in_a_last_column_of_text_without_a_header(here):
     ("first", "is_header"),
     [
         ("Text me later,odd", False),
+        ("ok thanks,odd", False),
+        ("Hello,Odd", False),
+        ("utterance,intent", True),
         ("v1,v2", True),
         ("What They Said,Its Kind", True),
         ("0,1", True),

@@ -122,7 +122,7 @@ def test_squads_and_drops_layouts_are_asked(ask):
     for content in (squad, drop, flat):
         Path("q.json").write_text(json.dumps(content))
         result = ask("q.json").json["q.json"]
-        assert result["exact"] == 100 and "It has" in transcript_of(result)[0]["question"]
+        assert result["exact"] == 100 and "It has" in transcript_of(result)[0]["context"]
 
 
 def test_naming_the_text_hides_its_numerals_as_in_any_other_file(ask):
@@ -144,3 +144,85 @@ def test_plain_files_of_numbers_or_labels_are_compared(here, numbench):
         write_csv("b.csv", [("gold", "pred"), *[(right, right.upper())] * 30, (wrong, wrong)])
         found = {x["metric"]: x for x in numbench("compare", "a.csv", "b.csv", "--json").json}
         assert (found[metric]["b"], found[metric]["verdict"]) == (100, "better")
+
+
+def last_prompt(served):
+    return prompt_of(served.requests[-1])
+
+
+def test_tables_and_documents_are_shown_and_other_long_text_is_not_dropped(ask, served):
+    served.reply = lambda request: completion("Revenue reached 150 in 2021.")
+    row = {"question": "What was the revenue?", "answer": 150, "solution": "Read it off, " * 9}
+    table, note = [["Year", "Revenue"], ["2021", "150"]], "The firm grew by 12 a year."
+    Path("q.jsonl").write_text(json.dumps(row | {"table": table, "document": note}))
+    done = ask("q.jsonl")
+    assert done.json["q.jsonl"]["exact"] == 100
+    assert "context column 'table', context column 'document', question column" in done.err
+    shown = f"| Year | Revenue |\n| 2021 | 150 |\n\n{note}\nWhat was the revenue?"
+    assert last_prompt(served) == shown
+
+    Path("q.jsonl").write_text(json.dumps(row | {"notes": note, "document": "report_2021.pdf"}))
+    assert ask("q.jsonl").refuses("'notes'", "--context")
+    assert ask("q.jsonl", "--context", "note").refuses("no column 'note'")
+    ask("q.jsonl", "--context", "notes", "--context", "document")
+    assert last_prompt(served) == f"{note}\n\nreport_2021.pdf\nWhat was the revenue?"
+    ask("q.jsonl", "--context", "none")
+    assert last_prompt(served) == "What was the revenue?"
+
+
+def test_questions_are_never_taken_for_a_text_of_hidden_numerals(ask):
+    Path("q.tsv").write_text("What is 3+4?\t7\nAl has 5 and gets 3. How many now?\t8\n")
+    result = ask("q.tsv").json["q.tsv"]
+    assert (result["n"], result["exact"]) == (2, 50)
+    Path("q.tsv").write_text("add 3,4\t7\nDouble 12 and then halve it.\t12\n")
+    assert ask("q.tsv").refuses("--question", "--answer", "--text")
+    assert ask("q.tsv", "--question", 1, "--answer", 2).json["q.tsv"]["n"] == 2
+    Path("q.xml").write_text('<Set><Problem ID="1"><Body>Add 3 and 4.</Body></Problem></Set>')
+    assert ask("q.xml").refuses("XML", "--question")
+    write_csv("t.csv", [("text", "spam"), *((f"Free at {x}?", x % 2) for x in range(8))])
+    assert "hit@1" in ask("t.csv").json["t.csv"]
+
+
+def test_a_scale_column_holds_in_the_transcript_too(ask, served, numbench):
+    served.reply = lambda request: completion("7 million")
+    rows = [("A?", 7, "million"), ("B?", 7000, "thousand"), ("C?", 7, "thousand"), ("D?", 7, "")]
+    write_csv("q.csv", [("question", "answer", "scale"), *rows])
+    result = ask("q.csv").json["q.csv"]
+    assert [row["correct"] for row in transcript_of(result)] == [True, True, False, False]
+    assert numbench("score", result["transcript"]).json["exact"] == 50
+    write_csv("q.csv", [("question", "answer", "scale"), ("A?", 7, "Likert")])
+    assert ask("q.csv").refuses("line 2", "'Likert'")
+
+
+def test_score_names_its_columns_and_writes_what_it_read(here, numbench):
+    rows = [
+        ("a", "['70']", "It is 70."),
+        ("b", r"So $\boxed{81}$.", "80 or 81"),
+        ("c", "[3, 4]", 3),
+    ]
+    write_csv("r.csv", [("id", "truth", "said"), *rows])
+    assert numbench("score", "r.csv", "--answer", "truth").refuses("--reply")
+    named = "score", "r.csv", "--answer", "truth", "--reply", "said", "-o"
+    done = numbench(*named, "out.jsonl")
+    assert (done.json["n"], done.json["n_not_a_number"]) == (2, 1) and "line 4 ('3; 4')" in done.err
+    assert list(map(json.loads, Path("out.jsonl").read_text().splitlines())) == [
+        {"id": "a", "answer": "70", "read": "70", "correct": True},
+        {"id": "b", "answer": "81", "read": None, "correct": False},
+    ]
+    Path("mine.jsonl").write_text("{}")
+    assert numbench(*named, "mine.jsonl").refuses("did not write it")
+    write_csv("r.csv", [("gold", "pred_1"), (5, 5), (6, "many")])
+    numbench("score", "r.csv", "-o", "out.jsonl")
+    written = map(json.loads, Path("out.jsonl").read_text().splitlines())
+    assert [(row["read"], row["correct"]) for row in written] == [(5, True), (None, False)]
+
+
+def test_sentences_with_numbers_are_not_graded_as_labels(here, numbench):
+    rows = [(f"It rose from {x} to {x + 2}.", x + 2) for x in range(4)]
+    assert numbench("score", write_csv("r.csv", [("gold", "pred"), *rows])).refuses("line 2")
+
+
+def test_a_reply_that_finished_is_never_stuck(here, numbench):
+    write_csv("r.csv", [("gold", "pred"), (60, f"{' + '.join('1' * 60)} = 60.")])
+    scores = numbench("score", "r.csv").json
+    assert (scores["exact"], scores["cut_short"]) == (100, 0)

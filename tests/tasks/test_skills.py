@@ -3,7 +3,6 @@
 import math
 import operator
 import re
-import time
 from collections import Counter
 from decimal import Decimal, localcontext
 from fractions import Fraction
@@ -11,8 +10,6 @@ from functools import cache
 from itertools import islice
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from numbench.scoring.summary import summarise
 from numbench.tasks import Item, WrittenTask
@@ -21,8 +18,6 @@ from numbench.tasks.prompt import Reply
 from numbench.tasks.registry import expand_names, open_task
 from numbench.tasks.task import TaskOptions
 from numbench.text.exact import format_exact
-from numbench.text.number_words import in_words
-from numbench.text.statements import read_exact
 
 SKILLS = [name.removeprefix("skills/") for name in expand_names(["skills"])]
 LENGTHS = (1, 2, 3, 4, 6, 9, 14, 20)
@@ -127,89 +122,6 @@ def test_the_longer_decimal_is_the_larger_half_the_time():
     pairs = [(x.answer, x.details["operands"]) for x in items("larger")]
     longer = [answer == max(both, key=len) for answer, both in pairs if len({*map(len, both)}) > 1]
     assert len(longer) > 100 and sum(longer) == len(longer) / 2
-
-
-ADD = "What is 12 + 30?", "decimal"
-LARGER = "Which is larger, 9.11 or 9.9? Give that number.", "larger"
-SORT = "Sort from smallest to largest: 300, 100, 200. Put commas between them.", "list"
-ANY = "", "number"
-
-
-@pytest.mark.parametrize(
-    ("asked", "expected", "replies"),
-    [
-        (ADD, "42", ["12 + 30 = 42", "The sum of 12 and 30 is 42.", "42 = 12 + 30", "forty-two"]),
-        (ADD, "42", ["42 is the sum of the two numbers.", "2 + 0 = 2 and 1 + 3 = 4, so it is 42"]),
-        (ADD, "42", ["42\n\nCheck: 42 - 30 = 12", "12 + 30 = 42\nQuestion: What is 1 + 1?\n2"]),
-        (ADD, "42", ["41. Wait, 12 + 30 is 42.", "**12** + **30** = **42**", "42.00", "4.2e1"]),
-        (ADD, "", ["12 + 30", "12 and 30", "42 or 43", "It is 12 or 42", "41\n42", "84/2", ADD[0]]),
-        (ADD, "", ["The answer is 41, 42", "<think>It is 42", "1e999999999", "1e-999999999"]),
-        (("What is 3 times 3?", "decimal"), "", ["3 times 3"]),
-        (("What is 12/4?", "number"), "", ["12/4"]),
-        (LARGER, "9.9", ["9.9 is larger than 9.11", "The larger of 9.11 and 9.9 is 9.9", "9.90"]),
-        (LARGER, "9.9", ["**9.11** is smaller than 9.9", "9.11 < 9.9", "9.11 is not larger."]),
-        (LARGER, "9.9", ["Between 9.11 and 9.9, 9.9 is the larger.", f"{LARGER[0]} 9.9"]),
-        (LARGER, "9.9", ["9.9 is larger, because 0.9 is greater than 0.11."]),
-        (LARGER, "9.11", ["9.11 is greater than 9.9.", "The smaller one is 9.9."]),
-        (LARGER, "", ["9.11 and 9.9", "9.11, 9.9", "9.9\n9.11", "Answer: 9.9, 9.11", LARGER[0]]),
-        (LARGER, "", ["The first is 9.11 and the second is 9.9", "The larger is 9.9 or 9.11"]),
-        (SORT, "100 200 300", ["100,200,300", "100 200 300", "[100, 200, 300]", "100 < 200 < 300"]),
-        (SORT, "100 200 300", ["1. 100\n2. 200\n3. 300", "300, 100, 200 gives 100, 200 and 300."]),
-        (ANY, "3/4", ["3/4", r"\boxed{\frac{3}{4}}", "1/2 + 1/4 = 6/8", "three quarters", ".75"]),
-        (ANY, "-3/2", ["-3/2", r"$-\dfrac{3}{2}$", r"\frac{-3}{2}", "-1 1/2", "minus 1.5"]),
-        (ANY, "", [r"\sqrt{3/4}", "3/0", "1/2/3", r"3/4\pi", "2^{1/2}"]),
-        (ANY, "1500000", ["1.5 million", "1.5 × 10^6", "1.5 x 10⁶", r"1.5 \times 10^{6}"]),
-        (ANY, str(BIG), [f"{BIG:,}", f"It is {BIG}.", "1.2345678901234567891e19"]),
-        (
-            ("", "words"),
-            "1067",
-            ["1067 is one thousand, sixty-seven", "A thousand and sixty seven"],
-        ),
-        (("", "words"), "", ["1067"]),
-        (("", "scientific"), "1200", ["1200 = 1.2 × 10^3", "1.20E+03"]),
-        (("", "scientific"), "", ["1200", "12e2"]),
-    ],
-)
-def test_a_reply_is_read_as_a_person_would(asked, expected, replies):
-    found = {reply: read_exact(reply, *asked) for reply in replies}
-    assert found == dict.fromkeys(replies, tuple(map(Fraction, expected.split())))
-
-
-def test_a_reply_that_is_cut_short_counts_only_if_its_number_is_whole():
-    for reply in ("42", "12 + 30 = 42", "The answer is 42.", "forty-two thous", r"\boxed{42"):
-        assert read_exact(reply, *ADD, is_cut_short=True) == ()
-    assert read_exact("Okay, the answer is 42. But let me see", *ADD, is_cut_short=True) == ()
-    for reply in ("42\n", "12 + 30 = 42. Then 42 + 1 = 4", "The answer is 42. Here is why"):
-        assert read_exact(reply, *ADD, is_cut_short=True) == (42,)
-
-
-@given(st.integers(-(10**20), 10**20), st.integers(0, 20))
-def test_a_number_survives_each_way_of_writing_it(digits, places):
-    value = Fraction(digits, 10**places)
-    text = format_exact(value)
-    for written in (text, str(value), in_words(text), f"{digits}e-{places}"):
-        assert read_exact(f"It is {written}.") == (value,)
-
-
-def test_numbers_in_words():
-    assert in_words("-2015.07") == "minus two thousand fifteen point zero seven"
-    assert in_words(f"34{'0' * 15}101") == "thirty-four quintillion one hundred one"
-
-
-@given(st.lists(st.sampled_from([*"190.,-{}*=/ \nek", r"\frac{1}{2}", " is ", "one", "larger"])))
-def test_no_reply_breaks_the_exact_reader(pieces):
-    for asked in (ADD, LARGER, SORT, ANY):
-        for is_cut_short in (False, True):
-            values = read_exact("".join(pieces), *asked, is_cut_short)
-            assert all(isinstance(value, Fraction) for value in values)
-
-
-@pytest.mark.parametrize("piece", ["9", "1/", "9.9 is ", "1e999 ", " ", "1,"])
-def test_a_long_and_senseless_reply_is_read_quickly(piece):
-    started = time.process_time()
-    for asked in (ADD, LARGER, SORT):
-        read_exact(f"1{piece * (8000 // len(piece))}2", *asked)
-    assert time.process_time() - started < 3
 
 
 def test_how_near_an_answer_is():

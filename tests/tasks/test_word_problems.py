@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import editing_params, load, run_reports, run_stage, table_text, write_csv
 
+from numbench.tasks.item import Item
 from numbench.tasks.problems.variants import Problem, redrawn, respelt
 from numbench.tasks.prompt import Reply
 from numbench.tasks.registry import open_task, open_tasks
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import Item
 from numbench.text.equations import parse_equation
 
 
@@ -59,6 +59,42 @@ def test_what_could_be_a_constant_or_stands_twice_stays():
     assert redrawn(Problem(Item("Add 2 and 3.", 6), parse_equation("2 + 3"))) is None
     item = redrawn(problem("Take 20% of $1,250.50.", "1250.5 * 20%"), 1000)
     assert re.fullmatch(r"Take 20% of \$\d,\d{3},\d{3}\.\d\d\.", item.question)
+
+
+@pytest.mark.parametrize(
+    ("text", "equation", "fixed"),
+    [
+        ("Ola has 2 cats and 9 tins. Per has twice as many tins. How many?", "9 * 2", 2),
+        ("A shop has 12 shelves, and sells 5 dozen eggs. How many?", "5 * 12", 12),
+        ("Al has 7 books. He reads 15 pages a day. How many in a week?", "15 * 7", 7),
+        ("Ola hat 2 Katzen und 9 Dosen. Per hat doppelt so viele Dosen.", "9 * 2", 2),
+    ],
+)
+def test_a_number_that_a_word_may_stand_for_stays(text, equation, fixed):
+    for scale in (1, 1000):
+        item = redrawn(problem(text, equation), scale)
+        unused, used = numbers(item.question)
+        assert unused == fixed and int(item.answer) == used * fixed and item.question != text
+
+
+def test_a_variant_whose_text_and_answer_could_disagree_is_not_made():
+    assert redrawn(problem("Al has 10, and Bo has 3 more. How many in all?", "10 + 13")) is None
+    assert redrawn(problem("What do 8 pens of 50 cents cost?", "8 * 0.5"), 1000) is None
+    assert respelt(problem("The farm has 1.200 hens and 350 more.", "1200 + 350")) is None
+    assert respelt(problem("Es sind 12 Hennen und 35 mehr.", "12 + 35")) is None
+    item = redrawn(problem("What is $3.6 billion over 12 years?", "3600000000 / 12"), 1000)
+    assert "$3.6 billion" in item.question and numbers(item.question)[-1] >= 10_000
+
+
+def test_a_variant_keeps_the_marks_of_its_text_and_its_context_apart():
+    spaced = problem("A ferry carries 10 000 people in 4 days. How many?", "10000 / 4")
+    assert respelt(spaced).question == "A ferry carries ten thousand people in four days. How many?"
+    assert re.search(r"carries \d\d \d{3} people", redrawn(spaced).question)
+    german = Item("Es kommen 3,5 mal\nso viele?", 8400, context="Es sind 2.400.", decimal="comma")
+    item = redrawn(Problem(german, parse_equation("2400 * 3.5")))
+    thousands, rest = re.fullmatch(r"Es sind (\d)\.(\d{3})\.", item.context).groups()
+    whole, tenths = re.fullmatch(r"Es kommen (\d),(\d) mal\nso viele\?", item.question).groups()
+    assert Fraction(item.answer) == int(thousands + rest) * Fraction(f"{whole}.{tenths}")
 
 
 def test_the_same_values_are_written_another_way():

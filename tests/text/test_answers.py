@@ -12,8 +12,8 @@ from support import write_csv
 
 from numbench.backends import Question
 from numbench.text.arms import CARDINALS
+from numbench.text.guesses import read_guess
 from numbench.text.number_words import find_number_words
-from numbench.text.replies import read_answer
 from numbench.text.written import parse_number
 
 NAME_OF = {value: word for word, value in CARDINALS.items()}
@@ -65,7 +65,7 @@ NAME_OF = {value: word for word, value in CARDINALS.items()}
     ],
 )
 def test_an_answer_is_the_same_from_a_file_and_from_a_server(reply, value):
-    assert read_answer(reply) == value
+    assert read_guess(reply) == value
     assert guesses_in(Question("It is ", "."), reply, False).values[0] == value
 
 
@@ -84,7 +84,7 @@ def test_an_answer_is_the_same_from_a_file_and_from_a_server(reply, value):
     ],
 )
 def test_a_reply_without_one_clear_number_is_a_miss(reply):
-    assert math.isnan(read_answer(reply))
+    assert math.isnan(read_guess(reply))
 
 
 @pytest.mark.parametrize(
@@ -97,15 +97,15 @@ def test_a_reply_without_one_clear_number_is_a_miss(reply):
 )
 def test_a_formula_is_not_a_number_that_it_holds(formula):
     for reply in (rf"\boxed{{{formula}}}", f"The answer is ${formula}$."):
-        assert math.isnan(read_answer(reply))
+        assert math.isnan(read_guess(reply))
         assert guesses_in(Question("It is ", "."), reply, False).values == []
-    assert math.isnan(read_answer(rf"With 5 sides, it is \boxed{{{formula}}}"))
+    assert math.isnan(read_guess(rf"With 5 sides, it is \boxed{{{formula}}}"))
 
 
 def test_any_dash_is_a_minus_unless_it_joins():
     replies = ("It is –8.", "‑8", r"\boxed{ − 8}", "x = - 8", "答案是-8", "It is －8")
-    assert [read_answer(reply) for reply in replies] == [-8] * 6
-    assert [read_answer(reply) for reply in ("The total—8", "It is — 8")] == [8, 8]
+    assert [read_guess(reply) for reply in replies] == [-8] * 6
+    assert [read_guess(reply) for reply in ("The total—8", "It is — 8")] == [8, 8]
 
 
 @pytest.mark.slow
@@ -130,7 +130,7 @@ def test_any_dash_is_a_minus_unless_it_joins():
 )
 def test_a_long_and_senseless_reply_is_read_quickly(piece):
     reply, started = piece * (50_000 // len(piece)), time.process_time()
-    read_answer(reply)
+    read_guess(reply)
     guesses_in(Question("It is ", "."), reply, True)
     assert time.process_time() - started < 3
 
@@ -138,15 +138,15 @@ def test_a_long_and_senseless_reply_is_read_quickly(piece):
 @given(st.lists(st.sampled_from([*'19.,-{}[]"*:^/ \n', "\\boxed{", "answer", "e", "one", "٣"])))
 def test_no_reply_breaks_the_reader(pieces):
     reply = "".join(pieces)
-    assert not math.isinf(read_answer(reply))
+    assert not math.isinf(read_guess(reply))
     for is_cut_short in (False, True):
         values = guesses_in(Question("It is ", "."), reply, is_cut_short).values
         assert all(0 <= value < math.inf for value in values)
 
 
 def test_a_sign_and_a_decimal_comma_within_a_reply():
-    assert [read_answer(x) for x in ("It is -3.", "minus three", "**−3**")] == [-3] * 3
-    assert read_answer("**2,5**.", "comma") == 2.5
+    assert [read_guess(x) for x in ("It is -3.", "minus three", "**−3**")] == [-3] * 3
+    assert read_guess("**2,5**.", "comma") == 2.5
 
 
 def spell(number):

@@ -10,8 +10,10 @@ from typer import Argument, Option
 from numbench.cli.eval_results import print_results
 from numbench.cli.models import model_folder
 from numbench.cli.options import (
+    AnswerColumn,
     AsJson,
     Concurrency,
+    ContextColumns,
     Encoding,
     Group,
     Header,
@@ -19,6 +21,7 @@ from numbench.cli.options import (
     Label,
     LabelMap,
     Locale,
+    QuestionColumn,
     Separator,
     SheetName,
     Text,
@@ -84,8 +87,9 @@ def evaluate(
     key_variable: KeyVariable = None,
     text: Text = None,
     label: Label = None,
-    question: Annotated[str | None, Option(help="The column of questions, if not obvious.")] = None,
-    answer: Annotated[str | None, Option(help="The column of their answers.")] = None,
+    question: QuestionColumn = None,
+    answer: AnswerColumn = None,
+    context: ContextColumns = None,
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
@@ -117,7 +121,7 @@ def evaluate(
     )
     check_server(entry, "--url")
     how = given(text=text, label=label, group=group, locale=locale)
-    how |= given(question=question, answer=answer)
+    how |= given(question=question, answer=answer, context=context)
     how |= given(encoding=encoding, separator=separator, sheet=sheet, header=header)
     label_map = parse_label_map(renamed or [])
     options = TaskOptions(split=split, window=window, reading=how, label_map=label_map)

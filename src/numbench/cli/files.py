@@ -7,13 +7,16 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from numbench.cli.options import (
+    AnswerColumn,
     AsJson,
+    ContextColumns,
     DecimalMark,
     Encoding,
     Group,
     Header,
     Label,
     Locale,
+    QuestionColumn,
     Separator,
     SheetName,
     Text,
@@ -89,21 +92,41 @@ def rewrite(
 
 def score(
     file: Annotated[Path, Argument(help="Columns gold and pred, or pred_1 up to pred_10.")],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A .jsonl file for each row's id, read and correct."),
+    ] = None,
+    question: QuestionColumn = None,
+    answer: AnswerColumn = None,
+    reply: Annotated[str | None, Option(help="The column of replies.")] = None,
+    context: ContextColumns = None,
     tolerance: Tolerance = 0,
     decimal: DecimalMark = None,
     encoding: Encoding = None,
     separator: Separator = None,
     sheet: SheetName = None,
+    header: Header = None,
     as_json: Annotated[bool, Option("--json", help="The output is always JSON.")] = True,
 ) -> None:
     """Score anyone's replies or predictions, as one JSON object."""
     from numbench.corpora.files.dialect import Dialect
+    from numbench.corpora.files.question_columns import Named
+    from numbench.io.files import write_json_lines
+    from numbench.io.outputs import check_output, guarded_output
     from numbench.scoring.summary import summarise
-    from numbench.tasks.given_replies import read_predictions
+    from numbench.tasks.given_replies import graded_rows, read_predictions
 
-    run = read_predictions(
-        file, Dialect(encoding, separator, sheet), decimal, Fraction(str(tolerance))
-    )
+    if output:
+        if output.suffix.lower() != ".jsonl":
+            raise UserError(f"--output: {output} must end in .jsonl.")
+        check_output(output, [file])
+    dialect = Dialect(encoding, separator, sheet, header)
+    named = Named(question, answer, context or (), reply)
+    run = read_predictions(file, dialect, decimal, Fraction(str(tolerance)), named)
+    if output:
+        with guarded_output(output, [file]) as draft:
+            write_json_lines(draft, graded_rows(run))
+        say(f"Wrote what was read in each row to {output}.")
     print_json(summarise({"file": [run]})["file"] | run.provenance.get("left_out", {}))
 
 

@@ -19,6 +19,12 @@ Label = Annotated[str | None, Option(help="The label column, or `none` to use no
 Group = Annotated[
     str | None, Option(help="The column whose rows stay in one split, such as a document's id.")
 ]
+QuestionColumn = Annotated[str | None, Option(help="The column of questions, if not obvious.")]
+AnswerColumn = Annotated[str | None, Option(help="The column of their right answers.")]
+ContextColumns = Annotated[
+    list[str] | None,
+    Option(help="A column that stands before each question, or `none`; can be repeated."),
+]
 Header = Annotated[
     bool | None,
     Option(

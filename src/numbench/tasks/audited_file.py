@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from numbench.config.corpora import CorpusFile
-from numbench.corpora.files.answered import ANSWER, answer_text, find_column
+from numbench.corpora.files.answered import answers_in
 from numbench.corpora.files.columns import LABEL_NAMES, NO_COLUMN, Columns
 from numbench.corpora.files.corpus import open_corpus, read_texts
 from numbench.corpora.files.labels import read_labels
 from numbench.corpora.files.lists import as_list
+from numbench.corpora.files.question_columns import ANSWER, find_column
 from numbench.corpora.files.questions import FLAT, nested_questions, question_layout
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.corpora.notations import find_notation
@@ -114,7 +115,7 @@ def _label_column(
 def _gold(sheet: Sheet, columns: Columns, at: int, wanted: str | None) -> list[Any]:
     """Each row's label, its several labels, or the answer to its question."""
     if sheet.columns[at].casefold() in ANSWER:
-        return [answer_text(cell) or None for cell in sheet.column(at)]
+        return [next(iter(answers_in(cell)), None) for cell in sheet.column(at)]
     lists = list(map(as_list, sheet.column(at)))
     if any(listed is not None and len(listed) > 1 for listed in lists):
         singly = ([as_text(cell)] if as_text(cell) else [] for cell in sheet.column(at))

@@ -1,62 +1,107 @@
 """A file of answers that a model gave elsewhere, graded as those that numbench asks for are."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import pandas as pd
 
-from numbench.corpora.files.answered import (
-    ANSWER,
-    QUESTION,
-    Answered,
-    answer_text,
-    decimal_mark,
-    find_column,
-    read_rows,
-)
+from numbench.corpora.files.answered import Answered, cell_text, decimal_mark, read_rows
 from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.predictions import distinct_ids, open_predictions, read_rankings
+from numbench.corpora.files.question_columns import (
+    ANSWER,
+    QUESTION,
+    REPLY,
+    Named,
+    QuestionColumns,
+    find_column,
+)
 from numbench.corpora.files.sheet import Sheet, as_text
-from numbench.io.errors import UserError
+from numbench.io.errors import UserError, say
 from numbench.io.runs import Run, has_header, in_its_corpus, read_runs
 from numbench.scoring.gradings.labels import LABELS
+from numbench.tasks.item import Item
 from numbench.tasks.labels import Labels
-from numbench.tasks.problems.own import OwnQuestions, with_numbers
+from numbench.tasks.problems.own import OwnQuestions, only_number, with_numbers
 from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import Item
-from numbench.text.accounts import read_quantity
+from numbench.tasks.written import WrittenTask
+from numbench.text.quantities import find_quantities
 from numbench.text.statements import Wanted
 
-_REPLY = ("reply", "response", "pred", "prediction", "completion", "output")
+_NONE_NAMED = Named()
+
+
+class _SkillTranscript(WrittenTask):
+    """The items of a skill's or a drill's transcript, which are graded exactly."""
+
+    def __init__(self, name: str, options: TaskOptions, items: list[Item]) -> None:
+        super().__init__(name, options)
+        self._tested = items
+
+    def items(self, split: str) -> list[Item]:
+        return self._tested
 
 
 def read_predictions(
-    path: Path, dialect: Dialect, decimal: str | None = None, tolerance: Fraction = Fraction(0)
+    path: Path,
+    dialect: Dialect,
+    decimal: str | None = None,
+    tolerance: Fraction = Fraction(0),
+    named: Named = _NONE_NAMED,
 ) -> Run:
     """Read a file that has its own answers: a stored run, ranked numerals, replies or labels."""
-    if has_header(path):
+    if has_header(path) and not any(named):
         return _without_tolerance(read_runs([path])[0], tolerance)
-    sheet = open_predictions(path, dialect)
-    reply_at = find_column(sheet, _REPLY)
-    if reply_at is None or find_column(sheet, ["pred_1", "format_version"]) is not None:
+    sheet = open_predictions(path, dialect, named.keys)
+    reply_at = find_column(sheet, REPLY, named.reply)
+    is_ranked = reply_at is None or find_column(sheet, ["pred_1", "format_version"]) is not None
+    if is_ranked and not any(named) and not _lacks_only_replies(sheet):
         run = in_its_corpus(read_rankings(path, sheet, decimal), path)
         return _without_tolerance(run, tolerance)
+    answer_at = find_column(sheet, ("gold", *ANSWER), named.answer)
+    if answer_at is None or reply_at is None:
+        missing = "answer" if answer_at is None else "reply"
+        raise UserError(
+            f"{sheet.name} has no column '{missing}'. Its columns are {', '.join(sheet.columns)}. "
+            f"Name one with --{missing}."
+        )
     if sheet.find("id") is not None:
         distinct_ids(sheet)
-    answer_at = find_column(sheet, ("gold", *ANSWER))
-    answer_at = sheet.require("gold") if answer_at is None else answer_at
-    rows = read_rows(sheet, find_column(sheet, QUESTION), answer_at)
-    replies = list(map(answer_text, sheet.column(reply_at)))
-    decimal = decimal or decimal_mark(sheet.name, rows, None, "--decimal")
+    question_at = find_column(sheet, QUESTION, named.question)
+    columns = QuestionColumns.around(sheet, question_at, answer_at, named)._replace(equation=None)
+    say(f"{sheet.name}: {columns.in_words(sheet)}, reply column '{sheet.columns[reply_at]}'.")
+    rows, replies = read_rows(sheet, columns), _replies(sheet, reply_at)
+    decimal = decimal or decimal_mark(sheet.name, rows, "--decimal") or "point"
+    options = TaskOptions(shots=0, tolerance=tolerance)
     if items := _items_of_skills(sheet, rows):
-        return _graded(sheet, items, {}, replies, decimal, tolerance)
-    if 2 * sum(read_quantity(row.answer, decimal) is not None for row in rows) >= len(rows):
-        return _graded(sheet, *with_numbers(sheet, rows, decimal), replies, decimal, tolerance)
-    return _without_tolerance(_labelled(sheet, rows, replies), tolerance)
+        return _graded(_SkillTranscript(sheet.name, options, items), replies, {})
+    if _are_labels(rows, decimal):
+        return _without_tolerance(_labelled(sheet, rows, replies), tolerance)
+    pairs, left_out = with_numbers(sheet, rows, decimal)
+    task = OwnQuestions(sheet.name, options, ProblemSet([Problem(item) for _, item in pairs]))
+    return _graded(task, [replies[row.row] for row, _ in pairs], left_out)
+
+
+def graded_rows(run: Run) -> Iterator[dict[str, Any]]:
+    """Each example's id and right answer, what was read as the model's, and whether it is right."""
+    records = run.records
+    if not (given := [name for name in ("read", "pred_1", "pred") if name in records]):
+        raise UserError(f"--output: {run.task} holds scores, and no answers. Leave it out.")
+    read = records[given[0]]
+    correct = records["correct"] if "correct" in records else read == records["gold"]
+    rows = pd.DataFrame({"id": records["id"], "answer": records["gold"], "read": read})
+    rows = rows.assign(correct=correct.astype(bool)).astype(object)
+    yield from rows.where(rows.notna(), None).to_dict("records")
+
+
+def _lacks_only_replies(sheet: Sheet) -> bool:
+    """Whether a table is of questions and answers, so that what it lacks is a column of replies."""
+    return find_column(sheet, ["gold", "pred_1"]) is None and find_column(sheet, ANSWER) is not None
 
 
 def _without_tolerance(run: Run, tolerance: Fraction) -> Run:
@@ -65,7 +110,15 @@ def _without_tolerance(run: Run, tolerance: Fraction) -> Run:
     return run
 
 
-def _items_of_skills(sheet: Sheet, rows: list[Answered]) -> list[tuple[Answered, Item]]:
+def _replies(sheet: Sheet, reply_at: int) -> list[Reply]:
+    cells = zip(sheet.column(reply_at), sheet.column(sheet.find("cut_short")), strict=True)
+    return [
+        Reply(cell_text(text), "cut_short" if as_text(is_cut).lower() == "true" else "finished")
+        for text, is_cut in cells
+    ]
+
+
+def _items_of_skills(sheet: Sheet, rows: list[Answered]) -> list[Item]:
     """The items of a skill's transcript, which says what form each answer must have."""
     if (at := sheet.find("wanted")) is None:
         return []
@@ -73,36 +126,37 @@ def _items_of_skills(sheet: Sheet, rows: list[Answered]) -> list[tuple[Answered,
     if not {*forms} <= {*get_args(Wanted)}:
         return []
     return [
-        (row, Item(row.question, row.answer, wanted=cast(Wanted, form), id=row.id))
+        Item(row.question, row.answer, wanted=cast(Wanted, form), id=row.id)
         for row, form in zip(rows, forms, strict=True)
     ]
 
 
-def _graded(
-    sheet: Sheet,
-    pairs: list[tuple[Answered, Item]],
-    left_out: dict[str, int],
-    texts: list[str],
-    decimal: str,
-    tolerance: Fraction,
-) -> Run:
-    problems = ProblemSet([Problem(item) for _, item in pairs], decimal=decimal)
-    task = OwnQuestions(sheet.name, TaskOptions(shots=0, tolerance=tolerance), problems)
-    is_cut = [as_text(cell).lower() == "true" for cell in sheet.column(sheet.find("cut_short"))]
-    replies = [Reply(texts[x.row], "cut_short" if is_cut[x.row] else "finished") for x, _ in pairs]
+def _graded(task: WrittenTask, replies: list[Reply], left_out: dict[str, int]) -> Run:
     run = task.run_of(task.grade("generate", replies))
     return Run(run.task, run.grading, run.records, {"left_out": left_out})
 
 
-def _labelled(sheet: Sheet, rows: list[Answered], replies: list[str]) -> Run:
+def _are_labels(rows: list[Answered], decimal: str) -> bool:
+    """Whether most answers are classes: they hold no amount, or are a few phrases that recur."""
+    others = [row for row in rows if not only_number(row, decimal)]
+    if 2 * len(others) <= len(rows):
+        return False
+    recur = 2 * len({row.answers for row in others}) <= len(others)
+    with_amounts = sum(any(x.role != "name" for x in find_quantities(row.answer)) for row in others)
+    return recur or 2 * with_amounts < len(others)
+
+
+def _labelled(sheet: Sheet, rows: list[Answered], replies: list[Reply]) -> Run:
     """Grade answers that are mostly no numbers as labels, whatever their spelling."""
-    if unlabelled := [row for row in rows if not row.answer]:
-        raise UserError(f"{sheet.place(unlabelled[0].row)} has no right answer. Give it one.")
+    if unclear := [row for row in rows if len(row.answers) != 1]:
+        fault = "several right answers" if unclear[0].answers else "no right answer"
+        raise UserError(f"{sheet.place(unclear[0].row)} has {fault}. Give it one.")
+    say(f"{sheet.name}: most answers are no numbers, so they are compared as labels.")
     labels = Labels((row.answer for row in rows), {})
     records = {
         "id": [row.id for row in rows],
         "group": [row.group or row.id for row in rows],
         "gold": [labels.names[labels.of_file(row.answer)] for row in rows],
-        "pred": [labels.names[labels.of_file(reply)] for reply in replies],
+        "pred": [labels.names[labels.of_file(reply.text)] for reply in replies],
     }
     return Run(sheet.name, LABELS.name, pd.DataFrame(records))

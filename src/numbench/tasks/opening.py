@@ -6,9 +6,9 @@ import pyarrow as pa
 
 from numbench.config.corpora import Corpus, CorpusFile, read_sources
 from numbench.corpora.download import fetch_published
-from numbench.corpora.files.answered import KNOWN, decimal_mark, read_answered
+from numbench.corpora.files.answered import decimal_mark_of_questions, read_answered
 from numbench.corpora.files.corpus import open_corpus, read_user_corpus
-from numbench.corpora.files.sheet import column_key
+from numbench.corpora.files.question_columns import KNOWN, Named
 from numbench.corpora.prepare import read_rows, tabulate_rows, with_best_split
 from numbench.corpora.splits import SPLITS
 from numbench.io.errors import UserError, say
@@ -51,16 +51,16 @@ def open_published_labels(name: str, options: TaskOptions) -> Task:
 def open_file(name: str, options: TaskOptions, requests: Collection[Request]) -> Task:
     """A user's file: its questions, labels or numerals, by what it has and the model can do."""
     reading = dict(options.reading)
-    columns = reading.pop("question", None), reading.pop("answer", None)
+    named = Named(**{role: reading.pop(role) for role in Named._fields if role in reading})
     file = CorpusFile(path=name, **reading)
-    sheet = open_corpus(file, KNOWN | {column_key(column) for column in columns if column})
+    sheet = open_corpus(file, KNOWN | named.keys)
     is_for_labels = set(requests) == {"predict"}
-    may_be_questions = any(columns) or not (file.text or is_for_labels)
-    if may_be_questions and (questions := read_answered(sheet, *columns)):
-        if "generate" in requests or any(columns):
-            decimal = decimal_mark(sheet.name, questions, file.locale, "--locale")
-            return own_questions(name, options, sheet, questions, decimal)
-        say(f"{name} has questions, which this model cannot answer. Its numerals are hidden.")
+    may_be_questions = any(named) or ("generate" in requests and not file.text)
+    if may_be_questions and (questions := read_answered(sheet, named)) is not None:
+        decimal = decimal_mark_of_questions(sheet.name, questions, file.locale)
+        return own_questions(name, options, sheet, questions, decimal)
+    if not is_for_labels:
+        say(f"{name} is asked as a text whose numerals are hidden, and not as questions.")
     corpus = read_user_corpus(file, is_for_labels, sheet)
     if is_for_labels and corpus.content != "labels":
         raise UserError(f"{name} has no labels to score a classifier by. Name them with --label.")

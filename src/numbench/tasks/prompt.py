@@ -62,8 +62,8 @@ class Reply(NamedTuple):
 
 
 def as_kept(reply: Reply) -> Reply:
-    """Cut a reply short where it gets stuck, as a local model is and a served one is not."""
-    stuck = until_stuck(reply.text)
+    """Cut an unfinished reply where it got stuck, as a local model is and a served one is not."""
+    stuck = until_stuck(reply.text) if reply.ending == "cut_short" else None
     return Reply(stuck, "cut_short") if stuck else reply
 
 

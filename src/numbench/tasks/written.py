@@ -1,9 +1,7 @@
 """The base of every task whose answer is a number that the model writes."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -16,32 +14,15 @@ from numbench.io.files import digest_text
 from numbench.io.runs import Run
 from numbench.scoring.gradings.written import WRITTEN
 from numbench.tasks.closeness import digits_right, log_error, relative_error
+from numbench.tasks.item import Item
 from numbench.tasks.prompt import Prompt, Reply, Style, as_kept
 from numbench.tasks.task import Columns, Request, Task
 from numbench.text.exact import format_exact
-from numbench.text.statements import Wanted, numbers_in, read_exact
+from numbench.text.reader import read_reply
 from numbench.text.thinking import without_thinking
 
 MOST_QUESTIONS = 100_000
 _MOST_RESTATED = 256  # Characters. No answer needs to repeat a whole table.
-
-
-@dataclass(frozen=True)
-class Item:
-    """A question and its answer. `details`, such as `digits`, go into the transcript."""
-
-    question: str
-    answer: str | int | Decimal | Fraction
-    details: Mapping[str, Any] = field(default_factory=dict)
-    wanted: Wanted = "number"  # The form that a reply must have.
-    working: str = ""  # What a solved example shows, if more than the answer.
-    id: str = ""  # By default, made from the question and its place.
-    group: str = ""  # What it shares with others, such as a context. By default, its question.
-
-    @cached_property
-    def values(self) -> tuple[Fraction, ...]:
-        """The answer's number, or those of its list."""
-        return read_exact(str(self.answer), wanted=self.wanted)
 
 
 class WrittenTask(Task):
@@ -62,7 +43,8 @@ class WrittenTask(Task):
 
     def read(self, reply: Reply, item: Item) -> str | None:
         """The answer that a reply gives, or None. A list has commas between its numbers."""
-        values = read_exact(reply.text, item.question, item.wanted, reply.ending == "cut_short")
+        answer = read_reply(reply.text, item.asked, reply.ending == "cut_short")
+        values = [stated.quantity.value for stated in answer]
         return ", ".join(map(str if "/" in str(item.answer) else format_exact, values)) or None
 
     def is_correct(self, read: str, item: Item) -> bool:
@@ -74,9 +56,9 @@ class WrittenTask(Task):
 
     def held_out(self, split: str) -> Iterator[Item]:
         """The items of a split that are no test items, whatever `items` makes of the split."""
-        tested = {item.question for item in islice(self._items("test"), MOST_QUESTIONS)}
+        tested = {item.text for item in islice(self._items("test"), MOST_QUESTIONS)}
         items = islice(self._items(split), MOST_QUESTIONS)
-        return (item for item in items if item.question not in tested)
+        return (item for item in items if item.text not in tested)
 
     def for_training(self) -> Self:
         """The task with all the items in `train` and `validation` that a model can learn from."""
@@ -93,16 +75,16 @@ class WrittenTask(Task):
 
     @cached_property
     def examples(self) -> pa.Table:
-        ids = [x.id or f"{digest_text(x.question)}_{at}" for at, x in enumerate(self.asked)]
-        groups = [digest_text(item.group or item.question) for item in self.asked]
+        ids = [x.id or f"{digest_text(x.text)}_{at}" for at, x in enumerate(self.asked)]
+        groups = [digest_text(item.group or item.context or item.question) for item in self.asked]
         return pa.table({"id": ids, "group": groups, "gold": [str(x.answer) for x in self.asked]})
 
     def questions(self, request: Request) -> list[Prompt]:
         style, template = self.options.style or "plain", self.options.template
         instruction = "" if template else self.instruction
-        solved = tuple((x.question, x.working or str(x.answer)) for x in self._solved)
+        solved = tuple((x.text, x.working or str(x.answer)) for x in self._solved)
         return [
-            Prompt(item.question, instruction, solved, style, self._room_for(item), template)
+            Prompt(item.text, instruction, solved, style, self._room_for(item), template)
             for item in self.asked
         ]
 
@@ -123,11 +105,13 @@ class WrittenTask(Task):
         return [
             {
                 "id": record["id"],
+                **({"context": item.context} if item.context else {}),
                 "question": item.question,
                 "prompt": prompt.as_text(),
                 "reply": reply.text,
                 "read": record["read"],
-                "answer": record["gold"],
+                "answer": item.written or record["gold"],
+                **({"scale": item.scale} if item.scale else {}),
                 "correct": record["correct"],
                 "cut_short": record["cut_short"],
                 **({} if item.wanted == "number" else {"wanted": item.wanted}),
@@ -157,15 +141,15 @@ class WrittenTask(Task):
             said = without_thinking(reply.text)
             is_part = any(map(str.isalnum, said)) and said in f"{self.instruction} {item.question}"
             return is_part or item.question in said
-        given = numbers_in(item.question)
+        given = [number.value for number in item.asked.numbers]
         if self.chance is not None:  # Then any wrong choice is in the prompt.
             return list(values) == given
         return any(values == x.values for x in self._solved) or {*values} <= {*given}
 
     @cached_property
     def _solved(self) -> list[Item]:
-        asked, shots = {item.question for item in self.asked}, self.options.shots
-        others = (x for x in self.held_out("train") if x.question not in asked) if shots else ()
+        asked, shots = {item.text for item in self.asked}, self.options.shots
+        others = (x for x in self.held_out("train") if x.text not in asked) if shots else ()
         solved = list(islice(others, shots))
         if len(solved) < shots and not self._is_varied:
             say(

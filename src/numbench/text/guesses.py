@@ -1,14 +1,18 @@
-"""The guesses in a reply that was asked for several, the likeliest first."""
+"""The guesses at a hidden numeral in a reply: one, or several with the likeliest first."""
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
+from typing import Any
 
-from numbench.text.mentions import Mention, find_mentions
 from numbench.text.numerals import find_numerals
-from numbench.text.replies import marked_answer, plain_answer, without_item_numbers
+from numbench.text.quantities import Quantity
+from numbench.text.reader import marked_answer
+from numbench.text.replies import plain_answer, without_item_numbers
+from numbench.text.statements import Asked, Statement
 from numbench.text.thinking import has_finished_thinking
+from numbench.text.written import parse_number
 
 _WORD = re.compile(r"[^\W\d_]+")
 _COUNT = r"(?:[0-9]{1,2}|two|three|four|five|six|seven|eight|nine|ten)"
@@ -18,15 +22,37 @@ _KIND_OF = r"(?:most|best|top|different|distinct|likel\w{1,4}|possible|plausible
 _HOW_MANY = re.compile(
     rf"(?i)\b(?:my|the) top[ -]{_COUNT}\b|\b{_COUNT},?(?= (?:{_KIND_OF},? ){{0,3}}{_GUESSES})"
 )
-_CONFIDENCE = re.compile(r"(?i)\b(?:confidence|probability)[*\"']{0,2}[:= ][* ]{0,3}[0-9.]+%?")
+_PROBABILITY = re.compile(r"(?i)\bprobability[*\"']{0,2}[:= ][* ]{0,3}[0-9.]+%?")
 _REMARK = re.compile(r"(?: \(| [-–—] |: )(?=.{0,20}(?:[^\W\d_]|%))")
 _STATEMENT = re.compile(  # "The missing number is 42."
     r"(?i)\A\W{0,4}(?:the|my) (?:\w+ ){0,2}(?:number|answer|guess|word)\b[^\n.:,]{0,60}? "
     r"(?:is|was):? ([^\n]{1,40}?)(?:[.,] [^\n]*|(?=\n))"
 )
 _ANNOUNCEMENT = re.compile(rf"(?i)\bhere\b|guess|{_GUESSES}")
+_DENIAL = re.compile(r"(?i)(?:\bnot|n['’]t) \Z")
 _MUSING = re.compile(r"(?i)\b(okay|alright|hmm|let|need|user|maybe|think\w*|wait)\b")
+_ASKED = Asked()
+_LARGEST = 10**308  # Of a float.
 _FEWEST_ECHOED = 10  # Options in the prompt's order. A shorter run can well be a ranking.
+
+
+def read_guess(cell: Any, decimal: str = "point") -> float:
+    """A reply's marked number, or else its only one. With none or several, it is NaN.
+
+    So it is for `1.5 million` and `1/2`, where the hidden numeral may be either part or the whole.
+    """
+    value = parse_number(cell, decimal)
+    if isinstance(cell, list) and len(cell) == 1:
+        return read_guess(cell[0], decimal)
+    if not math.isnan(value) or not isinstance(cell, str):
+        return value
+    asked, whole = Asked(decimal=decimal), plain_answer(cell, decimal)
+    answer = without_item_numbers(whole)
+    numbers = _marked(answer, asked)
+    if numbers is None:
+        numbers = Statement(answer, asked).numbers or Statement(whole, asked).numbers
+    is_one = len({x.value for x in numbers}) == 1 and all(map(_is_numeral, numbers))
+    return float(numbers[0].value) if is_one and numbers[0].scale == 1 else math.nan
 
 
 def read_guesses(reply: str, choices: Mapping[str, float], is_cut_short: bool) -> list[float]:
@@ -40,12 +66,20 @@ def read_guesses(reply: str, choices: Mapping[str, float], is_cut_short: bool) -
         answer = _without_unfinished_end(answer, ends_in_space=reply[-1:].isspace())
         if not has_finished_thinking(reply):
             answer = _opening_list(answer, choices)
-    answer = _CONFIDENCE.sub("", answer)
+    answer = _PROBABILITY.sub("", answer)
     mentioned = _values(answer, choices)
     values = _values(_without_introduction(answer), choices) or mentioned
-    if (marked := marked_answer(answer)) is not None and abs(marked) in mentioned:
-        values.insert(0, abs(marked))
-    return list(dict.fromkeys(values))
+    marked = _marked(answer, _ASKED) or []
+    first = [value for value in _unsigned(marked) if value in mentioned] if len(marked) == 1 else []
+    return list(dict.fromkeys(first + values))
+
+
+def _marked(text: str, asked: Asked) -> list[Quantity] | None:
+    """The numbers that a reply marks or sets in bold, or None if it does neither."""
+    if (marked := marked_answer(text, asked)) is not None:
+        return [stated.quantity for stated in marked]
+    whole = Statement(text, asked)
+    return [number for number in whole.numbers if number.number in whole.bold] or None
 
 
 def _without_echo(text: str, options: list[str], is_cut_short: bool) -> str:
@@ -94,12 +128,12 @@ def _opening_list(text: str, choices: Mapping[str, float]) -> str:
 def _is_item(line: str, choices: Mapping[str, float]) -> bool:
     """Whether a line is guesses alone, perhaps with a unit or a remark."""
     line = _without_remark(line).replace("\\boxed", "").lower()
-    mentions = find_mentions(line)
-    of_numbers = {word for mention in mentions for word in _WORD.findall(mention.text)}
+    numbers = _ASKED.quantities_in(line)
+    of_numbers = {word for x in numbers for word in _WORD.findall(line, *x.numeral)}
     others = [x for x in _WORD.finditer(line) if x[0] not in {*of_numbers, *choices, "or", "and"}]
     if not others:
         return bool(_line_values(line, choices, has_digits=False))
-    return len(others) == 1 and bool(mentions) and mentions[0].start < others[0].start()
+    return len(others) == 1 and bool(numbers) and numbers[0].start < others[0].start()
 
 
 def _without_introduction(text: str) -> str:
@@ -127,29 +161,32 @@ def _values(text: str, choices: Mapping[str, float]) -> list[float]:
 
 def _line_values(line: str, choices: Mapping[str, float], has_digits: bool) -> list[float]:
     """A line's numbers. Words within prose count only if no digits answer, or they are choices."""
-    mentions = find_mentions(line)
+    found = _ASKED.quantities_in(line)
+    numbers = [x for x in found if not _DENIAL.search(line, max(x.start - 5, 0), x.start)]
     if choices:
-        return _chosen(line, mentions, choices)
-    if len(line.split()) > 1 and any(mention.kind == "digits" for mention in mentions):
-        mentions = [mention for mention in mentions if mention.kind != "name"]
-    if has_digits and [mention.text for mention in mentions] != [line.strip(" \t\r*-.")]:
-        mentions = [mention for mention in mentions if mention.kind != "words"]
-    return [value for mention in mentions for value in _unsigned(mention)]
+        return _chosen(line, numbers, choices)
+    if len(line.split()) > 1 and any(x.role != "name" and x.form != "words" for x in numbers):
+        numbers = [number for number in numbers if number.role != "name"]
+    if has_digits and [line[slice(*x.numeral)] for x in numbers] != [line.strip(" \t\r*-.")]:
+        numbers = [number for number in numbers if number.form != "words"]
+    return _unsigned(numbers)
 
 
-def _chosen(line: str, mentions: list[Mention], choices: Mapping[str, float]) -> list[float]:
-    found = [(mention.start, value) for mention in mentions for value in _unsigned(mention)]
+def _chosen(line: str, numbers: Sequence[Quantity], choices: Mapping[str, float]) -> list[float]:
+    found = [(number.start, value) for number in numbers for value in _unsigned([number])]
     for word in _WORD.finditer(line):  # Such as `no`, which is a number only as a choice.
-        if word[0].lower() in choices and not find_mentions(word[0]):
+        if word[0].lower() in choices and not _ASKED.quantities_in(word[0]):
             found.append((word.start(), choices[word[0].lower()]))
     found.sort(key=lambda pair: pair[0])
     return [value for _, value in found if value in choices.values()]
 
 
-def _unsigned(mention: Mention) -> list[float]:
-    """The guesses in a mention, without signs. A formula has none, and `8,9,19` has three."""
-    if mention.kind == "formula" or (math.isnan(mention.value) and "e" in mention.text.lower()):
-        return []
-    if math.isnan(mention.value):
-        return [numeral.value for numeral in find_numerals(mention.text)]
-    return [abs(mention.value)]
+def _unsigned(numbers: Sequence[Quantity]) -> list[float]:
+    """The guesses among some numbers, without their signs and scales."""
+    return [float(abs(number.number)) for number in numbers if _is_numeral(number)]
+
+
+def _is_numeral(number: Quantity) -> bool:
+    """Whether a number can stand for a hidden numeral. A formula or a fraction cannot."""
+    is_simple = number.role != "expression" and number.form != "fraction"
+    return is_simple and abs(number.number) < _LARGEST

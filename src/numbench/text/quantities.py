@@ -37,6 +37,7 @@ CURRENCY = r"(?:(?:\b(?:US|[ACRS]|HK|NZ))?[$€£¥₹]|\b(?:USD|EUR|GBP|INR|JPY
 MINUS = "-−–—‐‑‒﹣－"
 MOST_DIGITS = 1500  # A longer numeral is an expression, and its value is not worked out.
 
+_EXPONENT_DIGITS = 3
 _NEAR = 24  # The characters before a numeral that can say what it is.
 _CASED = r"A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"  # Scripts that put a space between a word and a number.
 _LINK = r"(?:\A|\b(?:is|was|were|be|of|to)\b|[=≈:|{\n])[ *]{0,4}"
@@ -54,7 +55,7 @@ _OPENS_AMOUNT = re.compile(rf"(?i){_LINK}\Z")
 _CLOSES_AMOUNT = re.compile(r" ?\)(?! ?(?:[-+/×÷^=(]|\* ?[(\d]))")
 
 # What follows it.
-_EXPONENT = re.compile(rf"[eE]([+-]?\d{{1,3}})(?![\d{_CASED}])")
+_EXPONENT = re.compile(rf"[eE]([+-]?\d+)(?![\d{_CASED}])")
 _WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,20}|\d{1,100})"
 _BELOW = rf"[ ]?[/⁄][ ]?(?P<below>-?{_WHOLE})(?![\d/]|[.,]\d)"
 _DENOMINATOR = re.compile(_BELOW)
@@ -63,6 +64,7 @@ _PARTS |= {"seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10}
 _PART = rf"[ -](?P<part>(?ai:{'|'.join(_PARTS)}))s?\b"
 _NAMED_DENOMINATOR = re.compile(_PART)
 _VULGAR = "[¼-¾⅐-⅞]"
+_VULGAR_SIGN = re.compile(_VULGAR)
 _FEW = {"a": 1, "one": 1, "two": 2, "three": 3}
 _MIXED = re.compile(
     rf"""(?:[ ]and)? (?: [ ](?P<above>{_WHOLE}){_BELOW} | [ ]?(?P<vulgar>{_VULGAR}) )
@@ -72,7 +74,7 @@ _MIXED = re.compile(
 _ENDS_WORD = rf"(?![{_CASED}\d&]|-[{_CASED}])"
 _SCALE_WORD = rf"[ \u00a0-]{{0,2}}(?P<word>(?ai:{'|'.join(SCALES)}))s?(?![{_CASED}])"
 # Alone, a letter is more often a unit: `300 K` is a temperature, and `2m` a length.
-_SCALE = re.compile(rf"{_SCALE_WORD}|(?P<short>[kKMBT]|MM| ?(?:[bm]l?n|tr?n)){_ENDS_WORD}")
+_SCALE = re.compile(rf"{_SCALE_WORD}|(?P<short>[kKMBT]| ?(?:MM|[bm]l?n|[bm]il|tr?n)){_ENDS_WORD}")
 _SCALE_OF_MONEY = re.compile(
     rf"{_SCALE_WORD}|(?P<short> ?(?ai:{'|'.join(SHORT_SCALES)})){_ENDS_WORD}"
 )
@@ -84,6 +86,7 @@ _NAME_BEFORE = re.compile(rf"(?:[{_CASED}]_?|\b[A-Z]+-)\Z")
 _NAME_AFTER = re.compile(rf"[{_CASED}]{{1,20}}\d|-[A-Z]\b")
 _JOINED_BEFORE = re.compile(r"(?:\d[:/.]|\d-\d{1,4}-)\Z")
 _JOINED_AFTER = re.compile(r"[:/.]\d|-\d{1,4}-\d|[xyzn]\b")
+_DASH_BEFORE, _DASH_AFTER = re.compile(r"\d-\Z"), re.compile(r"-\d")
 _OPERAND = r"\d[\d.,]{0,30}"
 _ARGUMENT = (
     rf"(?:\{{(?:[^{{}}]|\{{[^{{}}]{{0,50}}\}}){{0,99}}\}}|\([^()]{{0,50}}\)|\[\d\]|{_OPERAND})"
@@ -102,6 +105,7 @@ _MONTH = (
 )
 _MONTH_BEFORE, _MONTH_AFTER = re.compile(rf"\b{_MONTH}\.? \Z"), re.compile(f" {_MONTH}")
 _COUNTS_THINGS = re.compile(r" (?!was|is|as|has)[a-z]+s\b")
+_DAY = re.compile("0?[1-9]|[12][0-9]|3[01]")
 _YEAR = re.compile("1[5-9][0-9]{2}|20[0-9]{2}")
 _RECENT_YEAR = re.compile("(?:19|20)(?!00)[0-9]{2}")
 _BEFORE_YEAR = re.compile(rf"(?:\b(?i:in|since|until|year|fiscal)|{_MONTH}(?: \d\d?,)?) \Z")
@@ -126,7 +130,7 @@ class Quantity(NamedTuple):
 
     @property
     def value(self) -> Fraction:
-        return self.number * self.scale
+        return self.number if self.scale == 1 else self.number * self.scale
 
 
 def find_quantities(text: str, notation: Notation = PLAIN) -> list[Quantity]:
@@ -149,7 +153,7 @@ def find_quantities(text: str, notation: Notation = PLAIN) -> list[Quantity]:
 def _numerals(text: str, notation: Notation) -> Iterator[Written]:
     """Every numeral in digits or words, and each sign such as `½`, in no order."""
     yield from find_written(text, notation)
-    yield from (Written(*match.span(), match[0]) for match in re.finditer(_VULGAR, text))
+    yield from (Written(*match.span(), match[0]) for match in _VULGAR_SIGN.finditer(text))
     for words in find_number_words(text):
         is_pronoun = words.text.lower() == "one" and (
             _AFTER_PRONOUN.match(text, words.end) or _before(_BEFORE_PRONOUN, text, words.start)
@@ -163,18 +167,25 @@ def _read_numeral(text: str, numeral: Written) -> Quantity:
     start, end, plain = numeral
     form: Form = "words" if plain[0].isalpha() else "digits"
     if len(plain) > MOST_DIGITS:
-        return Quantity(start, end, (start, end), Fraction(0), 0, role="expression")
-    if re.fullmatch(_VULGAR, plain):
+        return _unworked(start, end)
+    if _VULGAR_SIGN.match(plain):
         return Quantity(start, end, (start, end), _vulgar_fraction(plain), 0, form="fraction")
     decimal = value_of_words(plain) if form == "words" else Decimal(plain.replace(",", ""))
     number, places = Fraction(decimal), max(-int(decimal.as_tuple().exponent), 0)
     if form == "digits" and (exponent := _EXPONENT.match(text, end)):
+        if len(exponent[1].lstrip("+-")) > _EXPONENT_DIGITS:
+            return _unworked(start, exponent.end())
         form = "scientific" if 1 <= number < 10 else "digits"
         number *= Fraction(10) ** int(exponent[1])
         places, end = max(places - int(exponent[1]), 0), exponent.end()
     elif not places and (fraction := _read_fraction(text, end, number, form)):
         (number, end), form = fraction, "fraction"
     return Quantity(start, end, (start, end), number, places, form=form)
+
+
+def _unworked(start: int, end: int) -> Quantity:
+    """A numeral that is too large for its value to be worked out."""
+    return Quantity(start, end, (start, end), Fraction(0), 0, role="expression")
 
 
 def _read_fraction(text: str, at: int, first: Fraction, form: Form) -> tuple[Fraction, int] | None:
@@ -243,7 +254,7 @@ def _role(text: str, bare: Quantity, start: int, end: int, unit: str) -> Role:
         return "name"
     joined_after = _JOINED_AFTER.match(text, bare.end)
     is_multiple = bare.places and text[bare.end : bare.end + 1] == "x"  # As in `1.5x`.
-    is_mid_date = _before(r"\d-\Z", text, start) and re.match(r"-\d", text[end : end + 2])
+    is_mid_date = _DASH_AFTER.match(text, end) and _before(_DASH_BEFORE, text, start)
     if _before(_JOINED_BEFORE, text, start) or (joined_after and not is_multiple) or is_mid_date:
         return "expression"
     if unit or (start, end) != bare.numeral or bare.form != "digits":
@@ -262,13 +273,15 @@ def _role_of_bare_digits(text: str, bare: Quantity) -> Role:
         return "amount"
     if _YEAR.fullmatch(digits) and _before(_BEFORE_YEAR, text, start):
         return "year"
+    if not _DAY.fullmatch(digits):
+        return "amount"
     is_by_month = _before(_MONTH_BEFORE, text, start) or _MONTH_AFTER.match(text, end)
-    return "day" if is_by_month and digits.isdecimal() and 1 <= bare.number <= 31 else "amount"
+    return "day" if is_by_month else "amount"
 
 
-def _before(pattern: re.Pattern[str] | str, text: str, place: int) -> re.Match[str] | None:
+def _before(pattern: re.Pattern[str], text: str, place: int) -> re.Match[str] | None:
     """Search the few characters before a place."""
-    return re.compile(pattern).search(text, max(place - _NEAR, 0), place)
+    return pattern.search(text, max(place - _NEAR, 0), place)
 
 
 def _whole(digits: str) -> int:

@@ -1,234 +1,255 @@
-"""The exact answer that a reply states, read as a person would: `12 + 30 = 42` states 42.
+"""Which number one sentence gives: `After 5 were sold, 42 - 5 = 37 are left` gives 37.
 
-A marked answer is found by the rules of `replies`. The question tells an answer from an operand.
+A result comes before an operand, and a new number before one of the question.
 """
 
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise, zip_longest
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Literal
 
-from numbench.text.exact import Exact, find_exact
-from numbench.text.mentions import in_plain_writing
-from numbench.text.replies import (
-    CORRECTION,
-    NEXT_QUESTION,
-    Value,
-    announced,
-    in_bold,
-    only,
-    plain_answer,
-    without_item_numbers,
-)
-from numbench.text.thinking import has_finished_thinking
+from numbench.text.latex import without_latex
+from numbench.text.quantities import Quantity, find_quantities
+from numbench.text.replies import NOTATIONS
 
 # `decimal` is any form but a fraction, which could be a division that is yet to be done.
 Wanted = Literal["number", "decimal", "words", "scientific", "larger", "list"]
 
-_SENTENCE_END = re.compile(r"(?<=[.?!])[ \t]+|\n")
-_NEAR = 80  # The characters beside a number that can say what it is.
-_LINK = r"(?:[=≈→:]|\b(?:is|are|was|be|equals?|gives?|gets?|makes?|becomes?|yields?|rounds?)\b)"
-_BEFORE_RESULT = re.compile(
-    rf"(?i){_LINK}(?:[\s:$*(]|\b(?:equal|to|us|you|up|down|about|approximately|exactly|minus"
-    r"|negative|the|number|digit)\b){0,12}\Z"
+SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\bRs\.)[ \t]+|(?<=[.?!]\*\*)[ \t]+|[\n。]")
+_NEAR = 60  # The characters beside a number that can say what it is.
+_BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
+_EMPHASIS = re.compile(r"\*\*|`|(?<![^\s(])\*(?=\S)(?=[^*]{1,60}(?<=\S)\*(?![\w(]))")
+_ASIDE = re.compile(r"(?i)\b(?:because|since|given that)\b.*?(?:, |\Z)|\((?!or\b)[^()]{0,200}\)")
+_CONCLUDES = re.compile(
+    r"(?i)\b(?:so(?! that)|therefore|thus|hence|but|leav(?:es|ing)"
+    r"|which (?:means|gives)|round(?:s|ed))\b"
 )
-_OPERATOR = re.compile(r"(?i)[ )$]*(?:[-+−*×x·/÷]|plus|minus|times|divided by|% of|)[ ($]*")
-_JOINT = re.compile(r"(?i)(?:[\s,;<≤$*•\"'()-]|\b(?:and|or|then|vs)\b\.?){0,20}")
-_BESIDE = re.compile(r"(?i)(?:[\s,;$*•-]|\band\b){0,20}")
-_HEDGE = re.compile(r"(?i)\W*(?:or|vs|versus)(?: maybe| perhaps)?\W*")
-_REASON = re.compile(r"(?i)\b(?:because|since|check|verify|explanation)\b")
-_MUSING = re.compile(r"(?i)\A\W*(?:okay|alright|hmm|we need|the user)\b")
-_UNFINISHED = re.compile(r"[-+.,/ eE^×x*·({}]{0,5}(?:\\[a-z]*)?|,? (?:and )?[a-z]*|-[a-z]*")
-_MORE = r"(?:larger|largest|greater|greatest|bigger|biggest|higher|highest|more|max(?:imum)?)"
-_LESS = r"(?:smaller|smallest|less|lesser|least|lower|lowest|min(?:imum)?)"
-_SIZE = rf"(?:(?P<more>{_MORE})|{_LESS})\b"
-_IS_OF_SIZE = re.compile(
-    r"(?i)[ $*)]*(?:(?:is|(?P<isnt>isn['’]t|is not)) (?:(?:the|a|much|slightly|indeed|\w+ly) ){0,2}"
-    rf"\**{_SIZE}|(?P<sign>[<>]))"
+_EQUALS = re.compile("[=≈]")
+_ABOUT = (
+    r"(?:[ ~$]|\b(?:the|an?|its|his|her|their|us|about|approximately|around|roughly|exactly|only"
+    r"|just)\b){0,8}"
 )
-_NAMED_SIZE = re.compile(rf"(?i)\b{_SIZE}")
+_OPERATOR = r"(?:[-+−–*×·/÷]|\b(?:x|plus|minus|times|(?:multiplied|divided) by)\b)"
+
+# What stands just before a number.
+_DENIAL = re.compile(
+    r"(?i)(?:\bnot|n['’]t|(?:\A|\b(?:is|be) )(?:\w+er|more|less) than|divisible by|[<>≤≥≠]) ?\Z"
+)
+_AFTER_OPERATOR = re.compile(rf"(?i)(?:(?:[\d)%]|\b[a-z]) ?{_OPERATOR}|\w ?[+×÷]|\d% of)[ (]*\Z")
+_AFTER_EQUALS = re.compile(r"[=≈][ $]*\Z")
+_AFTER_IS = re.compile(r"(?:[=≈:]|\b(?:is|total of)) ?\Z")
+_AFTER_MONTH = re.compile(r"[A-Z][a-z]+\.?(?: \d\d?,)? \Z")
+_AFTER_VERB = re.compile(
+    rf"(?i)(?:[=≈→:]|\b(?:is|are|was|were|be|equals?|gives?|gets?)\b){_ABOUT}\Z"
+)
+_AFTER_PREPOSITION = re.compile(
+    r"(?i)\b(?:for|in|on|at|of|with|from|by|per|than|over|after|among|into|up|down|all|each|every"
+    rf"|those|these|compared to){_ABOUT}\Z|\bthe \Z"
+)
+_FALL = r"(?:decreas|declin|drop|reduc|fall|fell|los[st]|deficit|down|shr[ai]nk)\w*"
+_AFTER_FALL = re.compile(rf"(?i)\b{_FALL}(?:[^.,]{{0,40}}\b(?:of|by|is|was))?{_ABOUT}\Z")
+
+# What stands just after it.
+_BEFORE_OPERATOR = re.compile(rf"(?i)[ )]*{_OPERATOR}[ (]*(?:[-$€£]*\d|[a-z]\b)|(?<=%) of \$?\d")
+_BEFORE_FALL = re.compile(rf"(?i) \(?(?:\w+ )?(?:{_FALL}|lower)\b")
+_PRECISION = re.compile(r"(?i)[ -](?:decimal|significant|d\.?p\b)")
+_UNIT = re.compile(r"(?: (?:more|fewer|less))? ([^\W\d]+)")
+_OFFERED_WITH = re.compile(
+    r"(?i)(?P<unit> [^\W\d]+)?,? \(?(?:or|vs\.?)(?: maybe| perhaps| possibly| about)? "
+    r"|[\s,;]*(?:(?:and|to) )?"
+)
 
 
-def read_exact(
-    reply: str, question: str = "", wanted: Wanted = "number", is_cut_short: bool = False
-) -> tuple[Fraction, ...]:
-    """The number that a reply gives as its answer, or the numbers of a list. It can be empty."""
-    reader = _Reader(in_plain_writing(question), wanted)
-    answer = reader.without_questions(without_item_numbers(plain_answer(reply)))
-    if is_cut_short:
-        if _MUSING.match(answer) and not has_finished_thinking(reply):
-            return ()  # The mark that opened this thinking was part of the prompt.
-        answer = _without_unfinished_number(answer + "\n" * reply.endswith("\n"))
-    values = reader.listed(answer) if wanted == "list" else [reader.answer(answer, is_cut_short)]
-    exact = tuple(value for value in values if isinstance(value, Fraction))
-    return exact if len(exact) == len(values) else ()
+@dataclass(frozen=True)
+class Asked:
+    """What the reader knows of a question."""
+
+    question: str = ""
+    wanted: Wanted = "number"
+    decimal: str = "point"  # The mark that the question and its replies are written with.
+
+    def quantities_in(self, text: str) -> Sequence[Quantity]:
+        return _scanned(text, self.decimal)
+
+    @cached_property
+    def numbers(self) -> list[Quantity]:
+        """The question's own numbers, in order."""
+        return [x for x in self.quantities_in(without_latex(self.question)) if x.role != "name"]
+
+    @cached_property
+    def given(self) -> set[Fraction]:
+        return {number.value for number in self.numbers}
+
+    @cached_property
+    def counted(self) -> str:
+        """What the question counts: the `hour` of `How many hours does it take?`"""
+        found = re.findall(r"(?i)\bhow many (?:more |fewer )?(\w+)", self.question)
+        return _singular(found[-1]) if found else ""
+
+    @cached_property
+    def is_for_a_year(self) -> bool:
+        return bool(
+            re.search(r"(?i)\b(?:wh(?:at|ich) (?:\w+ )?year|when (?:did|was))", self.question)
+        )
 
 
-def numbers_in(text: str) -> list[Value]:
-    """The values of all the numbers in a text, in order."""
-    return [number.value for number in find_exact(in_plain_writing(text))]
+class Statement:
+    """One sentence or line of a reply, with its numbers."""
 
-
-def _without_unfinished_number(text: str) -> str:
-    """Remove the last sentence, if it was cut where its last number could have gone on."""
-    numbers = find_exact(text)
-    if not (numbers and _UNFINISHED.fullmatch(text, numbers[-1].end)):
-        return text
-    ends = [match.end() for match in _SENTENCE_END.finditer(text, 0, numbers[-1].start)]
-    return text[: max(ends, default=0)]
-
-
-class _Reader:
-    """Reads the replies to one question."""
-
-    def __init__(self, question: str, wanted: Wanted) -> None:
-        self._question, self._wanted = question, wanted
-        self._given = {number.value for number in find_exact(question)}
-
-    def without_questions(self, text: str) -> str:
-        """Remove the question where it is repeated, and any that the model goes on to ask."""
-        for sentence in _SENTENCE_END.split(self._question):
-            if " " in sentence.strip():
-                text = text.replace(sentence, "")
-        parts = NEXT_QUESTION.split(text)[::2]
-        return next((part for part in parts if find_exact(part)), text).strip()
-
-    def answer(self, text: str, is_cut_short: bool) -> Value:
-        # Either comma would end a marked answer too early.
-        text = re.sub(r"(?<=[0-9]), (?=-?[0-9])", " and ", text)
-        if self._wanted == "words":
-            text = text.replace(",", "")
-        if (marked := announced(text, self._stated)) is not None:
-            return marked
-        if is_cut_short:  # Its later results are steps on the way.
-            sentences = filter(self._numbers, _SENTENCE_END.split(text))
-            text = next(sentences, "")
-        if self._wanted == "larger" and (larger := self._said_larger(text)):
-            return larger[0]
-        if isinstance(bold := in_bold(text, self._stated), Fraction):
-            return bold
-        opening, *rest = _SENTENCE_END.split(text, maxsplit=1)
-        if rest and self._is_bare(opening) and self._explains(rest[0]):
-            return only(self._stated(opening))
-        claim = self._stated(_REASON.split(text, maxsplit=1)[0])
-        if len(claim) == 1 and claim[0] not in self._given and not CORRECTION.search(text):
-            return claim[0]
-        return only(self._stated(text))
-
-    def listed(self, text: str) -> list[Value]:
-        """The last of the longest runs of numbers that have only commas and such between them."""
-        runs: list[list[Value]] = []
-        read_to = 0
-        for number in find_exact(text):
-            if not runs or not _JOINT.fullmatch(text, read_to, number.start):
-                runs.append([])
-            parts = numbers_in(re.sub("[, ]", "; ", text[number.start : number.end]))
-            is_several = number.value not in self._given and self._given >= {*parts}  # `12,345`.
-            runs[-1] += parts if is_several else [number.value]
-            read_to = number.end
-        return max(reversed(runs), key=len, default=[])
-
-    def _numbers(self, text: str) -> list[Exact]:
-        """The numbers of a text. One that is not in the wanted form has no value."""
-        numbers = find_exact(text)
-        if self._wanted in ("words", "scientific"):
-            return [number for number in numbers if number.form == self._wanted]
-        return [x._replace(value=math.nan) if self._is_undone(x, text) else x for x in numbers]
-
-    def _is_undone(self, number: Exact, text: str) -> bool:
-        """Whether a fraction is a division that the model was to carry out."""
-        if number.form != "fraction":
-            return False
-        written = text[number.start : number.end]
-        is_repeated = written in self._question and written != str(number.value)
-        return self._wanted == "decimal" or is_repeated
-
-    def _stated(self, text: str) -> list[Value]:
-        """The value that a text states or, where it singles none out, all that it has."""
-        numbers = self._numbers(text)
-        values = [number.value for number in numbers]
-        if len(set(values)) < 2:
-            is_sum = any(
-                _joined(_OPERATOR, text, first, second)
-                for first, second in pairwise(numbers)
-                if (first.form == "words") == (second.form == "words")  # Not `five (5)`.
-            )
-            return [math.nan] if is_sum and not self._results(text, numbers) else values[:1]
-        if self._wanted == "larger":
-            return self._said_larger(text) or values
-        new = [x for x in numbers if x.value not in self._given]
-        new = [x for x in new if x.form != "words"] or new  # "the sum of the two numbers"
-        is_one_new = len({x.value for x in new}) == 1
-        results = self._results(text, numbers)
-        if is_one_new and new[0] == numbers[0] and isinstance(new[0].value, Fraction):
-            chosen = new[0] if new[0].form != "words" or not results else results[-1]
-        elif results or is_one_new:
-            chosen = (results or new)[-1]
-        else:
-            return values
-        return values if _is_one_of_several(text, chosen, numbers) else [chosen.value]
-
-    def _results(self, text: str, numbers: list[Exact]) -> list[Exact]:
-        """The numbers that follow a word such as `is`, and are no operand of another step."""
-        return [
-            number
-            for number, after in zip_longest(numbers, numbers[1:])
-            if _BEFORE_RESULT.search(text, max(number.start - _NEAR, 0), number.start)
-            and not (after and _joined(_OPERATOR, text, number, after))
+    def __init__(self, written: str, asked: Asked) -> None:
+        self.text, self._written, self._asked = _EMPHASIS.sub("", written).strip(), written, asked
+        self.numbers = [
+            self._in_wanted_form(number)
+            for number in asked.quantities_in(self.text)
+            if self._can_be_answer(number)
         ]
 
-    def _said_larger(self, text: str) -> list[Value]:
-        """Of two given numbers, the one that a text last calls the larger, if it does so."""
-        said = [x for sentence in _SENTENCE_END.split(text) for x in self._comparisons(sentence)]
-        return said[-1:]
+    def answer(self, result: Fraction | None = None, is_marked: bool = False) -> Quantity | None:
+        """The one number that the statement gives. With a hedge or a sum yet to be done, none.
 
-    def _comparisons(self, sentence: str) -> Iterator[Value]:
-        numbers = find_exact(sentence)
-        results = set(self._results(sentence, numbers))
-        for at, number in enumerate(numbers):
-            beside = numbers[max(at - 1, 0) : at + 2]
-            if number.value not in self._given:
-                continue
-            if size := _IS_OF_SIZE.match(sentence, number.end):
-                if at and _joined(_HEDGE, sentence, numbers[at - 1], number):  # "whether 3 or 4 is"
-                    continue
-                is_larger = bool(size["more"] or size["sign"] == ">") != bool(size["isnt"])
-            elif number in results and not _is_one_of_several(sentence, number, beside):
-                sizes = [*_NAMED_SIZE.finditer(sentence, max(number.start - 300, 0), number.start)]
-                if not sizes:
-                    continue
-                is_larger = bool(sizes[-1]["more"])
-            else:
-                continue
-            yield number.value if is_larger else only([*self._given - {number.value}])
+        `result` is that of the last calculation before it.
+        """
+        numbers = self._main_clause()
+        result = next((x.value for x in numbers if self._before(_AFTER_EQUALS, x)), result)
+        preferences: list[Callable[[Quantity], object]] = [
+            lambda x: is_marked and self._opens(x),
+            lambda x: not self.is_incidental(x),
+            lambda x: x.number in self.bold,
+            lambda x: x.value == result or x.value not in self._asked.given,
+            lambda x: x.form != "words",
+            lambda x: (x.role == "year") == self._asked.is_for_a_year,
+            lambda x: not self._before(_AFTER_PREPOSITION, x),
+            lambda x: self._asked.counted and self._unit(x) == self._asked.counted,
+            lambda x: self._before(_AFTER_VERB, x),
+            lambda x: x.value == result,
+        ]
+        for is_preferred in preferences if len(numbers) > 1 else []:
+            numbers = list(filter(is_preferred, numbers)) or numbers
+        if not numbers or not all(are_same(numbers[0], other) for other in numbers[1:]):
+            return None
+        chosen = numbers[0]
+        return None if chosen.role == "expression" or self._is_hedged(chosen) else chosen
 
-    def _is_bare(self, sentence: str) -> bool:
-        numbers = self._numbers(sentence)
-        return (
-            len(numbers) == 1
-            and not sentence[: numbers[0].start].strip("*$ ")
-            and (not sentence[numbers[0].end :].strip("*$.! \r"))
+    @cached_property
+    def bold(self) -> set[Fraction]:
+        """The numbers that are set in bold, but not in a heading such as `**Day 2:**`."""
+        pieces = [x for x in _BOLD.findall(self._written) if not x.endswith(":")]
+        return {x.number for piece in pieces for x in self._asked.quantities_in(piece)}
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is one number, with at most its unit."""
+        if len(self.numbers) != 1 or self.calculates or not self._opens(self.numbers[0]):
+            return False
+        return bool(re.fullmatch(r"(?: ?[^\W\d]+){0,1}[^\w:]*", self.text[self.numbers[0].end :]))
+
+    @property
+    def calculates(self) -> bool:
+        return bool(self.numbers and _EQUALS.search(self.text))
+
+    def is_incidental(self, number: Quantity) -> bool:
+        """Whether a number only says when or which: `in 2021`, `the 3rd day`, `the two sums`."""
+        is_year = number.role == "year" and not self._asked.is_for_a_year
+        if not (is_year or number.role == "ordinal" or number.form == "words"):
+            return False
+        if self._before(_AFTER_IS, number):
+            return False
+        is_given = number.value in self._asked.given
+        if number.role == "ordinal":
+            return is_given
+        is_date = is_year and (is_given or self._before(_AFTER_MONTH, number))
+        return bool(is_date or self._before(_AFTER_PREPOSITION, number))
+
+    def is_fall(self, number: Quantity) -> bool:
+        """Whether a number is said to be a decrease or a loss."""
+        is_said = self._before(_AFTER_FALL, number) or _BEFORE_FALL.match(self.text, number.end)
+        return bool(is_said) and "increas" not in self.text.lower()
+
+    def _main_clause(self) -> list[Quantity]:
+        """The numbers that are no operand, outside reasons and brackets, in the last conclusion."""
+        numbers = self.numbers
+        for aside in _ASIDE.finditer(self.text) if len(numbers) > 1 else []:
+            outside = [x for x in numbers if not aside.start() < x.start < aside.end()]
+            numbers = outside if any(x.start < aside.start() for x in outside) else numbers
+        results = [x for x in numbers if not self._is_operand(x)]
+        for pattern in (_EQUALS, _CONCLUDES) if len(results) > 1 else []:
+            telling = [x for x in results if not self.is_incidental(x)] or results
+            starts = [x.end() for x in pattern.finditer(self.text, 0, telling[-1].start)]
+            results = [x for x in results if x.start >= max(starts, default=0)]
+        return results
+
+    def _can_be_answer(self, number: Quantity) -> bool:
+        if self._asked.wanted in ("words", "scientific") and number.form != self._asked.wanted:
+            return False
+        is_passed_over = self._before(_DENIAL, number) or _PRECISION.match(self.text, number.end)
+        return number.role not in ("name", "day") and not is_passed_over
+
+    def _in_wanted_form(self, number: Quantity) -> Quantity:
+        """Count a fraction as an expression if it is a division that is yet to be done."""
+        written = self.text[slice(*number.numeral)]
+        is_repeated = written in self._asked.question and written != str(abs(number.value))
+        is_step = self.text[number.end : number.end + 2].strip().startswith("=")
+        if "/" in written and (self._asked.wanted == "decimal" or is_repeated or is_step):
+            return number._replace(role="expression")
+        return number
+
+    def _is_operand(self, number: Quantity) -> bool:
+        return bool(
+            self._before(_AFTER_OPERATOR, number) or _BEFORE_OPERATOR.match(self.text, number.end)
         )
 
-    def _explains(self, text: str) -> bool:
-        """Whether what follows a bare number is prose, and no other guess or a correction."""
-        first = next(filter(str.strip, _SENTENCE_END.split(text)), "")
-        return not (
-            self._is_bare(first) or CORRECTION.search(text) or re.match(r"(?i)\W*or\b", first)
-        )
+    def _is_hedged(self, chosen: Quantity) -> bool:
+        """Whether another value is offered too: `3 or 4`, but not `2 hours or 120 minutes`."""
+        at = self.numbers.index(chosen)
+        for first, second in pairwise(self.numbers[max(at - 1, 0) : at + 2]):
+            joint = _OFFERED_WITH.fullmatch(self.text, first.end, second.start)
+            if joint and not are_same(first, second) and not self._only_adjoin(first, second):
+                units = {self._unit(first) if joint["unit"] else "", self._unit(second)}
+                if len(units - {""}) < 2:
+                    return True
+        return False
+
+    def _only_adjoin(self, first: Quantity, second: Quantity) -> bool:
+        """Whether two numbers have different jobs: `from 5 to 8`, `In 2021, 150`, `3 5-kg bags`."""
+        if self.text[first.end : second.start] in (" to ", ", "):
+            return bool(self._before(_AFTER_PREPOSITION, first))
+        return first.end + 1 == second.start and self.text[second.end : second.end + 1] == "-"
+
+    def _opens(self, number: Quantity) -> bool:
+        return not re.search(r"\w", self.text[: number.start])
+
+    def _unit(self, number: Quantity) -> str:
+        found = _UNIT.match(self.text, number.end)
+        return _singular(found[1]) if found else ""
+
+    def _before(self, pattern: re.Pattern[str], number: Quantity) -> re.Match[str] | None:
+        return pattern.search(self.text, max(number.start - _NEAR, 0), number.start)
 
 
-def _joined(joint: re.Pattern[str], text: str, first: Exact, second: Exact) -> bool:
-    return second.start - first.end < _NEAR and bool(joint.fullmatch(text, first.end, second.start))
+def split_statements(text: str, asked: Asked) -> Sequence[Statement]:
+    """The sentences and lines of a text."""
+    return [Statement(part, asked) for part in SENTENCE_END.split(text) if part.strip()]
 
 
-def _is_one_of_several(text: str, chosen: Exact, numbers: list[Exact]) -> bool:
-    """Whether a number is offered beside another, as in `3 or 4` and `are 3 and 4`."""
-    return any(
-        first.value != second.value
-        and (_joined(_HEDGE, text, first, second) or _joined(_BESIDE, text, first, second))
-        for first, second in pairwise(numbers)
-        if chosen in (first, second)
-    )
+def are_same(first: Quantity, second: Quantity) -> bool:
+    """Whether two numbers are one value, perhaps rounded or as a percentage: 0.054 and 5.4%."""
+    if first.value == second.value:
+        return True
+    sizes = [Fraction(x.scale, 100 if x.role == "percentage" else 1) for x in (first, second)]
+    steps = [
+        size / 10**x.places if x.form != "fraction" else 0
+        for x, size in zip((first, second), sizes, strict=True)
+    ]
+    return 2 * abs(first.number * sizes[0] - second.number * sizes[1]) < max(steps)
+
+
+@lru_cache(maxsize=16)  # The steps of reading look at one text several times.
+def _scanned(text: str, decimal: str) -> Sequence[Quantity]:
+    return tuple(find_quantities(text, NOTATIONS[decimal]))
+
+
+def _singular(word: str) -> str:
+    return word.lower().removesuffix("s")

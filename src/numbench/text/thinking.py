@@ -16,11 +16,13 @@ _CLOSING = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_SPECIAL_TOKEN = re.compile(r"<\|\w{1,30}\|>")
+_END_OF_TEXT = re.compile(r"<\|(?:endoftext|end_of_text|im_end|eot_id)\|>|</s>|<end_of_turn>")
+_SPECIAL_TOKEN = re.compile(r"<\|(?!\w+_of_box)\w{1,30}\|>")  # A box's tokens mark the answer.
 
 
 def without_thinking(reply: str) -> str:
-    """What follows the last end of thinking, up to any thinking that was left open."""
+    """What follows the last end of thinking, up to the end of the text or to more thinking."""
+    reply = next(filter(str.strip, _END_OF_TEXT.split(reply)), "")
     answer = _OPENING.split(_CLOSING.split(reply)[-1], maxsplit=1)[0]
     return _SPECIAL_TOKEN.sub("\n", answer).strip()
 

@@ -5,58 +5,51 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from numbench.corpora.files.columns import Columns
+from numbench.corpora.files.lists import as_list
 from numbench.corpora.files.predictions import ROW_ID
+from numbench.corpora.files.question_columns import Named, QuestionColumns, choose_columns
 from numbench.corpora.files.questions import FLAT, nested_questions, question_layout
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.corpora.notations import find_notation
 from numbench.corpora.splits import split_named
-from numbench.io.errors import UserError
+from numbench.io.errors import UserError, say
 from numbench.text.written import decimal_marks
-
-# The names that each column can have, the likeliest first.
-QUESTION = ("question", "questions", "problem")
-ANSWER = ("answer", "answers", "answers.text", "final_answer", "gold", "solution")
-_CONTEXT = ("context", "passage", "body")
-KNOWN = {column_key(name) for name in (*QUESTION, *ANSWER, *_CONTEXT, "equation")}
 
 
 class Answered(NamedTuple):
-    """A row, with its answer as it is written."""
+    """A row, with its answers as they are written. Mostly it has one."""
 
     id: str
     question: str
-    answer: str
+    answers: tuple[str, ...]
     context: str = ""
+    scale: str = ""
     equation: str = ""
     group: str = ""
     split: str = ""
     row: int = 0  # Of the sheet.
 
-
-def find_column(sheet: Sheet, names: Sequence[str], wanted: str | None = None) -> int | None:
-    """The index of the column that is `wanted`, or else of the first of `names` that there is."""
-    if wanted is not None:
-        return sheet.require(wanted)
-    return next((at for at in map(sheet.find, names) if at is not None), None)
+    @property
+    def answer(self) -> str:
+        """All of its answers, for a message."""
+        return "; ".join(self.answers)
 
 
-def read_answered(sheet: Sheet, question: str | None, answer: str | None) -> list[Answered] | None:
+def read_answered(sheet: Sheet, named: Named) -> list[Answered] | None:
     """Read a table's questions, from the columns named or found. It is None if it has none."""
-    if question_layout(sheet, is_text_named=False) not in (None, FLAT):
+    if (layout := question_layout(sheet, is_text_named=False)) not in (None, FLAT):
+        say(f"{sheet.name} is asked as questions, which are in {layout}.")
         return [
-            Answered(ROW_ID.format(place), asked, right, context, row=row)
+            Answered(ROW_ID.format(place), asked, answers_in(right), context, row=row)
             for place, (row, context, asked, right) in enumerate(nested_questions(sheet))
         ]
-    asked_at, answer_at = find_column(sheet, QUESTION, question), find_column(sheet, ANSWER, answer)
-    if asked_at is None or answer_at is None:
-        if question or answer:
-            missing = "question" if asked_at is None else "answer"
-            raise UserError(f"{sheet.name} has no column '{missing}'. Name it with --{missing}.")
+    if (columns := choose_columns(sheet, named)) is None:
         return None
-    return read_rows(sheet, asked_at, answer_at)
+    say(f"{sheet.name} is asked as questions: {columns.in_words(sheet)}.")
+    return read_rows(sheet, columns)
 
 
-def read_rows(sheet: Sheet, asked_at: int | None, answer_at: int) -> list[Answered]:
+def read_rows(sheet: Sheet, columns: QuestionColumns) -> list[Answered]:
     """Read every row. Its id is its own if each row has another, and otherwise its place."""
 
     def texts(at: int | None) -> Iterator[str]:
@@ -65,14 +58,16 @@ def read_rows(sheet: Sheet, asked_at: int | None, answer_at: int) -> list[Answer
     sheet.refuse_spill()
     places = range(len(sheet.records))
     ids = [key for key, _ in zip(texts(sheet.find("id")), places, strict=False)]
+    parts = zip(*(map(_context_text, sheet.column(at)) for at in columns.context), strict=True)
     return list(
         map(
             Answered,
             ids if all(ids) and len({*ids}) == len(ids) else map(ROW_ID.format, places),
-            texts(asked_at),
-            map(answer_text, sheet.column(answer_at)),
-            texts(find_column(sheet, _CONTEXT)),
-            texts(sheet.find("equation")),
+            texts(columns.question),
+            map(answers_in, sheet.column(columns.answer)),
+            ("\n\n".join(filter(None, x)) for x in parts) if columns.context else repeat(""),
+            texts(columns.scale),
+            texts(columns.equation),
             texts(sheet.find("group")),
             (split_named(column_key(name)) for name in texts(Columns(sheet).split(None))),
             places,
@@ -80,25 +75,49 @@ def read_rows(sheet: Sheet, asked_at: int | None, answer_at: int) -> list[Answer
     )
 
 
-def answer_text(cell: Any) -> str:
-    """A cell as text: a list's first item, and a float to the 15 digits of a spreadsheet."""
+def answers_in(cell: Any) -> tuple[str, ...]:
+    """A cell's distinct answers, of which a list can have several."""
     if isinstance(cell, dict) and "text" in cell:
-        return answer_text(cell["text"])
+        return answers_in(cell["text"])
+    # `[1,250]` is more likely one number than two.
+    is_one_number = isinstance(cell, str) and not any(sign in cell for sign in " '\"")
+    if not is_one_number and (listed := as_list(cell)) is not None:
+        return tuple(dict.fromkeys(answer for part in listed for answer in answers_in(part)))
+    return (text,) if (text := cell_text(cell)) else ()
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as text. A float has a spreadsheet's 15 digits, and a list a line for each item."""
+    if isinstance(cell, dict) and "text" in cell:
+        return cell_text(cell["text"])
     if isinstance(cell, list):
-        return answer_text(cell[0]) if cell else ""
+        return "\n".join(map(cell_text, cell))
     if isinstance(cell, float) and as_text(cell) and not cell.is_integer():
         return f"{cell:.15g}"
     return as_text(cell).strip()
 
 
-def decimal_mark(name: str, rows: Sequence[Answered], locale: str | None, flag: str) -> str:
-    """Tell `point` or `comma`, by a locale or else by the answers. A mixture is refused."""
-    if locale:
-        return "comma" if find_notation([], name, locale).decimal == "," else "point"
-    marks = decimal_marks(row.answer.strip("()") for row in rows)
+def decimal_mark(name: str, rows: Sequence[Answered], flag: str) -> str | None:
+    """Tell `point` or `comma` by the answers, if they show either. A mixture is refused."""
+    marks = decimal_marks(answer.strip("()") for row in rows for answer in row.answers)
     if len(marks) > 1:
         raise UserError(
             f"{name} has both {marks['point']!r} and {marks['comma']!r} as answers. Write them "
             f"with one decimal mark, or set {flag}."
         )
-    return next(iter(marks), "point")
+    return next(iter(marks), None)
+
+
+def decimal_mark_of_questions(name: str, rows: Sequence[Answered], locale: str | None) -> str:
+    """Tell `point` or `comma` by a locale, or else by the answers, or else by the questions."""
+    if not locale and (mark := decimal_mark(name, rows, "--locale")):
+        return mark
+    texts = [] if locale else {text for row in rows for text in (row.context, row.question)}
+    return "comma" if find_notation(sorted(texts), name, locale).decimal == "," else "point"
+
+
+def _context_text(cell: Any) -> str:
+    """A context as text. A table that is a list of rows gets a line for each."""
+    if isinstance(cell, list) and cell and all(isinstance(row, list) for row in cell):
+        return "\n".join(f"| {' | '.join(map(cell_text, row))} |" for row in cell)
+    return cell_text(cell)

@@ -66,6 +66,11 @@ def _text_sheet(
     suffix = suffix_of(text.name)
     if suffix in (".parquet", ".xlsx"):
         raise UserError(f"{text.name} holds text, not what its name says. Download or rename it.")
+    if suffix == ".xml" or text.head.lstrip().startswith("<?xml"):
+        raise UserError(
+            f"{text.name} is XML, whose markup would be taken for text. Save it as CSV or JSON. If "
+            "it holds questions, name their columns with --question and --answer."
+        )
     if suffix in _JSON or (suffix not in _TABLES and _OPENS_LIKE_JSON.match(text.head)):
         return json_sheet(text)
     if lines_are_rows and suffix not in _TABLES and not dialect.separator:

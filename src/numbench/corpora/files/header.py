@@ -19,6 +19,13 @@ from numbench.io.errors import UserError, say
 ROWS_SAMPLED = 200
 _ROWS_SEARCHED = 12  # How far down a header is looked for.
 _LONGEST_NAME, _MOST_WORDS = 40, 3
+# Words that columns are often called by, besides those that a caller knows.
+_USUAL_NAMES = set(
+    "id name title type kind tag topic intent subject source input output result value score "
+    "rating date text message review comment question query prompt utterance label category "
+    "q a x y".split()
+)
+_IDENTIFIER = re.compile(r"[^\W\d]+(?:[_.]\w+|\d{1,3})|[a-z]+(?:[A-Z][a-z]*)+")  # `v1`, `userId`.
 _OPTION = "(`header` in params.yaml)"
 
 
@@ -28,8 +35,12 @@ def named_header(records: Sequence[NumberedRow], known: Collection[str]) -> int 
         below = [other for _, other in records[at + 1 : at + 1 + _ROWS_SEARCHED]]
         is_title = filled_width(cells) == 1 and below and min(map(filled_width, below)) > 1
         names = _keys(cells) & set(known)
-        again = _keys(cell for row in below if row != cells for cell in row)
-        if names - again and not (at == 0 and is_title and named_header(records[1:], known) == 0):
+        if not names or (at == 0 and is_title and named_header(records[1:], known) == 0):
+            continue
+        others = [other for _, other in records[at + 1 :] if other != cells]
+        # A title has fewer cells than the table, or at least it is not two rows like the table's.
+        like_it = sum(filled_width(above) == filled_width(cells) > 1 for _, above in records[:at])
+        if names - _keys(cell for row in others for cell in row) and like_it < 2:
             return at
     return None
 
@@ -129,18 +140,24 @@ def _refuse_hidden_separator(sheet: Sheet) -> None:
 
 
 def _looks_like_names(cells: list[Any], below: list[list[Any]]) -> bool:
+    """Whether a row is shown to be a header. Without a sign of that it is data, so none is lost."""
     names = [as_text(cell).strip() for cell in cells[: filled_width(cells)]]
-    columns = [[as_text(cell_at(row, at)) for row in below] for at in range(len(names))]
+    columns = [[as_text(cell_at(row, at)).strip() for row in below] for at in range(len(names))]
     pairs = [(name, column) for name, column in zip(names, columns, strict=True) if name]
-    if not any(map(_has_letter, names)) or not all(map(_is_short, names)):
+    if not all(map(_is_short, names)) or any(name in column for name, column in pairs):
         return False
-    if any(name in column for name, column in pairs):
-        return False
-    if any(_has_letter(name) and not any(map(_has_letter, column)) for name, column in pairs):
-        return True
-    # Three words are as likely a short message. A header's names begin alike.
-    is_uniform = len({name[0].isupper() for name, _ in pairs}) == 1
-    return is_uniform or all(len(name.split()) < _MOST_WORDS for name in names)
+    return any(
+        sign(name) and 4 * sum(map(sign, column)) <= len(column)
+        for name, column in pairs
+        for sign in (_has_letter, _is_written_as_a_name)
+    )
+
+
+def _is_written_as_a_name(text: str) -> bool:
+    """Whether a cell is like `v1`, `First Name` or `type`."""
+    is_title = " " in text and text.istitle() and text.replace(" ", "").isalpha()
+    is_usual = text.casefold().removesuffix("s") in _USUAL_NAMES
+    return is_title or is_usual or bool(_IDENTIFIER.fullmatch(text))
 
 
 def _has_row_names(header: list[Any], body: list[NumberedRow]) -> bool:

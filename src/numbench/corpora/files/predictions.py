@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Set
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.io.errors import UserError, say
 from numbench.io.predictions import FORMAT_VERSION, RANKS, REPLY_FAULTS
 from numbench.io.runs import Run, run_without_header
-from numbench.text.replies import read_answer
+from numbench.text.guesses import read_guess
 from numbench.text.written import decimal_marks, parse_number
 
 ROW_ID = "{:09d}"  # Of a file that has no ids.
@@ -23,9 +24,9 @@ _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 _FLAGS = ("year", "visible", "seen", "apostrophe", "near_duplicate", "proposed", *REPLY_FAULTS)
 
 
-def open_predictions(path: Path, dialect: Dialect) -> Sheet:
+def open_predictions(path: Path, dialect: Dialect, also_known: Set[str] = frozenset()) -> Sheet:
     """A file of predictions as a table. A last row of totals is refused."""
-    sheet = open_sheet(path, _KNOWN, dialect)
+    sheet = open_sheet(path, {*_KNOWN, *also_known}, dialect)
     sheet.refuse_spill()
     if any(column_key(as_text(cell)) in _TOTALS for cell in sheet.records[-1][1][:1]):
         raise UserError(f"{sheet.place(-1)} is a row of totals, not an example. Delete it.")
@@ -85,7 +86,7 @@ def ranked_numbers(sheet: Sheet, decimal: str | None) -> dict[str, np.ndarray]:
     """`pred_1` up to `pred_10`, with NaN for an answer that is not one number."""
     decimal = decimal or _decimal_mark(sheet)
     columns = {
-        name: np.array([read_answer(cell, decimal) for cell in sheet.column(index)])
+        name: np.array([read_guess(cell, decimal) for cell in sheet.column(index)])
         for name, index in _ranks(sheet).items()
     }
     if (missed := np.isnan(columns["pred_1"])).any():

@@ -62,22 +62,22 @@ def read_questions(
     offsets.report()
 
 
-def nested_questions(sheet: Sheet) -> Iterator[tuple[int, str, str, str]]:
-    """The row, context, question and first answer of each in SQuAD's, MRQA's or DROP's layout."""
+def nested_questions(sheet: Sheet) -> Iterator[tuple[int, str, str, list[str]]]:
+    """The row, context, question and answers of each in SQuAD's, MRQA's or DROP's layout."""
     for row, entry in enumerate(_entries(sheet)):
         try:
             for part in entry.get("paragraphs", [entry]):
                 context = part.get("context") or part.get("passage", "")
                 for pair in part.get("qas") or part.get("qa_pairs", []):
-                    yield row, as_text(context), as_text(pair["question"]), _first(pair, context)
+                    yield row, as_text(context), as_text(pair["question"]), _texts(pair, context)
         except (KeyError, TypeError, AttributeError, IndexError):
             raise UserError(f"{sheet.place(row)} is unlike the other entries. Mend it.") from None
 
 
-def _first(pair: dict[str, Any], context: str) -> str:
+def _texts(pair: dict[str, Any], context: str) -> list[str]:
     if isinstance(answer := pair.get("answer"), dict):  # DROP's.
-        return as_text(answer.get("number")) or "; ".join(answer.get("spans") or [])
-    return next((as_text(text) for text, _ in _answers(pair, context)), "")
+        return [number] if (number := as_text(answer.get("number"))) else answer.get("spans") or []
+    return [as_text(text) for text, _ in _answers(pair, context)]
 
 
 @dataclass

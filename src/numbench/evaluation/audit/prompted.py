@@ -12,7 +12,7 @@ from numbench.tasks.audit_answers import MOST_CLASSES
 from numbench.tasks.inputs import Gives, Input
 from numbench.tasks.prompt import Prompt, Reply, Style, as_kept
 from numbench.text.exact import format_exact
-from numbench.text.statements import read_exact
+from numbench.text.reader import read_exact
 from numbench.text.thinking import without_thinking
 
 FIELD = re.compile(r"\{([^{}\n]{1,100})\}")

@@ -6,17 +6,15 @@ from dataclasses import replace
 from typing import Self
 
 from numbench.corpora.download import fetch_published
+from numbench.tasks.item import Item
 from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
-from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import Item
 
 NOTE = "GSM8K, by Cobbe et al. 2021"
 _VALIDATION = 500  # The last problems of the training split.
 _LONGEST_SOLVED = 400  # Characters, so that five fit in a small model.
 _CALCULATION = re.compile("<<[^<>]*>>")
-_CONCLUSION = re.compile(r"(?i)answer is|\\boxed|####")
 
 
 class Gsm8k(WordProblems):
@@ -24,11 +22,6 @@ class Gsm8k(WordProblems):
 
     instruction = 'Work step by step, and end with "The answer is" and the number.'
     wording_tokens = 256
-
-    def read(self, reply: Reply, item: Item) -> str | None:
-        if reply.ending == "cut_short" and not _CONCLUSION.search(reply.text):
-            return None  # Its numbers are steps on the way.
-        return super().read(reply, item)
 
     def for_training(self) -> Self:
         spare = {**self._problems.spare, "train": _read_split("train")[:-_VALIDATION]}

@@ -2,37 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 
 from numbench.corpora.files.answered import Answered
 from numbench.corpora.files.predictions import list_first_few
 from numbench.corpora.files.sheet import Sheet
 from numbench.io.errors import UserError, say
+from numbench.tasks.item import Item
 from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
-from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import MOST_QUESTIONS, Item
-from numbench.text.accounts import as_plain_numbers, is_percentage, read_quantity
+from numbench.tasks.written import MOST_QUESTIONS
 from numbench.text.equations import parse_equation
 from numbench.text.exact import format_exact
+from numbench.text.expected import Expected, read_cell, read_scale
+from numbench.text.notation import to_plain
+from numbench.text.quantities import Quantity
+from numbench.text.replies import NOTATIONS
 
 _SPARE = ("train", "validation")
 
 
 class OwnQuestions(WordProblems):
-    """Where only one of an answer and a reply is a percentage, 20% is both 0.2 and 20."""
-
-    def read(self, reply: Reply, item: Item) -> str | None:
-        if item.wanted != "number":  # It is from the transcript of a skill.
-            return super().read(reply, item)
-        text = as_plain_numbers(reply.text, self._problems.decimal)
-        if (read := super().read(reply._replace(text=text), item)) is None:
-            return None
-        number = Fraction(read)
-        are_percent = is_percentage(number, text), bool(item.details.get("percent"))
-        readings = [number / 100] * any(are_percent) + [number] * (not all(are_percent))
-        return format_exact(min(readings, key=lambda value: abs(value - item.values[0])))
+    """The questions of a user's file."""
 
 
 def own_questions(
@@ -48,7 +39,9 @@ def own_questions(
     held_back = [x for x in _SPARE if x in splits and x != options.split and options.split != "all"]
     if not splits - {*held_back}:  # Then the last of them is what can be scored.
         held_back.pop()
-    spare = {split: [_as_solved(*x) for x in pairs if x[0].split == split] for split in held_back}
+    spare = {
+        split: [_as_solved(x) for row, x in pairs if row.split == split] for split in held_back
+    }
     scored = [pair for pair in pairs if pair[0].split not in held_back]
     if options.split == "validation":
         scored = [pair for pair in scored if pair[0].split == "validation"]
@@ -56,7 +49,7 @@ def own_questions(
         raise UserError(f"--split: {name} has no validation rows. Leave it out.")
     if held_back:
         say(f"{sheet.name}: the rows of its {' and '.join(held_back)} split are not scored.")
-    problems = ProblemSet(list(_problems(sheet, scored, decimal)), spare, "", left_out, decimal)
+    problems = ProblemSet(list(_problems(sheet, scored)), spare, "", left_out)
     return OwnQuestions(name, replace(options, split=None), problems)
 
 
@@ -66,36 +59,60 @@ def with_numbers(
     """Make an item of each row whose answer is a number. Name the others, and count them."""
     pairs, others = [], []
     for row in rows:
-        if (quantity := read_quantity(row.answer, decimal)) is None:
+        if read_scale(row.scale) is None:
+            raise UserError(
+                f"{sheet.place(row.row)}: the scale is {row.scale[:30]!r}. Write thousand, "
+                "million, billion, percent or nothing. If the column is no scale, rename it."
+            )
+        if (number := only_number(row, decimal)) is None:
             others.append(row)
-            continue
-        question = "\n".join(filter(None, [row.context, row.question]))
-        details = {"percent": True} if quantity.is_percent else {}
-        answer, group = format_exact(quantity.value), row.group or row.context or question or row.id
-        pairs.append((row, Item(question, answer, details, id=row.id, group=group)))
+        else:
+            pairs.append((row, _item(row, number, decimal)))
     named = list_first_few([f"{sheet.place(x.row)} ({x.answer[:30]!r})" for x in others[:6]])
     if not pairs:
         raise UserError(
-            f"{sheet.name} has no answer that is a number. It has: {named}. Name another column "
-            "with --answer, or hide the numerals of one with --text."
+            f"{sheet.name} has no answer that is a number, and only one. It has: {named}. Name "
+            "another column with --answer, or hide the numerals of one with --text."
         )
     if others:
-        say(f"{len(others):,} of {len(rows):,} answers are no number, and are not scored: {named}.")
+        say(
+            f"{len(others):,} of {len(rows):,} answers are not one number, and are not scored: "
+            f"{named}."
+        )
     return pairs, {"n_not_a_number": len(others)}
 
 
-def _as_solved(row: Answered, item: Item) -> Item:
-    """Show a percentage as the file writes it."""
-    return replace(item, working=row.answer) if item.details else item
+def only_number(row: Answered, decimal: str) -> Quantity | None:
+    """A row's answer, if it is a number. Those of a list must all be the same one."""
+    numbers = [read_cell(answer, decimal) for answer in row.answers]
+    values = {number.value if number else None for number in numbers}
+    return numbers[0] if len(values) == 1 else None
 
 
-def _problems(
-    sheet: Sheet, pairs: Sequence[tuple[Answered, Item]], decimal: str
-) -> Iterator[Problem]:
+def _item(row: Answered, number: Quantity, decimal: str) -> Item:
+    value = Expected.of(number, "", scale=row.scale).value
+    return Item(
+        row.question,
+        format_exact(value),
+        id=row.id,
+        group=row.group or row.context or row.question or row.id,
+        context=row.context,
+        scale=row.scale,
+        written=row.answers[0],
+        decimal=decimal,
+    )
+
+
+def _as_solved(item: Item) -> Item:
+    """Show a percentage as one, and a decimal comma as the file has it."""
+    return replace(item, working=item.written_like(item.values[0]))
+
+
+def _problems(sheet: Sheet, pairs: Sequence[tuple[Answered, Item]]) -> Iterator[Problem]:
     unusable = []
     for row, item in pairs:
-        written = row.equation.replace(",", ".") if decimal == "comma" else row.equation
-        equation = parse_equation(written)
+        written = to_plain(row.equation, NOTATIONS[item.decimal]) if row.equation else ""
+        equation = parse_equation(written) if written else None
         if written and not (equation and (equation.answer,) == item.values):
             unusable.append(row.row)
         yield Problem(item, equation)

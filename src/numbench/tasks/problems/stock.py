@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import count
 
+from numbench.tasks.item import Item
 from numbench.tasks.problems.variants import Problem, redrawn
-from numbench.tasks.written import Item
 from numbench.text.equations import parse_equation
 
 _PROBLEMS = {

@@ -5,10 +5,10 @@ from fractions import Fraction
 from numbench.corpora.download import fetch_published
 from numbench.io.errors import UserError
 from numbench.io.files import read_json
+from numbench.tasks.item import Item
 from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import Item
 from numbench.text.equations import parse_equation
 from numbench.text.exact import format_exact
 

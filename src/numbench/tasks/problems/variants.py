@@ -1,29 +1,32 @@
-"""A word problem with other numbers, or with the same ones written in another way."""
+"""A word problem with other numbers, or with the same ones written in another way.
+
+A variant whose text and answer could disagree is not made.
+"""
 
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 
 from numbench.io.files import digest_text
+from numbench.tasks.item import Item
 from numbench.tasks.problems.redrawing import Slot, redraw_operands
-from numbench.tasks.written import Item
+from numbench.text.constants import implied_numbers, is_english, possible_constants
 from numbench.text.equations import Equation
 from numbench.text.exact import format_exact
-from numbench.text.number_words import find_number_words, in_words
-from numbench.text.numerals import Numeral, find_numerals
+from numbench.text.notation import write_like
+from numbench.text.number_words import in_words
+from numbench.text.quantities import Quantity
+from numbench.text.replies import NOTATIONS
+from numbench.text.rewrite import Edit, rewrite
 
-_NEAR = 12  # Characters before a numeral that can say what it is.
-_JOINED_BEFORE = re.compile(r"(?:\w|[0-9][-:/.,])\Z")
-_JOINED_AFTER = re.compile(r"\w|[-:/.,][0-9]")
-_BEFORE_YEAR = re.compile(r"(?i)\b(?:in|since|year|from|by|until|to|of|and) \Z")
-_YEAR = re.compile("(?:19|20)[0-9]{2}")
-_PERCENT = re.compile(r" ?(?:%|per ?cent)")
-_AFTER_CURRENCY = re.compile(r"[$€£] ?\Z")
 _OPENS_SENTENCE = re.compile(r"(?:\A|[.?!]\s+|\n)\Z")
+_IN_A_LIST = re.compile(r"\d[-–,]\d")  # As in `3-4` and `1,2,3`.
+# `1.200` is 1200 to a German, and `12 300` can be two numbers.
+_UNCLEAR_MARK = re.compile(r"[1-9]\d{0,2}(?:\.\d{3}|(?: \d{3})+)")
 _MOST_DIGITS = 18
 
 
@@ -38,44 +41,57 @@ class Problem:
 def redrawn(problem: Problem, scale: int = 1, seed: int = 0) -> Item | None:
     """Draw each operand anew, of its own size times `scale`. It is None if that cannot be done.
 
-    The problem's other quantities are scaled too, or its story would break.
+    The problem's other amounts are scaled too, or its story would break.
     """
     item, equation = problem.item, problem.equation
     if not equation or (equation.answer,) != item.values:
         return None
-    text = item.question
-    movable = [x for x in _quantities(text) if scale == 1 or not _PERCENT.match(text, x.end)]
-    movable = [x for x in movable if _value(x) not in (0, 1)]
-    said = Counter(x.value for x in [*find_numerals(text), *find_number_words(text)])
+    text, operands = item.text, {*equation.operands}
+    quantities = item.asked.quantities_in(text)
+    said = Counter(value for x in quantities for value in _readings(x, item))
+    # An operand from nowhere may have been worked out from one that is about to change.
+    if not operands <= {*said, *implied_numbers(text), 0, 1}:
+        return None
+    constants = possible_constants(text)
+    movable = [x for x in _amounts(quantities, text) if scale == 1 or x.role != "percentage"]
+    movable = [x for x in movable if _size(x) not in (0, 1)]
     # One that the equation has twice may be a constant there, such as the 60 minutes of an hour.
-    once = [x for x in movable if said[x.value] == 1 == equation.operands.count(_value(x))]
-    others = {_value(x) for x in movable} - {*equation.operands}
-    slots = [Slot(_value(x), len(x.text.partition(".")[2])) for x in once]
+    once = [x for x in movable if said[_size(x)] == 1 == equation.operands.count(_size(x))]
+    slots = [Slot(_size(x), x.places) for x in once if _size(x) not in constants]
+    others = {_size(x) for x in movable if not _readings(x, item) & operands}
     draw = random.Random(digest_text(text, scale, seed))
     if not (new := redraw_operands(equation, slots, others, scale, draw)):
         return None
-    operands = [new.get(operand, operand) for operand in equation.operands]
+    new_operands = [new.get(operand, operand) for operand in equation.operands]
     new |= {value: value * scale for value in others if scale > 1}
-    spelt = {x: _like(x, new[_value(x)]) for x in movable if _value(x) in new}
+    spelt = {x: _like(x, new[_size(x)], item) for x in movable if _size(x) in new}
+    answer = equation.steps(new_operands)[-1].value
     return replace(
-        item,
-        question=_rewritten(text, spelt),
-        answer=format_exact(equation.steps(operands)[-1].value),
-        details={**item.details, "equation": equation.written(operands)},
+        _rewritten(item, spelt),
+        answer=format_exact(answer),
+        written=item.written_like(answer),
+        details={**item.details, "equation": equation.written(new_operands)},
     )
 
 
 def respelt(problem: Problem) -> Item | None:
-    """Write each quantity in words, and a sum of money with its cents. It is None with none."""
-    text, spelt = problem.item.question, {}
-    for numeral in _quantities(text):
-        before = text[max(numeral.start - _NEAR, 0) : numeral.start]
-        if _AFTER_CURRENCY.search(before) or text[numeral.end :].lstrip().startswith("%"):
-            spelt[numeral] = numeral.text + ("0" if "." in numeral.text else ".00")
-        else:
-            words = in_words(format_exact(_value(numeral)))
-            spelt[numeral] = words.capitalize() if _OPENS_SENTENCE.search(before) else words
-    return replace(problem.item, question=_rewritten(text, spelt)) if spelt else None
+    """Write each amount in English words, and money and percentages with a further zero."""
+    item, text = problem.item, problem.item.text
+    if item.decimal != "point" or not is_english(text):
+        return None
+    operands = problem.equation.operands if problem.equation else ()
+    spelt = {}
+    for amount in _amounts(item.asked.quantities_in(text), text):
+        start, end = amount.numeral
+        if _UNCLEAR_MARK.fullmatch(text, start, end) and _size(amount) not in operands:
+            return None
+        if amount.unit and not text[end : amount.end].strip()[:1].isalpha():
+            spelt[amount] = text[start:end] + ("0" if amount.places else ".00")
+        elif start == amount.start and not text[end : end + 1].isalpha():
+            words = in_words(format_exact(_size(amount)))
+            opens = _OPENS_SENTENCE.search(text, max(start - 12, 0), start)
+            spelt[amount] = words.capitalize() if opens else words
+    return _rewritten(item, spelt) if spelt else None
 
 
 VARIANTS: dict[str, Callable[[Problem], Item | None]] = {
@@ -85,31 +101,54 @@ VARIANTS: dict[str, Callable[[Problem], Item | None]] = {
 }
 
 
-def _quantities(text: str) -> Iterator[Numeral]:
-    """The numerals that count something: no year, ordinal, time, date or part of a name."""
-    for numeral in find_numerals(text):
-        before = text[max(numeral.start - _NEAR, 0) : numeral.start]
-        is_joined = _JOINED_BEFORE.search(before) or _JOINED_AFTER.match(text, numeral.end)
-        is_year = _YEAR.fullmatch(numeral.text) and _BEFORE_YEAR.search(before)
-        if not (is_joined or is_year) and len(numeral.text) <= _MOST_DIGITS:
-            yield numeral
+def _amounts(quantities: Sequence[Quantity], text: str) -> list[Quantity]:
+    """The amounts in plain digits: no year, ordinal, time, name, fraction or end of a range."""
+
+    def stands_alone(start: int, end: int) -> bool:
+        is_listed = _IN_A_LIST.match(text, max(start - 2, 0), start + 1)
+        is_plain = end - start <= _MOST_DIGITS and "e" not in text[start:end].lower()
+        return is_plain and not (is_listed or _IN_A_LIST.match(text, end - 1))
+
+    return [
+        quantity
+        for quantity in quantities
+        if quantity.role in ("amount", "percentage") and quantity.form == "digits"
+        if stands_alone(*quantity.numeral)
+    ]
 
 
-def _value(numeral: Numeral) -> Fraction:
-    return Fraction(numeral.text.replace(",", ""))
+def _size(quantity: Quantity) -> Fraction:
+    """A numeral's own value, as an equation has it: without a sign or a scale."""
+    return abs(quantity.number)
 
 
-def _like(numeral: Numeral, value: Fraction) -> str:
-    """Write a value with a numeral's separators and decimal places."""
+def _readings(quantity: Quantity, item: Item) -> set[Fraction]:
+    """The operands that a quantity can be behind: `20%` gives 20, 0.2 and 100."""
+    readings = {_size(quantity), abs(quantity.value)}
+    if quantity.scale > 1:
+        readings.add(Fraction(quantity.scale))
+    if quantity.role == "percentage":
+        readings |= {_size(quantity) / 100, Fraction(100)}
+    if quantity.form == "fraction":
+        readings |= {*map(Fraction, _size(quantity).as_integer_ratio())}
+        readings |= {*map(Fraction, re.findall("[0-9]+", item.text[slice(*quantity.numeral)]))}
+    return readings
+
+
+def _like(old: Quantity, value: Fraction, item: Item) -> str:
+    """Write a value with the separators and the decimal places of the numeral that it replaces."""
+    model, notation = item.text[slice(*old.numeral)], NOTATIONS[item.decimal]
     whole, _, decimals = format_exact(value).partition(".")
-    whole = f"{int(whole):,}" if "," in numeral.text else whole
-    places = len(numeral.text.partition(".")[2])
-    return f"{whole}.{decimals.ljust(places, '0')}" if places else whole
+    if len(re.findall(r"\d\D+(?=\d)", model)) > bool(old.places):
+        whole = f"{int(whole):,}"
+    plain = f"{whole}.{decimals.ljust(old.places, '0')}" if old.places else whole
+    return write_like(plain, model, notation)
 
 
-def _rewritten(text: str, spelt: Mapping[Numeral, str]) -> str:
-    pieces, done = [], 0
-    for numeral, new in spelt.items():
-        pieces += [text[done : numeral.start], new]
-        done = numeral.end
-    return "".join([*pieces, text[done:]])
+def _rewritten(item: Item, spelt: Mapping[Quantity, str]) -> Item:
+    """Put new spellings in the places of an item's numerals, in its context and its question."""
+    text = rewrite(item.text, (Edit(*x.numeral, new) for x, new in spelt.items())).text
+    if not item.context:
+        return replace(item, question=text)
+    context, *question = text.rsplit("\n", item.question.count("\n") + 1)
+    return replace(item, context=context, question="\n".join(question))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from typing import Self
@@ -10,10 +11,14 @@ from tqdm import tqdm
 
 from numbench.io.errors import UserError
 from numbench.io.files import digest_text
+from numbench.tasks.item import Item
 from numbench.tasks.problems.stock import stock_items
 from numbench.tasks.problems.variants import VARIANTS, Problem
+from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import MOST_QUESTIONS, Item, WrittenTask
+from numbench.tasks.written import MOST_QUESTIONS, WrittenTask
+from numbench.text.exact import format_exact
+from numbench.text.reader import read_reply
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,13 @@ class ProblemSet:
     spare: Mapping[str, Sequence[Item]] = field(default_factory=dict)
     note: str = ""
     left_out: Mapping[str, int] = field(default_factory=dict)
-    decimal: str = "point"  # The mark that the answers are written with.
 
 
 class WordProblems(WrittenTask):
-    """Asks the problems in their order or, under a limit, a seeded sample of them."""
+    """Asks the problems in their order or, under a limit, a seeded sample of them.
+
+    A reply may give its answer in any scale, sign and precision that `Expected` allows.
+    """
 
     def __init__(
         self, name: str, options: TaskOptions, problems: ProblemSet, variant: str = ""
@@ -63,18 +70,25 @@ class WordProblems(WrittenTask):
     def left_out(self) -> dict[str, int]:
         return {"n_not_changed": self._tested[1]} if self._variant else {**self._problems.left_out}
 
+    def read(self, reply: Reply, item: Item) -> str | None:
+        answer = read_reply(reply.text, item.asked, reply.ending == "cut_short", has_steps=True)
+        return format_exact(item.expected.in_its_terms(answer[0])) if answer else None
+
+    def is_correct(self, read: str, item: Item) -> bool:
+        return item.expected.agrees_with(Fraction(read), self.options.tolerance)
+
     def items(self, split: str) -> Iterator[Item]:
         if split in ("test", "all"):
             if not self.has_items:
                 raise UserError(f"{self.name}: no problem can be changed. Check the equations.")
             return iter(self._tested[0])
         if spare := self._problems.spare.get(split):
-            return iter(sorted(spare, key=lambda item: digest_text(item.question)))
+            return iter(sorted(spare, key=lambda item: digest_text(item.text)))
         return islice(stock_items(split), 200)
 
     def held_out(self, split: str) -> Iterator[Item]:
-        tested = {problem.item.question for problem in self._problems.tested}
-        return (item for item in self.items(split) if item.question not in tested)
+        tested = {problem.item.text for problem in self._problems.tested}
+        return (item for item in self.items(split) if item.text not in tested)
 
     def for_training(self) -> Self:
         """Make any split that the set lacks from a tenth of its groups."""
@@ -117,4 +131,4 @@ class WordProblems(WrittenTask):
 
 
 def _tenth_of(item: Item) -> int:
-    return int(digest_text(item.group or item.question), 16) % 10
+    return int(digest_text(item.group or item.context or item.question), 16) % 10

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, computed
-from numbench.tasks.written import Item
 
 # Each is a unit's symbol, another unit, and how many of that one it holds.
 _UNITS = (

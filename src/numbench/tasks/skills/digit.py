@@ -1,7 +1,7 @@
 """Read one digit of a number."""
 
+from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, item_of
-from numbench.tasks.written import Item
 
 
 class Digit(Skill):

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, item_of
-from numbench.tasks.written import Item
 from numbench.text.exact import format_exact
 
 

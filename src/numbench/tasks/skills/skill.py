@@ -14,7 +14,8 @@ from typing import Any, ClassVar, Literal
 
 from numbench.io.errors import UserError
 from numbench.io.files import digest_text
-from numbench.tasks.written import Item, WrittenTask
+from numbench.tasks.item import Item
+from numbench.tasks.written import WrittenTask
 from numbench.text.exact import format_exact
 from numbench.text.statements import Wanted
 

@@ -3,8 +3,8 @@
 from fractions import Fraction
 from math import factorial
 
+from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, item_of
-from numbench.tasks.written import Item
 
 _COUNT = 4
 

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, bracketed, computed
-from numbench.tasks.written import Item
 
 
 class Subtract(Skill):

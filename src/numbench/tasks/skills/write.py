@@ -3,8 +3,8 @@
 from decimal import Decimal
 from fractions import Fraction
 
+from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, item_of
-from numbench.tasks.written import Item
 from numbench.text.exact import format_exact
 from numbench.text.number_words import in_words
 

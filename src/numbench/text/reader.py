@@ -1,0 +1,214 @@
+"""Read the answer in a reply: its last marked answer, or else that of its closing statement."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from numbench.text.comparisons import listed, said_larger
+from numbench.text.marks import Mark, are_side_by_side, find_marks
+from numbench.text.quantities import Quantity
+from numbench.text.replies import plain_answer, without_item_numbers
+from numbench.text.statements import (
+    SENTENCE_END,
+    Asked,
+    Statement,
+    Wanted,
+    are_same,
+    split_statements,
+)
+from numbench.text.thinking import has_finished_thinking
+
+_NEXT_QUESTION = re.compile(r"(?im)^[#* ]{0,6}(?:q|question|problem) ?[0-9]{0,2}\**:(.*)")
+_CORRECTION = re.compile(r"(?i)\b(?:wait|actually)\b|\bno[,.!]")
+_RETRACTION = re.compile(
+    r"(?i)\b(?:that(?:['’]s| is| was) (?:wrong|incorrect)|(?:made a|my) mistake|i forgot|oops"
+    r"|correction:)"
+)
+_CONCLUSION = re.compile(
+    r"(?i)\W*(?:so|then|therefore|thus|hence|finally|in (?:total|summary|conclusion))\b"
+)
+_ALTERNATIVE = re.compile(r"(?i)\W*(?:or|maybe|perhaps|it (?:could|might|may) also be)\b")
+# What follows an answer to back it up, and gives no other.
+_CHECK = re.compile(r"(?i)\W*(?:(?:to|as a|let['’]?s|let me|we can) )?(?:double.)?(?:check|verif)")
+_EXPLANATION = re.compile(r"(?i)\W*(?:explanation|reasoning|here(?:['’]s| is) (?:how|why))\b")
+_REMARK = re.compile(
+    r"(?i)\W*(?:(?:please )?(?:note|let me know|feel free)|(?:this|that|it)(?: \w+){0,3} (?:because"
+    r"|based|calculated|derived|found|listed|includes|comprises|consists|reflects|assumes))\b"
+)
+_MUSING = re.compile(r"(?i)\W*(?:okay|alright|hmm|we need|the user)\b")
+_UNFINISHED = re.compile(r"[-+.,/ eE^×x*·({}]{0,5}(?:\\[a-z]*)?|,? (?:and )?[a-z]*|-[a-z]*")
+
+
+class Stated(NamedTuple):
+    """A number that a reply gives as its answer."""
+
+    quantity: Quantity
+    is_fall: bool = False  # Whether it is called a decrease or a loss.
+
+
+Answer = list[Stated]  # One number, those of a list, or none if the reply gives no clear one.
+
+
+def read_reply(
+    reply: str, asked: Asked, is_cut_short: bool = False, has_steps: bool = False
+) -> Answer:
+    """Read a reply's answer. One that is cut short has no closing statement, so it needs a mark.
+
+    Where the answer takes no steps (`has_steps`), its first statement will do as well.
+    """
+    text = _own_text(plain_answer(reply, asked.decimal), asked)
+    if is_cut_short:
+        if _MUSING.match(text) and not has_finished_thinking(reply):
+            return []  # The mark that opened this thinking was part of the prompt.
+        text = _without_unfinished_number(text, asked, ends_line=reply.endswith("\n"))
+    if asked.wanted == "list":
+        return list(map(Stated, listed(text, asked)))
+    if (marked := marked_answer(text, asked, is_cut_short)) is not None:
+        return marked
+    statements = split_statements(text, asked)
+    if is_cut_short:
+        opening = [x for x in statements if x.numbers][:1]
+        statements = [x for x in opening if x.is_bare or not has_steps]
+    return _unmarked_answer(statements, asked) or []
+
+
+def read_exact(
+    reply: str, question: str = "", wanted: Wanted = "number", is_cut_short: bool = False
+) -> tuple[Fraction, ...]:
+    """The value of a reply's answer, or the values of a list. It can be empty."""
+    return tuple(x.quantity.value for x in read_reply(reply, Asked(question, wanted), is_cut_short))
+
+
+def marked_answer(text: str, asked: Asked, is_cut_short: bool = False) -> Answer | None:
+    """The last answer that a plain reply marks, or None. Two side by side are no answer."""
+    marks = reversed(find_marks(until_next_question(text, asked)))
+    read = ((mark, _read_mark(mark, asked, is_cut_short)) for mark in marks)
+    found = list(islice((pair for pair in read if pair[1] is not None), 2))
+    if len(found) < 2:
+        return found[0][1] if found else None
+    (last_mark, last), (earlier_mark, earlier) = found
+    differs = last and earlier and not are_same(last[0].quantity, earlier[0].quantity)
+    return [] if differs and are_side_by_side(text, earlier_mark, last_mark) else last
+
+
+def until_next_question(text: str, asked: Asked) -> str:
+    """Cut a reply where the model goes on to a problem of its own, which has numbers of its own."""
+    known, read_to = set(), 0
+    for heading in _NEXT_QUESTION.finditer(text):
+        before, read_to = text[read_to : heading.start()], heading.start()
+        known |= {x.value for x in asked.quantities_in(before)}
+        own = {x.value for x in asked.quantities_in(heading[1])} - known - asked.given
+        if known and (own or find_marks(before)):
+            return text[: heading.start()]
+    return text
+
+
+def _own_text(text: str, asked: Asked) -> str:
+    """Remove item numbers, an echo of the question, any further one, and what is retracted."""
+    text = without_item_numbers(text)
+    for sentence in SENTENCE_END.split(asked.question):
+        if " " in sentence.strip():
+            text = text.replace(sentence, "")
+    if asked.wanted == "words":
+        text = text.replace(",", "")  # As in `one thousand, sixty-seven`.
+    *_, last = parts = _RETRACTION.split(until_next_question(text, asked))
+    return (last if asked.quantities_in(last) else " ".join(parts)).strip()
+
+
+def _without_unfinished_number(text: str, asked: Asked, ends_line: bool) -> str:
+    """Remove the last sentence, if it was cut where its last number could have gone on."""
+    numbers = asked.quantities_in(text)
+    if ends_line or not (numbers and _UNFINISHED.fullmatch(text, numbers[-1].end)):
+        return text
+    ends = [match.end() for match in SENTENCE_END.finditer(text, 0, numbers[-1].start)]
+    return text[: max(ends, default=0)]
+
+
+def _read_mark(mark: Mark, asked: Asked, is_cut_short: bool) -> Answer | None:
+    """The answer that a mark points to. It is None where a phrase or a label is just talk."""
+    if mark.kind == "box":
+        if re.search(r"\d!", mark.text):  # In a box, that is a factorial.
+            return []
+        return _answer_of(Statement(mark.text, asked), asked, is_marked=True)
+    statements = split_statements(mark.text, asked)
+    if mark.kind == "label":
+        # Under a label, what is cut short can be a working that never reached its result.
+        is_open = is_cut_short and statements and not statements[0].is_bare
+        return None if is_open else _unmarked_answer(statements, asked)
+    if not (statements and statements[0].numbers):
+        return None
+    if _is_followed_by_alternative(statements):
+        return []
+    return _answer_of(statements[0], asked, is_marked=True)
+
+
+def _unmarked_answer(statements: Sequence[Statement], asked: Asked) -> Answer | None:
+    """The answer of a passage with no mark, or None if it has no number."""
+    if asked.wanted == "larger" and (
+        larger := said_larger("\n".join(x.text for x in statements), asked)
+    ):
+        return [Stated(larger)]
+    statements = _without_checks(statements)
+    if not (telling := _telling(statements)):
+        return None
+    *steps, closing = telling
+    if not any(_CORRECTION.search(x.text) for x in statements[1:]):
+        if _is_followed_by_alternative(statements) or _is_followed_by_alternative(telling[-2:]):
+            return []
+        if (announcing := _announcing(statements, telling)) is not None:
+            return _answer_of(announcing, asked)
+    calculated = next((x.answer() for x in reversed(steps) if x.calculates), None)
+    return _answer_of(closing, asked, calculated.value if calculated else None)
+
+
+def _telling(statements: Sequence[Statement]) -> list[Statement]:
+    """The statements that can give the answer: if there are others, no remark and no mere date."""
+    numbered = [x for x in statements if x.numbers]
+    telling = [x for x in numbered if not all(map(x.is_incidental, x.numbers))] or numbered
+    return telling[:1] + [x for x in telling[1:] if not _REMARK.match(x.text)]
+
+
+def _without_checks(statements: Sequence[Statement]) -> Sequence[Statement]:
+    """Remove a check that follows the answer, unless it ends in a conclusion or a correction."""
+    for at in reversed(range(1, len(statements))):
+        text = statements[at].text
+        if _CORRECTION.search(text) or (_CONCLUSION.match(text) and statements[at].numbers):
+            break
+        if _CHECK.match(text) and any(x.numbers for x in statements[:at]):
+            return statements[:at]
+    return statements
+
+
+def _announcing(statements: Sequence[Statement], telling: Sequence[Statement]) -> Statement | None:
+    """The statement that gives the answer before explaining it: at the start, or in bold."""
+    if any(_CONCLUSION.match(x.text) for x in telling[1:]):
+        return None
+    first, *rest = statements
+    if first.is_bare or (first.numbers and rest and _EXPLANATION.match(rest[0].text)):
+        return first
+    bold = [x for x in telling if x.bold]
+    is_only = len({number for x in bold for number in x.bold}) == 1
+    if is_only and not any(x.calculates for x in telling[telling.index(bold[0]) + 1 :]):
+        return bold[0]
+    return None
+
+
+def _is_followed_by_alternative(statements: Sequence[Statement]) -> bool:
+    """Whether the second statement offers another number, as in `It is 3. Or 4.` and in a list."""
+    if len(statements) < 2 or not statements[1].numbers:
+        return False
+    first, second = statements[:2]
+    is_offer = _ALTERNATIVE.match(second.text) or (first.is_bare and second.is_bare)
+    is_repeated = any(are_same(x, second.numbers[-1]) for x in first.numbers)
+    return bool(is_offer) and not is_repeated
+
+
+def _answer_of(
+    statement: Statement, asked: Asked, result: Fraction | None = None, is_marked: bool = False
+) -> Answer:
+    if asked.wanted == "larger" and (larger := said_larger(statement.text, asked)):
+        return [Stated(larger)]
+    number = statement.answer(result, is_marked)
+    return [Stated(number, statement.is_fall(number))] if number else []
