@@ -31,6 +31,13 @@ def test_we_agree_with_the_publishers_as_often_as_the_docs_say(reference):
     assert as_table(found) in (ROOT / "analyses/results/reader_agreement.md").read_text()
 
 
+@pytest.mark.slow
+def test_the_closing_statement_of_a_persons_working_gives_its_answer(reference, grades):
+    rows = lines_of(reference / "corpora/gsm8k/test.jsonl")
+    correct = grades([row | {"reply": row["answer"].rpartition("####")[0]} for row in rows])
+    assert sum(correct) >= 0.99 * len(rows)
+
+
 def with_another_ending(row, ending):
     """Change a right reply's answer in its last mark or sentence, and leave its working right."""
     reply, answer = row["reply"], Decimal(row["answer"].replace(",", ""))

@@ -31,7 +31,7 @@ from numbench.text.statements import Asked
     ],
 )
 def test_a_cell_is_read_as_people_mean_it(cells, value):
-    found = {cell: Expected.of(read_cell(cell), "").value for cell in cells}
+    found = {cell: Expected.of(read_cell(cell), Asked()).value for cell in cells}
     assert found == dict.fromkeys(cells, value)
 
 
@@ -55,7 +55,7 @@ def test_any_sum_of_money_is_read_back(cents, form):
 
 
 def is_right(reply, answer, question="", **about):
-    expected = Expected.of(read_cell(answer), question, **about)
+    expected = Expected.of(read_cell(answer), Asked(question), **about)
     (stated,) = read_reply(reply, Asked(question))
     return expected.agrees_with(expected.in_its_terms(stated), Fraction(0))
 
@@ -79,8 +79,9 @@ def test_a_reply_may_repeat_a_scale_that_is_named_or_not(named, answer):
 
 
 def test_a_scale_that_nothing_names_must_be_said():
-    question = "It cost $5 million. Of the thousands of people, how many paid?"
-    assert not is_right("412 million", "412", question)
+    question = "Of $32 million and thousands of shares, $28 million is spent. What is left?"
+    assert is_right("$4 million", "4", question) and is_right("$4 million", "4000000", question)
+    assert not is_right("4 thousand", "4", question)
     assert not is_right("412", "412 million", question)
     assert is_right("5 thousand", "5000", "How many staff?", context="In thousands of dollars")
 

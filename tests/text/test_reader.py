@@ -147,6 +147,7 @@ def test_a_long_and_senseless_reply_is_read_quickly(piece):
         "So <|begin_of_box|>37<|end_of_box|> stay, and 37 + 5 = 42.",
         "#### 2 steps will do\n6 x 7 = 42, and 42 - 5 = 37",
         "It sells 5 so that it has 37.",
+        "There are 37 goats after Mr. Ito buys five.",
         "Of 42, the farm had 37 goats on May 5, 2021.",
     ],
 )

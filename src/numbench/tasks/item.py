@@ -51,7 +51,7 @@ class Item:
         decimal = self.decimal if self.written else "point"
         cell = read_cell(self.written or str(self.answer), decimal)
         assert cell, "An item whose answer is no number is refused before it is graded."
-        return Expected.of(cell, self.question, self.context, self.scale)
+        return Expected.of(cell, self.asked, self.context, self.scale)
 
     def written_like(self, value: Fraction) -> str:
         """Write a value as this answer is written: as a percentage or not, and with its mark."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from typing import Self
 
 from numbench.text.latex import without_latex
 from numbench.text.marks import find_marks
@@ -70,30 +71,32 @@ class Expected:
     # What the answer counts in: 1, or a million where 412 means $412 million. It can be unclear.
     units: tuple[int, ...] = (1,)
     bare_scales: tuple[int, ...] = (1,)  # Those that a reply's number may leave unsaid.
+    story_scales: tuple[int, ...] = ()  # Those of the question's amounts, which a reply may repeat.
     is_percentage: bool = False  # Then the value is the share: 0.2 for 20%.
     is_change: bool = False  # Then a decrease is negative.
     rounded_to: Fraction = Fraction(0)  # Its last place, if a reply may be more precise.
 
     @classmethod
-    def of(cls, answer: Quantity, question: str, context: str = "", scale: str = "") -> "Expected":
+    def of(cls, answer: Quantity, asked: Asked, context: str = "", scale: str = "") -> Self:
         """Tell what an answer means from the question, its context and any scale that is given."""
         size = read_scale(scale) or Fraction(1)
         is_percentage = answer.role == "percentage" or size < 1
-        named = [int(size)] if size > 1 else [*_scales_named_in(question)[-1:]]
+        named = [int(size)] if size > 1 else [*_scales_named_in(asked.question)[-1:]]
         # A document's scale need not hold for an answer such as a count.
         scales = [1] if is_percentage else named or [*_scales_named_in(context), 1]
-        units = [1] if answer.scale > 1 else scales
         has_scale = is_percentage or answer.scale > 1 or max(scales) >= 1000
-        may_round = has_scale or answer.places >= 2 or _ASKS_ROUNDING.search(question)
+        may_round = has_scale or answer.places >= 2 or _ASKS_ROUNDING.search(asked.question)
         share = Fraction(answer.scale, 100 if is_percentage else 1)
+        last_place = share / 10**answer.places
         return cls(
-            answer.number * share,
-            tuple(units),
+            value=answer.number * share,
+            units=(1,) if answer.scale > 1 else tuple(scales),
             # Nobody writes a count in dozens out in full, so 84 is not 7 dozen.
-            tuple(scales if scales == [SCALES["dozen"]] else {1, *scales}),
-            is_percentage,
-            bool(_ASKS_CHANGE.search(question)),
-            share / 10**answer.places if may_round and answer.form != "fraction" else Fraction(0),
+            bare_scales=tuple(scales if scales == [SCALES["dozen"]] else {1, *scales}),
+            story_scales=() if named else tuple({number.scale for number in asked.numbers} - {1}),
+            is_percentage=is_percentage,
+            is_change=bool(_ASKS_CHANGE.search(asked.question)),
+            rounded_to=last_place if may_round and answer.form != "fraction" else Fraction(0),
         )
 
     def in_its_terms(self, stated: Stated) -> Fraction:
@@ -106,6 +109,8 @@ class Expected:
         else:
             scales = [number.scale] if number.scale > 1 else self.bare_scales
             readings = [number.number * scale / unit for scale in scales for unit in self.units]
+            if number.scale in self.story_scales:
+                readings.append(number.number)
         if stated.is_fall:
             falls = [-abs(reading) for reading in readings]
             readings = falls if self.is_change else readings + falls

@@ -18,7 +18,9 @@ from numbench.text.replies import NOTATIONS
 # `decimal` is any form but a fraction, which could be a division that is yet to be done.
 Wanted = Literal["number", "decimal", "words", "scientific", "larger", "list"]
 
-SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\bRs\.)[ \t]+|(?<=[.?!]\*\*)[ \t]+|[\n。]")
+_ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "Rs", "vs", "approx", "i.e", "e.g")
+_NO_ABBREVIATION = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
+SENTENCE_END = re.compile(rf"(?<=[.?!]){_NO_ABBREVIATION}[ \t]+|(?<=[.?!]\*\*)[ \t]+|[\n。]")
 _NEAR = 60  # The characters beside a number that can say what it is.
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _EMPHASIS = re.compile(r"\*\*|`|(?<![^\s(])\*(?=\S)(?=[^*]{1,60}(?<=\S)\*(?![\w(]))")
@@ -53,7 +55,7 @@ _FALL = r"(?:decreas|declin|drop|reduc|fall|fell|los[st]|deficit|down|shr[ai]nk)
 _AFTER_FALL = re.compile(rf"(?i)\b{_FALL}(?:[^.,]{{0,40}}\b(?:of|by|is|was))?{_ABOUT}\Z")
 
 # What stands just after it.
-_BEFORE_OPERATOR = re.compile(rf"(?i)[ )]*{_OPERATOR}[ (]*(?:[-$€£]*\d|[a-z]\b)|(?<=%) of \$?\d")
+_BEFORE_OPERATOR = re.compile(rf"(?i)[ )]*{_OPERATOR}[ (]*(?:[-$€£]*\d|[b-z]\b)|(?<=%) of \$?\d")
 _BEFORE_FALL = re.compile(rf"(?i) \(?(?:\w+ )?(?:{_FALL}|lower)\b")
 _PRECISION = re.compile(r"(?i)[ -](?:decimal|significant|d\.?p\b)")
 _UNIT = re.compile(r"(?: (?:more|fewer|less))? ([^\W\d]+)")
@@ -216,7 +218,9 @@ class Statement:
         """Whether two numbers have different jobs: `from 5 to 8`, `In 2021, 150`, `3 5-kg bags`."""
         if self.text[first.end : second.start] in (" to ", ", "):
             return bool(self._before(_AFTER_PREPOSITION, first))
-        return first.end + 1 == second.start and self.text[second.end : second.end + 1] == "-"
+        are_unlike = (first.form, first.unit) != (second.form, second.unit)
+        is_compound = self.text[second.end : second.end + 1] == "-"
+        return self.text[first.end : second.start] == " " and (are_unlike or is_compound)
 
     def _opens(self, number: Quantity) -> bool:
         return not re.search(r"\w", self.text[: number.start])

@@ -18,6 +18,7 @@ from numbench.text.expected import Expected, read_cell, read_scale
 from numbench.text.notation import to_plain
 from numbench.text.quantities import Quantity
 from numbench.text.replies import NOTATIONS
+from numbench.text.statements import Asked
 
 _SPARE = ("train", "validation")
 
@@ -90,7 +91,7 @@ def only_number(row: Answered, decimal: str) -> Quantity | None:
 
 
 def _item(row: Answered, number: Quantity, decimal: str) -> Item:
-    value = Expected.of(number, "", scale=row.scale).value
+    value = Expected.of(number, Asked(), scale=row.scale).value
     return Item(
         row.question,
         format_exact(value),
