@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from numbench.text.asked import Asked
 from numbench.text.expected import Expected, read_cell, read_scale
 from numbench.text.reader import read_reply
-from numbench.text.statements import Asked
 
 
 @pytest.mark.parametrize(

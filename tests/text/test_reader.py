@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from numbench.text.asked import Asked
 from numbench.text.exact import format_exact
 from numbench.text.number_words import in_words
 from numbench.text.reader import read_exact, read_reply
-from numbench.text.statements import Asked
 
 BIG = 12345678901234567891
 GOATS = "A farm has 6 pens with 7 goats in each. It sells 5 goats. How many goats are left?"
@@ -147,6 +147,9 @@ def test_a_long_and_senseless_reply_is_read_quickly(piece):
         "So <|begin_of_box|>37<|end_of_box|> stay, and 37 + 5 = 42.",
         "#### 2 steps will do\n6 x 7 = 42, and 42 - 5 = 37",
         "It sells 5 so that it has 37.",
+        "There are 42. That is calculated as 6 x 7, and 42 - 5 = 37.",
+        "Pens hold 42.\nChecking pens: 42 - 5 => 37",
+        "It starts with 42.\n> 37 goats are left.",
         "There are 37 goats after Mr. Ito buys five.",
         "Of 42, the farm had 37 goats on May 5, 2021.",
     ],

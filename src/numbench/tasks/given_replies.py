@@ -30,8 +30,8 @@ from numbench.tasks.problems.word_problems import ProblemSet
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import WrittenTask
+from numbench.text.asked import Wanted
 from numbench.text.quantities import find_quantities
-from numbench.text.statements import Wanted
 
 _NONE_NAMED = Named()
 

@@ -7,11 +7,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from numbench.text.asked import Asked, Wanted
 from numbench.text.exact import format_exact
 from numbench.text.expected import Expected, read_cell
 from numbench.text.reader import read_exact
 from numbench.text.replies import NOTATIONS
-from numbench.text.statements import Asked, Wanted
 
 
 @dataclass(frozen=True)

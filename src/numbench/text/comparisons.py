@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
+from numbench.text.asked import Asked
 from numbench.text.quantities import Quantity
-from numbench.text.statements import SENTENCE_END, Asked
+from numbench.text.statements import SENTENCE_END
 
 _MORE = r"(?:larger|largest|greater|greatest|bigger|biggest|higher|highest|more|max(?:imum)?)"
 _LESS = r"(?:smaller|smallest|less|lesser|least|lower|lowest|min(?:imum)?)"

@@ -6,12 +6,12 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Self
 
+from numbench.text.asked import Asked
 from numbench.text.latex import without_latex
 from numbench.text.marks import find_marks
 from numbench.text.quantities import CURRENCY, MOST_DIGITS, SCALES, SHORT_SCALES, Quantity
 from numbench.text.reader import Stated, marked_answer
 from numbench.text.replies import plain_answer
-from numbench.text.statements import Asked
 
 _BEFORE_NUMBER = re.compile(r"(?i)[\s'\"~≈+$]*(?:(?:about|approx\w*\.?|around|[A-Z]{3}) )?\s*")
 _UNIT = re.compile(r"[^\w\n]{0,3}(?:[^\W\d]+[^\w\n]{0,3}){0,3}")

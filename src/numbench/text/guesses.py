@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
+from numbench.text.asked import Asked
 from numbench.text.numerals import find_numerals
 from numbench.text.quantities import Quantity
 from numbench.text.reader import marked_answer
 from numbench.text.replies import plain_answer, without_item_numbers
-from numbench.text.statements import Asked, Statement
+from numbench.text.statements import Statement
 from numbench.text.thinking import has_finished_thinking
 from numbench.text.written import parse_number
 

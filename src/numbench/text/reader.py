@@ -6,18 +6,12 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
+from numbench.text.asked import Asked, Wanted
 from numbench.text.comparisons import listed, said_larger
 from numbench.text.marks import Mark, are_side_by_side, find_marks
 from numbench.text.quantities import Quantity
 from numbench.text.replies import plain_answer, without_item_numbers
-from numbench.text.statements import (
-    SENTENCE_END,
-    Asked,
-    Statement,
-    Wanted,
-    are_same,
-    split_statements,
-)
+from numbench.text.statements import SENTENCE_END, Statement, are_same, split_statements
 from numbench.text.thinking import has_finished_thinking
 
 _NEXT_QUESTION = re.compile(r"(?im)^[#* ]{0,6}(?:q|question|problem) ?[0-9]{0,2}\**:(.*)")
@@ -31,7 +25,10 @@ _CONCLUSION = re.compile(
 )
 _ALTERNATIVE = re.compile(r"(?i)\W*(?:or|maybe|perhaps|it (?:could|might|may) also be)\b")
 # What follows an answer to back it up, and gives no other.
-_CHECK = re.compile(r"(?i)\W*(?:(?:to|as a|let['’]?s|let me|we can) )?(?:double.)?(?:check|verif)")
+_CHECK = re.compile(
+    r"(?i)\W*(?:(?:to|as a|let['’]?s|let me|we can) (?:double.)?(?:check|verify)\b"
+    r"|(?:check|verif)\w*(?: \w+ answer)? ?(?::|\Z))"
+)
 _EXPLANATION = re.compile(r"(?i)\W*(?:explanation|reasoning|here(?:['’]s| is) (?:how|why))\b")
 _REMARK = re.compile(
     r"(?i)\W*(?:(?:please )?(?:note|let me know|feel free)|(?:this|that|it)(?: \w+){0,3} (?:because"
@@ -56,7 +53,7 @@ def read_reply(
 ) -> Answer:
     """Read a reply's answer. One that is cut short has no closing statement, so it needs a mark.
 
-    Where the answer takes no steps (`has_steps`), its first statement will do as well.
+    Its first statement will do as well, unless the question `has_steps`, of which that may be one.
     """
     text = _own_text(plain_answer(reply, asked.decimal), asked)
     if is_cut_short:
@@ -167,7 +164,12 @@ def _telling(statements: Sequence[Statement]) -> list[Statement]:
     """The statements that can give the answer: if there are others, no remark and no mere date."""
     numbered = [x for x in statements if x.numbers]
     telling = [x for x in numbered if not all(map(x.is_incidental, x.numbers))] or numbered
-    return telling[:1] + [x for x in telling[1:] if not _REMARK.match(x.text)]
+    return telling[:1] + [x for x in telling[1:] if not _is_remark(x)]
+
+
+def _is_remark(statement: Statement) -> bool:
+    is_step = statement.calculates and "because" not in statement.text
+    return not is_step and _REMARK.match(statement.text) is not None
 
 
 def _without_checks(statements: Sequence[Statement]) -> Sequence[Statement]:

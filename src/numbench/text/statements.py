@@ -5,18 +5,12 @@ A result comes before an operand, and a new number before one of the question.
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
-from typing import Literal
 
-from numbench.text.latex import without_latex
-from numbench.text.quantities import Quantity, find_quantities
-from numbench.text.replies import NOTATIONS
-
-# `decimal` is any form but a fraction, which could be a division that is yet to be done.
-Wanted = Literal["number", "decimal", "words", "scientific", "larger", "list"]
+from numbench.text.asked import Asked, singular
+from numbench.text.quantities import Quantity
 
 _ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "Rs", "vs", "approx", "i.e", "e.g")
 _NO_ABBREVIATION = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
@@ -38,7 +32,8 @@ _OPERATOR = r"(?:[-+−–*×·/÷]|\b(?:x|plus|minus|times|(?:multiplied|divide
 
 # What stands just before a number.
 _DENIAL = re.compile(
-    r"(?i)(?:\bnot|n['’]t|(?:\A|\b(?:is|be) )(?:\w+er|more|less) than|divisible by|[<>≤≥≠]) ?\Z"
+    r"(?i)(?:\bnot|n['’]t|(?:\A|\b(?:is|be) )(?:\w+er|more|less) than|divisible by"
+    r"|[<≤≥≠]|[\d ]>) ?\Z"
 )
 _AFTER_OPERATOR = re.compile(rf"(?i)(?:(?:[\d)%]|\b[a-z]) ?{_OPERATOR}|\w ?[+×÷]|\d% of)[ (]*\Z")
 _AFTER_EQUALS = re.compile(r"[=≈][ $]*\Z")
@@ -63,39 +58,6 @@ _OFFERED_WITH = re.compile(
     r"(?i)(?P<unit> [^\W\d]+)?,? \(?(?:or|vs\.?)(?: maybe| perhaps| possibly| about)? "
     r"|[\s,;]*(?:(?:and|to) )?"
 )
-
-
-@dataclass(frozen=True)
-class Asked:
-    """What the reader knows of a question."""
-
-    question: str = ""
-    wanted: Wanted = "number"
-    decimal: str = "point"  # The mark that the question and its replies are written with.
-
-    def quantities_in(self, text: str) -> Sequence[Quantity]:
-        return _scanned(text, self.decimal)
-
-    @cached_property
-    def numbers(self) -> list[Quantity]:
-        """The question's own numbers, in order."""
-        return [x for x in self.quantities_in(without_latex(self.question)) if x.role != "name"]
-
-    @cached_property
-    def given(self) -> set[Fraction]:
-        return {number.value for number in self.numbers}
-
-    @cached_property
-    def counted(self) -> str:
-        """What the question counts: the `hour` of `How many hours does it take?`"""
-        found = re.findall(r"(?i)\bhow many (?:more |fewer )?(\w+)", self.question)
-        return _singular(found[-1]) if found else ""
-
-    @cached_property
-    def is_for_a_year(self) -> bool:
-        return bool(
-            re.search(r"(?i)\b(?:wh(?:at|ich) (?:\w+ )?year|when (?:did|was))", self.question)
-        )
 
 
 class Statement:
@@ -172,11 +134,9 @@ class Statement:
 
     def _main_clause(self) -> list[Quantity]:
         """The numbers that are no operand, outside reasons and brackets, in the last conclusion."""
-        numbers = self.numbers
-        for aside in _ASIDE.finditer(self.text) if len(numbers) > 1 else []:
-            outside = [x for x in numbers if not aside.start() < x.start < aside.end()]
-            numbers = outside if any(x.start < aside.start() for x in outside) else numbers
-        results = [x for x in numbers if not self._is_operand(x)]
+        after_first = self.numbers[0].end if self.numbers else 0
+        aside = {at for x in _ASIDE.finditer(self.text, after_first) for at in range(*x.span())}
+        results = [x for x in self.numbers if x.start not in aside and not self._is_operand(x)]
         for pattern in (_EQUALS, _CONCLUDES) if len(results) > 1 else []:
             telling = [x for x in results if not self.is_incidental(x)] or results
             starts = [x.end() for x in pattern.finditer(self.text, 0, telling[-1].start)]
@@ -227,7 +187,7 @@ class Statement:
 
     def _unit(self, number: Quantity) -> str:
         found = _UNIT.match(self.text, number.end)
-        return _singular(found[1]) if found else ""
+        return singular(found[1]) if found else ""
 
     def _before(self, pattern: re.Pattern[str], number: Quantity) -> re.Match[str] | None:
         return pattern.search(self.text, max(number.start - _NEAR, 0), number.start)
@@ -248,12 +208,3 @@ def are_same(first: Quantity, second: Quantity) -> bool:
         for x, size in zip((first, second), sizes, strict=True)
     ]
     return 2 * abs(first.number * sizes[0] - second.number * sizes[1]) < max(steps)
-
-
-@lru_cache(maxsize=16)  # The steps of reading look at one text several times.
-def _scanned(text: str, decimal: str) -> Sequence[Quantity]:
-    return tuple(find_quantities(text, NOTATIONS[decimal]))
-
-
-def _singular(word: str) -> str:
-    return word.lower().removesuffix("s")

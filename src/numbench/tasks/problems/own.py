@@ -12,13 +12,13 @@ from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
 from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import MOST_QUESTIONS
+from numbench.text.asked import Asked
 from numbench.text.equations import parse_equation
 from numbench.text.exact import format_exact
 from numbench.text.expected import Expected, read_cell, read_scale
 from numbench.text.notation import to_plain
 from numbench.text.quantities import Quantity
 from numbench.text.replies import NOTATIONS
-from numbench.text.statements import Asked
 
 _SPARE = ("train", "validation")
 

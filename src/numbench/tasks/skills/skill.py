@@ -16,8 +16,8 @@ from numbench.io.errors import UserError
 from numbench.io.files import digest_text
 from numbench.tasks.item import Item
 from numbench.tasks.written import WrittenTask
+from numbench.text.asked import Wanted
 from numbench.text.exact import format_exact
-from numbench.text.statements import Wanted
 
 Kind = Literal["whole", "decimal", "negative", "fraction"]
 LENGTHS = (1, 2, 3, 4, 6, 9, 14, 20)
