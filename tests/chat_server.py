@@ -7,20 +7,45 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
-from support import ANIMALS
+from support import ANIMALS, write_csv
 
 from numbench.tasks.gap_prompt import read_reply
 from numbench.tasks.prompt import Reply
 
 
-def completion(content, finish_reason="stop"):
-    message = {"role": "assistant", "content": content}
+def completion(content, finish_reason="stop", snapshot="llm", **fields):
+    message = {"role": "assistant", "content": content, **fields}
     choice = {"index": 0, "message": message, "finish_reason": finish_reason}
-    return 200, {"model": "llm", "choices": [choice]}
+    return 200, {"model": snapshot, "choices": [choice]}
+
+
+def without_message(finish_reason):
+    """As Gemini answers when a filter or thinking has left no text."""
+    return 200, {"choices": [{"index": 0, "finish_reason": finish_reason}]}
 
 
 def failure(status, message="no", code=None):
     return status, {"error": {"message": message, "code": code}}
+
+
+def failure_inside_200(code, message="Provider returned error"):
+    """As OpenRouter answers when the model fails after the request was accepted."""
+    return 200, {"error": {"message": message, "code": code}}
+
+
+def room_of(request):
+    return request.get("max_tokens") or request["max_completion_tokens"]
+
+
+def sum_in(request):
+    """The answer to a question of `write_sums`."""
+    return sum(map(int, re.findall("[0-9]+", prompt_of(request))[-2:]))
+
+
+def write_sums(name, count=20, start=0):
+    """Write a file of questions whose answers are `start` and the numbers after it."""
+    rows = [(f"What is {x} + 0?", x) for x in range(start, start + count)]
+    write_csv(name, [("question", "answer"), *rows])
 
 
 def prompt_of(request):

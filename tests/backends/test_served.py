@@ -1,16 +1,26 @@
 """A served model: when replies are reused, and what faults of the server do."""
 
+import signal
 import socket
 import threading
 import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
-from chat_server import completion, failure, knows_animals, prompt_of
-from support import animal_rows, write_csv
+from chat_server import (
+    completion,
+    failure,
+    failure_inside_200,
+    knows_animals,
+    prompt_of,
+    without_message,
+)
+from support import animal_rows, load, write_csv
 
-from numbench.backends.served import client
+from numbench.backends.served import client, workers
 from numbench.evaluation import runner
+from numbench.io.errors import say
 from numbench.io.files import files_in
 
 SPOT_CHECKS = 5
@@ -121,6 +131,9 @@ def test_content_in_parts_is_read_without_its_thinking(ask, served):
         failure(403, "This model requires moderation, and your input was flagged."),
         completion("4\n2\n6\n8\n10\n750", "content_filter"),
         (200, {"choices": [{"message": {"refusal": "No."}, "finish_reason": "stop"}]}),
+        without_message("content_filter: RECITATION"),
+        completion(None, "PROHIBITED_CONTENT"),
+        failure_inside_200(403, "Your input was flagged."),
     ],
 )
 def test_a_filtered_prompt_is_counted_and_the_run_goes_on(ask, served, numbench, refusal):
@@ -158,6 +171,37 @@ def test_a_limit_that_never_lifts_ends_the_run_after_two_minutes(ask, served, wa
     served.reply = lambda _: (*failure(429), {})
     assert ask("--concurrency", 1).refuses("429", "tried 6 times")
     assert (sum(waits), len(served.requests)) == (120, 6)
+
+
+@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_wait_that_the_server_names_is_kept_to(ask, served, waits, status, as_date):
+    wait = formatdate(time.time() + 180, usegmt=True) if as_date else "180"
+    limit = *failure(status), {"Retry-After": wait}
+    served.reply = lambda request: knows_animals(request) if waits else limit
+    done = ask("--concurrency", 1)
+    assert done.json["animals.csv"]["hit@1"] == 100 and len(served.requests) == 21
+    assert waits == [pytest.approx(180, abs=30 if as_date else 0)]
+    assert f"Waiting {waits[0]:.0f} seconds" in done.err
+
+
+def test_a_wait_of_a_day_ends_the_run(ask, served, waits):
+    served.reply = lambda _: (*failure(429), {"Retry-After": "86400"})
+    assert ask().refuses("24.0 hours") and not waits
+
+
+@pytest.mark.parametrize(
+    ("fault", "wait"),
+    [
+        (failure_inside_200(429), 4),
+        (failure_inside_200(502), 0.5),
+        ((200, {"choices": [{"finish_reason": "stop", **failure_inside_200(429)[1]}]}), 4),
+        (completion("12345", "error"), 0.5),
+    ],
+)
+def test_an_error_inside_a_200_is_tried_again(ask, served, waits, fault, wait):
+    served.reply = lambda request: knows_animals(request) if waits else (*fault, {})
+    assert ask("--concurrency", 1).json["animals.csv"]["hit@1"] == 100 and waits == [wait]
 
 
 def test_a_request_that_loses_its_turn_keeps_trying_while_others_pass(ask, served, monkeypatch):
@@ -204,12 +248,16 @@ def test_requests_run_at_once_up_to_the_limit(ask, served):
         (failure(404, "no such model"), "Check the model's name", 1),
         (failure(400, "too long"), "too long", 1),
         ((200, "<html>"), "no chat completion", 1),
-        ((200, {"choices": []}), "no chat completion", 1),
-        (completion("7", "error"), "'error'", 1),
-        (completion("7", "abort"), "'abort'", 1),
-        (completion("7", "insufficient_system_resource"), "did not finish", 1),
-        (completion("", None), "did not finish", 1),
+        ((200, {"choices": []}), "no chat completion", 3),
+        (completion("7", "error"), "'error'", 3),
+        (completion("7", "abort"), "'abort'", 3),
+        (completion("7", "insufficient_system_resource"), "did not finish", 3),
+        (completion("", None), "did not finish", 3),
         ((*failure(429, code="insufficient_quota"), {}), "credit", 1),
+        (failure(402, "This request requires more credits, or fewer max_tokens."), "credit", 1),
+        (failure_inside_200(502), "502 (Provider returned error)", 3),
+        (failure_inside_200(401), "sent no key", 1),
+        ((400, [failure(400, "API key not valid")[1]]), "400 (API key not valid)", 1),
     ],
 )
 def test_a_failure_stops_the_run_is_never_scored_and_loses_nothing(
@@ -241,6 +289,37 @@ def test_an_interrupt_sends_no_further_request(ask, served, monkeypatch):
     assert len(served.requests) == sent < 20
 
 
+def test_ctrl_c_ends_a_run_whose_server_hangs_and_keeps_a_late_reply(ask, served, monkeypatch):
+    stopping, released, hung = threading.Event(), threading.Event(), []
+
+    def reply(request):
+        if request is served.requests[0]:
+            hung.append(request)
+            released.wait(20)
+            hung.clear()
+        elif len(served.requests) == 8:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            stopping.wait(20)
+        return knows_animals(request)
+
+    served.reply = reply
+    monkeypatch.setattr(workers, "_GRACE", 0.5)
+    monkeypatch.setattr(workers, "say", lambda message: (stopping.set(), say(message)))
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    stopped = ask("--concurrency", 2)
+    signal.signal(signal.SIGINT, inherited)
+    assert stopped.status == 130 and "Stopping" in stopped.err and hung
+    assert all(x.daemon for x in threading.enumerate() if x.name.endswith("(_work)"))
+    released.set()
+    assert "going on after 7 of 20" in ask().err
+
+
+def test_a_long_silence_is_said(ask, served, monkeypatch):
+    monkeypatch.setattr(workers, "_LONGEST_SILENCE", 0.01)
+    served.reply = lambda request: time.sleep(0.1) or knows_animals(request)
+    assert "Still waiting" in ask("--limit", 1).err
+
+
 def test_a_passing_rate_limit_is_waited_out(ask, served):
     served.reply = lambda ask: failure(429) if len(served.requests) % 2 else knows_animals(ask)
     assert ask("--concurrency", 1).json["animals.csv"]["hit@1"] == 100
@@ -249,13 +328,12 @@ def test_a_passing_rate_limit_is_waited_out(ask, served):
 def test_faulty_replies_are_counted_and_shown(ask, served, numbench):
     faulty = [completion(None), completion(""), completion("Lots"), completion("99\n1", "length")]
     served.reply = lambda request: faulty.pop() if faulty else knows_animals(request)
-    result = ask("-o", "out", "--revision", "a").json["animals.csv"]
+    kept = "--revision", "a", "--max-tokens", 100
+    result = ask("-o", "out", *kept).json["animals.csv"]
     counts = [result[key] for key in ("n_empty", "n_no_number", "n_cut_short", "hit@1")]
     assert counts == [2, 1, 1, 80]
     assert numbench("score", result["record"]).json["n_empty"] == 2
-    shown = numbench(
-        "eval", "llm", "--url", served.url, "--on", "animals.csv", "--revision", "a"
-    ).out
+    shown = numbench("eval", "llm", "--url", served.url, "--on", "animals.csv", *kept).out
     assert "2 empty, 1 cut short, 1 with no number" in shown
 
 
@@ -271,6 +349,21 @@ def test_a_reasoning_model_is_asked_without_what_it_refuses(ask, served):
     done = ask()
     assert done.json["animals.csv"]["hit@1"] == 100 and done.err.count("temperature 0") == 1
     assert served.requests[-1]["max_completion_tokens"] == 2048
+    assert record_of(done)["temperature_refused"] is True
+
+
+def record_of(done):
+    return load(Path(done.json["animals.csv"]["record"]).with_suffix(".json"))
+
+
+def test_the_record_names_the_snapshots_also_of_replies_that_were_kept(ask, served):
+    served.reply = lambda _: completion("4", snapshot="llm-2025-01-31")
+    first = record_of(ask("--revision", "a", "--limit", 5))
+    assert (first["snapshots"], first["temperature_refused"]) == ({"llm-2025-01-31": 5}, False)
+    served.reply = lambda _: completion("4", snapshot="llm-2025-06-01")
+    done = ask("--revision", "a")
+    assert record_of(done)["snapshots"] == {"llm-2025-01-31": 5, "llm-2025-06-01": 15}
+    assert "several models" in done.err
 
 
 def test_the_key_is_sent_and_never_stored_or_printed(ask, served, monkeypatch, cache):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from numbench.backends.served.completions import Completion
 from numbench.tasks.inputs import Gives
-from numbench.tasks.prompt import Style
+from numbench.tasks.prompt import Prompt, Style
 from numbench.tasks.task import Request
 
 # From the questions of one request to each one's place and answer, in whatever order they come.
@@ -17,6 +18,19 @@ ABILITIES: dict[Request, tuple[str, str]] = {
     "generate": ("write an answer", "numbench eval --on skills"),
     "predict": ("label or score texts", "numbench audit"),
 }
+
+
+@dataclass(frozen=True)
+class Server:
+    """Where a served model is, and how to get its replies with the facts of how each was made."""
+
+    url: str
+    max_tokens: int
+    # Takes prompts, and the earlier completions of any that are to get more room.
+    complete: Callable[
+        [Sequence[Prompt], Mapping[Prompt, Completion]],
+        Generator[tuple[int, Completion], None, None],
+    ]
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,7 @@ class Model:
     gives: Gives | None = None  # What it predicts, where that is known.
     columns: Sequence[str] = ()  # Those of the table that it takes, if it takes one.
     is_steady: bool = False  # Whether it is known to give one text the same answer each time.
+    server: Server | None = None
 
 
 def describe_abilities(model: Model) -> str:

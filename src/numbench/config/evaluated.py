@@ -11,6 +11,7 @@ from numbench.io.errors import UserError
 
 # These decide how fast the answers come, and not what they are.
 _OF_SPEED = {"batch_size", "concurrency", "retries", "key_variable", "threads"}
+DEFAULT_MAX_TOKENS = 32_768  # Of a reply with its thinking. One that is stuck ends long before.
 
 
 class Asking(Settings):
@@ -51,7 +52,7 @@ class ModelEntry(Asking):
     model: str = Field(min_length=1)
     revision: str | None = None
     url: str | None = None
-    max_tokens: PositiveInt = 2048
+    max_tokens: PositiveInt = DEFAULT_MAX_TOKENS
     concurrency: PositiveInt = 4
     retries: NonNegativeInt = 5
     key_variable: str | None = Field(default=None, pattern=r"^\w+$")

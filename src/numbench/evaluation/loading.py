@@ -5,7 +5,7 @@ Each kind is imported only if it is asked for.
 
 from functools import cache
 
-from numbench.backends.model import Model, hosted_elsewhere
+from numbench.backends.model import Model, Server, hosted_elsewhere
 from numbench.backends.own import import_own_model, is_pickle, load_pickle
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
@@ -55,4 +55,5 @@ def _find_served(entry: ModelEntry, url: str, typed_key_variable: str | None) ->
         lambda request: load(),
         can_change=not entry.revision,  # A revision is the user's word that it has not.
         styles=lambda: ("chat",),
+        server=Server(url.rstrip("/"), entry.max_tokens, lambda *asked: load().complete(*asked)),
     )

@@ -2,25 +2,30 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from tqdm import tqdm
 
 from numbench.backends.model import ABILITIES, Model, describe_abilities
 from numbench.backends.own import BrokenContract
+from numbench.backends.served.completions import Completion
 from numbench.evaluation.journal import Journal, Kept
+from numbench.evaluation.rounds import ROUNDS, Round, ServedRound
+from numbench.evaluation.served_journals import ServedJournals
+from numbench.evaluation.served_record import say_what_fell_short, served_details
+from numbench.evaluation.spot_check import SpotCheck
 from numbench.evaluation.styles import settle_style
+from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import digest_text
-from numbench.io.predictions import RANKS
 from numbench.io.provenance import provenance
 from numbench.io.runs import Run
-from numbench.tasks.prompt import Reply, Style
+from numbench.tasks.prompt import Style
 from numbench.tasks.task import Request, Task
-from numbench.text.question import Ranking
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "openai")
 
@@ -32,28 +37,11 @@ class Outcome(NamedTuple):
     transcript: list[dict[str, Any]]
 
 
-class _Keeping(NamedTuple):
-    """How the answers to a request are put in a journal and taken out, and how many are checked."""
+class Stage(NamedTuple):
+    """The stage of the pipeline that a runner works for."""
 
-    put: Callable[[Any], Kept]
-    take: Callable[[Kept], Any]
-    spot_checks: int
-
-
-def _kept_ranking(ranking: Ranking) -> Kept:
-    values = list(dict.fromkeys(map(float, ranking.values)))
-    return [values if ranking.is_every_candidate else values[:RANKS], ranking.is_every_candidate]
-
-
-def _same(answer: Any) -> Any:
-    return answer
-
-
-_KEEPING: dict[Request, _Keeping] = {
-    "rank": _Keeping(_kept_ranking, lambda x: Ranking(x[0], is_every_candidate=x[1]), 5),
-    "generate": _Keeping(list, lambda kept: Reply(*kept), 5),
-    "predict": _Keeping(_same, _same, 100),  # Two classifiers agree on most texts.
-}
+    output: Path
+    inputs: str  # A hash of all that it depends on, with what does not decide the answers.
 
 
 class Runner:
@@ -63,25 +51,35 @@ class Runner:
     nothing is kept for a later run.
     """
 
-    def __init__(self, model: Model, made_by: object = None) -> None:
+    def __init__(self, model: Model, made_by: object = None, stage: Stage | None = None) -> None:
         self.model, self._made_by = model, made_by
         self._journals: list[Journal] = []
+        self._served_journals = ServedJournals(
+            [model.about, model.server and model.server.url],
+            stage.inputs if stage else made_by,
+            stage.output if stage else None,
+        )
+        self._completions: dict[str, list[Completion]] = {}
         self._turns: Counter[str] = Counter()
         self._reused: Counter[str] = Counter()
-        self._is_trusted = True
+        self._spot_check, self._is_trusted = SpotCheck(), True
         self._styles: dict[str, Style | None] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is None or issubclass(kind, BrokenContract):  # Those may answer other questions.
+        if kind is None:
+            self._remove_journals()
+            limits = {x.cut_by for task in self._completions.values() for x in task}
+            self._served_journals.finish(has_cut_replies="max_tokens" in limits)
+        elif issubclass(kind, BrokenContract):  # Its answers may be to other questions.
             self.forget()
 
     def forget(self) -> None:
         """Delete the answers that were kept, so that the next run asks them anew."""
-        for journal in self._journals:
-            journal.remove()
+        self._remove_journals()
+        self._served_journals.remove()
 
     def request_for(self, task: Task) -> Request:
         """Choose the best way of asking that a task and the model share, or refuse the pair."""
@@ -112,6 +110,8 @@ class Runner:
         if task.left_out:
             details["left_out"] = task.left_out
         run, answers = self._answer(task, request)
+        if completions := self._completions.get(task.name):
+            details |= served_details(completions)
         seconds = None if self._reused[task.name] else round(time.monotonic() - started, 1)
         made = provenance(*_LIBRARIES, **self.model.about, seconds=seconds, **details)
         transcript = task.transcript(answers, run) if request == "generate" else []
@@ -119,64 +119,65 @@ class Runner:
 
     def ask(self, request: Request, questions: Sequence[Any], title: str) -> list[Any]:
         """Return an answer for each question. The model is loaded only if one must be asked."""
-        keeping, journal = _KEEPING[request], self._journal(request, questions, title)
-
-        def answers_at(places: list[int]) -> Generator[tuple[int, Kept], None, None]:
-            # If this were left open, a served model's waiting requests would be sent, and paid.
-            with closing(self.model.answers[request]([questions[x] for x in places])) as answers:
-                for at, answer in answers:
-                    yield places[at], keeping.put(answer)
-
-        kept = self._resume(journal, lambda x: dict(answers_at(x)), keeping.spot_checks, title)
+        asked = self._round(request, questions, title)
+        kept = self._resume(asked, title)
         if kept and self._reused[title] == len(kept):
             say(
                 f"{title}: going on after {len(kept):,} of {len(questions):,} answers, which "
-                "are reused from an unfinished run."
+                "are reused from an earlier run."
             )
         if places := [place for place in range(len(questions)) if place not in kept]:
             self.model.load(request)  # Its messages come before the progress bar.
             shown = {"total": len(questions), "initial": len(kept), "delay": 3, "mininterval": 2}
-            with closing(answers_at(places)) as answers, journal.adding() as add:
+            with closing(asked.answers_at(places)) as answers, asked.journal.adding() as add:
                 for place, answer in tqdm(answers, title, leave=False, **shown):  # type: ignore[call-overload]
                     kept[place] = answer
                     add(place, answer)
-        return [keeping.take(kept[place]) for place in range(len(questions))]
+        if isinstance(asked, ServedRound):
+            self._completions[title] = [Completion(*answer) for answer in kept.values()]
+            say_what_fell_short(title, self._completions[title], asked.server.max_tokens)
+        return [asked.answer_of(kept[place]) for place in range(len(questions))]
 
     def _answer(self, task: Task, request: Request) -> tuple[Run, list[Any]]:
         answers = self.ask(request, task.questions(request), task.name)
         return task.run_of(task.grade(request, answers)), answers
 
-    def _journal(self, request: Request, questions: Sequence[Any], title: str) -> Journal:
-        """Open the journal of these questions. Asked a second time, they get another."""
-        if self._made_by is None:
-            return Journal(None)
-        asked = digest_text(request, title, *map(digest_text, questions))
-        self._turns[asked] += 1
-        name = digest_text(self.model.about, self._made_by, asked, self._turns[asked])
-        self._journals.append(Journal(name))
-        return self._journals[-1]
+    def _round(self, request: Request, questions: Sequence[Any], title: str) -> Round:
+        """Give questions their journal. Asked a second time, they get another."""
+        server, places = self.model.server if request == "generate" else None, range(len(questions))
+        journal = Journal(None, places)
+        if self._made_by is not None:
+            asked = digest_text(request, title, *map(digest_text, questions))
+            self._turns[asked] += 1
+            if server:
+                journal = self._served_journals.open(title, questions, self._turns[asked])
+            else:
+                name = digest_text(self.model.about, self._made_by, asked, self._turns[asked])
+                journal = Journal(cache_folder("unfinished") / f"{name}.jsonl", places)
+                self._journals.append(journal)
+        if server:
+            return ServedRound(self.model, server, questions, journal)
+        return ROUNDS[request](self.model, questions, journal)
 
-    def _resume(
-        self,
-        journal: Journal,
-        ask_again: Callable[[list[int]], dict[int, Kept]],
-        spot_checks: int,
-        title: str,
-    ) -> dict[int, Kept]:
-        """Take the answers of an unfinished run, unless another model is answering now."""
+    def _resume(self, asked: Round, title: str) -> dict[int, Kept]:
+        """Take the answers of an earlier run, unless another model is answering now."""
         if not self._is_trusted:
-            journal.remove()
-        kept = journal.read()
-        if kept and self.model.can_change and not journal.spot_check(ask_again, spot_checks):
+            asked.journal.remove()
+        kept = asked.reusable()
+        if kept and self.model.can_change and not self._spot_check.passes(asked, kept):
             reason = (
-                "Asked anew, the model does not give the answers of the unfinished run: it has "
-                "changed, or its answers vary."
+                "Asked anew, the model does not give the answers of the earlier run: it has "
+                "changed, or most of its answers vary."
             )
             if self._reused.total():
                 self.forget()
                 raise UserError(f"{reason} They are deleted now. Run the command again.")
             say(f"{title}: starting again. {reason}")
             self._is_trusted = False
-            return journal.read()
+            return asked.reusable()
         self._reused[title] += len(kept)
         return kept
+
+    def _remove_journals(self) -> None:
+        for journal in self._journals:
+            journal.remove()

@@ -1,46 +1,89 @@
 """Read a chat server's response: its text, and whether that is whole, cut short or refused."""
 
-import re
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from numbench.tasks.prompt import Ending, Reply
+from numbench.text.loops import until_stuck
 
 # Servers' names for why a reply ended. Any other, such as `abort` or `error`, is a failure.
-_FINISH_REASONS: dict[Ending, tuple[str, ...]] = {
-    "finished": ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete", "tool_calls"),
-    "cut_short": ("length", "max_tokens", "model_length", "repetition"),
-    "refused": ("content_filter", "refusal", "safety", "prohibited_content", "sensitive"),
+_AT_MAX_TOKENS = {"length", "max_tokens"}
+_AT_SERVERS_LIMIT = {"model_length", "model_context_window_exceeded"}
+_FINISH_REASONS: dict[Ending, set[str]] = {
+    "finished": {"stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete", "tool_calls"},
+    "cut_short": {*_AT_MAX_TOKENS, *_AT_SERVERS_LIMIT, "repetition"},
+    "refused": {
+        *("content_filter", "content_filtered", "refusal", "sensitive", "guardrail_intervened"),
+        *("safety", "recitation", "prohibited_content", "blocklist", "spii", "language"),
+        *("function_call_filter", "malformed_function_call"),
+    },
 }
-_FILTERED = re.compile(
-    r"content[ _-]?(filter|policy|management|moderation|exists risk)|ResponsibleAIPolicyViolation"
-    r"|data_inspection_failed|(prompt|input) was flagged",
-    re.IGNORECASE,
-)
+
+Limit = Literal["max_tokens", "server"]
 
 
-REFUSED = Reply("", "refused")
+class Completion(NamedTuple):
+    """A served model's reply, and how it was made."""
+
+    text: str
+    ending: Ending
+    room: int  # The most tokens that its request allowed.
+    cut_by: Limit | None = None  # What stopped it, if it was neither finished nor stuck.
+    snapshot: str | None = None  # The server's own name for the model that answered.
+    temperature_refused: bool | None = None  # None where that was not recorded.
+
+    @property
+    def reply(self) -> Reply:
+        return Reply(self.text, self.ending)
+
+    def is_final(self, max_tokens: int) -> bool:
+        """Whether a run with this `max_tokens` would end up with the same reply."""
+        return self.room == max_tokens if self.cut_by == "max_tokens" else self.room <= max_tokens
 
 
-def ending_of(finish_reason: object, text: str) -> Ending | None:
-    """How a reply ended, or None if it failed. Some servers give a text and no reason."""
-    if not finish_reason:
-        return "finished" if text else None
-    reason = str(finish_reason).lower()
-    return next((ending for ending, names in _FINISH_REASONS.items() if reason in names), None)
+def first_choice(body: dict[str, Any]) -> dict[str, Any]:
+    """A response's first choice, which is empty if there is none."""
+    choices = body.get("choices")
+    has_one = isinstance(choices, list) and choices and isinstance(choices[0], dict)
+    return body["choices"][0] if has_one else {}
 
 
-def text_of(content: Any) -> str | None:
-    """A message's text, without the parts that are thinking. It is None if this is no message."""
-    if isinstance(content, list) and all(isinstance(part, dict) for part in content):
-        texts = [
-            part.get("text") for part in content if part.get("type") in ("text", "output_text")
-        ]
-        return "".join(text for text in texts if isinstance(text, str))
-    if content is None:
-        return ""
-    return content if isinstance(content, str) else None
+def read_choice(choice: dict[str, Any], room: int) -> Completion | None:
+    """The completion in a response's choice, or None if the server did not finish it."""
+    message = choice.get("message")
+    if not isinstance(message, dict):  # Gemini sends none if a filter or thinking left no text.
+        message = {}
+    content = message.get("content")
+    text = content if isinstance(content, str) else _text_of_parts(content, "text", "output_text")
+    # A detail can follow the reason, as in `content_filter: RECITATION`.
+    reason = str(choice.get("finish_reason") or "").partition(":")[0].strip().lower()
+    if not reason and text:  # Some servers give none.
+        reason = "stop"
+    ending = next((ending for ending, names in _FINISH_REASONS.items() if reason in names), None)
+    if ending is None:
+        return None
+    if ending == "refused" or message.get("refusal"):
+        return Completion("", "refused", room)
+    if reason in _AT_SERVERS_LIMIT:
+        return Completion(text, ending, room, "server")
+    if reason in _AT_MAX_TOKENS and not _is_stuck(_thinking_of(message), text):
+        return Completion(text, ending, room, "max_tokens")
+    return Completion(text, ending, room)
 
 
-def is_filtered(status: int, body: object) -> bool:
-    """Whether an error says that a content filter refused this one prompt."""
-    return status in (400, 403, 422, 451) and _FILTERED.search(str(body)) is not None
+def _is_stuck(thinking: str, text: str) -> bool:
+    return until_stuck(text or f"<think>{thinking}") is not None
+
+
+def _thinking_of(message: dict[str, Any]) -> str:
+    """The thinking that a server has taken out of a message's text."""
+    thinking = message.get("reasoning_content") or message.get("reasoning")
+    if isinstance(thinking, str):
+        return thinking
+    return _text_of_parts(message.get("content"), "reasoning", "thinking")
+
+
+def _text_of_parts(content: Any, *kinds: str) -> str:
+    """Join the parts of these kinds, where a message's content is a list of parts."""
+    parts = [x for x in content if isinstance(x, dict)] if isinstance(content, list) else []
+    texts = [x.get("text") or x.get("thinking") for x in parts if x.get("type") in kinds]
+    return "".join(x if isinstance(x, str) else _text_of_parts(x, "text") for x in texts)

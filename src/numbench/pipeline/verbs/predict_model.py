@@ -5,7 +5,7 @@ from pathlib import Path
 from numbench.config.evaluated import ModelEntry, OwnModelEntry, evaluation_settings
 from numbench.config.training import training_for
 from numbench.evaluation.loading import find_model
-from numbench.evaluation.runner import Runner
+from numbench.evaluation.runner import Runner, Stage
 from numbench.io import paths
 from numbench.io.examples import read_split, summarise_examples
 from numbench.io.files import atomic_folder
@@ -22,27 +22,27 @@ def run(inputs: Inputs, corpus: str, name: str) -> None:
         "training": inputs.parameter("prediction", "training"),
         "corpora": {corpus: in_study or {}},
     }
-    training, entry = training_for(study, corpus, {}), _entry(inputs, name)
     inputs.file(paths.examples("prediction", corpus))
+    if own_path := inputs.parameter("prediction", "own_models", name, "path"):
+        inputs.file(Path(own_path))
+    code_and_files = inputs.digest()  # Before keys such as `batch_size`, which change no answer.
+    training, entry = training_for(study, corpus, {}), _entry(inputs, name)
     kind = NumerSense if in_study is None else HiddenNumerals
     options = TaskOptions(window=training.window).as_for(entry)
     task = kind(corpus, options, _read_gaps(corpus))
-    with Runner(find_model(entry.as_model(), training), made_by=inputs.digest()) as runner:
-        outcome = runner.run(
-            task,
-            settings=evaluation_settings(entry, training),
-            tested_on=summarise_examples(paths.examples_file("prediction", corpus)),
-        )
-        with atomic_folder(paths.evaluated_results(corpus, name)) as folder:
+    settings, output = evaluation_settings(entry, training), paths.evaluated_results(corpus, name)
+    model = find_model(entry.as_model(), training)
+    with Runner(model, [code_and_files, settings], Stage(output, inputs.digest())) as runner:
+        tested_on = summarise_examples(paths.examples_file("prediction", corpus))
+        outcome = runner.run(task, settings=settings, tested_on=tested_on)
+        with atomic_folder(output) as folder:
             write_cell(folder, name, outcome.run)
 
 
 def _entry(inputs: Inputs, name: str) -> ModelEntry | OwnModelEntry:
     if inputs.parameter("prediction", "own_models", name) is None:
         return inputs.settings(ModelEntry, "prediction", "models", name)
-    own = inputs.settings(OwnModelEntry, "prediction", "own_models", name)
-    inputs.file(Path(own.path))
-    return own
+    return inputs.settings(OwnModelEntry, "prediction", "own_models", name)
 
 
 def _read_gaps(corpus: str) -> Gaps:

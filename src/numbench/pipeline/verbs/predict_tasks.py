@@ -4,7 +4,7 @@ from numbench.config.evaluated import evaluation_settings
 from numbench.config.evaluation import AskedModel
 from numbench.config.training import Training
 from numbench.evaluation.loading import find_model
-from numbench.evaluation.runner import Runner
+from numbench.evaluation.runner import Runner, Stage
 from numbench.io import paths
 from numbench.io.files import atomic_folder, write_json, write_json_lines
 from numbench.io.runs import write_run
@@ -15,16 +15,17 @@ from numbench.tasks.task import TaskOptions
 
 
 def run(inputs: Inputs, name: str) -> None:
-    entry = inputs.settings(AskedModel, "evaluation", "models", name)
-    names = [*inputs.parameter("evaluation", "tasks"), *entry.more_tasks]
     for path in (inputs.parameter("evaluation", "files") or {}).values():
         watch_own_file(inputs, path)
+    code_and_files = inputs.digest()  # Before the tasks and `batch_size`, which change no answer.
+    entry = inputs.settings(AskedModel, "evaluation", "models", name)
+    names = [*inputs.parameter("evaluation", "tasks"), *entry.more_tasks]
     training = Training(window=TaskOptions.window)
     model, options = find_model(entry, training), TaskOptions().as_for(entry)
     tasks = open_tasks(names, options, model.answers).values()
     settings, output = evaluation_settings(entry, training), paths.asked_results(name)
     with (
-        Runner(model, made_by=inputs.digest()) as runner,
+        Runner(model, [code_and_files, settings], Stage(output, inputs.digest())) as runner,
         atomic_folder(output) as results,
         atomic_folder(paths.transcripts(name)) as transcripts,
     ):

@@ -1,0 +1,167 @@
+"""A paid reply is not asked for again, and never stands in for another model's."""
+
+import random
+from pathlib import Path
+
+import pytest
+from chat_server import completion, failure, room_of, sum_in, write_sums
+from support import editing_params, load, ready_to_train, run_stage
+
+from numbench.backends.model import Model
+from numbench.evaluation.journal import Journal
+from numbench.evaluation.rounds import ReplyRound
+from numbench.evaluation.spot_check import SpotCheck
+from numbench.io import paths
+from numbench.io.errors import UserError
+from numbench.io.files import write_json
+from numbench.io.runs import read_runs
+from numbench.pipeline.inputs import Inputs
+from numbench.pipeline.verbs import predict_tasks
+from numbench.tasks.prompt import Reply
+
+SPOT_CHECKS = 5
+
+
+def is_right(request):
+    return completion(str(sum_in(request)))
+
+
+@pytest.fixture
+def stage(here, served):
+    """Runs the stage `ask`, and returns the number of requests that it has sent."""
+    write_sums("a.csv", 100)
+    write_sums("b.csv", 20, start=1000)
+    served.reply = is_right
+
+    def run(*tasks, **keys):
+        model = {"model": "llm", "url": served.url, "shots": 0} | keys
+        evaluation = {"tasks": list(tasks or ["a.csv"]), "models": {"llm": model}}
+        write_json(Path("params.yaml"), {"evaluation": evaluation})
+        served.requests.clear()
+        predict_tasks.run(Inputs(), "llm")
+        return len(served.requests)
+
+    return run
+
+
+def share_right(task="a.csv"):
+    file = paths.predictions_file(paths.asked_results("llm") / paths.task_folder(task), "llm")
+    return read_runs([file])[0].records["correct"].mean()
+
+
+def test_lowering_concurrency_after_a_rate_limit_goes_on(stage, served):
+    served.reply = lambda x: failure(429) if len(served.requests) > 110 else is_right(x)
+    with pytest.raises(UserError, match="lower the concurrency"):
+        stage("a.csv", "b.csv", concurrency=1, retries=1)
+    served.reply = is_right
+    assert stage("a.csv", "b.csv", concurrency=2) == 10 + 2 * SPOT_CHECKS
+    assert share_right("a.csv") == share_right("b.csv") == 1
+
+
+@pytest.mark.parametrize(("keys", "checks"), [({}, SPOT_CHECKS), ({"revision": "a"}, 0)])
+def test_a_finished_stage_pays_only_for_what_is_new(stage, keys, checks):
+    assert stage(limit=50, **keys) == 50
+    assert stage(**keys) == 50 + checks
+    assert stage(concurrency=1, retries=9, key_variable="NOT_SET", **keys) == checks
+    assert stage("b.csv", "a.csv", **keys) == 20 + checks
+    assert share_right("a.csv") == share_right("b.csv") == 1
+    record = load(paths.asked_provenance(paths.asked_results("llm")))[paths.task_folder("a.csv")]
+    assert record["snapshots"] == {"llm": 100}
+
+
+def test_only_a_stage_that_is_run_again_as_it_finished_asks_afresh(stage, served):
+    assert stage() == stage() == 100
+    served.reply = lambda _: failure(404)
+    with pytest.raises(UserError):
+        stage("b.csv", "a.csv")
+    served.reply = is_right
+    assert stage() == SPOT_CHECKS  # Its edit was undone.
+
+
+def test_raising_max_tokens_asks_only_what_was_cut_off(stage, served):
+    def reply(request):
+        is_cut = sum_in(request) >= 90 and room_of(request) < 1000
+        return completion("", "length") if is_cut else is_right(request)
+
+    served.reply = reply
+    stage(max_tokens=256)
+    assert share_right() == 0.9
+    assert stage(max_tokens=1000) == 10 + SPOT_CHECKS and share_right() == 1
+
+
+def wordy(reply, seed):
+    """The same model, but no reply is worded like another."""
+    draw = random.Random(seed)
+
+    def worded(request):
+        answer = reply(request)[1]["choices"][0]["message"]["content"]
+        return completion(f"{''.join(draw.sample('abcdefghij', 10))}. The answer is {answer}.")
+
+    return worded
+
+
+def wrong_on(is_wrong, **details):
+    return lambda x: completion(str(sum_in(x) + 5000 * is_wrong(sum_in(x))), **details)
+
+
+@pytest.mark.parametrize(
+    ("new_model", "share"),
+    [
+        (wrong_on(lambda _: True), 0),
+        (wrong_on(lambda answer: answer >= 90), 0.9),
+        (wrong_on(lambda answer: answer == 7, snapshot="llm-2"), 0.99),
+        (wordy(wrong_on(lambda answer: answer >= 90), seed=0), 0.9),
+    ],
+)
+def test_a_changed_model_gets_its_own_score(stage, served, new_model, share):
+    stage()
+    served.reply = new_model
+    stage(concurrency=1)
+    assert share_right() == share
+
+
+def test_a_change_that_only_a_later_task_shows_leaves_no_old_reply(stage, served):
+    stage("a.csv", "b.csv")
+    served.reply = wrong_on(lambda answer: answer == 7 or answer >= 1000)
+    with pytest.raises(UserError, match="Run the command again"):
+        stage("a.csv", "b.csv", concurrency=1)
+    stage("a.csv", "b.csv", concurrency=1)
+    assert (share_right("a.csv"), share_right("b.csv")) == (0.99, 0)
+
+
+def test_a_model_whose_wording_varies_is_not_paid_again(stage, served):
+    served.reply = wordy(is_right, seed=0)
+    stage()
+    assert stage(concurrency=1) == 2 * SPOT_CHECKS
+
+
+def passing_share(then, now, trials=100):
+    """How often kept replies pass, where models are right so often and each slip is new."""
+    draw, questions = random.Random(0), range(100)
+
+    def reply(question, accuracy):
+        return Reply(str(question if draw.random() < accuracy else draw.getrandbits(30)))
+
+    def generate(asked):
+        yield from enumerate(reply(question, now) for question in asked)
+
+    model = Model({}, {"generate": generate}, load=None)
+    asked = ReplyRound(model, questions, Journal(None, questions))
+    kept = ({x: list(reply(x, then)) for x in questions} for _ in range(trials))
+    return sum(SpotCheck().passes(asked, replies) for replies in kept) / trials
+
+
+def test_a_model_that_slips_at_random_is_mostly_not_paid_again():
+    assert passing_share(0.9, 0.9) >= 0.9 and passing_share(0.9, 0.1) <= 0.05
+
+
+@pytest.mark.slow
+def test_the_stage_of_a_corpus_keeps_its_replies_too(here, encoder, served):
+    ready_to_train(here, encoder)
+    for concurrency in (4, 1):
+        with editing_params() as params:
+            entry = {"model": "x", "url": served.url, "limit": 20, "concurrency": concurrency}
+            params["prediction"]["models"] = {"llm": entry}
+        sent = len(served.requests)
+        run_stage("predict", "model", "animals", "llm")
+    assert sent > SPOT_CHECKS >= len(served.requests) - sent
