@@ -56,7 +56,7 @@ def test_new_weights_behind_a_name_get_their_own_score(ask, served, cache):
     assert ask().json["animals.csv"]["hit@1"] == 100
     served.reply = lambda _: completion("12345")
     assert ask().json["animals.csv"]["hit@1"] == 0 and len(served.requests) == 40
-    assert not files_in(cache / "replies") and not files_in(cache / "unfinished")
+    assert not files_in(cache / "replies") and not files_in(cache / "journals")
 
 
 def test_a_stopped_run_starts_again_if_the_weights_have_changed(ask, served):

@@ -152,7 +152,8 @@ def passing_share(then, now, trials=100):
 
 
 def test_a_model_that_slips_at_random_is_mostly_not_paid_again():
-    assert passing_share(0.9, 0.9) >= 0.9 and passing_share(0.9, 0.1) <= 0.05
+    assert passing_share(0.9, 0.9) >= 0.9 and passing_share(0.9, 0.5) <= 0.2
+    assert passing_share(0.9, 0.1) == 0
 
 
 @pytest.mark.slow

@@ -49,7 +49,7 @@ class SpotCheck:
         if is_all_new and not self.varies:
             return False
         self._count(asked, kept, fresh)
-        if not self.reworded or (self._mostly_agrees() and not self.moved):
+        if not self.reworded or (self.varies and not self.differed):
             return True
         further = _SECOND_LOOK * asked.spot_checks - self.agreed - self.differed
         others = {place: answer for place, answer in kept.items() if place not in fresh}
