@@ -8,8 +8,12 @@ from chat_server import completion, failure, room_of, sum_in, write_sums
 from support import editing_params, load, ready_to_train, run_stage
 
 from numbench.backends.model import Model
+from numbench.config.evaluated import ModelEntry
+from numbench.evaluation.audit.prompted import prompted_model
 from numbench.evaluation.journal import Journal
+from numbench.evaluation.loading import find_model
 from numbench.evaluation.rounds import ReplyRound
+from numbench.evaluation.runner import Runner
 from numbench.evaluation.spot_check import SpotCheck
 from numbench.io import paths
 from numbench.io.errors import UserError
@@ -166,3 +170,16 @@ def test_the_stage_of_a_corpus_keeps_its_replies_too(here, encoder, served):
         sent = len(served.requests)
         run_stage("predict", "model", "animals", "llm")
     assert sent > SPOT_CHECKS >= len(served.requests) - sent
+
+
+def test_a_revision_does_not_hide_from_an_audit_that_a_model_varies(served):
+    served.reply = lambda _: completion(str(len(served.requests)))
+    entry, rows = ModelEntry(model="llm", url=served.url, revision="a"), ["It costs 5"]
+
+    def two_askings(stop_between=False):
+        model = prompted_model(find_model(entry), "Price?", [], None, "score")
+        runner = Runner(model, made_by="audit")  # It is never closed, as if it were stopped.
+        return [runner.ask("predict", rows, "audit") for _ in range(1 if stop_between else 2)]
+
+    assert two_askings(stop_between=True) == [["1"]]
+    assert two_askings() == two_askings() == [["1"], ["2"]] and len(served.requests) == 2

@@ -146,7 +146,9 @@ class Runner:
         """Give questions their journal. Asked a second time, they get another."""
         server, places = self.model.server if request == "generate" else None, range(len(questions))
         journal = Journal(None, places)
-        if self._made_by is not None:
+        # Under a revision a served model keeps an audit's replies itself, and must see each turn.
+        keeps_its_own = self.model.server and not self.model.can_change and request == "predict"
+        if self._made_by is not None and not keeps_its_own:
             asked = digest_text(request, title, *map(digest_text, questions))
             self._turns[asked] += 1
             if server:

@@ -1,7 +1,7 @@
 """Put many prompts to a served model at once. Requests can cost money, so none is wasted."""
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 
@@ -22,11 +22,16 @@ class ServedModel:
         client = ChatClient(entry, key_variable)
         self._entry, self._finder = entry, RoomFinder(client, entry.max_tokens)
         self._store = RevisionStore(client.url, entry) if entry.revision else None
+        self._turns: Counter[Prompt] = Counter()
 
     def generate(self, prompts: Sequence[Prompt]) -> Generator[tuple[int, Reply], None, None]:
-        """Yield each prompt's place and its reply."""
+        """Yield each prompt's place and its reply. A prompt of an earlier call gets another reply.
+
+        An audit asks twice to learn how much a model varies, which one kept reply would hide.
+        """
         with closing(self.complete(prompts, {})) as completions:
             yield from ((place, completion.reply) for place, completion in completions)
+        self._turns.update(set(prompts))
 
     def complete(
         self, prompts: Sequence[Prompt], cut: Mapping[Prompt, Completion]
@@ -57,7 +62,7 @@ class ServedModel:
         def send(prompt: Prompt, stop: threading.Event) -> Completion:
             completion = self._finder.complete(prompt, earlier.get(prompt), stop)
             if self._store:
-                self._store.put(prompt, completion)
+                self._store.put(prompt, self._turns[prompt], completion)
             return completion
 
         missing = [prompt for prompt in prompts if prompt not in kept]
@@ -66,7 +71,8 @@ class ServedModel:
     def _stored(self, prompts: list[Prompt]) -> dict[Prompt, Completion]:
         if self._store is None:
             return {}
-        return {prompt: stored for prompt in prompts if (stored := self._store.get(prompt))}
+        found = {prompt: self._store.get(prompt, self._turns[prompt]) for prompt in prompts}
+        return {prompt: completion for prompt, completion in found.items() if completion}
 
     def _can_reuse(self, completion: Completion) -> bool:
         """A reply that was cut is tried with more room: a server's limit may have been raised."""
