@@ -50,7 +50,8 @@ def server(tmp_path):
 def test_a_real_server_is_asked_once(server, here):
     process, url = server
     Path("facts.txt").write_text("A week has 7 days.\nA year has 12 months.\nA dog has 4 legs.\n")
-    arguments = CHAT_MODEL, "--url", url, "--on", "facts.txt", "--max-tokens", 32
+    arguments = CHAT_MODEL, "--url", url, "--on", "facts.txt", "--revision", "a"
+    arguments += "--max-tokens", 32
     result = evaluate(*arguments)["facts.txt"]
     assert result["n"] == 3 and result["n_empty"] == 0 and result["unanswered"] < 100
     assert evaluate(*arguments[:-1], 1)["facts.txt"]["n_cut_short"] == 3
