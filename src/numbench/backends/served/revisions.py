@@ -58,7 +58,7 @@ class RevisionStore:
     def _file(self, prompt: Prompt, turn: int, max_tokens: int) -> Path:
         messages = prompt.as_turns()
         asked = messages if prompt.solved else messages[0]["content"]
-        request = [*self._model, asked, {"temperature": 0, "max_tokens": max_tokens}]
+        request: list[object] = [*self._model, asked, {"temperature": 0, "max_tokens": max_tokens}]
         if turn:
             request.append(turn)
         digest = hashlib.sha256(json.dumps(request).encode()).hexdigest()
