@@ -116,9 +116,10 @@ def compare(corpus: str, epochs: int, seeds: list[int]) -> dict[str, Any]:
     for name, own in files.items():
         curves = [read_json(file.with_suffix(".json")) for file in own]
         found[name] = {"hit@1_by_epoch": np.mean(curves, axis=0).round(1).tolist()}
-        for gap in differences(runs, [Contrast(name, "cel", metric) for metric in METRICS]):
+        gaps = differences(runs, [Contrast(name, "cel", metric) for metric in METRICS])
+        for metric, gap in zip(METRICS, gaps, strict=True):
             figures = {key: getattr(gap, key) for key in ("value", "effect", "low", "high")}
-            found[name][gap.contrast.metric] = {key: round(x, 3) for key, x in figures.items()}
+            found[name][metric] = {key: round(x, 3) for key, x in figures.items()}
     encoder = params["encoder_folders"].get(alias) or params["encoders"][alias]["model"]
     about = {"corpus": corpus, "encoder": encoder, "seeds": seeds}
     return about | {

@@ -5,6 +5,8 @@ Each of these replaces all up to the next `<!-- end -->`:
 <!-- from FILE -->                  the file
 <!-- from FILE: WORDS | OTHERS -->  its lines that hold either; after `WORDS...`, the next line too
 <!-- from FILE: 3 columns -->       the first columns of its table, in rows that fill the last
+
+The first quotation of a page that has the mark of the old reader is followed by what that means.
 """
 
 import re
@@ -12,6 +14,7 @@ from pathlib import Path
 
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.io.files import write_text
+from numbench.report.old_reader import MEANING, OLD_READER
 
 _QUOTATION = re.compile(
     r"(?m)^(<!-- from (\S+?)(?:: ([^\n]+?))? -->\n).*?(<!-- end -->)", re.DOTALL
@@ -19,7 +22,10 @@ _QUOTATION = re.compile(
 
 
 def filled(page: Path) -> str:
+    is_explained = False
+
     def quote(match: re.Match[str]) -> str:
+        nonlocal is_explained
         opening, file, words, closing = match.groups("")
         lines = (page.parent / file).read_text(encoding="utf-8").splitlines(keepends=True)
         quoted = ""
@@ -27,6 +33,9 @@ def filled(page: Path) -> str:
             if not (found := _chosen(lines, wanted)):
                 raise UserError(f"{page} quotes '{wanted}' from {file}, which has no such line.")
             quoted += "".join(found)
+        if OLD_READER in quoted and not is_explained and MEANING not in quoted:
+            quoted += f"\n{MEANING}\n"
+        is_explained |= MEANING in quoted
         return f"{opening}{quoted}\n{closing}"
 
     return _QUOTATION.sub(quote, page.read_text(encoding="utf-8"))

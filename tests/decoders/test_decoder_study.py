@@ -5,6 +5,7 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 from ruamel.yaml import YAML
@@ -109,9 +110,40 @@ def test_a_trained_decoder_can_be_asked_and_compared(studied, here, numbench):
     shutil.copytree(studied, here, dirs_exist_ok=True)
     model = "models/decoders/add/cel_logarithm/seed0"
     found = numbench("eval", model, "--on", "drills/add", "--shots", 0, "--limit", 4, "--json").json
-    assert found["drills/add"]["n"] == 4
+    assert (found["drills/add"]["n"], found["drills/add"]["n_asked"]) == (3, 4)
     (record,) = numbench("compare", "add/cel_digits", "add/cel_tagged", "--json").json
-    assert record["metric"] == "exact"
+    (claim,) = (
+        x
+        for x in load("tables/claims.json")
+        if (x["model"], x["metric"]) == ("cel_tagged", "exact")
+    )
+    assert (record["low"], record["high"]) == (claim["low"], claim["high"])
+    assert (record["metric"], record["compares"]) == ("exact", "methods")
+    assert claim["setting"]["n"] == load("metrics/decoders/add/cel_tagged.json")["n"] < 120
+
+
+DOUBLES = """
+from numbench.tasks import Item, WrittenTask
+
+
+class Doubles(WrittenTask):
+    def items(self, split):
+        numbers = {"train": range(10, 42), "validation": [50, 51], "test": [60, 61, 600, 6000]}
+        for number in numbers[split]:
+            yield Item(f"2*{number}=", 2 * number, {"digits": len(str(number))})
+"""
+
+
+def test_a_users_own_drill_keeps_longer_items_out_of_exact(here, numbench):
+    Path("doubles.py").write_text(DOUBLES)
+    set_up(["cel_digits"], {"own": {"train": ["doubles:Doubles"]}}, files={"a": "doubles.py"})
+    run_study("own", ["cel_digits"])
+    run_reports("score", "tables")
+    model = "models/decoders/own/cel_digits/seed0"
+    asked = numbench("eval", model, "--on", "doubles:Doubles", "--shots", 0, "--json").json
+    for metrics in (load("metrics/decoders/own/cel_digits.json"), asked["doubles:Doubles"]):
+        assert (metrics["n"], metrics["n_longer"], metrics["n_asked"]) == (2, 1, 4)
+    assert "twice as long" in pd.read_csv("tables/decoders.csv")
 
 
 @pytest.mark.parametrize("lora", [None, {"r": 2}])

@@ -118,7 +118,12 @@ def test_eval_shows_what_went_wrong_and_compare_pairs_two_folders(own, numbench)
     assert "by the number of digits" in shown and Path("rude/skills.png").stat().st_size
     assert "echoes of the prompt" in numbench("eval", "known:Echo", *asked, "-o", "echo").out
     records = numbench("compare", "rude", "echo", "--json").json
-    assert [(x["cell"], x["effect"]) for x in records] == [("skills/add", 0), ("skills/larger", 0)]
+    assert {x["cell"]: x["effect"] for x in records} == {
+        "skills/add": 0,
+        "skills/larger": 0,
+        "all": 0,
+    }
+    assert "Mean of exact over the 2 tasks: 0.0 [0.0, " in shown
     assert numbench("compare", "rude", "echo/skills_add.parquet").refuses("two of a kind")
     Path("rude/skills.png").write_text("mine")
     assert numbench("eval", "known:Rude", *asked, "-o", "rude").refuses("would be replaced")

@@ -229,6 +229,10 @@ def test_compare_takes_cells_files_and_revisions(finished, numbench):
     assert [(x["cell"], x["effect"], x["verdict"]) for x in loss] == [
         ("prediction/animals/cel", -100, "worse")
     ]
+    Path(CELL).unlink()
+    lost = numbench("compare", "HEAD", "workspace", "--fail-on-regression")
+    assert lost.status == 1 and "B lacks prediction/animals/cel" in lost.err
+    assert numbench("compare", "workspace", "HEAD", "--fail-on-regression").status == 0
 
 
 @pytest.mark.parametrize("method", ["cel", "knn", "hybrid"])

@@ -105,7 +105,8 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(res
     assert as_markdown(findings(results, claims)).splitlines()[:4] == [
         "- **Does fine-tuning help a model to guess a hidden numeral?** Yes on scientific papers "
         "(stand-in) by 40.0 points, article titles by 30.0 points and financial tweets by 13.0 "
-        "points; undecided on Wikipedia passages; at one seed.",
+        "points; undecided on Wikipedia passages; at one seed, which compares two models and not "
+        "two methods.",
         "  On financial tweets, fine-tuning takes BERT-base from 19.0% exact guesses to 32.0% (a "
         "difference of 13.0 points; 95% interval 11.0 to 15.0).",
         "- **Do the papers' figures reproduce?** Our 95% interval holds the paper's figure for 1 "
@@ -125,7 +126,11 @@ def told(results, claims):
             [verdict("ft", "supported"), verdict("wp", "contradicted", effect=-5)],
             "; no, it harms on Wikipedia passages by 5.0 points; .* On Wikipedia .* to 14.0% ",
         ),
-        ([verdict("ft", "contradicted")] * 3, r"^No, it harms in all 3 tests; at one seed. On "),
+        ([verdict("ft", "contradicted")] * 3, r"^No, it harms in all 3 tests; at one seed, .* On "),
+        (
+            [verdict("wp", "inconclusive"), verdict("ft", "inconclusive", outcome="level")],
+            r"^Level on financial tweets; undecided on Wikipedia passages; .* On financial ",
+        ),
         ([verdict("ft", "inconclusive", effect=1)], r"^Undecided on financial .* to 3.0\).$"),
         ([verdict("ft", "inconclusive", effect=3)], r"5.0; not enough for a verdict\).$"),
         ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\), .*; out of date"),
@@ -152,7 +157,7 @@ def test_the_finding_on_loss_num_says_that_it_is_worse_and_where(results):
     ]
     assert findings(results, claims)[0].answer == (
         "No, it is worse on financial tweets by 2.0 in median error; it guesses fewer numerals "
-        "exactly in every test; at one seed."
+        "exactly in every test; at one seed, which compares two models and not two methods."
     )
     (row,) = verdicts_table(results, [verdict("wp", "supported", **worse)]).rows
     assert (row[3], str(row[5]), row[6]) == ("worse", "<0.001", "supported")

@@ -16,8 +16,10 @@ from numbench.report.table import Figure, Table
 from numbench.scoring.answers import score_answers, score_spans
 from numbench.scoring.bootstrap import bootstrap
 from numbench.scoring.claims import verdict
-from numbench.scoring.paired import differences, holm, mcnemar
+from numbench.scoring.metric import Metric
+from numbench.scoring.paired import differences, holm, mcnemar, paired_test
 from numbench.scoring.samples import pick_samples
+from numbench.scoring.scores import score_metrics
 from numbench.scoring.statistics import (
     class_counts,
     f1_of,
@@ -175,11 +177,11 @@ def test_equal_models_are_called_different_5_percent_of_the_time(seeds, seed_spr
     for _ in range(TRIALS):
         hits = passages(draw)
         runs = {
-            name: [rate_of(hits(draw.normal(0, seed_spread))) for _ in range(seeds)]
+            name: [Metric(100.0 * hits(draw.normal(0, seed_spread))) for _ in range(seeds)]
             for name in "ab"
         }
-        first, second = bootstrap(GROUPS, runs, 400).values()
-        alarms += (first - second).p_value() < 0.05
+        first, second = score_metrics(GROUPS, runs, 400).values()
+        alarms += paired_test(first - second, first.value, second.value).p < 0.05
     assert least <= 100 * alarms / TRIALS <= 7.5
 
 
@@ -190,7 +192,8 @@ def test_six_errors_against_eleven_are_noise():
     )
     assert mcnemar(np.arange(1115) >= 6, np.arange(1115) >= 11) == 2 / 2**5
     (found,) = differences({"a": [first], "b": [second]}, [Contrast("a", "b", "accuracy")])
-    assert found.p == 0.0625 and found.effect == pytest.approx(500 / 1115)
+    assert found.p >= found.mcnemar_p == 0.0625 and found.low < 0
+    assert found.effect == pytest.approx(500 / 1115)
 
 
 def test_a_difference_in_accuracy_stays_within_100_points():

@@ -27,6 +27,7 @@ def print_results(model: str, results: Results) -> None:
             else:
                 header = ["task", "model", "n", *grading.shown, ""]
                 print_table(header, _rows(model, alike, grading.shown))
+            _print_means(alike, grading.headline)
             print(f"\n{grading.legend}")
             tasks_with: dict[str, list[str]] = {}
             for task, result in alike.items():
@@ -54,11 +55,29 @@ def _print_written(results: Results, shown: Sequence[str]) -> None:
     print_table(["task", "style", "n", *shown, ""], rows)
 
 
+def _print_means(results: Results, headline: str) -> None:
+    """Print the mean over the tasks. Written guesses and ranked ones each have their own."""
+    from numbench.report.table import figure_of
+    from numbench.scoring.pooling import MEAN
+
+    requests = {result["request"] for result in results.values()}
+    for request in sorted(requests):
+        alike = [x for x in results.values() if x["request"] == request and MEAN in x]
+        kind = "written " if len(requests) > 1 and request == "generate" else ""
+        if alike:
+            mean = figure_of(alike[0], MEAN)
+            print(f"\nMean of {headline} over the {len(alike)} {kind}tasks: {mean}")
+
+
 def _common_faults(result: dict[str, Any]) -> str:
     from numbench.report.replies import common_faults
+    from numbench.scoring.scale_slips import describe_scale_slips
 
     faults = ", ".join(common_faults(result))
-    return faults and f"most replies are {faults}"
+    notes = [f"most replies are {faults}"] if faults else []
+    if describe_scale_slips(result):
+        notes.append("most misses are off by a scale")
+    return "; ".join(notes)
 
 
 def _print_heat_map(results: Results) -> None:
@@ -136,15 +155,22 @@ def _rows(model: str, results: Results, shown: Sequence[str]) -> Iterator[list[s
 
 def _notes(result: dict[str, Any]) -> Iterator[str]:
     from numbench.report.captions import describe_replies
+    from numbench.scoring.scale_slips import describe_scale_slips
 
     if result["note"]:
         yield f"{result['note']}."
     is_written = result["grading"] == "written"
     if "style" in result and not is_written:
         yield f"Asked in the style {result['style']}."
-    if result["n"] < result["n_available"]:
+    asked = result.get("n_asked", result["n"])
+    if asked < result["n_available"]:
         weights = "" if is_written else ", in which long passages weigh less"
-        yield f"A sample of {result['n']:,} of its {result['n_available']:,} examples{weights}."
+        yield f"A sample of {asked:,} of its {result['n_available']:,} examples{weights}."
+    if result["n"] < asked:
+        yield (
+            f"The score is on numbers of up to {result['digits_trained']} digits. The "
+            f"{asked - result['n']:,} longer items count in the reach and by length."
+        )
     if count := result.get("n_not_a_number"):
         yield f"{count:,} more have an answer that is no number, and are not scored."
     if count := result.get("n_not_changed"):
@@ -156,5 +182,7 @@ def _notes(result: dict[str, Any]) -> Iterator[str]:
         yield f"With only {result['n_groups']} {unit}, the intervals are too narrow."
     if "proposed" in result:
         yield f"{result['proposed']:.1f}% of the answers were among the candidates."
+    if slips := describe_scale_slips(result):
+        yield slips
     if replies := describe_replies(result):
         yield f"Replies: {replies}."

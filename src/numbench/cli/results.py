@@ -10,7 +10,9 @@ from typer import Argument, Exit, Option
 from numbench.cli.options import AsJson, DecimalMark, Tolerance, print_json, print_table
 from numbench.io.errors import UserError, say, suggest
 
-_COMPARED = "A cell such as ft/cel, a prediction file, a git revision, or `workspace`."
+_COMPARED = (
+    "A cell such as ft/cel, a prediction file, eval's folder, a git revision, or `workspace`."
+)
 
 
 def export(
@@ -104,7 +106,11 @@ def compare(
     b: Annotated[str, Argument(help="What is compared with it.")],
     metric: Annotated[list[str] | None, Option(help="A metric to test; can be repeated.")] = None,
     fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="Exit with 1 if B is significantly worse.")
+        bool,
+        Option(
+            "--fail-on-regression",
+            help="Exit with 1 if B is worse on a task or over all, or if a side lacks a task.",
+        ),
     ] = False,
     decimal: DecimalMark = None,
     tolerance: Tolerance = 0,
@@ -113,6 +119,7 @@ def compare(
     """Say whether B differs from A by more than noise."""
     from numbench.corpora.files.dialect import Dialect
     from numbench.pipeline.compare import compare as compare_models
+    from numbench.pipeline.compare import reasons_to_fail
     from numbench.tasks.given_replies import read_predictions
 
     def read_file(path: Path) -> Any:
@@ -122,18 +129,40 @@ def compare(
     if as_json:
         print_json(records)
     elif records:
-        header = ["cell", "metric", "A", "B", "B - A", "95% interval", "corrected p", "B is"]
-        print_table(header, map(_comparison_row, records))
+        _print_comparison(records)
     else:
         print("No prediction differs.")
-    if fail_on_regression and any(record["verdict"] == "worse" for record in records):
+    if fail_on_regression and (reasons := reasons_to_fail(records)):
+        say(f"The gate fails: {'; '.join(reasons)}.")
         raise Exit(1)
 
 
+def _print_comparison(records: list[dict[str, Any]]) -> None:
+    from numbench.config.claims import LEVEL_WITHIN
+    from numbench.pipeline.compare import ALL
+
+    header = ["cell", "metric", "A", "B", "B - A", "95% interval", "corrected p", "seeds", "B is"]
+    print_table(header, map(_comparison_row, records))
+    notes = {
+        ("cell", ALL): f"{ALL} is the mean over the tasks above, each of which weighs the same.",
+        ("verdict", "level"): f"Level: the 90% interval lies within {LEVEL_WITHIN:g} points of 0.",
+        ("compares", "models"): (
+            "With one seed on a side, a row compares two models and not two methods: trained at "
+            "another seed, the same method can come out better or worse."
+        ),
+    }
+    if told := [x for (key, value), x in notes.items() if any(y[key] == value for y in records)]:
+        print("", *told, sep="\n")
+
+
 def _comparison_row(record: dict[str, Any]) -> list[str]:
+    if record["verdict"] == "missing":
+        lacks = f"not compared: {record['lacking']} lacks it"
+        return [record["cell"], record["metric"] or "", *[""] * 6, lacks]
     a, b, effect, low, high, p = (
         "n/a" if record[key] is None else f"{record[key]:.4g}"
         for key in ("a", "b", "effect", "low", "high", "p_adjusted")
     )
+    seeds = " and ".join(map(str, dict.fromkeys([record["seeds_a"], record["seeds_b"]])))
     verdict = "within noise" if record["verdict"] == "noise" else record["verdict"]
-    return [record["cell"], record["metric"], a, b, effect, f"{low} to {high}", p, verdict]
+    return [record["cell"], record["metric"], a, b, effect, f"{low} to {high}", p, seeds, verdict]

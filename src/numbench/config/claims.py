@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from numbench.text.magnitudes import LARGE
 
 FEWEST_GROUPS = 20  # With fewer, the bootstrap is too sure of itself.
+LEVEL_WITHIN = 2.0  # Points: two rates are level if their difference's 90% interval is this near 0.
 FEWEST_TEXTS = 30  # For an audit's verdict.
 MARGIN = 1.0  # Points: the least effect that an audit calls leaning.
 # What can make an audit say that a model leans: the arm that changes it, and that arm's control.

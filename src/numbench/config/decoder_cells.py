@@ -22,7 +22,7 @@ class Trial(NamedTuple):
 
     @property
     def about(self) -> Record:
-        """Its `note`, `grading`, `has_longer` and `n_available`, once its task is prepared."""
+        """Its `note`, `grading` and `n_available`, once its task is prepared."""
         return read_corpus_record(DECODERS, self.task).get("tests", {}).get(self.test, {})
 
     def record(self, method: str) -> Record:

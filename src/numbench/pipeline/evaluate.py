@@ -1,5 +1,6 @@
 """`numbench eval`: one model on some tasks, with no workspace."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ from numbench.evaluation.loading import find_model
 from numbench.evaluation.runner import Outcome, Runner
 from numbench.io.errors import UserError, say
 from numbench.io.files import digest_text
+from numbench.io.runs import Run
 from numbench.io.template import template
 from numbench.pipeline.eval_heat_map import check_heat_map, write_heat_map
 from numbench.pipeline.eval_records import RecordFiles, default_table, named_tables
 from numbench.pipeline.fingerprints import Code
 from numbench.report.published import authors_figures
 from numbench.scoring.gradings.written import exact_by_length
-from numbench.scoring.summary import as_single_guess, summarise
+from numbench.scoring.pooling import mean_of_tasks
+from numbench.scoring.summary import Summary, as_single_guess, summarise
 from numbench.scoring.variants import against_original
+from numbench.tasks.drills import longest_trained, with_stretch
 from numbench.tasks.problems.own import OwnQuestions
 from numbench.tasks.registry import expand_names, open_tasks, require_task
 from numbench.tasks.skills.skill import Skill
@@ -68,6 +72,8 @@ def evaluate(
         results, runs = {}, {}
         for task, record in zip(tasks, records, strict=True):
             outcome = runner.run(task, settings=settings, note=task.note)
+            if _is_trained_decoder(entry):
+                outcome = replace(outcome, run=with_stretch(outcome.run, longest_trained(task)))
             record.write(outcome)
             say(f"{task.name}: wrote a record of each example to {record.table}")
             results[task.name] = _result(task, outcome, record, entry.model)
@@ -76,11 +82,33 @@ def evaluate(
             variants = {task.name: runs[task.name] for task in tasks if task.original == name}
             for task_name, metrics in against_original(name, runs[name], variants).items():
                 results[task_name] |= metrics
+        for name, mean in _means(runs).items():
+            results[name] |= mean
         if skills:
             grid = {name: exact_by_length(results[name]) for name in skills}
             write_heat_map(heat_map, inputs, entry.model, grid)
             results |= {name: results[name] | {"heat_map": str(heat_map)} for name in skills}
     return results
+
+
+def _is_trained_decoder(entry: ModelEntry) -> bool:
+    if entry.url or not Path(entry.model).is_dir():
+        return False
+    from numbench.decoders.store import read_decoder_description  # It needs torch.
+
+    return bool(read_decoder_description(Path(entry.model)))
+
+
+def _means(runs: dict[str, Run]) -> dict[str, Summary]:
+    """For each task, the mean over all that were asked and graded as it was, if there are more."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for name, run in runs.items():
+        alike.setdefault((run.grading, run.provenance["request"]), []).append(name)
+    means: dict[str, Summary] = {}
+    for names in alike.values():
+        if len(names) > 1:
+            means |= dict.fromkeys(names, mean_of_tasks([runs[name] for name in names]))
+    return means
 
 
 def _with_variants(tasks: dict[str, Task]) -> dict[str, Task]:

@@ -3,9 +3,11 @@
 from numbench.config.decoder_cells import DECODERS, Trial
 from numbench.config.decoders import PLAIN_ENCODINGS, PLAIN_LOSS
 from numbench.io.records import Record, read_corpus_record
+from numbench.report.old_reader import OLD_READER, predates_the_reader
 from numbench.report.results import Results
 from numbench.report.staleness import differing_settings
 from numbench.report.words import task_in_words
+from numbench.tasks.drills import is_built_in_drill
 
 LOSSES = {
     "cel": "cross-entropy",
@@ -79,6 +81,20 @@ def changes_of(results: Results, trial: Trial, method: str) -> list[str]:
     return changes
 
 
+def was_read_the_old_way(trial: Trial, method: str) -> bool:
+    """Whether the old reader graded a method's replies. Those to drills are bare digits."""
+    record = trial.record(method)
+    if not record or trial.about.get("grading") != "written":
+        return False
+    tasks = [trial.test] if trial.test else record["settings"]["material"]["train"]
+    return predates_the_reader(record) and not all(map(is_built_in_drill, tasks))
+
+
+def reader_mark(trial: Trial, method: str) -> str:
+    """What follows the name of such a method."""
+    return f" ({OLD_READER})" if was_read_the_old_way(trial, method) else ""
+
+
 def describe_trial(results: Results, trial: Trial, record: Record, metrics: Record) -> str:
     """A sentence on what one of a trial's methods was trained on, and tested on."""
     material, training = (record["settings"][key] for key in ("material", "training"))
@@ -92,16 +108,21 @@ def describe_trial(results: Results, trial: Trial, record: Record, metrics: Reco
         f"{first['steps']:,} steps in {first['precision']}",
         f"the best of {len(rates)} learning rates on validation" if rates else "",
         "one seed" if metrics["seeds"] == 1 else f"the mean of {metrics['seeds']} seeds",
-        f"{metrics['n']:,} test items" + _of_all(trial, metrics),
+        _test_items(trial, metrics),
         "guessing scores 50" if material["train"] == ["drills/compare"] else "",
         trial.about["note"],
     ]
     return f"{trial_in_words(results, trial)}: {'; '.join(filter(None, parts))}."
 
 
-def _of_all(trial: Trial, metrics: Record) -> str:
-    whole = trial.about["n_available"]
-    return f", a sample of {whole:,}" if metrics["n"] < whole else ""
+def _test_items(trial: Trial, metrics: Record) -> str:
+    asked, whole = metrics.get("n_asked", metrics["n"]), trial.about["n_available"]
+    told = f"{metrics['n']:,} test items"
+    if metrics["n"] < asked:
+        told += " of the trained lengths"
+    if "n_longer" in metrics:
+        told += f", and {metrics['n_longer']:,} twice as long"
+    return told + (f", a sample of {whole:,}" if asked < whole else "")
 
 
 def _training_in_words(results: Results, task: str) -> str:

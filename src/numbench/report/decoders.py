@@ -15,15 +15,20 @@ from numbench.report.decoder_words import (
     changes_of,
     describe_trial,
     method_in_words,
+    reader_mark,
     trial_in_words,
+    was_read_the_old_way,
 )
+from numbench.report.old_reader import explain_old_reader
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.table import Entry, Figure, Name, Table, figure_of
 from numbench.report.verdicts import (
+    WHAT_LEVEL_IS,
     Verdict,
     as_sentence,
     difference_of,
     in_brackets,
+    mark_old_reader,
     place_of,
     tally,
     trial_of,
@@ -60,14 +65,17 @@ def decoder_tables(results: Results, claims: list[Verdict]) -> Iterator[Table]:
             for trial, cells in decoder_cells(results.params).items()
             if trial.about.get("grading", "written") == grading
         }
-        if not any(trial.about.get("has_longer") for trial in trials):
+        if not any("exact_longer" in results.metrics(x) for y in trials.values() for x in y):
             columns = {key: heading for key, heading in columns.items() if key != "exact_longer"}
         rows = [_row(results, x, cell, columns, outcomes) for x in trials for cell in trials[x]]
         notes = [note for trial in trials for note in _notes(results, trial, trials[trial])]
         caption = (
             "Right answers in percent, on items that were not trained on, with 95% intervals. "
-            "Better and worse are the verdicts against cross-entropy. The cost is an estimate, "
-            "from the weights and the tokens of one run."
+            f"Better, worse and level are the outcomes against cross-entropy. {WHAT_LEVEL_IS} The "
+            "cost is an estimate, from the weights and the tokens of one run."
+        )
+        caption += explain_old_reader(
+            was_read_the_old_way(trial, cell.method) for trial in trials for cell in trials[trial]
         )
         header = ["task", "method", *columns.values(), "learning rate", "TFLOPs"]
         name = DECODERS if grading == "written" else f"{DECODERS}_text"
@@ -100,7 +108,9 @@ def decoder_findings(results: Results, claims: list[Verdict]) -> Iterator[tuple[
             details.append(_at_twice_the_length(results, longer))
         details += filter(None, (_speed_of_learning(results, verdict) for verdict in exact))
         answer += _say_what_is_generated(exact)
-        yield _question(method, reference), as_sentence(answer, own), " ".join(details)
+        answer += mark_old_reader(results, own)
+        told = " ".join(details) + explain_old_reader("old_reader" in verdict for verdict in own)
+        yield _question(method, reference), as_sentence(answer, own), told
 
 
 def learning_curves(results: Results) -> dict[str, dict[str, Curve]]:
@@ -121,9 +131,8 @@ def length_curves(results: Results) -> dict[str, tuple[dict[str, Curve], int]]:
     for trial, cells in decoder_cells(results.params).items():
         lengths = {cell.method: exact_by_length(results.metrics(cell)) for cell in cells}
         curves = {name: Curve([*x], [*x.values()]) for name, x in lengths.items() if x}
-        if curves and trial.about["has_longer"]:
-            longest = max(max(curve.points) for curve in curves.values())
-            panels[trial_in_words(results, trial)] = curves, int(longest) // 2
+        if trained := [x for cell in cells if (x := results.metrics(cell).get("digits_trained"))]:
+            panels[trial_in_words(results, trial)] = curves, trained[0]
     return panels
 
 
@@ -136,6 +145,7 @@ def _row(
 ) -> list[Entry]:
     metrics, record = results.metrics(cell), trial.record(cell.method)
     mark = f" ({OUT_OF_DATE})" if changes_of(results, trial, cell.method) else ""
+    mark += reader_mark(trial, cell.method)
     row: list[Entry] = [
         Name(trial.name, trial_in_words(results, trial)),
         Name(cell.method + mark, method_in_words(cell.method) + mark, cell.key),

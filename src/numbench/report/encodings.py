@@ -13,7 +13,7 @@ from numbench.report.captions import describe_corpus, describe_encoders, warn_ou
 from numbench.report.metric_tables import heading_of
 from numbench.report.results import Results
 from numbench.report.table import Entry, Name, Table, figure_of
-from numbench.report.verdicts import Verdict, as_sentence, in_brackets, place_of
+from numbench.report.verdicts import WHAT_LEVEL_IS, Verdict, as_sentence, in_brackets, place_of
 from numbench.report.words import (
     cell_in_words,
     corpus_in_words,
@@ -33,7 +33,7 @@ _DEFAULTS = {
     "mean": "mean (one position, the mean of a numeral's pieces) for guessing a hidden numeral",
     "subwords": "subwords (the tokenizer's own pieces) for classifying and for answering questions",
 }
-_MARKS = {"supported": "+", "contradicted": "-"}
+_MARKS = {"better": "+", "worse": "-", "level": "="}
 
 
 class Contest(NamedTuple):
@@ -94,7 +94,7 @@ def encodings_table(
             return ""
         verdict = verdicts.get(cell.key, {})
         if generated is None:
-            mark = _MARKS.get(verdict.get("verdict", ""), "")
+            mark = _MARKS.get(verdict.get("outcome", ""), "")
         else:
             outcome = verdict.get("outcome", "") if cell.encoding else "default"
             mark = "" if outcome == "undecided" else outcome
@@ -110,10 +110,13 @@ def encodings_table(
     ]
     studies = list(dict.fromkeys(contest.default.study for contest in found))
     corpora = dict.fromkeys((contest.default.study, contest.default.corpus) for contest in found)
-    marks = "(+) beats it and (-) loses to it" if generated is None else "The marks are against it"
+    marks = "The marks are against it"
+    if generated is None:
+        marks = "(+) beats it, (-) loses to it and (=) is level with it"
     caption = [
         "In percent, with 95% intervals. The default is mean where a numeral is predicted, and "
         f"otherwise subwords. {marks}, by the paired test of the verdicts.",
+        WHAT_LEVEL_IS,
         *[WHAT_DISTANCES_ARE] * any(contest.distance for contest in found),
         describe_encoders(results, *studies),
     ]
@@ -144,9 +147,10 @@ def encoding_findings(results: Results, claims: list[Verdict]) -> Iterator[tuple
         wins, losses = ([x for x in tested if x["outcome"] == y] for y in ("better", "worse"))
         winners = dict.fromkeys(map(_encoding_of, wins))
         opening = f"yes, in places, with {listed(winners)}" if wins else f"no, on {where} none does"
+        level = sum(verdict["outcome"] == "level" for verdict in tested)
         answer = (
-            f"{opening}: of {len(tested)} tests, {len(wins)} are better, {len(losses)} worse, and "
-            f"{len(tested) - len(wins) - len(losses)} undecided"
+            f"{opening}: of {len(tested)} tests, {len(wins)} are better, {len(losses)} worse, "
+            f"{level} level and {len(tested) - len(wins) - len(losses) - level} undecided"
         ).replace(" 1 are ", " 1 is ")
         details = [_name_the_defaults(tested), *(_tell(results, x) for x in [*wins, *losses])]
         if len(tested) < len(verdicts):

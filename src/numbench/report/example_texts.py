@@ -12,7 +12,7 @@ from numbench.io import paths
 from numbench.io.examples import read_split
 from numbench.io.records import read_corpus_record
 from numbench.report.asked import model_in_words
-from numbench.report.decoder_words import method_in_words, trial_in_words
+from numbench.report.decoder_words import method_in_words, reader_mark, trial_in_words
 from numbench.report.results import Results
 from numbench.report.words import ARMS, cell_in_words, corpus_in_words
 from numbench.tasks.cells import asked_cells
@@ -80,7 +80,9 @@ def _of_corpora(results: Results) -> Iterator[AnsweredSet]:
             )
             for arm in dict.fromkeys(_tested_arm(params, cell) for cell in cells):
                 named = {
-                    cell_in_words(results, x): x for x in cells if _tested_arm(params, x) == arm
+                    cell_in_words(results, cell) + results.reader_mark(cell): cell
+                    for cell in cells
+                    if _tested_arm(params, cell) == arm
                 }
                 read = (
                     partial(_arm_texts, study, corpus, arm, params.seeds[0])
@@ -104,7 +106,7 @@ def _of_decoders(results: Results) -> Iterator[AnsweredSet]:
         yield AnsweredSet(
             f"decoders/{trial.name}",
             trial_in_words(results, trial),
-            {method_in_words(cell.method): cell for cell in cells},
+            {method_in_words(x.method) + reader_mark(trial, x.method): x for x in cells},
             _credit_of_tasks(names),
             partial(_trial_texts, results.params, trial),
         )

@@ -208,6 +208,7 @@ def differences(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Figur
         panel.axvline(0, color="#888888", lw=0.8)
         for row, found in enumerate(verdicts.values()):
             colour = COLOURS[found["outcome"] == "worse"]
+            colour = "#666666" if found["outcome"] == "level" else colour
             fill = "white" if found["outcome"] == "undecided" else colour
             panel.hlines(row, found["low"], found["high"], colour, lw=1.2)
             panel.plot(found["effect"], row, "o", color=colour, mfc=fill, ms=5)

@@ -18,7 +18,14 @@ from numbench.report.leaderboard import describe_leader, leaderboards
 from numbench.report.results import Results
 from numbench.report.skills import describe_best
 from numbench.report.variants import describe_losses
-from numbench.report.verdicts import Verdict, as_sentence, difference_of, in_brackets, tally
+from numbench.report.verdicts import (
+    Verdict,
+    answer_of,
+    as_sentence,
+    difference_of,
+    in_brackets,
+    tally,
+)
 from numbench.report.words import (
     METHODS,
     cell_in_words,
@@ -50,7 +57,7 @@ class _Question(NamedTuple):
         return self.claim in (verdict["claim"], verdict["claim"].rpartition(", in ")[0])
 
 
-_AS_A_GAIN = {"better": "supported", "worse": "contradicted", "undecided": "inconclusive"}
+_AS_A_GAIN = {"better": "supported", "worse": "contradicted"}
 _OTHER_SCORES = {
     "exact guesses": (("hit@1", known.WITHOUT_ENTITY), "more", "fewer"),
     "median errors in percent": (("mdape",), "smaller", "larger"),
@@ -175,7 +182,9 @@ def _answer(
     others = [x for x in claims if (x["model"], x["reference"]) in compared and x not in verdicts]
     for score, (metrics, *words) in _OTHER_SCORES.items():
         if found := [
-            x | {"verdict": _AS_A_GAIN[x["outcome"]]} for x in others if x["metric"] in metrics
+            x | {"verdict": _AS_A_GAIN.get(x["outcome"], "inconclusive")}
+            for x in others
+            if x["metric"] in metrics
         ]:
             details.append(f"Its {score} are {tally(results, found, *words)}.")
             if (
@@ -190,7 +199,7 @@ def _answer(
 
 
 def _quoted(results: Results, verdicts: list[Verdict]) -> list[Verdict]:
-    """One for and one against, where there are any, and otherwise one that is undecided.
+    """One for and one against, where there are any, and otherwise a level or undecided one.
 
     The size of an effect has no say: real and whole corpora come first, and then large ones.
     """
@@ -202,9 +211,9 @@ def _quoted(results: Results, verdicts: list[Verdict]) -> list[Verdict]:
 
     firsts: dict[str, Verdict] = {}
     for verdict in sorted(verdicts, key=standing):
-        firsts.setdefault(verdict["verdict"], verdict)
+        firsts.setdefault(answer_of(verdict), verdict)
     decided = [firsts[key] for key in ("supported", "contradicted") if key in firsts]
-    return decided or [firsts["inconclusive"]]
+    return decided or [firsts.get("level") or firsts["inconclusive"]]
 
 
 def _tell(results: Results, question: _Question, verdict: Verdict) -> str:

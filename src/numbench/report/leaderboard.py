@@ -6,6 +6,7 @@ from numbench.config.cells import on_leaderboard
 from numbench.io import paths
 from numbench.io.records import Record, read_corpus_record, read_record
 from numbench.report.captions import describe_replies, warn_out_of_date
+from numbench.report.old_reader import explain_old_reader, marked_ranking
 from numbench.report.published import numersense_figure
 from numbench.report.replies import common_faults
 from numbench.report.results import Results
@@ -59,7 +60,11 @@ class Leaderboard:
         """A row's alias, with its real name."""
         cells = [cell for cell in self.cells if cell.name == name]
         cell = next(filter(self._results.metrics, cells), cells[0])
-        return Name(name, cell_in_words(self._results, cell), cell.key)
+        mark = max(map(self._results.reader_mark, cells))
+        return Name(name, cell_in_words(self._results, cell) + mark, cell.key)
+
+    def explain_marks(self) -> str:
+        return explain_old_reader(bool(self._results.reader_mark(cell)) for cell in self.cells)
 
     def names(self) -> list[str]:
         """The rows, the best first. Those without a figure in the first column come last."""
@@ -93,7 +98,8 @@ class Leaderboard:
             sentences.append("In a sample spread over the passages, long ones weigh less.")
         if any(map(self._results.is_the_papers, self.corpora)):
             sentences.append("The corpora are old and public, so a model may have seen them.")
-        return " ".join(sentences) + warn_out_of_date(self._results, self.cells)
+        warnings = warn_out_of_date(self._results, self.cells) + self.explain_marks()
+        return " ".join(sentences) + warnings
 
 
 def leaderboards(results: Results) -> list[Leaderboard]:
@@ -211,7 +217,9 @@ def describe_leader(results: Results, board: Leaderboard) -> tuple[str, str]:
     answer = name_the_best(named, "hit@1", "exact guesses")
     if board.kind(max(standings, key=lambda name: standings[name]["hit@1"])) == "baseline":
         answer = f"No model beats the baselines. {answer}"
-    return answer, f"That is {'on' if column else 'the mean over'} {where}: {size:,} examples."
+    details = f"That is {'on' if column else 'the mean over'} {where}: {size:,} examples."
+    explanation = board.explain_marks()
+    return marked_ranking(answer, explanation), details + explanation
 
 
 def name_the_best(standings: dict[str, Record], metric: str, unit: str) -> str:

@@ -8,6 +8,7 @@ from numbench.config.studies import has_arms
 from numbench.io.records import read_corpus_record
 from numbench.report.captions import describe_setting, warn_out_of_date
 from numbench.report.leaderboard import WRITTEN_APART
+from numbench.report.old_reader import explain_old_reader
 from numbench.report.published import ERRATA, MASKING_TABLES, published
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Name, Table, figure_of
@@ -247,6 +248,7 @@ def _table(
                 row.append(Figure(figures[key], decimals=None) if key in figures else "")
         rows.append(row)
     caption = describe_setting(results, study, corpora) + warn_out_of_date(results, cells)
+    caption += explain_old_reader(bool(results.reader_mark(cell)) for cell in cells)
     if any(isinstance(entry, Figure) and entry.interval for row in rows for entry in row):
         caption += f" {_INTERVALS}"
     if printed:

@@ -41,7 +41,7 @@ from numbench.report.leaderboard import (
 from numbench.report.lettering import short_names
 from numbench.report.results import Results
 from numbench.report.skills import SkillsBoard
-from numbench.report.verdicts import Verdict
+from numbench.report.verdicts import WHAT_LEVEL_IS, Verdict
 from numbench.report.words import cell_in_words, corpus_in_words, unmarked_corpus
 
 _MOST_DIGITS = 6
@@ -95,7 +95,10 @@ def _decoders(results: Results) -> Iterator[Plot]:
 
 def _encodings_on_real_text(results: Results, claims: list[Verdict]) -> Iterator[Plot]:
     if panels := differences_on_real_text(results, claims):
-        caption = "Paired differences, with 95% intervals. A filled mark has a verdict. "
+        caption = (
+            "Paired differences, with 95% intervals. A filled mark is better or worse, a grey one "
+            f"level, and a hollow one undecided. {WHAT_LEVEL_IS} "
+        )
         caption += describe_encoders(results, *filter(results.params.rival_encodings, STUDIES))
         title = "Each encoding against the default, on real text"
         yield Plot("encodings_on_real_text", title, caption, figures.differences(panels))
@@ -103,7 +106,7 @@ def _encodings_on_real_text(results: Results, claims: list[Verdict]) -> Iterator
 
 def _skills(results: Results) -> Iterator[Plot]:
     if (board := SkillsBoard(results)).exists:
-        caption = f"Exact answers in percent. {board.describe_items()}"
+        caption = f"Exact answers in percent. {board.describe_items()}{board.explain_marks()}"
         yield Plot("skills", "Each skill at each length", caption, heat_maps(board.grids()))
 
 

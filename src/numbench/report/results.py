@@ -4,6 +4,7 @@ from numbench.config.cells import Cell, cells_by_corpus
 from numbench.config.params import STUDIES, Params
 from numbench.io import paths
 from numbench.io.records import Record, read_corpus_record, read_provenance, read_record
+from numbench.report.old_reader import OLD_READER, is_by_old_reader
 from numbench.report.staleness import changes_since_run
 
 OUT_OF_DATE = "out of date"
@@ -61,6 +62,11 @@ class Results:
     def staleness_mark(self, cell: Cell) -> str:
         """What follows the name or the figure of a cell that is out of date."""
         return f" ({OUT_OF_DATE})" if self.changes(cell) else ""
+
+    def reader_mark(self, cell: Cell) -> str:
+        """What follows the name of a cell whose written guesses the old reader graded."""
+        is_old = cell.is_evaluated and is_by_old_reader(self.record(cell))
+        return f" ({OLD_READER})" if is_old else ""
 
     def part_mark(self, cell: Cell) -> str:
         """What follows a cell that was scored on a part of the test set."""

@@ -3,8 +3,9 @@
 from numbench.config.cells import Cell
 from numbench.io import paths
 from numbench.io.records import Record, read_record
-from numbench.report.asked import model_in_words
+from numbench.report.asked import explain_marks, model_in_words
 from numbench.report.leaderboard import RANKS, READING, name_the_best, rank_of, with_standing
+from numbench.report.old_reader import marked_ranking
 from numbench.report.replies import fault_notes
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table
@@ -37,7 +38,11 @@ class SkillsBoard:
 
     def name(self, model: str) -> str:
         cells = list(self.cells[model].values())
-        return model_in_words(self._results, next(filter(self._results.metrics, cells), cells[0]))
+        first = next(filter(self._results.metrics, cells), cells[0])
+        return model_in_words(self._results, first, cells)
+
+    def explain_marks(self) -> str:
+        return explain_marks(cell for cells in self.cells.values() for cell in cells.values())
 
     def grids(self) -> dict[str, dict[str, dict[int, float]]]:
         """Exact answers by the model's real name, by skill and by digits."""
@@ -73,6 +78,7 @@ def skills_table(results: Results) -> Table:
     caption = (
         f"{board.describe_items()} The mean is on those that every model answered. {READING} "
         "Each skill's interval and style are in the table of models on tasks."
+        + board.explain_marks()
     )
     header = ["model", "mean", "rank", *board.skills]
     notes = fault_notes({board.name(x): board.metrics(x) for x in board.cells}, "skill")
@@ -84,5 +90,6 @@ def describe_best(results: Results) -> tuple[str, str]:
     board = SkillsBoard(results)
     if not (ranked := {board.name(x): y for x, y in board.standings.items() if y}):
         return "", ""
-    answer = name_the_best(ranked, "exact", "exact answers")
-    return answer, f"That is the mean over {len(board.skills)} generated skills."
+    explanation = board.explain_marks()
+    answer = marked_ranking(name_the_best(ranked, "exact", "exact answers"), explanation)
+    return answer, f"That is the mean over {len(board.skills)} generated skills.{explanation}"

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from numbench.io.records import Record
-from numbench.report.asked import model_in_words
+from numbench.report.asked import explain_marks, model_in_words
 from numbench.report.results import Results
 from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.report.verdicts import WHAT_LEVEL_IS
 from numbench.report.words import listed, task_in_words
 from numbench.scoring.gradings.written import EVERY
 from numbench.tasks.cells import variant_cells
@@ -46,7 +47,7 @@ def variants_table(results: Results) -> Table:
     caption = (
         f"Exact answers in percent, on the same problems before and after: {meanings}. Intervals "
         "are 95%. A verdict needs a paired p below 0.05, after Holm's correction for a model's "
-        "variants. Inconclusive does not mean equal."
+        f"variants. {WHAT_LEVEL_IS} Inconclusive does not mean equal.{_explain_marks(results)}"
     )
     header = ["model", "variant", "pairs", "original", "changed", "points lost", "verdict"]
     return Table("variants", "Word problems with changed numbers", caption, header, rows, notes)
@@ -62,16 +63,16 @@ def describe_losses(results: Results) -> tuple[str, str]:
         + "."
         for problems, model, original, variants in best_first
     ]
-    return "".join(sentences[:1]), " ".join(sentences[1:])
+    return "".join(sentences[:1]), (" ".join(sentences[1:]) + _explain_marks(results)).strip()
 
 
 def _loss_in_words(variant: str, metrics: Record) -> str:
     sign = -1 if metrics["loss"] < 0 else 1
     low, high = sorted(sign * metrics[end] for end in ("loss_low", "loss_high"))
-    undecided = "; undecided" if metrics["verdict"] == "inconclusive" else ""
+    outcome = {"inconclusive": "; undecided", "level": "; level"}.get(metrics["verdict"], "")
     return (
         f"{'gains' if sign < 0 else 'loses'} {abs(metrics['loss']):.1f} points with "
-        f"{_WITH[variant]} (95% interval {low:z.1f} to {high:z.1f}{undecided})"
+        f"{_WITH[variant]} (95% interval {low:z.1f} to {high:z.1f}{outcome})"
     )
 
 
@@ -81,6 +82,10 @@ def _standings(results: Results) -> Iterator[_Standing]:
         if scored:
             variants = {task.rpartition("/")[2]: metrics for task, metrics in scored.items()}
             problems = next(iter(scored)).rpartition("/")[0]
-            yield _Standing(
-                problems, model_in_words(results, cell), results.metrics(cell), variants
-            )
+            model = model_in_words(results, cell, cells.values())
+            yield _Standing(problems, model, results.metrics(cell), variants)
+
+
+def _explain_marks(results: Results) -> str:
+    rows = variant_cells(results.params)
+    return explain_marks(x for cell, variants in rows for x in (cell, *variants.values()))

@@ -3,18 +3,28 @@
 from collections import Counter
 from typing import Any
 
-from numbench.config.claims import FEWEST_GROUPS, MARGIN
+from numbench.config.claims import BEYOND, FEWEST_GROUPS, LEVEL_WITHIN, MARGIN
 from numbench.config.decoder_cells import DECODERS, Trial
 from numbench.config.params import STUDIES
 from numbench.report.audit import WHEN
 from numbench.report.captions import describe_encoders, warn_out_of_date
-from numbench.report.decoder_words import changes_of, method_in_words, trial_in_words
+from numbench.report.decoder_words import (
+    changes_of,
+    method_in_words,
+    trial_in_words,
+    was_read_the_old_way,
+)
+from numbench.report.old_reader import OLD_READER, explain_old_reader
 from numbench.report.results import OUT_OF_DATE, Results
 from numbench.report.table import Entry, Figure, Name, PValue, Table, decimals_of
 from numbench.report.words import cell_in_words, corpus_name, listed, metric_in_words
 
 Verdict = dict[str, Any]  # An entry of claims.json.
 
+WHAT_LEVEL_IS = (
+    f"Two rates are level if the 90% interval of their difference is within {LEVEL_WITHIN:g} "
+    "points of 0."
+)
 _AUDITS = (
     "Leaning on numbers is judged as an audit judges it: one model, on the test texts that hold a "
     f"number, with a margin of {MARGIN:g} point. Its effect is the share of answers that the "
@@ -26,14 +36,32 @@ _MOST_NAMED = 6
 
 
 def with_staleness(results: Results, verdict: Verdict) -> Verdict:
-    """Add `out_of_date` to a verdict that rests on such a cell."""
+    """Add `out_of_date` and `old_reader` to a verdict that rests on such a cell."""
     setting, names = verdict["setting"], (verdict["model"], verdict["reference"])
     if setting["study"] == DECODERS:
-        is_stale = any(changes_of(results, trial_of(verdict), name) for name in names)
+        trial = trial_of(verdict)
+        marks = {
+            "out_of_date": any(changes_of(results, trial, name) for name in names),
+            "old_reader": any(was_read_the_old_way(trial, name) for name in names),
+        }
     else:
         cells = results.cells(setting["study"], setting["corpus"])
-        is_stale = any(results.changes(cell) for cell in cells if cell.name in names)
-    return verdict | {"out_of_date": True} if is_stale else verdict
+        marks = {"out_of_date": any(results.changes(x) for x in cells if x.name in names)}
+    return verdict | {mark: True for mark, holds in marks.items() if holds}
+
+
+def mark_old_reader(results: Results, verdicts: list[Verdict]) -> str:
+    """The part of an answer that says how many of its tasks the old reader graded, if any."""
+    places = {place_of(results, x) for x in verdicts}
+    old = {place_of(results, x) for x in verdicts if "old_reader" in x}
+    if not old:
+        return ""
+    return f"; {OLD_READER}" + (f" on {len(old)} of {len(places)} tasks" if old < places else "")
+
+
+def answer_of(verdict: Verdict) -> str:
+    """A verdict on its claim, or `level`, which is an answer too and so told from the undecided."""
+    return "level" if verdict.get("outcome") == "level" else verdict["verdict"]
 
 
 def trial_of(verdict: Verdict) -> Trial:
@@ -64,10 +92,13 @@ def in_brackets(verdict: Verdict) -> str:
     notes = [f"a difference of {difference.show(difference.value)}{unit_of(verdict)}"]
     if ends := difference.interval:
         notes.append(f"95% interval {' to '.join(ends)}")
-    if verdict["verdict"] == "inconclusive" and (verdict["low"] or 0) * (verdict["high"] or 0) > 0:
+    excludes_zero = (verdict["low"] or 0) * (verdict["high"] or 0) > 0
+    if answer_of(verdict) == "inconclusive" and excludes_zero:
         notes.append("not enough for a verdict")
     if verdict.get("out_of_date"):
         notes.append(OUT_OF_DATE)
+    if verdict.get("old_reader"):
+        notes.append(OLD_READER)
     return f"({'; '.join(notes)})"
 
 
@@ -75,11 +106,12 @@ def tally(results: Results, verdicts: list[Verdict], yes: str = "yes", no: str =
     """Say where the answer is which, and by how much. Many tests are only counted."""
     places = [place_of(results, verdict).words for verdict in verdicts]
     is_named = len({*places}) == len(places) <= _MOST_NAMED
-    counts, parts = Counter(verdict["verdict"] for verdict in verdicts), []
-    for key, word in (("supported", yes), ("contradicted", no), ("inconclusive", "undecided")):
+    counts, parts = Counter(map(answer_of, verdicts)), []
+    words = {"supported": yes, "contradicted": no, "level": "level", "inconclusive": "undecided"}
+    for key, word in words.items():
         if counts[key] and is_named:
             pairs = zip(places, verdicts, strict=True)
-            parts.append(f"{word} on {listed(x + _by(y) for x, y in pairs if y['verdict'] == key)}")
+            parts.append(f"{word} on {listed(x + _by(y) for x, y in pairs if answer_of(y) == key)}")
         elif counts[key]:
             of_all = "all" if counts[key] == len(verdicts) else f"{counts[key]} of"
             parts.append(f"{word} in {of_all} {len(verdicts)} tests")
@@ -89,8 +121,11 @@ def tally(results: Results, verdicts: list[Verdict], yes: str = "yes", no: str =
 def as_sentence(text: str, verdicts: list[Verdict]) -> str:
     """Give an answer a capital, and end it with the seeds that it rests on."""
     seeds = sorted({verdict["setting"]["seeds"] for verdict in verdicts})
-    runs = "one seed" if seeds == [1] else f"{' or '.join(map(str, seeds))} seeds"
-    return f"{text[0].upper()}{text[1:]}; {'at' if seeds == [1] else 'over'} {runs}."
+    runs = "at one seed" if seeds == [1] else f"over {' or '.join(map(str, seeds))} seeds"
+    if 1 in seeds and not all(map(_is_of_one_model, verdicts)):
+        subject = ", which" if seeds == [1] else ", and one seed"
+        runs += f"{subject} compares two models and not two methods"
+    return f"{text[0].upper()}{text[1:]}; {runs}."
 
 
 def verdicts_table(results: Results, verdicts: list[Verdict], name: str = "claims") -> Table:
@@ -112,14 +147,21 @@ def verdicts_table(results: Results, verdicts: list[Verdict], name: str = "claim
         "The outcome says how the first of the two did. The effect is its figure minus the "
         "second's, with the paired 95% interval. A verdict needs p below 0.05 after Holm's "
         "correction for all the tests of the same two methods, and holds only for the model and "
-        "the data that were run. Undecided does not mean equal.",
+        "the data that were run.",
+        f"{WHAT_LEVEL_IS} Undecided does not mean equal.",
         _AUDITS if any("audit" in verdict for verdict in verdicts) else "",
         describe_encoders(results, *studies) if studies else "",
     ]
     header = ["claim", "corpus", "comparison", "outcome", "effect", "corrected p"]
     header.append(Name("verdict", "the claim is"))
     warning = warn_out_of_date(results, results.cells_in(*studies))
+    warning += explain_old_reader("old_reader" in verdict for verdict in verdicts)
     return Table(name, "Verdicts", " ".join(filter(None, caption)) + warning, header, rows)
+
+
+def _is_of_one_model(verdict: Verdict) -> bool:
+    """Whether it is on one model's answers to two kinds of text, and so compares no methods."""
+    return "audit" in verdict or verdict["claim"] == BEYOND
 
 
 def _by(verdict: Verdict) -> str:
@@ -142,6 +184,8 @@ def _comparison(results: Results, verdict: Verdict) -> Name:
         notes += "; no other rewrite was stored"
     if verdict.get("out_of_date"):
         notes += f" ({OUT_OF_DATE})"
+    if verdict.get("old_reader"):
+        notes += f" ({OLD_READER})"
     if "audit" in verdict:
         told = f"{words[model]}, when {WHEN[reference]}"
         return Name(f"answers changed: {model}, {reference}{notes}", f"{told}{notes}")

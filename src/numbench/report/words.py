@@ -134,7 +134,7 @@ def corpus_name(results: Results, study: str, corpus: str) -> Name:
 
 def cell_name(results: Results, cell: Cell) -> Name:
     """The same for a cell, with its marks."""
-    marks = results.part_mark(cell) + results.staleness_mark(cell)
+    marks = results.part_mark(cell) + results.staleness_mark(cell) + results.reader_mark(cell)
     return Name(cell.name + marks, cell_in_words(results, cell) + marks, cell.key)
 
 

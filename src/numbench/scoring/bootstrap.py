@@ -17,7 +17,7 @@ K = TypeVar("K", bound=Hashable)
 
 @dataclass(frozen=True)
 class Estimate:
-    """A statistic, with what its interval and p-value are worked out from."""
+    """A statistic, with what its interval is worked out from."""
 
     seeds: np.ndarray  # The statistic on the whole test set, at each seed.
     resampled: np.ndarray  # Its mean over the seeds, at each draw.
@@ -47,22 +47,17 @@ class Estimate:
 
     def interval(self) -> tuple[float, float]:
         """The ends of the 95% interval."""
-        draws = self._defined_draws()
+        draws = defined(self.draws())
         if not len(draws):
             return np.nan, np.nan
         low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2], method="nearest")
         return float(low), float(high)
 
-    def p_value(self) -> float:
-        """The two-sided p-value of the statistic being zero."""
-        draws = self._defined_draws()
-        beyond = min(int((draws <= 0).sum()), int((draws >= 0).sum()))
-        return min(1.0, 2 * (beyond + 1) / (len(draws) + 1))
+    def __neg__(self) -> Self:
+        return type(self)(-self.seeds, -self.resampled)
 
-    def _defined_draws(self) -> np.ndarray:
-        """The draws without those that held no row of the statistic's slice."""
-        draws = self.draws()
-        return draws[~np.isnan(draws)]
+    def __add__(self, other: Self) -> Self:
+        return self - -other
 
     def __sub__(self, other: Self) -> Self:
         """The difference of two estimates from one `bootstrap`. Seeds pair up if they can."""
@@ -73,17 +68,27 @@ class Estimate:
         return type(self)(_subtract(self.seeds, seeds), _subtract(self.resampled, resampled))
 
 
+def defined(draws: np.ndarray) -> np.ndarray:
+    """The draws without those that held no row of the statistic's slice."""
+    return draws[~np.isnan(draws)]
+
+
 def bootstrap(
-    groups: np.ndarray, statistics: Mapping[K, Sequence[Statistic]], draws: int = DRAWS
+    groups: np.ndarray,
+    statistics: Mapping[K, Sequence[Statistic]],
+    draws: int = DRAWS,
+    among: np.ndarray | None = None,
 ) -> dict[K, Estimate]:
     """Resample whole groups, and estimate each key from its statistic at each seed.
 
-    All keys see the same draws, which pairs them.
+    All keys see the same draws, which pairs them. So do all calls that draw `among` the same
+    groups, of which the rows may have only some.
     """
-    names, group_of_row = np.unique(groups, return_inverse=True)
+    names = np.unique(groups if among is None else among)
+    group_of_row = np.searchsorted(names, groups)
     generator = np.random.RandomState(0)  # The one whose stream NumPy promises never to change.
     resampled: dict[K, list[np.ndarray]] = {key: [] for key in statistics}
-    step = max(1, _WEIGHTS_AT_ONCE // len(groups))
+    step = max(1, _WEIGHTS_AT_ONCE // max(len(groups), len(names)))
     for done in range(0, draws, step):
         picks = generator.randint(len(names), size=(min(step, draws - done), len(names)))
         counts = np.array([np.bincount(draw, minlength=len(names)) for draw in picks], dtype=float)

@@ -3,7 +3,8 @@
 A claim is supported if the paired difference lies in its direction with p below 0.05 after Holm's
 correction within its family: the tests of the same two cells, with one encoder. It is contradicted
 if the difference lies as clearly in the other direction, and inconclusive otherwise or if it rests
-on too few passages.
+on too few passages. The outcome says what was found, whatever was claimed, and tells two cells that
+are level from two on which the test is undecided.
 """
 
 import math
@@ -12,13 +13,11 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from numbench.config.cells import Cell, cells_by_corpus
 from numbench.config.claims import (
     CLAIMS,
-    FEWEST_GROUPS,
     WITHOUT_ENTITY,
     Claim,
     Contrast,
@@ -32,16 +31,14 @@ from numbench.config.params import Params
 from numbench.config.studies import has_arms
 from numbench.io.records import read_corpus_record
 from numbench.io.runs import read_runs
-from numbench.scoring.bootstrap import ALPHA
 from numbench.scoring.corpus_grading import grading_of_corpus
 from numbench.scoring.gradings import metrics_of
-from numbench.scoring.metric import Grading
+from numbench.scoring.metric import Grading, counts_of, of_twice_the_length
 from numbench.scoring.paired import Difference, differences, draws_for, holm
 from numbench.scoring.stored_audits import judge_stored_audit
 from numbench.scoring.summary import round_for_json
 
-_OUTCOMES = {"supported": "better", "contradicted": "worse", "inconclusive": "undecided"}
-_NO_FIGURES = ("contrast", "is_gain")
+_FIGURES = ("value", "reference_value", "effect", "low", "high", "p", "mcnemar_p")
 _MASKING_CLAIMS = {"labels": "classification", "spans": "questions"}  # By the corpus's grading.
 
 
@@ -68,7 +65,7 @@ def judge_claims(params: Params) -> list[dict[str, Any]]:
     planned = [list(_planned_tests(params, cells)) for cells in corpora]
     planned += [list(_decoder_tests(params, *each)) for each in decoder_cells(params).items()]
     sizes = Counter(test.family for tests in planned for test in tests)
-    found: dict[_Test, Difference] = {}
+    found: dict[_Test, tuple[Contrast, Difference]] = {}
     for tests in tqdm(planned, "claims", delay=3):
         run = [test for test in tests if test.model.has_been_run and test.reference.has_been_run]
         for draws, alike in groupby(run, lambda test: draws_for(sizes[test.family])):
@@ -76,11 +73,11 @@ def judge_claims(params: Params) -> list[dict[str, Any]]:
     adjusted: dict[_Test, float] = {}
     for family, size in sizes.items():
         members = [test for test in found if test.family == family]
-        p_values = [found[test].p for test in members] + [1.0] * (size - len(members))
+        p_values = [found[test][1].p for test in members] + [1.0] * (size - len(members))
         adjusted.update(zip(members, holm(p_values), strict=False))
     order = list(dict.fromkeys(claim.text for claim in [*CLAIMS, *(x.claim for x in found)]))
     records = [
-        _record(test, found[test], adjusted[test], sizes[test.family])
+        _record(test, *found[test], adjusted[test], sizes[test.family])
         for test in sorted(found, key=lambda test: order.index(test.claim.text))
     ]
     audits = ((cell, judge_stored_audit(cell)) for cells in corpora for cell in cells)
@@ -89,7 +86,7 @@ def judge_claims(params: Params) -> list[dict[str, Any]]:
 
 def verdict(difference: Difference, adjusted_p: float, expects_gain: bool) -> str:
     """Apply the rule: supported, contradicted or inconclusive."""
-    if adjusted_p >= ALPHA or difference.effect == 0 or difference.groups < FEWEST_GROUPS:
+    if difference.outcome(adjusted_p) in ("level", "undecided"):
         return "inconclusive"
     return "supported" if difference.is_gain == expects_gain else "contradicted"
 
@@ -119,6 +116,8 @@ def _decoder_tests(params: Params, trial: Trial, cells: list[Cell]) -> Iterator[
         ("hit@1", "lmae") if about.get("grading") == "numerals" else ("exact", "log_error")
     )
     body = params.decoders.model_of(trial.task).model_dump_json()
+    tested = next(filter(None, (read_runs(cell.files[:1]) for cell in cells)), [])
+    has_longer = any(of_twice_the_length(run) is not None for run in tested)
 
     def setting(cell: Cell) -> dict[str, Any]:
         return {**trial._asdict(), **_sizes(cell), "note": about["note"]}
@@ -127,14 +126,16 @@ def _decoder_tests(params: Params, trial: Trial, cells: list[Cell]) -> Iterator[
         if reference := params.decoders.reference_of(trial.task, cell.method):
             loss, _, encoding = cell.method.partition("_")
             metrics = [exact] if loss == PLAIN_LOSS else [exact, error]
-            if about.get("has_longer") and encoding != reference.partition("_")[2]:
+            if has_longer and encoding != reference.partition("_")[2]:
                 metrics.append("exact_longer")
             for metric in metrics:
                 claim = decoder_claim(Contrast(cell.method, reference, metric))
                 yield _Test(claim, cell, by_name[reference], body, setting)
 
 
-def _test_corpus(tests: list[_Test], draws: int) -> Iterator[tuple[_Test, Difference]]:
+def _test_corpus(
+    tests: list[_Test], draws: int
+) -> Iterator[tuple[_Test, tuple[Contrast, Difference]]]:
     """Run tests of one corpus. One whose metric is undefined there is left out.
 
     Guessing the 39 of an undecoded `&#39;` shows nothing of numbers, so it decides no verdict.
@@ -149,9 +150,10 @@ def _test_corpus(tests: list[_Test], draws: int) -> Iterator[tuple[_Test, Differ
         for test in tests
         for metric in [test.claim.contrast.metric]
     ]
-    for test, difference in zip(tests, differences(models, contrasts, draws), strict=True):
+    found = differences(models, contrasts, draws)
+    for test, contrast, difference in zip(tests, contrasts, found, strict=True):
         if not math.isnan(difference.effect):
-            yield test, difference
+            yield test, (contrast, difference)
 
 
 def _applies(claim: Claim, params: Params, study: str, corpus: str, grading: Grading) -> bool:
@@ -165,15 +167,17 @@ def _applies(claim: Claim, params: Params, study: str, corpus: str, grading: Gra
     return claim.kind == study and (is_named or not claim.corpora)
 
 
-def _record(test: _Test, difference: Difference, adjusted_p: float, size: int) -> dict[str, Any]:
+def _record(
+    test: _Test, contrast: Contrast, difference: Difference, adjusted_p: float, size: int
+) -> dict[str, Any]:
     """A claim's entry in claims.json."""
-    figures = {name: value for name, value in vars(difference).items() if name not in _NO_FIGURES}
+    figures = {name: getattr(difference, name) for name in _FIGURES}
     return {
         "claim": test.claim.text,
         "verdict": verdict(difference, adjusted_p, test.claim.expects_gain),
-        "outcome": _OUTCOMES[verdict(difference, adjusted_p, expects_gain=True)],
+        "outcome": difference.outcome(adjusted_p),
         "source": test.claim.source,
-        **difference.contrast._asdict(),
+        **contrast._asdict(),
         **{
             name: None if value is None else round_for_json(value)
             for name, value in figures.items()
@@ -192,5 +196,5 @@ def _setting(cell: Cell) -> dict[str, Any]:
 
 
 def _sizes(cell: Cell) -> dict[str, Any]:
-    count = pq.read_metadata(cell.files[0]).num_rows
+    count = counts_of(read_runs(cell.files[:1])[0])["n"]
     return {"study": cell.study, "corpus": cell.corpus, "n": count, "seeds": len(cell.seeds)}

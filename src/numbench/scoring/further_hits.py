@@ -2,9 +2,9 @@
 
 from numbench.config.claims import ONE_MORE
 from numbench.io.runs import Runs
-from numbench.scoring.bootstrap import bootstrap
 from numbench.scoring.gradings.numerals import hits_by_rank
 from numbench.scoring.metric import Metric
+from numbench.scoring.scores import score_metrics
 from numbench.scoring.summary import Summary, align_by_id, groups_of, round_for_json, uncertainty
 
 
@@ -16,9 +16,8 @@ def further_hits(runs: Runs) -> Summary:
         key: [Metric(100.0 * seed[:, int(key.removeprefix("hit@")) - 1]) for seed in hits]
         for key in ONE_MORE.values()
     }
-    statistics = {key: [x.statistic() for x in seeds] for key, seeds in metrics.items()}
     summary: Summary = {}
-    for key, estimate in bootstrap(groups, statistics).items():
-        summary[key] = round_for_json(estimate.value)
-        summary |= uncertainty(key, metrics[key][0], estimate, len(set(groups)))
+    for key, score in score_metrics(groups, metrics).items():
+        summary[key] = round_for_json(score.value)
+        summary |= uncertainty(key, score)
     return summary

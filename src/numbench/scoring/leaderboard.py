@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from itertools import combinations
 
-import numpy as np
-
-from numbench.config.claims import FEWEST_GROUPS
 from numbench.io.runs import Runs
-from numbench.scoring.bootstrap import ALPHA, Estimate, bootstrap
-from numbench.scoring.gradings import grading_of, metrics_of
-from numbench.scoring.metric import Metric
-from numbench.scoring.paired import draws_for, holm
+from numbench.scoring.gradings import grading_of
+from numbench.scoring.paired import draws_for, holm, paired_test
+from numbench.scoring.pooling import score_tasks
+from numbench.scoring.scores import Score, mean_score
 from numbench.scoring.summary import (
     Summary,
     align_by_id,
@@ -29,58 +26,47 @@ def rank_rows(corpora: Mapping[str, Mapping[str, Runs]]) -> dict[str, dict[str, 
     """
     example = next(iter(next(iter(corpora.values())).values()))[0]
     key = grading_of(example).headline
-    headline = key, metrics_of(example)[key]
     rows = max(map(len, corpora.values()))
-    draws = draws_for(rows * (rows - 1) // 2)
-    estimates, standings = {}, {}
-    for corpus, models in corpora.items():
-        shared = align_by_id(on_shared_examples(models))
-        if not len(groups := groups_of(shared)):
-            continue
-        statistics = {
-            name: [metrics_of(run)[key].statistic() for run in runs]
-            for name, runs in shared.items()
-        }
-        estimates[corpus] = bootstrap(groups, statistics, draws)
-        sizes = {"n": len(groups), "groups": len(set(groups))}
-        standings[corpus] = _standings(estimates[corpus], sizes, *headline)
-    if len(estimates) > 1:
-        first, *others = estimates.values()
+    shared = {corpus: align_by_id(on_shared_examples(x)) for corpus, x in corpora.items()}
+    shared = {corpus: models for corpus, models in shared.items() if len(groups_of(models))}
+    scores = score_tasks([(x, key) for x in shared.values()], draws_for(rows * (rows - 1) // 2))
+    sizes = [len(groups_of(models)) for models in shared.values()]
+    standings = {
+        corpus: _standings(of_corpus, size, key)
+        for corpus, of_corpus, size in zip(shared, scores, sizes, strict=True)
+    }
+    if len(scores) > 1:
         means = {
-            name: _mean([of_corpus[name] for of_corpus in estimates.values()])
-            for name in first
-            if all(name in of_corpus for of_corpus in others)
+            name: mean_score([of_corpus[name] for of_corpus in scores])
+            for name in scores[0]
+            if all(name in of_corpus for of_corpus in scores)
         }
-        counted = [next(iter(of_corpus.values())) for of_corpus in standings.values()]
-        sizes = {x: sum(int(each[x] or 0) for each in counted) for x in ("n", "groups")}
-        standings[OVERALL] = _standings(means, sizes, *headline)
+        standings[OVERALL] = _standings(means, sum(sizes), key)
     return standings
 
 
-def _mean(estimates: list[Estimate]) -> Estimate:
-    """Average over the test sets, each of which was resampled by itself and weighs the same."""
-    seeds = np.mean([estimate.seeds for estimate in estimates], axis=0)
-    return Estimate(seeds, np.mean([estimate.resampled for estimate in estimates], axis=0))
-
-
-def _standings(
-    estimates: Mapping[str, Estimate], sizes: dict[str, int], key: str, metric: Metric
-) -> dict[str, Summary]:
+def _standings(scores: Mapping[str, Score], size: int, key: str) -> dict[str, Summary]:
     """Give each row the range of ranks that the paired tests leave open for it."""
-    sign = 1 if metric.lower_is_better else -1
-    pairs = list(combinations(sorted(estimates, key=lambda name: sign * estimates[name].value), 2))
-    adjusted = holm([(estimates[ahead] - estimates[behind]).p_value() for ahead, behind in pairs])
-    can_tell = sizes["groups"] >= FEWEST_GROUPS
-    clear = [pair for pair, p in zip(pairs, adjusted, strict=True) if can_tell and p < ALPHA]
+    tests = {
+        (one, other): paired_test(first - second, first.value, second.value)
+        for (one, first), (other, second) in combinations(scores.items(), 2)
+    }
+    adjusted = holm([test.p for test in tests.values()])
+    clear = [  # Each has the row that is ahead, and the one that is behind.
+        pair if test.is_gain else pair[::-1]
+        for (pair, test), p in zip(tests.items(), adjusted, strict=True)
+        if test.outcome(p) in ("better", "worse")
+    ]
     standings: dict[str, Summary] = {}
-    for name, estimate in estimates.items():
-        low, high = np.clip(estimate.interval(), *metric.bounds)
+    for name, score in scores.items():
+        low, high = score.interval()
         standings[name] = {
-            **sizes,
-            key: round_for_json(estimate.value),
+            "n": size,
+            "groups": len(score.weights),
+            key: round_for_json(score.value),
             f"{key}_low": round_for_json(low),
             f"{key}_high": round_for_json(high),
             "rank_best": 1 + sum(behind == name for _, behind in clear),
-            "rank_worst": len(estimates) - sum(ahead == name for ahead, _ in clear),
+            "rank_worst": len(scores) - sum(ahead == name for ahead, _ in clear),
         }
     return standings

@@ -18,10 +18,13 @@ class Metric:
     summed_by: Callable[[np.ndarray], Statistic] | None = None  # By default, their mean.
     within: np.ndarray | None = None  # The examples that a mean is over, if not all.
     bounds: tuple[float, float] = (0, 100)
+    is_rate: bool = True  # It is in percent, and its differences are in points.
     lower_is_better: bool = False
     has_interval: bool = True
     has_exact_test: bool = False  # Each score is 0 or 100, and McNemar's test is to check a pair.
     has_exact_ends: bool = False  # The same, and the interval is to cover the binomial one.
+    # Of a metric that is no mean: scores whose mean an example moves about as far, and a miss's.
+    like_a_mean_of: tuple[np.ndarray, float] | None = None
 
     def counted(self, values: np.ndarray) -> np.ndarray:
         """Of one value for each example, those of the examples that the metric is over."""
@@ -30,6 +33,21 @@ class Metric:
     def statistic(self) -> Statistic:
         """The metric as a function of the examples' weights."""
         return self.summed_by(self.scores) if self.summed_by else mean_of(self.scores, self.within)
+
+    def per_example(self) -> np.ndarray:
+        """The scores whose mean the metric is, or moves like. A median has none, and gives 0s."""
+        if self.like_a_mean_of:
+            return self.like_a_mean_of[0]
+        return np.zeros(len(self.scores)) if self.summed_by else self.scores
+
+    def cost_of_a_miss(self) -> float:
+        """How far apart a right and a wrong answer score. For errors, it is the typical one."""
+        if self.like_a_mean_of:
+            return self.like_a_mean_of[1]
+        if np.isfinite(self.bounds[1]):
+            return self.bounds[1] - self.bounds[0]
+        errors = self.scores[np.isfinite(self.scores) & (self.scores > 0)]
+        return float(np.median(errors)) if len(errors) else 1.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +70,19 @@ def detail(flags: np.ndarray, within: np.ndarray | None = None) -> Metric:
     return Metric(100.0 * flags, within=within, has_interval=False)
 
 
+def error_metric(errors: np.ndarray, within: np.ndarray | None = None) -> Metric:
+    """The mean of an error that has no upper bound."""
+    return Metric(errors, within=within, bounds=(0, np.inf), is_rate=False, lower_is_better=True)
+
+
+def class_metric(counts: np.ndarray, summed_by: Callable[[np.ndarray], Statistic]) -> Metric:
+    """Precision, recall or F1, from `class_counts`. The rarer the class, the more a miss costs."""
+    _, is_gold, is_predicted = np.split(counts, 3, axis=1)
+    miss = 100 * len(counts) / max(int(is_gold.sum()), 1)
+    is_right = (is_gold == is_predicted).all(axis=1)
+    return Metric(counts, summed_by, like_a_mean_of=(miss * is_right, miss))
+
+
 def slices(run: Run) -> Iterator[tuple[str, np.ndarray]]:
     """The name and the rows of each part of the test set that is also scored alone."""
     records = run.records
@@ -66,10 +97,28 @@ def slices(run: Run) -> Iterator[tuple[str, np.ndarray]]:
             yield f"not_{flag}", ~records[flag].to_numpy(bool)
 
 
+def of_trained_lengths(run: Run) -> np.ndarray | None:
+    """Of a drill, the rows that are no longer than those of training. It is scored on these."""
+    return run.records["stretch"].to_numpy(float) <= 1 if "stretch" in run.records else None
+
+
+def of_twice_the_length(run: Run) -> np.ndarray | None:
+    """Of a drill that has any, the rows that are twice as long as the longest of training."""
+    if "stretch" in run.records and (rows := run.records["stretch"].to_numpy(float) == 2).any():
+        return rows
+    return None
+
+
 def counts_of(run: Run) -> dict[str, int]:
-    """Count the examples: in all, in each slice, and with each fault of a reply."""
+    """Count the examples: those of the headline, of each slice, and with each fault of a reply."""
     records = run.records
     counts = {"n": len(records)} | {f"n_{name}": int(rows.sum()) for name, rows in slices(run)}
+    if (trained := of_trained_lengths(run)) is not None:
+        counts |= {"n": int(trained.sum()), "n_asked": len(records)}
+        if "digits" in records:
+            counts["digits_trained"] = round((records["digits"] / records["stretch"]).max())
+    if (twice := of_twice_the_length(run)) is not None:
+        counts["n_longer"] = int(twice.sum())
     if "in_passage" in records:
         counts["n_not_in_passage"] = int((~records["in_passage"]).sum())
     return counts | {f"n_{x}": int(records[x].sum()) for x in REPLY_FAULTS if x in records}

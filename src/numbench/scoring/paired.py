@@ -1,61 +1,105 @@
 """Whether two models differ on one test set by more than noise."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from numbench.config.claims import Contrast
+from numbench.config.claims import FEWEST_GROUPS, LEVEL_WITHIN, Contrast
 from numbench.io.runs import Runs
-from numbench.scoring.bootstrap import DRAWS, bootstrap
+from numbench.scoring.bootstrap import ALPHA, defined
 from numbench.scoring.gradings import metrics_of
+from numbench.scoring.scores import Score, score_metrics
 from numbench.scoring.summary import align_by_id, groups_of
+
+# An interval takes the first so many resamples, however many a correction needs for the p-value.
+# So a pair has one interval, whatever is tested beside it.
+PAIRED_DRAWS = 10_000
+
+Outcome = Literal["better", "worse", "level", "undecided"]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """What a paired test found for one contrast."""
+    """What a paired test of a model against its reference found."""
 
-    contrast: Contrast
     value: float
     reference_value: float
     effect: float  # The model's figure minus the reference's.
     low: float
     high: float
     p: float
-    mcnemar_p: float | None
     groups: int  # How many the metric rests on.
     is_gain: bool  # Whether the model is the better of the two.
+    is_level: bool  # Whether it is a rate, and the 90% interval lies within `LEVEL_WITHIN` of 0.
+    mcnemar_p: float | None = None
+
+    def outcome(self, adjusted_p: float, fewest_groups: int = FEWEST_GROUPS) -> Outcome:
+        """Say how the model did. A difference that is real is named, however small it is."""
+        if self.groups < fewest_groups:
+            return "undecided"
+        if adjusted_p < ALPHA and self.effect != 0:
+            return "better" if self.is_gain else "worse"
+        return "level" if self.is_level else "undecided"
 
 
 def differences(
-    models: Mapping[str, Runs], contrasts: Sequence[Contrast], draws: int = DRAWS
+    models: Mapping[str, Runs], contrasts: Sequence[Contrast], draws: int = PAIRED_DRAWS
 ) -> list[Difference]:
-    """Test each contrast. Where McNemar's test applies too, `p` is the larger of the two.
-
-    The bootstrap is too bold with a handful of errors, and McNemar's test knows nothing of groups.
-    """
+    """Test each contrast. Where McNemar's test applies too, `p` is the larger of the two."""
     models = align_by_id(models)
-    groups = groups_of(models)
     needed = {(name, contrast.metric) for contrast in contrasts for name in contrast[:2]}
     seeds = {name: list(map(metrics_of, models[name])) for name in {name for name, _ in needed}}
-    statistics = {(name, x): [seed[x].statistic() for seed in seeds[name]] for name, x in needed}
-    estimates = bootstrap(groups, statistics, draws)
+    metrics = {(name, key): [seed[key] for seed in seeds[name]] for name, key in needed}
+    scores = score_metrics(groups_of(models), metrics, draws)
     found = []
     for contrast in contrasts:
-        model, reference = (estimates[name, contrast.metric] for name in contrast[:2])
-        metric, *others = (seed[contrast.metric] for x in contrast[:2] for seed in seeds[x])
-        change, exact = model - reference, None
-        if metric.has_exact_test and len(others) == 1:
-            exact = mcnemar(*(metric.counted(x.scores) > 0 for x in (metric, others[0])))
-        least, most = metric.bounds
-        low, high = np.clip(change.interval(), least - most, most - least).tolist()
-        values = model.value, reference.value, change.value, low, high
-        counted = metric.counted(groups)
-        p = max(change.p_value(), exact or 0)
-        is_gain = change.value < 0 if metric.lower_is_better else change.value > 0
-        found.append(Difference(contrast, *values, p, exact, len(set(counted)), is_gain))
+        keys = [(name, contrast.metric) for name in contrast[:2]]
+        model, reference = (scores[key] for key in keys)
+        difference = paired_test(model - reference, model.value, reference.value)
+        runs = [seed for key in keys for seed in metrics[key]]
+        if model.metric.has_exact_test and len(runs) == 2:
+            exact = mcnemar(*(run.counted(run.scores) > 0 for run in runs))
+            difference = replace(difference, p=max(difference.p, exact), mcnemar_p=exact)
+        found.append(difference)
     return found
+
+
+def paired_test(change: Score, value: float, reference_value: float) -> Difference:
+    """Find the interval and the p-value of `change`, which is one score minus another."""
+    metric, estimate = change.metric, change.estimate
+    # The seeds' noise goes with the sign, so that B against A is the mirror of A against B.
+    is_mirrored = tuple(estimate.seeds) < tuple(-estimate.seeds)
+    draws = -(-estimate).draws() if is_mirrored else estimate.draws()
+    low, high, p, is_level = np.nan, np.nan, 1.0, False
+    if len(defined(draws)):
+        lows, highs = _with_one_more_group(change, draws)
+        p = min(1.0, 2 * (min((lows <= 0).sum(), (highs >= 0).sum()) + 1) / (len(lows) + 1))
+        lows, highs = _with_one_more_group(change, draws[:PAIRED_DRAWS])
+        span = metric.bounds[1] - metric.bounds[0]
+        low, high = np.clip(_ends(lows, highs, ALPHA), -span, span).tolist()
+        is_level = metric.is_rate and max(map(abs, _ends(lows, highs, 2 * ALPHA))) < LEVEL_WITHIN
+    is_gain = change.value < 0 if metric.lower_is_better else change.value > 0
+    figures = value, reference_value, change.value, low, high, float(p)
+    return Difference(*figures, len(change.weights), is_gain, is_level)
+
+
+def _with_one_more_group(change: Score, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The draws if one more group had gone against the model, and if it had gone for it.
+
+    That group's weight follows Beta(1, size), as in Gaffke's bound for a mean. So where no row
+    differs, the ends are Clopper and Pearson's for a share of 0.
+    """
+    draws = defined(draws)
+    weight = 1 - (1 - np.arange(len(draws)) / len(draws)) ** (1 / change.size)
+    pull = weight * change.size * change.step(change.parts)
+    return (1 - weight) * draws - pull, (1 - weight) * draws + pull
+
+
+def _ends(lows: np.ndarray, highs: np.ndarray, alpha: float) -> tuple[float, float]:
+    low = np.quantile(lows, alpha / 2, method="lower")
+    return float(low), float(np.quantile(highs, 1 - alpha / 2, method="higher"))
 
 
 def mcnemar(one: np.ndarray, other: np.ndarray) -> float:
@@ -68,7 +112,7 @@ def mcnemar(one: np.ndarray, other: np.ndarray) -> float:
 
 def draws_for(tests: int) -> int:
     """Count the resamples that let the least p-value survive a correction for so many tests."""
-    return max(10_000, 100 * tests)
+    return max(PAIRED_DRAWS, 100 * tests)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from numbench.io.errors import UserError
 from numbench.io.runs import Run, Runs
-from numbench.scoring.bootstrap import ALPHA, Estimate, bootstrap, evaluate_on_all_rows
+from numbench.scoring.bootstrap import evaluate_on_all_rows
 from numbench.scoring.gradings import metrics_of
-from numbench.scoring.metric import Metric, counts_of
+from numbench.scoring.metric import counts_of
+from numbench.scoring.scores import Score, binomial_interval, score_metrics
 
 Summary = dict[str, float | None]
 
@@ -19,49 +20,36 @@ def summarise(models: Mapping[str, Runs]) -> dict[str, Summary]:
     models = align_by_id(models)
     groups = groups_of(models)
     metrics = {name: list(map(metrics_of, runs)) for name, runs in models.items()}
-    statistics = {
-        (name, key): [seed[key].statistic() for seed in seeds]
+    with_intervals = {
+        (name, key): [seed[key] for seed in seeds]
         for name, seeds in metrics.items()
-        for key in seeds[0]
+        for key, metric in seeds[0].items()
+        if metric.has_interval
     }
-    estimates = bootstrap(
-        groups,
-        {(x, key): y for (x, key), y in statistics.items() if metrics[x][0][key].has_interval},
-    )
+    scores = score_metrics(groups, with_intervals)
     summaries = {}
     for name, seeds in metrics.items():
         summary: Summary = {**counts_of(models[name][0]), "seeds": len(seeds)}
         for key, metric in seeds[0].items():
-            values = evaluate_on_all_rows(statistics[name, key], len(groups))
+            values = evaluate_on_all_rows([seed[key].statistic() for seed in seeds], len(groups))
             summary[key] = round_for_json(values.mean())
             if metric.has_interval:
-                counted = len(set(metric.counted(groups)))
-                summary |= uncertainty(key, metric, estimates[name, key], counted)
+                summary |= uncertainty(key, scores[name, key])
         summaries[name] = summary
     return summaries
 
 
-def uncertainty(name: str, metric: Metric, estimate: Estimate, groups: int) -> Summary:
+def uncertainty(name: str, score: Score) -> Summary:
     """The ends of a metric's interval and, with several seeds, their standard deviation."""
-    low, high = np.clip(estimate.interval(), *metric.bounds)
-    if metric.has_exact_ends:  # Resampling gives a score of 0 or 100 an interval of no width.
-        least, most = binomial_interval(estimate.value / 100, groups)
+    low, high = score.interval()
+    if score.metric.has_exact_ends:
+        least, most = binomial_interval(score.value / 100, len(score.weights))
         low, high = min(low, 100 * least), max(high, 100 * most)
     record = {f"{name}_low": round_for_json(low), f"{name}_high": round_for_json(high)}
-    if len(estimate.seeds) > 1:
-        record[f"{name}_sd"] = None if estimate.spread is None else round_for_json(estimate.spread)
+    if len(score.estimate.seeds) > 1:
+        spread = score.estimate.spread
+        record[f"{name}_sd"] = None if spread is None else round_for_json(spread)
     return record
-
-
-def binomial_interval(share: float, count: int) -> tuple[float, float]:
-    """Clopper and Pearson's interval for a share of so many observations."""
-    from scipy.special import betaincinv
-
-    right, wrong = share * count, (1 - share) * count
-    return (
-        float(betaincinv(right, wrong + 1, ALPHA / 2)) if right else 0.0,
-        float(betaincinv(right + 1, wrong, 1 - ALPHA / 2)) if wrong else 1.0,
-    )
 
 
 def as_single_guess(summary: Summary) -> Summary:

@@ -5,17 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from numbench.config.claims import FEWEST_GROUPS, Contrast
+from numbench.config.claims import Contrast
 from numbench.io.runs import Run
-from numbench.scoring.bootstrap import ALPHA
 from numbench.scoring.gradings.written import EVERY
 from numbench.scoring.paired import Difference, differences, draws_for, holm
-from numbench.scoring.summary import (
-    binomial_interval,
-    on_shared_examples,
-    round_for_json,
-    summarise,
-)
+from numbench.scoring.summary import on_shared_examples, round_for_json, summarise
+
+# A variant's verdict, by the outcome of the original against it.
+_VERDICTS = {"better": "worse", "worse": "better", "level": "level", "undecided": "inconclusive"}
 
 
 def against_original(
@@ -39,19 +36,13 @@ def against_original(
 
 def _paired(run: Run) -> Run:
     """A run without its answers, which a variant changes."""
-    return run.with_records(run.records.drop(columns="gold").sort_values("id", ignore_index=True))
+    return run.with_records(run.records.assign(gold="").sort_values("id", ignore_index=True))
 
 
 def _loss(difference: Difference, p: float) -> dict[str, Any]:
-    low, high = difference.low, difference.high
-    if low == high:  # Every pair came out alike, which says only that few would not.
-        few = 100 * binomial_interval(0, difference.groups)[1]
-        low, high = max(low - few, -100), min(high + few, 100)
-    verdict = "inconclusive"
-    if p < ALPHA and difference.groups >= FEWEST_GROUPS:
-        verdict = "worse" if difference.effect > 0 else "better"
     figures = {"exact_original": difference.value, "loss": difference.effect}
-    figures |= {"loss_low": low, "loss_high": high, "p_adjusted": p}
+    figures |= {"loss_low": difference.low, "loss_high": difference.high, "p_adjusted": p}
+    verdict = _VERDICTS[difference.outcome(p)]
     return {key: round_for_json(value) for key, value in figures.items()} | {"verdict": verdict}
 
 

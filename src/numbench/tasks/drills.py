@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 
 from numbench.io.errors import UserError
+from numbench.io.runs import Run
 from numbench.tasks.prompt import Prompt, Reply
-from numbench.tasks.task import Columns, Request
+from numbench.tasks.task import Columns, Request, Task
 from numbench.tasks.written import MOST_QUESTIONS, Item, WrittenTask
 
 DRILLS: dict[str, tuple[str, Callable[[int, int], int]]] = {
@@ -104,3 +105,35 @@ class Drill(WrittenTask):
             {"digits": digits, "operands": [str(first), str(second)]},
             "decimal",
         )
+
+
+def is_built_in_drill(name: str) -> bool:
+    """Whether a name stands for one of these drills, or for them all."""
+    return name in DRILLS or name == "drills"
+
+
+def longest_trained(task: Task, examples: int = MOST_QUESTIONS) -> int | None:
+    """Find the most digits in the training items of a user's own drill.
+
+    A task is one if its items give their `digits`, and if some that are tested, but not all, are
+    longer than any of the first `examples` of its training split. For any other, this is None.
+    """
+    if not isinstance(task, WrittenTask) or is_built_in_drill(task.name):
+        return None
+    tested = [x for item in task.asked if isinstance(x := item.details.get("digits"), int)]
+    if len(tested) < len(task.asked):
+        return None
+    longest, longest_tested = 0, max(tested)
+    for item in islice(task.items("train"), examples):
+        digits = item.details.get("digits")
+        if not isinstance(digits, int) or digits >= longest_tested:
+            return None
+        longest = max(longest, digits)
+    return longest if longest >= max(min(tested), 1) else None
+
+
+def with_stretch(run: Run, longest: int | None) -> Run:
+    """Give each record its length over the `longest` of training, which sets longer ones apart."""
+    if longest is None:
+        return run
+    return run.with_records(run.records.assign(stretch=run.records["digits"] / longest))

@@ -71,6 +71,8 @@ def pooled(name: str, runs: Sequence[Run]) -> Run:
     parts = [
         run.records.assign(id=run.task + "/" + run.records["id"], part=run.task) for run in runs
     ]
+    if any("stretch" in part for part in parts):  # The others have no item beyond their training.
+        parts = [part if "stretch" in part else part.assign(stretch=1.0) for part in parts]
     return replace(runs[0], task=name, records=pd.concat(parts, join="inner", ignore_index=True))
 
 

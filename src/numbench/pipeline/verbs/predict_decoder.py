@@ -9,9 +9,11 @@ from numbench.evaluation.loading import find_model
 from numbench.evaluation.runner import Runner
 from numbench.io import paths
 from numbench.io.files import atomic_folder, read_json, write_json, write_json_lines
+from numbench.io.provenance import versions
 from numbench.io.runs import write_run
 from numbench.pipeline.decoder_plans import read_plan, require_as_prepared
 from numbench.pipeline.inputs import Inputs
+from numbench.tasks.drills import longest_trained, with_stretch
 from numbench.tasks.task import Task
 from numbench.tasks.teaching import open_material, pooled
 
@@ -27,7 +29,9 @@ def run(inputs: Inputs, task: str, method: str) -> None:
         asked = read_json(inputs.file(paths.decoder_task(task) / "tests.json"))
         require_as_prepared(inputs, asked["sources"])
         models = inputs.file(paths.decoder_models(task, method))
-        tests, records = open_material(Material(**asked["material"])), {}
+        material = Material(**asked["material"])
+        tests, records = open_material(material), {}
+        longest = {x: longest_trained(x, material.examples) for x in tests[""]}
         with atomic_folder(output) as results:
             for seed in plan["seeds"]:
                 model = models / f"seed{seed}"
@@ -37,13 +41,20 @@ def run(inputs: Inputs, task: str, method: str) -> None:
                 with Runner(find_model(entry, training), made_by=inputs.digest()) as runner:
                     for name, tasks in tests.items():
                         place = paths.predictions_file(Path(paths.task_folder(name)), method, seed)
-                        _test(runner, name or task, tasks, results / place, replies / place)
+                        files = results / place, replies / place
+                        _test(runner, name or task, {x: longest.get(x) for x in tasks}, *files)
             settings = plan["settings"] | {"material": asked["material"]}
-            write_json(results / "provenance.json", {"settings": settings, "seeds": records})
+            # The seeds' records are of training. These versions are of the grading.
+            made = {"settings": settings, "versions": versions("numbench"), "seeds": records}
+            write_json(results / "provenance.json", made)
 
 
-def _test(runner: Runner, name: str, tasks: list[Task], file: Path, replies: Path) -> None:
+def _test(
+    runner: Runner, name: str, tasks: dict[Task, int | None], file: Path, replies: Path
+) -> None:
+    """Store one run of some tasks. A user's own drill comes with its `longest_trained`."""
     outcomes = [runner.run(task) for task in tasks]
-    write_run(file, pooled(name, [outcome.run for outcome in outcomes]))
+    runs = [with_stretch(x.run, most) for x, most in zip(outcomes, tasks.values(), strict=True)]
+    write_run(file, pooled(name, runs))
     if lines := [line for outcome in outcomes for line in outcome.transcript]:
         write_json_lines(replies.with_suffix(".jsonl"), lines)

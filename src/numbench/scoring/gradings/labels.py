@@ -3,7 +3,7 @@
 import numpy as np
 
 from numbench.io.runs import Run
-from numbench.scoring.metric import Grading, Metric, detail, slices
+from numbench.scoring.metric import Grading, Metric, class_metric, detail, slices
 from numbench.scoring.statistics import class_counts, f1_of, precision_of, recall_of
 
 
@@ -13,9 +13,9 @@ def _metrics(run: Run) -> dict[str, Metric]:
     counts = class_counts(gold, predicted, classes)
     metrics = {
         "accuracy": Metric(100.0 * (gold == predicted), has_exact_test=True),
-        "f1": Metric(counts, f1_of),
-        "recall": Metric(counts, recall_of),
-        "precision": Metric(counts, precision_of),
+        "f1": class_metric(counts, f1_of),
+        "recall": class_metric(counts, recall_of),
+        "precision": class_metric(counts, precision_of),
     }
     for name, rows in slices(run):
         metrics[f"accuracy_{name}"] = detail(gold == predicted, rows)

@@ -7,7 +7,7 @@ import numpy as np
 from numbench.io.predictions import RANKS
 from numbench.io.runs import Run
 from numbench.scoring.gradings.written import faults_of_replies
-from numbench.scoring.metric import Grading, Metric, detail, slices
+from numbench.scoring.metric import Grading, Metric, class_metric, detail, error_metric, slices
 from numbench.scoring.statistics import class_counts, f1_of, median_of
 from numbench.text.magnitudes import BIN_EDGES, LARGE
 
@@ -47,7 +47,7 @@ def _metrics(run: Run) -> dict[str, Metric]:
     true_bin, its_bin = (np.searchsorted(BIN_EDGES, np.abs(x), "right") for x in (gold, first))
     its_bin[np.isnan(first)] = -1
     bins = sorted({*true_bin, *its_bin} - {-1})
-    log_error = Metric(log_errors(gold, first), bounds=(0, np.inf), lower_is_better=True)
+    log_error = error_metric(log_errors(gold, first))
     metrics = {
         **{f"hit@{rank}": Metric(100.0 * hits[:, rank - 1]) for rank in (1, 3, 10)},
         "mdae": replace(log_error, scores=errors, summed_by=median_of),
@@ -58,7 +58,7 @@ def _metrics(run: Run) -> dict[str, Metric]:
             for x in (2, 3, 4)
         },
         "magnitude_accuracy": Metric(100.0 * (true_bin == its_bin)),
-        "magnitude_f1": Metric(class_counts(true_bin, its_bin, bins), f1_of),
+        "magnitude_f1": class_metric(class_counts(true_bin, its_bin, bins), f1_of),
         "lmae_large": replace(log_error, within=np.abs(gold) >= LARGE, has_interval=False),
         "unanswered": replace(detail(np.isnan(first)), lower_is_better=True),
         **{f"hit@1_{name}": detail(hits[:, 0], rows) for name, rows in slices(run)},

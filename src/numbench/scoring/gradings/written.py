@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 
 from numbench.io.runs import Run
-from numbench.scoring.metric import Grading, Metric, detail
+from numbench.scoring.metric import (
+    Grading,
+    Metric,
+    detail,
+    error_metric,
+    of_trained_lengths,
+    of_twice_the_length,
+)
+from numbench.scoring.scale_slips import OFF_BY_SCALE, find_scale_slips
 from numbench.scoring.statistics import median_of, reach_of
 
 EVERY = "right_in_every_variant"  # Of word problems, the share that is.
@@ -19,50 +27,51 @@ _AT_LENGTH = "exact_digits_"
 def _metrics(run: Run) -> dict[str, Metric]:
     records = run.records
     correct = records["correct"].to_numpy(bool)
-    # A drill has items that are longer than those of training, and are scored apart.
-    stretch = records["stretch"].to_numpy(float) if "stretch" in records else None
-    usual = None if stretch is None else stretch <= 1
+    usual = of_trained_lengths(run)
+    counted = np.ones(len(records), bool) if usual is None else usual
     exact = Metric(100.0 * correct, within=usual, has_exact_test=True, has_exact_ends=True)
     metrics = {"exact": exact}
-    if stretch is not None and (stretch == 2).any():
-        metrics["exact_longer"] = replace(exact, within=stretch == 2)
+    if (twice := of_twice_the_length(run)) is not None:
+        metrics["exact_longer"] = replace(exact, within=twice)
     if "log_error" in records:  # Runs that were stored earlier lack it.
-        errors = records["log_error"].to_numpy(float)
-        metrics["log_error"] = Metric(errors, None, usual, (0, np.inf), lower_is_better=True)
+        metrics["log_error"] = error_metric(records["log_error"].to_numpy(float), usual)
     metrics |= {
         "digits_right": Metric(100 * records["digits_right"].to_numpy(float), within=usual),
-        "median_relative_error": Metric(
-            100 * records["relative_error"].to_numpy(float),
-            partial(median_of, within=usual),
-            bounds=(0, np.inf),
-            lower_is_better=True,
+        "median_relative_error": replace(
+            error_metric(100 * records["relative_error"].to_numpy(float)),
+            summed_by=partial(median_of, within=usual),
             has_interval=False,
         ),
+        OFF_BY_SCALE: detail(find_scale_slips(records), counted & ~correct),
     }
-    metrics |= faults_of_replies(records, records["read"])
+    metrics |= faults_of_replies(records, records["read"], usual)
     if "chance" in records:
-        metrics["chance"] = detail(records["chance"].to_numpy(float))
+        metrics["chance"] = detail(records["chance"].to_numpy(float), usual)
     if "digits" in records:
         digits = records["digits"].to_numpy(int)
         reach = partial(reach_of, lengths=digits)
-        metrics["reach"] = Metric(1.0 * correct, reach, bounds=(0, digits.max()))
+        metrics["reach"] = Metric(1.0 * correct, reach, bounds=(0, digits.max()), is_rate=False)
         metrics |= {f"{_AT_LENGTH}{x}": detail(correct, digits == x) for x in np.unique(digits)}
     for column in filter(records.__contains__, ("kind", "part")):
         kinds = records[column].to_numpy(str)
-        metrics |= {f"exact_{column}_{x}": detail(correct, kinds == x) for x in np.unique(kinds)}
+        for kind in np.unique(kinds):
+            metrics[f"exact_{column}_{kind}"] = detail(correct, counted & (kinds == kind))
     return metrics
 
 
-def faults_of_replies(records: pd.DataFrame, read: pd.Series) -> dict[str, Metric]:
+def faults_of_replies(
+    records: pd.DataFrame, read: pd.Series, within: np.ndarray | None = None
+) -> dict[str, Metric]:
     """The share of replies with each fault. `read` has each one's answer, if it gave any."""
+    commonest = (read if within is None else read[within]).mode()[:1]
     faults = {
         "unanswered": read.isna(),
         "cut_short": records["cut_short"],
         "echoed": records["echoed"],
-        "same_answer": read.isin(read.mode()[:1]),
+        "same_answer": read.isin(commonest),
     }
     return {
-        name: replace(detail(flags.to_numpy(bool)), lower_is_better=True)
+        name: replace(detail(flags.to_numpy(bool), within), lower_is_better=True)
         for name, flags in faults.items()
     }
 

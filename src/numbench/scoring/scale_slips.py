@@ -1,0 +1,46 @@
+"""Misses with the right digits at another scale, such as 412,000 for 412, or 0.2 for 20."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+OFF_BY_SCALE = "misses_off_by_scale"
+_FACTORS = [Fraction(10) ** (sign * power) for power in (2, 3, 6, 9) for sign in (1, -1)]
+# A skill's answer can be in words. The lengths are bounded, so that reading one is quick.
+_PLAIN_NUMBER = re.compile(r"-?\d{1,999}(/[1-9]\d{0,999}|(\.\d{1,999})?([eE][+-]?\d{1,3})?)")
+
+
+def find_scale_slips(records: pd.DataFrame) -> np.ndarray:
+    """For each graded reply, whether it is a miss by exactly such a factor, either way."""
+    is_slip = np.zeros(len(records), bool)
+    is_miss = (~records["correct"] & records["read"].notna()).to_numpy(bool)
+    is_slip[is_miss] = list(map(_is_slip, records["read"][is_miss], records["gold"][is_miss]))
+    return is_slip
+
+
+def describe_scale_slips(metrics: Mapping[str, Any]) -> str:
+    """A sentence to stand beside a score, if most of its misses are slips. It is empty if not."""
+    if (share := metrics.get(OFF_BY_SCALE) or 0) <= 50:
+        return ""
+    return (
+        f"{share:.0f}% of the misses are off by exactly a hundred, a thousand, a million or a "
+        "billion times. Check that the questions say which scale the answers are in."
+    )
+
+
+def _is_slip(read: str, gold: str) -> bool:
+    """In a list, every number must be off by the same factor."""
+    said, right = _numbers(read), _numbers(gold)
+    if len(said) != len(right) or not any(right):
+        return False
+    ratio = next(value / answer for value, answer in zip(said, right, strict=True) if answer)
+    return ratio in _FACTORS and said == [ratio * answer for answer in right]
+
+
+def _numbers(text: str) -> list[Fraction]:
+    pieces = text.split(", ")
+    return list(map(Fraction, pieces)) if all(map(_PLAIN_NUMBER.fullmatch, pieces)) else []
