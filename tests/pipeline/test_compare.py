@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from support import write_csv
 
+from numbench.io.files import write_json
 from numbench.io.runs import Run, write_run
 
 GATE = "--fail-on-regression"
@@ -53,6 +54,15 @@ def test_a_side_that_lacks_a_task_does_not_pass(here, numbench, sides, lacking):
     assert (row["cell"], row["verdict"], row["lacking"]) == ("task1", "missing", lacking)
     gate = numbench("compare", *sides, GATE)
     assert gate.status == 1 and f"{lacking} lacks task1" in gate.err and "not compared" in gate.out
+
+
+def test_two_sides_that_different_readers_graded_are_named(here, numbench):
+    for folder, version in (("old", "0.3.0"), ("new", "0.4.0")):
+        write_records(folder, [], range(1))
+        made = {"request": "generate", "versions": {"numbench": version}}
+        write_json(Path(folder, "0.json"), made)
+    assert "task0: the old reader graded one side" in numbench("compare", "old", "new").err
+    assert not numbench("compare", "new", "new").err
 
 
 def test_a_file_against_itself_has_a_width_and_is_said_to_be_of_one_seed(here, numbench):

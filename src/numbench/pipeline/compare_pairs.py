@@ -17,7 +17,9 @@ from numbench.io.errors import UserError, say, suggest
 from numbench.io.git import ask_git, read_at_revision
 from numbench.io.paths import PARAMS
 from numbench.io.predictions import LATER_FLAGS
+from numbench.io.records import read_record
 from numbench.io.runs import Run, Runs, has_header, parse_run, read_runs
+from numbench.report.old_reader import OLD_READER, is_by_old_reader
 from numbench.scoring.summary import align_by_id, on_shared_examples
 from numbench.tasks.cells import asked_cells
 
@@ -106,6 +108,9 @@ def _pair_records(
         name = stem if task in pairs or task in lacking else task
         if old and new:
             pairs[name] = old, new
+            made = (read_record(x[stem].with_suffix(".json")) for x in (before, after))
+            if len(set(map(is_by_old_reader, made))) > 1:
+                say(f"{name}: the {OLD_READER} graded one side. Run `eval` again for that one.")
         else:
             lacking[name] = "B" if old else "A"
     if not pairs:
