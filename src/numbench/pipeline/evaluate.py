@@ -1,6 +1,5 @@
 """`numbench eval`: one model on some tasks, with no workspace."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +72,7 @@ def evaluate(
         for task, record in zip(tasks, records, strict=True):
             outcome = runner.run(task, settings=settings, note=task.note)
             if _is_trained_decoder(entry):
-                outcome = replace(outcome, run=with_stretch(outcome.run, longest_trained(task)))
+                outcome = outcome._replace(run=with_stretch(outcome.run, longest_trained(task)))
             record.write(outcome)
             say(f"{task.name}: wrote a record of each example to {record.table}")
             results[task.name] = _result(task, outcome, record, entry.model)

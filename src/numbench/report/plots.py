@@ -96,8 +96,8 @@ def _decoders(results: Results) -> Iterator[Plot]:
 def _encodings_on_real_text(results: Results, claims: list[Verdict]) -> Iterator[Plot]:
     if panels := differences_on_real_text(results, claims):
         caption = (
-            "Paired differences, with 95% intervals. A filled mark is better or worse, a grey one "
-            f"level, and a hollow one undecided. {WHAT_LEVEL_IS} "
+            "Paired differences, with 95% intervals. A mark filled with colour is better or worse, "
+            f"a grey one level, and a hollow one undecided. {WHAT_LEVEL_IS} "
         )
         caption += describe_encoders(results, *filter(results.params.rival_encodings, STUDIES))
         title = "Each encoding against the default, on real text"
