@@ -254,7 +254,7 @@ def test_models_in_the_parameters_are_stages_and_rows(finished, own, served, num
     whole = load("metrics/prediction/animals/four.json")["n"]
     assert f"| llm (on 40 of {whole}) | 100.0" in table_text("tables/prediction_written.md")
     board, written = (table_text(f"tables/leaderboard{x}.md") for x in ("", "_written"))
-    assert "| x (served) | served | | 100.0 [100.0, 100.0] (best) | not run" in written
+    assert "| x (served) | served | | 100.0 [91.2, 100.0] (best) | not run" in written
     assert "| never | | | not run |" in board and "0 empty, 0 cut short" in written
     assert "On animals, x (served) is best." in written and "asked through a chat API" in written
     with_llm = [x.stem for x in sorted(Path("tables").glob("*.csv")) if "llm" in x.read_text()]

@@ -96,7 +96,7 @@ def test_each_encoding_has_its_cells_its_verdicts_and_its_column(encoded):
     }
     table = table_text("tables/encodings.md")
     assert "| corpus | score | subwords | xval | log | mean | fone | scientific |" in table
-    assert f"| hit@1, cel | | | |{' 100.0 [100.0, 100.0] |' * 3}" in table
+    assert f"| hit@1, cel | | | |{' 100.0 [95.3, 100.0] |' * 3}" in table
     assert "out of date" not in table.lower() and Path("plots/png/encodings.png").is_file()
 
 
@@ -107,7 +107,7 @@ def test_a_clear_loss_is_marked_and_a_changed_option_is_out_of_date(encoded):
         params["masking"]["encodings"]["log"] = {"options": {"new": 1}}
     run_reports("score", "tables")
     table = table_text("tables/encodings.md")
-    assert "| 100.0 [100.0, 100.0] | 0.0 [0.0, 0.0] (-) | 100.0 [100.0, 100.0] |" in table
+    assert "| 100.0 [95.3, 100.0] | 0.0 [0.0, 4.7] (-) | 100.0 [95.3, 100.0] |" in table
     assert "num_on_mask_log on animals (changed: encoding)" in table.replace("\\", "")
 
 

@@ -159,7 +159,8 @@ def test_a_model_that_remembers_loses_what_it_cannot_work_out(remembered, numben
     assert [x["exact"] for x in results.values()] == [100, 50, 50, 0]
     larger = results["sums.csv/larger"]
     assert (larger["n_paired"], larger["loss"], larger["verdict"]) == (40, 50, "worse")
-    assert 30 < larger["loss_low"] < 40 and 60 < larger["loss_high"] < 70
+    # It holds the exact binomial interval, and allows for a gain that these problems lack.
+    assert 28 < larger["loss_low"] < 33.8 and 66.2 < larger["loss_high"] < 70
     assert results["sums.csv"]["right_in_every_variant"] == 0
     row = json.loads(Path("out/sums_csv_larger.jsonl").read_text().splitlines()[0])
     assert sum(numbers(row["equation"])) == int(row["answer"]) > 10_000
