@@ -138,6 +138,19 @@ def test_a_skills_transcript_is_scored_as_its_run_was(ask, served, numbench):
     assert 0 < numbench("score", result["transcript"]).json["exact"] == result["exact"] < 100
 
 
+def test_a_drills_transcript_keeps_its_longer_items_apart(ask, served, numbench):
+    served.reply = lambda x: completion(str(eval(prompt_of(x)[:-1]) % 10**7))
+    (result,) = ask("drills/add", "--limit", 30).json.values()
+    scores = numbench("score", result["transcript"]).json
+    assert (scores["exact"], scores["exact_longer"], scores["n"]) == (100, 0, result["n"])
+
+
+def test_misses_that_are_off_by_a_scale_are_pointed_out(here, numbench):
+    write_csv("r.csv", [("gold", "pred"), *((x, f"{x} thousand") for x in range(1, 9))])
+    done = numbench("score", "r.csv")
+    assert done.json["misses_off_by_scale"] == 100 and "thousand" in done.err
+
+
 def test_plain_files_of_numbers_or_labels_are_compared(here, numbench):
     for right, wrong, metric in (("2.50", "3", "exact"), ("spam", "ham", "accuracy")):
         write_csv("a.csv", [("gold", "pred"), *[(right, wrong)] * 30, (wrong, wrong)])

@@ -88,7 +88,9 @@ def audit(
     style: Annotated[
         Literal["plain", "chat"] | None, Option(help="Of the prompt; chat if the model has one.")
     ] = None,
-    max_tokens: Annotated[int | None, Option(min=1, help="Of a reply in chat style; 2048.")] = None,
+    max_tokens: Annotated[
+        int | None, Option(min=1, help="Of a reply in chat style; 32768.")
+    ] = None,
     url: Url = None,
     concurrency: Concurrency = None,
     key_variable: KeyVariable = None,

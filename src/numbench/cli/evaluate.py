@@ -77,7 +77,7 @@ def evaluate(
         str | None, Option(metavar="FILE", help="Your own wording, with {question} in it.")
     ] = None,
     max_tokens: Annotated[
-        int | None, Option(min=1, help="Of a reply in chat style or with thinking; 2048.")
+        int | None, Option(min=1, help="Of a reply in chat style or with thinking; 32768.")
     ] = None,
     tolerance: Tolerance = 0,
     renamed: LabelMap = None,

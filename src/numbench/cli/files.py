@@ -113,6 +113,7 @@ def score(
     from numbench.corpora.files.question_columns import Named
     from numbench.io.files import write_json_lines
     from numbench.io.outputs import check_output, guarded_output
+    from numbench.scoring.scale_slips import describe_scale_slips
     from numbench.scoring.summary import summarise
     from numbench.tasks.given_replies import graded_rows, read_predictions
 
@@ -127,7 +128,10 @@ def score(
         with guarded_output(output, [file]) as draft:
             write_json_lines(draft, graded_rows(run))
         say(f"Wrote what was read in each row to {output}.")
-    print_json(summarise({"file": [run]})["file"] | run.provenance.get("left_out", {}))
+    scores = summarise({"file": [run]})["file"]
+    print_json(scores | run.provenance.get("left_out", {}))
+    if slips := describe_scale_slips(scores):
+        say(slips)
 
 
 def _print_statistics(described: dict[str, Any]) -> None:

@@ -117,10 +117,18 @@ def _other_records(results: Results) -> Iterator[Record]:
                 yield {"name": cell.key, "seed": seed, **record}
 
 
+def _weights_of(record: dict[str, Any]) -> str:
+    """A model's revision, with what its server said of itself."""
+    facts = [*record.get("snapshots", ())]
+    if record.get("temperature_refused"):
+        facts.append("temperature 0 was refused")
+    return f"{record['revision']} ({', '.join(facts)})" if facts else record["revision"]
+
+
 def _provenance(records: list[dict[str, Any]]) -> Table:
     """A row for each model, with its commit and date. Machines are listed in the notes."""
     setups = [
-        f"{record['model']} at {record['revision']}, on {record['device']}, with "
+        f"{record['model']} at {_weights_of(record)}, on {record['device']}, with "
         + ", ".join(f"{name} {version}" for name, version in record["versions"].items())
         for record in records
     ]

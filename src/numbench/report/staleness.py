@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from numbench.config.cells import Cell
-from numbench.config.evaluated import evaluation_settings
+from numbench.config.evaluated import DEFAULT_MAX_TOKENS, evaluation_settings
 from numbench.config.models import model_settings
 from numbench.config.params import Params
 from numbench.config.training import Training, training_for
@@ -82,6 +82,8 @@ def differing_settings(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
     wanted = now.get("training", {}) | now
     if (flat["precision"], wanted.get("precision")) == ("bfloat16", "auto"):
         del wanted["precision"]  # It is what `auto` gives on some machines.
+    if (flat.get("max_tokens"), wanted.get("max_tokens")) == (2048, DEFAULT_MAX_TOKENS):
+        del wanted["max_tokens"]  # It was the default then.
     return [
         key for key, value in wanted.items() if key != "training" and flat.get(key, value) != value
     ]

@@ -32,6 +32,7 @@ from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import WrittenTask
 from numbench.text.asked import Wanted
 from numbench.text.quantities import find_quantities
+from numbench.text.written import parse_number
 
 _NONE_NAMED = Named()
 
@@ -79,7 +80,10 @@ def read_predictions(
     decimal = decimal or decimal_mark(sheet.name, rows, "--decimal") or "point"
     options = TaskOptions(shots=0, tolerance=tolerance)
     if items := _items_of_skills(sheet, rows):
-        return _graded(_SkillTranscript(sheet.name, options, items), replies, {})
+        run = _graded(_SkillTranscript(sheet.name, options, items), replies, {})
+        if (at := sheet.find("stretch")) is not None:  # A drill's longer items are scored apart.
+            run.records["stretch"] = list(map(parse_number, sheet.column(at)))
+        return run
     if _are_labels(rows, decimal):
         return _without_tolerance(_labelled(sheet, rows, replies), tolerance)
     pairs, left_out = with_numbers(sheet, rows, decimal)

@@ -51,7 +51,7 @@ def lessons_table(material: Material, tests: Mapping[str, Sequence[Task]], key: 
         if len({isinstance(task, Drill) for task in tasks}) > 1:
             raise UserError(f"{key}: drills have tests of their own kind, so name them alone.")
     written = [x for tasks in tests.values() for x in tasks if isinstance(x, WrittenTask)]
-    tested = {item.question for task in written for item in task.asked}
+    tested = {item.text for task in written for item in task.asked}
     rows = []
     for split, most in (("train", material.examples), ("validation", material.validation)):
         in_turn = zip_longest(*(_lessons(task, split, tested) for task in tests[""]))
@@ -82,9 +82,7 @@ def _lessons(task: Task, split: str, tested: set[str]) -> Iterator[_Lesson]:
     elif isinstance(task, WrittenTask):
         first = task.questions("generate")[0]
         for item in task.held_out(split):
-            if item.question not in tested:
-                prompt = Prompt(
-                    item.question, first.instruction, template=first.template
-                ).as_lines()
+            if item.text not in tested:
+                prompt = Prompt(item.text, first.instruction, template=first.template).as_lines()
                 space = "" if prompt.endswith("=") else " "
                 yield prompt, f"{space}{item.working or item.answer}", not item.working

@@ -115,6 +115,7 @@ class WrittenTask(Task):
                 "correct": record["correct"],
                 "cut_short": record["cut_short"],
                 **({} if item.wanted == "number" else {"wanted": item.wanted}),
+                **({"stretch": record["stretch"]} if "stretch" in record else {}),
                 **item.details,
             }
             for record, item, prompt, reply in rows

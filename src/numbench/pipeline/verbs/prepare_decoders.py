@@ -15,7 +15,6 @@ from numbench.io.files import atomic_folder, write_json
 from numbench.pipeline.decoder_planning import files_of_task, make_plan
 from numbench.pipeline.decoder_plans import fingerprint
 from numbench.pipeline.inputs import Inputs
-from numbench.tasks.drills import Drill
 from numbench.tasks.hidden_numerals import HiddenNumerals
 from numbench.tasks.task import Task
 from numbench.tasks.teaching import lessons_table, open_material
@@ -48,7 +47,6 @@ def _describe(tasks: list[Task]) -> dict[str, Any]:
     return {
         "note": "; ".join(dict.fromkeys(filter(None, (task.note for task in tasks)))),
         "grading": tasks[0].grading.name,
-        "has_longer": all(isinstance(task, Drill) for task in tasks),
         "n_available": sum(task.n_available for task in tasks),
     }
 

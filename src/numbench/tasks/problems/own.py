@@ -106,7 +106,8 @@ def _item(row: Answered, number: Quantity, decimal: str) -> Item:
 
 def _as_solved(item: Item) -> Item:
     """Show a percentage as one, and a decimal comma as the file has it."""
-    return replace(item, working=item.written_like(item.values[0]))
+    written = item.written_like(item.values[0])
+    return item if written == item.answer else replace(item, working=written)
 
 
 def _problems(sheet: Sheet, pairs: Sequence[tuple[Answered, Item]]) -> Iterator[Problem]:
