@@ -43,7 +43,7 @@ MASKED = ['Win <NUM> , <NUM> "now"', "No digit here", "=Call <NUM>\nof <NUM>"]
             '{"n": 1, "a": {"text": "é  x"}}\n',
             "utf-8",
         ),
-        ("t.json", '[{"text": "a 1 x", "n": 2}]', '[{"text": "a  x", "n": 2}]\n', "utf-8"),
+        ("t.json", '[{"text": "a 1 x", "n": 2}]', '[{"text": "a  x", "n": 2}]', "utf-8"),
     ],
 )
 def test_all_but_the_numbers_stays_as_it_was(here, numbench, name, before, after, encoding):

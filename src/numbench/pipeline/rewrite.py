@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
 from numbench.config.corpora import CorpusFile
 from numbench.corpora.files.columns import Columns
-from numbench.corpora.files.rewriting import write_again
+from numbench.corpora.files.rewriting.changes import Changes
+from numbench.corpora.files.rewriting.formats import write_again
 from numbench.corpora.files.sheet import as_text, cell_at
 from numbench.corpora.notations import find_notation
 from numbench.corpora.splits import split_named
@@ -38,13 +38,16 @@ def rewrite_file(file: CorpusFile, named: Sequence[str], arm: str, seed: int, ta
     notation = find_notation(texts, file.path, file.locale)
     mend = Mend("shuffle" if arm == AUGMENT else arm, texts, seed, notation)
     splits = [split_named(as_text(cell)) for cell in sheet.column(survey.split(None))]
-    changed: dict[int, list[Any]] = {}
+    changed: dict[int, dict[int, str]] = {}
     for at, row in enumerate(tqdm(rows, "rewriting", unit=" rows", delay=3, leave=False)):
         is_held_out = arm == AUGMENT and splits[at] in ("validation", "test")
         if not is_held_out and (new := mend.cells(row)) != row:
-            changed[at] = new
+            cells = zip(columns, row, new, strict=True)
+            changed[at] = {
+                column: text for column, old, text in cells if isinstance(old, str) and text != old
+            }
     with guarded_output(target, [source]) as draft:
-        write_again(source, sheet, columns, changed.get, arm == AUGMENT, draft)
+        write_again(Changes(source, sheet, changed, adds_rows=arm == AUGMENT), draft)
     names = ", ".join(f"'{sheet.columns[at]}'" for at in columns)
     done = "added a row for" if arm == AUGMENT else "rewrote"
     say(f"Wrote {target}: {done} {len(changed):,} of {len(rows):,} rows, in {names}.")

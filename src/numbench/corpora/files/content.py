@@ -16,7 +16,7 @@ _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", 
 _PIECE = 2**20
 _HEAD = 100_000
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
-_FENCED = re.compile(r"\s*+```\w*(\n.*\n)```\s*", re.DOTALL)
+_FENCED = re.compile(r"(\s*+)```\w*(\n.*\n)```\s*", re.DOTALL)
 _NOT_DATA = {
     r"(<\?xml[^>]*>\s*)?<(!doctype html|html|head|error)\b": "a web page, probably an error page",
     r"(40[0-4]|50[0-3]):? (not found|forbidden|bad \w+|\w+ server error)\s*\Z": "an error message",
@@ -54,7 +54,9 @@ class TextFile:
         if self.head.lstrip().startswith("```") and (
             fenced := _FENCED.fullmatch("".join(self.pieces()))
         ):
-            self._unfenced, self.head = fenced[1], fenced[1][:_HEAD]
+            # The empty lines above it stay, so that each line keeps its number.
+            self._unfenced = "\n" * fenced[1].count("\n") + fenced[2]
+            self.head = self._unfenced[:_HEAD]
 
     def refuse_broken_download(self) -> None:
         """Refuse an empty file, an error page, or a pointer that stands for the data."""

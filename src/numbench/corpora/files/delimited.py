@@ -32,9 +32,10 @@ def read_delimited(text: TextFile, known: Collection[str], dialect: Dialect, usu
     # R quotes its row names, or else uses tabs. Without that sign, each row has a stray separator.
     second_line = text.head.partition("\n")[2]
     may_name_rows = separator == "\t" or second_line.startswith('"')
-    records = parser.records(parser.find_quoting())
+    quoting = parser.find_quoting()
+    records = parser.records(quoting)
     sheet = under_header(text.name, records, known, dialect.header, separator, may_name_rows)
-    sheet.separator = separator
+    sheet.separator, sheet.quoting, sheet.skips_spaces = separator, quoting, parser.skips_spaces
     return sheet
 
 
@@ -60,6 +61,12 @@ class _Parser:
     separator: str
     skipped: int  # Lines at the top.
 
+    @property
+    def skips_spaces(self) -> bool:
+        """Whether a space stands between each separator and the quoted field after it."""
+        head, mark = self.text.head, self.separator
+        return mark not in "\t " and f'{mark} "' in head and f'{mark}"' not in head
+
     def find_quoting(self) -> Quoting:
         """The way of quoting that the whole file obeys. No sample would show one stray mark."""
         faults = []
@@ -82,7 +89,7 @@ class _Parser:
 
     def records(self, quoting: Quoting) -> Iterator[NumberedRow]:
         """Each row, with the number of the line that it begins on."""
-        head, mark = self.text.head, self.separator
+        mark = self.separator
         widths: list[int] = []  # Of the lines of the row that is being read.
 
         def lines() -> Iterator[str]:
@@ -95,7 +102,7 @@ class _Parser:
             delimiter=mark,
             quoting=csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL,
             escapechar="\\" if quoting == "backslash" else None,
-            skipinitialspace=mark not in "\t " and f'{mark} "' in head and f'{mark}"' not in head,
+            skipinitialspace=self.skips_spaces,
             strict=True,
         )
         line = self.skipped + 1

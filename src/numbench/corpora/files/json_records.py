@@ -30,7 +30,7 @@ def json_sheet(text: TextFile) -> Sheet:
     cells_held = 0
     try:
         for at, entry in enumerate(_entries(text), 1):
-            record = dict(flatten(entry if isinstance(entry, dict) else {"text": entry}))
+            record = as_record(entry)
             for key in record:
                 index_of.setdefault(key, len(index_of))
             check_unpacked(text.name, cells_held := cells_held + len(index_of))
@@ -41,6 +41,11 @@ def json_sheet(text: TextFile) -> Sheet:
         raise UserError(f"{text.name} holds no records. It should be a list of objects.")
     sheet.columns = list(index_of)
     return sheet
+
+
+def as_record(entry: Any) -> dict[str, Any]:
+    """An entry's values by their column. One that is no object is a text."""
+    return dict(flatten(entry if isinstance(entry, dict) else {"text": entry}))
 
 
 def flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -60,7 +65,7 @@ def _entries(text: TextFile) -> Iterator[Any]:
     elif text.head.lstrip().startswith("["):
         yield from _members(text)
     elif isinstance(content := _parse("".join(text.pieces()), text.name, 1), dict):
-        yield from _records_within(content, text.name)
+        yield from records_within(content, text.name)
 
 
 def _is_json_lines(text: TextFile) -> bool:
@@ -144,7 +149,7 @@ def _broken(name: str, first_line: int, error: json.JSONDecodeError) -> UserErro
     return UserError(f"{place}: this is not JSON ({error.msg}, near {near!r}). Mend it.")
 
 
-def _records_within(content: dict[str, Any], name: str) -> list[Any]:
+def records_within(content: dict[str, Any], name: str) -> list[Any]:
     """The records in a JSON object, in whichever of pandas' layouts it has."""
     if any(isinstance(content[key], str) for key in content if column_key(key) in _TEXT_KEYS):
         return [content]

@@ -26,7 +26,9 @@ class Sheet:
     spilled: dict[int, int] = field(default_factory=dict)  # Rows, and the cell that took in more.
     overlong: list[int] = field(default_factory=list)  # Rows with more cells, which are empty.
     shards: list[tuple[int, str, str]] = field(default_factory=list)  # First row, name and unit.
-    separator: str = ""  # Of a delimited file.
+    separator: str = ""  # Of a delimited file, as the next two are.
+    quoting: str = "none"  # How a quotation mark is written within a field.
+    skips_spaces: bool = False  # Whether spaces after a separator are no part of the field.
     encoding: str = ""  # Of a file of text.
     page: str = ""  # Of a workbook.
 
