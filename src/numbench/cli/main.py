@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 
 from numbench.cli import audit, evaluate, files, models, results, workspaces
 from numbench.io.errors import UserError, errors_as_messages
+from numbench.io.utf8 import use_utf8
 
 
 class _Command(TyperCommand):
@@ -88,6 +89,7 @@ def _require_unicode(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    use_utf8()
     try:
         with errors_as_messages():
             _require_unicode(sys.argv[1:])

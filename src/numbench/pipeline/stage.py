@@ -6,6 +6,7 @@ import importlib
 import sys
 
 from numbench.io.errors import errors_as_messages
+from numbench.io.utf8 import use_utf8
 from numbench.pipeline.inputs import Inputs
 
 
@@ -20,6 +21,7 @@ def run_step(verb: str, subject: str, *arguments: str) -> None:
 
 def main(verb: str) -> None:
     """Run the step that the command line names."""
+    use_utf8()
     # Over the objects that torch makes on import, full collections take seconds and free nothing.
     young, middle, _ = gc.get_threshold()
     gc.set_threshold(young, middle, 1000)
