@@ -1,31 +1,65 @@
-"""Prepare an `evaluate` or `ask` stage for a node that has no network."""
+"""Download what a stage would, before it is sent to a node that has no network."""
 
+from collections.abc import Iterable
 from typing import Literal
 
+from numbench.backends.own import is_pickle
+from numbench.config.evaluated import ModelEntry
 from numbench.config.params import load_params
 from numbench.config.training import EncoderSettings
+from numbench.io import paths
+from numbench.io.files import read_json
 from numbench.io.importing import is_import_path
 
 Place = Literal["this host", "a node", "an offline node"]
 
 
-def prepare_model(subject: str, name: str) -> Place:
-    """Download a model of params.yaml into the Hub's cache, and say where its stage is to run."""
-    params = load_params()
-    models = params.evaluation.models if subject == "tasks" else params.prediction.evaluated()
-    entry = models[name].as_model()
+def prefetch(verb: str, subject: str, *arguments: str) -> Place:
+    """Put the model and the corpora of a step in the caches, and say where the step is to run."""
+    if subject == "model":
+        return _fetch_for(load_params().prediction.evaluated()[arguments[-1]].as_model(), [])
+    if subject == "tasks":
+        section = load_params().evaluation
+        entry = section.models[arguments[-1]]
+        return _fetch_for(entry, [*section.tasks, *entry.more_tasks])
+    if subject == "decoder":
+        _fetch_for_decoder(verb, task=arguments[0])
+        return "an offline node"
+    return "a node"  # The other steps read only the workspace.
+
+
+def _fetch_for(entry: ModelEntry, tasks: Iterable[str]) -> Place:
     if entry.url:
         return "this host"  # It needs the network, and no GPU.
-    if is_import_path(entry.model):
-        return "a node"  # What a user's back end loads is its own affair.
+    _fetch_corpora(tasks)
+    if is_import_path(entry.model) or is_pickle(entry.model):
+        return "a node"  # What a user's own code loads is its own affair.
+    _fetch_model(EncoderSettings(model=entry.model, revision=entry.revision))
+    return "an offline node"
 
-    from numbench.backends.pretrained import download
+
+def _fetch_for_decoder(verb: str, task: str) -> None:
+    """`decoder_task` fetched these too, but the caches can have been emptied since."""
+    from numbench.decoders.building import ORIGIN
+
+    if verb == "predict":
+        material = load_params().decoders.material_of(task)
+        _fetch_corpora([*material.train, *material.tests])
+    elif weights := read_json(paths.decoder_task(task) / "start" / ORIGIN).get("weights"):
+        _fetch_model(EncoderSettings(**weights))
+
+
+def _fetch_corpora(tasks: Iterable[str]) -> None:
+    """Opening a task fetches its corpus. A user's file has nothing to fetch."""
     from numbench.tasks.registry import TASKS, expand_names, open_task
     from numbench.tasks.task import TaskOptions
 
-    for task in expand_names(params.evaluation.tasks) if subject == "tasks" else []:
-        if task in TASKS:
-            open_task(task, TaskOptions())  # That fetches its corpus, if it has one.
+    for name in expand_names(tasks):
+        if name in TASKS or is_import_path(name):
+            open_task(name, TaskOptions())
 
-    download(EncoderSettings(model=entry.model, revision=entry.revision))
-    return "an offline node"
+
+def _fetch_model(source: EncoderSettings) -> None:
+    from numbench.backends.pretrained import download
+
+    download(source)

@@ -18,7 +18,8 @@ import submitit
 
 from numbench.io.errors import UserError, errors_as_messages, say
 from numbench.io.paths import SCRATCH
-from numbench.pipeline.runners.offline import prepare_model
+from numbench.io.utf8 import use_utf8
+from numbench.pipeline.runners.offline import prefetch
 
 FOLDER = SCRATCH / "slurm"
 _RESUBMISSIONS = 20
@@ -98,15 +99,11 @@ def _is_alive(job_id: str) -> bool:
 
 
 def main() -> None:
+    use_utf8()
     with errors_as_messages():
         command = sys.argv[1:]
         script = next(at for at, word in enumerate(command) if word.endswith(".py"))
-        subject = command[script + 1]
-        place = "a node"
-        if subject in ("model", "tasks"):
-            place = prepare_model(subject, command[-1])
-        elif subject == "decoder":  # An earlier stage has fetched its model.
-            place = "an offline node"
+        place = prefetch(Path(command[script]).stem, *command[script + 1 :])
         if place == "this host":
             os.execvp(command[0], command)
         if place == "an offline node":
