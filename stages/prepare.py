@@ -1,9 +1,10 @@
-"""Read a corpus into one table with splits, build its vocabulary, or set up a decoder's task.
+"""Read a corpus into a table, build its vocabulary, set up a decoder's task, or link a base model.
 
 prepare.py corpus CORPUS
 prepare.py file CORPUS
 prepare.py vocabulary CORPUS ENCODER
 prepare.py decoders TASK
+prepare.py base KIND NAME
 """
 
 from numbench.pipeline.stage import main

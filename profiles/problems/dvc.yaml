@@ -1,6 +1,7 @@
 # The same file serves every workspace: params.yaml decides which stages there are.
 # Data goes download, prepare, mask, train, predict, score, report: see docs/pipeline.md.
 # A stage depends on a fingerprint of its code, in .fingerprints/, and never on source files.
+# `*text` marks an output that quotes a corpus. DVC does not cache it, so `dvc push` cannot upload it.
 # `&name` marks a stage, and `<<: *name` reuses it. A matrix over a mapping takes its keys.
 vars:
   - prediction: {further: {corpora: {}, methods: {}}, models: {}, own_models: {}, probes: {}, encodings: {}}  # Optional in params.yaml.
@@ -24,20 +25,20 @@ stages:
     cmd: sh ${root}stages/run.sh download corpus ${item.corpus} ${root}corpora.yaml
     deps: [.fingerprints/download_corpus, data/validated, "${root}corpora.yaml"]
     params: ["corpora.${item.corpus}"]
-    outs: ["data/raw/${item.corpus}"]
+    outs: ["data/raw/${item.corpus}": &text {cache: false}]
   prepare:
     matrix: {corpus: "${corpora}"}
     cmd: sh ${root}stages/run.sh prepare corpus ${item.corpus}
     deps: [.fingerprints/prepare_corpus, "data/raw/${item.corpus}"]
     params: ["corpora.${item.corpus}"]
-    outs: ["data/prepared/${item.corpus}"]
+    outs: ["data/prepared/${item.corpus}": *text]
   prepare_file:
     foreach: ${files}
     do:
       cmd: sh ${root}stages/run.sh prepare file ${key}
       deps: [.fingerprints/prepare_file, data/validated, "${item.path}"]
       params: ["files.${key}"]
-      outs: ["data/prepared/${key}"]
+      outs: ["data/prepared/${key}": *text]
   encoder:
     matrix: {encoder: "${encoders}"}
     cmd: sh ${root}stages/run.sh download encoder ${item.encoder}
@@ -48,7 +49,7 @@ stages:
     foreach: ${encoder_folders}
     do:
       cmd: sh ${root}stages/run.sh download encoder ${key}
-      deps: [.fingerprints/download_encoder, data/validated, "${item}"]
+      deps: [.fingerprints/download_encoder, data/validated, "${item}", "data/bases/encoder/${key}.txt", "data/bases/encoder/${key}"]
       outs: ["data/encoders/${key}"]
 
   # The prediction study: which numeral was hidden?
@@ -57,13 +58,13 @@ stages:
     cmd: sh ${root}stages/run.sh mask numerals ${item.corpus}
     deps: [.fingerprints/mask_numerals, "data/prepared/${item.corpus}"]
     params: ["prediction.corpora.${item.corpus}", prediction.training, prediction.train_on_validation]
-    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
+    outs: ["data/examples/prediction/${item.corpus}": *text, "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
   vocab:
     matrix: {corpus: "${prediction.corpora}", encoder: "${prediction.encoders}"}
     cmd: sh ${root}stages/run.sh prepare vocabulary ${item.corpus} ${item.encoder}
     deps: [.fingerprints/prepare_vocabulary, "data/examples/prediction/${item.corpus}", "data/encoders/${item.encoder}"]
     params: [prediction.train_on_validation, "prediction.corpora.${item.corpus}"]
-    outs: ["data/vocabularies/${item.corpus}__${item.encoder}.json", "predictions/prediction/${item.corpus}/vocabulary__${item.encoder}.json": {cache: false}]
+    outs: ["data/vocabularies/${item.corpus}__${item.encoder}.json": *text, "predictions/prediction/${item.corpus}/vocabulary__${item.encoder}.json": {cache: false}]
   baselines: &baselines
     matrix: {corpus: "${prediction.corpora}"}
     cmd: sh ${root}stages/run.sh predict baselines prediction ${item.corpus}
@@ -101,10 +102,7 @@ stages:
   predict_further: {<<: *predict, matrix: {corpus: "${prediction.further.corpora}", method: "${prediction.further.methods}", encoder: "${prediction.encoders}"}}
   method_code:
     foreach: ${prediction.own_methods}
-    do:
-      cmd: sh ${root}stages/run.sh fingerprint method ${key}
-      deps: [.fingerprints/package, data/validated, "${item.code}"]
-      outs: ["data/methods/${key}"]
+    do: {cmd: "sh ${root}stages/run.sh fingerprint method ${key}", deps: [.fingerprints/package, data/validated, "${item.code}"], outs: ["data/methods/${key}"]}
   train_own:
     <<: *train
     vars: [{section: own_methods, code_of: data/methods/}]
@@ -123,25 +121,19 @@ stages:
     outs: ["predictions/prediction/${item.corpus}/model-${item.model}": {cache: false}]
   own_model:
     foreach: ${prediction.own_models}
-    do:
-      cmd: sh ${root}stages/run.sh fingerprint own_model ${key}
-      deps: [.fingerprints/package, data/validated, "${item.path}"]
-      outs: ["data/own_models/${key}"]
+    do: {cmd: "sh ${root}stages/run.sh fingerprint own_model ${key}", deps: [.fingerprints/package, data/validated, "${item.path}"], outs: ["data/own_models/${key}"]}
   evaluate_own: &evaluate_own
     <<: *evaluate
     matrix: {corpus: "${prediction.corpora}", model: "${prediction.own_models}"}
-    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}", "data/own_models/${item.model}"]
+    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}", "data/own_models/${item.model}", "data/bases/own_model/${item.model}.txt", "data/bases/own_model/${item.model}"]
     params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.own_models.${item.model}"]
   probes:
     matrix: {corpus: "${prediction.probes}"}
     cmd: sh ${root}stages/run.sh mask probes ${item.corpus} ${root}corpora.yaml
     deps: [.fingerprints/mask_probes, data/validated, "${root}corpora.yaml"]
-    outs: ["data/examples/prediction/${item.corpus}", "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
+    outs: ["data/examples/prediction/${item.corpus}": *text, "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
   baselines_probes: {<<: *baselines, matrix: {corpus: "${prediction.probes}"}}
-  evaluate_probes:
-    <<: *evaluate
-    matrix: {corpus: "${prediction.probes}", model: "${prediction.models}"}
-    params: [prediction.training, "prediction.models.${item.model}"]
+  evaluate_probes: {<<: *evaluate, matrix: {corpus: "${prediction.probes}", model: "${prediction.models}"}, params: [prediction.training, "prediction.models.${item.model}"]}
   evaluate_own_probes:
     <<: *evaluate_own
     matrix: {corpus: "${prediction.probes}", model: "${prediction.own_models}"}
@@ -154,7 +146,7 @@ stages:
     cmd: sh ${root}stages/run.sh mask arms ${study} ${item.corpus}
     deps: [.fingerprints/mask_arms, "data/prepared/${item.corpus}"]
     params: [seeds, "${study}.corpora.${item.corpus}", "${study}.token", "${study}.train_arms", "${study}.test_arms"]
-    outs: ["data/examples/${study}/${item.corpus}", "predictions/${study}/${item.corpus}/corpus.json": {cache: false}, "predictions/${study}/${item.corpus}/flags.parquet": {cache: false}]
+    outs: ["data/examples/${study}/${item.corpus}": *text, "predictions/${study}/${item.corpus}/corpus.json": {cache: false}, "predictions/${study}/${item.corpus}/flags.parquet": {cache: false}]
   baselines_arms:
     matrix: {corpus: "${masking.corpora}"}
     cmd: sh ${root}stages/run.sh predict baselines masking ${item.corpus}
@@ -183,7 +175,7 @@ stages:
       cmd: sh ${root}stages/run.sh mask transfer ${key}
       deps: [.fingerprints/mask_transfer, "data/prepared/${item.source}/about.json", "data/prepared/${item.target}"]
       params: [seeds, "masking.transfers.${key}", masking.token, masking.test_arms]
-      outs: ["data/examples/masking/${key}", "predictions/masking/${key}/corpus.json": {cache: false}, "predictions/masking/${key}/flags.parquet": {cache: false}]
+      outs: ["data/examples/masking/${key}": *text, "predictions/masking/${key}/corpus.json": {cache: false}, "predictions/masking/${key}/flags.parquet": {cache: false}]
   baselines_transfer:
     foreach: ${masking.transfers}
     do:
@@ -193,10 +185,7 @@ stages:
       outs: ["predictions/masking/${key}/baselines": {cache: false}]
   source_models:  # A matrix cannot look up a transfer's source, so this stands between them.
     foreach: ${masking.transfers}
-    do:
-      cmd: sh ${root}stages/run.sh fingerprint models ${key}
-      deps: [.fingerprints/fingerprint_models, "models/masking/${item.source}"]
-      outs: ["data/transfers/${key}"]
+    do: {cmd: "sh ${root}stages/run.sh fingerprint models ${key}", deps: [.fingerprints/fingerprint_models, "models/masking/${item.source}"], outs: ["data/transfers/${key}"]}
   predict_transfer:
     matrix: {transfer: "${masking.transfers}", arm: "${masking.train_arms}", encoder: "${masking.encoders}"}
     cmd: sh ${root}stages/run.sh predict arms masking ${item.transfer} ${item.arm} ${item.encoder}
@@ -215,10 +204,7 @@ stages:
   # Every trained model again, with each of its study's encodings of a numeral
   own_encoding:
     foreach: ${own_encodings}
-    do:
-      cmd: sh ${root}stages/run.sh fingerprint own_encoding ${key}
-      deps: [.fingerprints/package, data/validated, "${item.code}"]
-      outs: ["data/own_encodings/${key}"]
+    do: {cmd: "sh ${root}stages/run.sh fingerprint own_encoding ${key}", deps: [.fingerprints/package, data/validated, "${item.code}"], outs: ["data/own_encodings/${key}"]}
   encodings:
     cmd: sh ${root}stages/run.sh fingerprint encodings
     deps: [.fingerprints/package, data/own_encodings]
@@ -286,12 +272,12 @@ stages:
   evaluation_file:
     foreach: ${evaluation.files}
     do: {cmd: "sh ${root}stages/run.sh fingerprint own_file ${key}", deps: [.fingerprints/package, data/validated, "${item}"], outs: ["data/evaluation_files/${key}"]}
-  ask:
+  ask:  # Its transcripts are no output, or a clone, which lacks them, would ask the model again.
     matrix: {model: "${evaluation.models}"}
     cmd: sh ${root}stages/run.sh predict tasks ${item.model}
-    deps: [.fingerprints/predict_tasks, data/evaluation_files]
+    deps: [.fingerprints/predict_tasks, data/evaluation_files, "data/bases/asked/${item.model}.txt", "data/bases/asked/${item.model}"]
     params: [evaluation.tasks, "evaluation.models.${item.model}"]
-    outs: ["data/transcripts/${item.model}", "predictions/evaluation/${item.model}": {cache: false}]
+    outs: ["predictions/evaluation/${item.model}": {cache: false}]
 
   # The decoder study: each loss and encoding on each task. A stage has all the seeds.
   decoder_file:
@@ -300,9 +286,9 @@ stages:
   decoder_task:
     matrix: {task: "${decoders.tasks}"}
     cmd: sh ${root}stages/run.sh prepare decoders ${item.task}
-    deps: [.fingerprints/package, data/decoder_files]
+    deps: [.fingerprints/package, data/decoder_files, "data/bases/decoder/${item.task}.txt", "data/bases/decoder/${item.task}"]
     params: [seeds, decoders]
-    outs: ["data/decoders/${item.task}", "predictions/decoders/${item.task}/corpus.json": {cache: false}]
+    outs: ["data/decoders/${item.task}": *text, "predictions/decoders/${item.task}/corpus.json": {cache: false}]
   train_decoder:
     matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
     cmd: sh ${root}stages/run.sh train decoder ${item.task} ${item.method}
@@ -312,7 +298,7 @@ stages:
     matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
     cmd: sh ${root}stages/run.sh predict decoder ${item.task} ${item.method}
     deps: [.fingerprints/predict_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/tests.json", "models/decoders/${item.task}/${item.method}"]
-    outs: ["data/decoder_replies/${item.task}/${item.method}", "predictions/decoders/${item.task}/${item.method}": {cache: false}]
+    outs: ["predictions/decoders/${item.task}/${item.method}": {cache: false}]
 
   # The answers of a model that was run elsewhere
   outside:
@@ -322,6 +308,20 @@ stages:
       deps: [.fingerprints/predict_outside, "data/examples/${item.study}/${item.corpus}", "${item.path}"]
       params: ["outside.${key}"]
       outs: ["predictions/${item.study}/${item.corpus}/outside-${key}": {cache: false}]
+
+  # A link to the base model of each adapter, through which the stages above see it change
+  base_of_asked: &base
+    vars: [kind: asked]
+    matrix: {name: "${evaluation.models}"}
+    cmd: sh ${root}stages/run.sh prepare base ${kind} ${item.name}
+    deps: [.fingerprints/prepare_base, data/evaluation_files]
+    params: ["evaluation.models.${item.name}.model"]
+    outs: ["data/bases/${kind}/${item.name}.txt": {cache: false}]
+  base_of_decoder: {<<: *base, vars: [kind: decoder], matrix: {name: "${decoders.tasks}"}, deps: [.fingerprints/prepare_base, data/decoder_files], params: [decoders]}
+  base_of_own_model: {<<: *base, vars: [kind: own_model], matrix: {name: "${prediction.own_models}"}, deps: [.fingerprints/prepare_base, "data/own_models/${item.name}"], params: []}
+  base_of_encoder:
+    foreach: ${encoder_folders}
+    do: {cmd: "sh ${root}stages/run.sh prepare base encoder ${key}", deps: [.fingerprints/prepare_base, data/validated, "${item}"], outs: ["data/bases/encoder/${key}.txt": {cache: false}]}
 
   # The reports. All but `samples` read only what git holds.
   score:
@@ -343,7 +343,7 @@ stages:
     cmd: sh ${root}stages/run.sh report samples
     deps: [.fingerprints/report_samples, predictions, data/examples]
     params: [params.yaml: null]
-    outs: [data/samples, report.examples.json: {cache: false}]
+    outs: [data/samples: *text, report.examples.json: {cache: false}]
   report:
     cmd: sh ${root}stages/run.sh report page
     deps: [.fingerprints/report_page, predictions, metrics, plots, tables, report.examples.json]

@@ -20,6 +20,8 @@ from support import (
     write_csv,
 )
 
+from numbench.io.files import files_in
+
 pytestmark = pytest.mark.slow
 
 REPORTS = {"score", "plot", "tables", "samples", "report"}
@@ -132,16 +134,24 @@ def test_editing_a_plot_retrains_nothing(workspace):
     )
 
 
-def test_a_second_clone_pulls_the_models_and_trains_nothing(workspace, tmp_path):
+def test_a_push_holds_no_text_and_a_second_clone_pulls_the_models_and_trains_nothing(
+    workspace, tmp_path
+):
     workspace.call("dvc", "remote", "add", "--default", "folder", tmp_path / "remote")
-    workspace.call("dvc", "push")
+    workspace.call("dvc", "push", "--run-cache")
+    pushed = [file.read_bytes() for file in files_in(tmp_path / "remote")]
+    assert pushed and not any(x.startswith(b"PAR1") or b" legs." in x for x in pushed)
     commit(workspace.folder)
     call("git", "clone", workspace.folder, tmp_path / "clone")
     clone = Workspace(tmp_path / "clone", workspace.installed)
     write_csv(clone.folder / "animals.csv", [("text", "label"), *animal_rows()])
     clone.call("dvc", "pull")
     assert list(Path(clone.folder).glob("models/**/weights.safetensors"))
-    assert clone.repro() == set()
+    assert clone.repro() == {
+        *("base_of_encoder@small", "prepare_file@animals", "mask@animals"),
+        *("vocab@animals-small", "samples"),
+    }
+    assert clone.call("git", "status", "--porcelain").stdout == ""
 
 
 def test_a_comment_reruns_only_the_fingerprints(workspace):

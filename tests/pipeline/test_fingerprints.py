@@ -214,6 +214,7 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         predict arms masking who num small, predict baselines masking animals,
         mask probes numersense probes.yaml, fingerprint own_model own, predict model animals own,
         predict model animals chat, predict tasks chat, prepare decoders add,
+        prepare base own_model own,
         train decoder add cel_fone, predict decoder add cel_fone,
         predict outside llm, fingerprint models to_zoo,
         fingerprint encodings, score predictions, report plots, report tables,

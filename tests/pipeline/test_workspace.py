@@ -1,6 +1,7 @@
 """Parameters, the graph, and making a workspace."""
 
 import os
+import re
 import shutil
 import sys
 from importlib.metadata import version
@@ -15,6 +16,12 @@ from numbench.config.cells import cells_of
 from numbench.config.params import load_params
 from numbench.io.errors import UserError
 from numbench.pipeline.workspaces.create import PROFILES
+
+# All that DVC may cache, and so push: models, and hashes.
+HOLDS_NO_TEXT = re.compile(
+    r"models/.*|data/(validated|examples/README\.md|encodings|"
+    r"(encoders|methods|own_models|transfers|own_encodings|evaluation_files|decoder_files)/.*)"
+)
 
 
 def folder_of(profile):
@@ -35,7 +42,9 @@ def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numben
             assert path.exists() or any(
                 path.is_relative_to(x) or x.is_relative_to(path) for x in made
             ), path
+        cached = {out.def_path for stage in stages for out in stage.outs if out.use_cache}
     assert {cell.folder.absolute() for cell in cells_of(load_params())} <= made
+    assert [path for path in cached if not HOLDS_NO_TEXT.fullmatch(path)] == []
 
 
 def test_base_trains_reg_and_hybrid_on_wp_alone(here, numbench):

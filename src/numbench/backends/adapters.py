@@ -15,7 +15,7 @@ from typing import Any
 import torch
 from transformers.utils import find_adapter_config_file
 
-from numbench.backends.model_files import has_weights, model_folder
+from numbench.backends.model_files import ADAPTER_CONFIG, has_weights, model_folder, named_base
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
 from numbench.io.files import read_json
@@ -33,14 +33,14 @@ class Adapter:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        return read_json(self.folder / "adapter_config.json")
+        return read_json(self.folder / ADAPTER_CONFIG)
 
     @cached_property
     def base(self) -> EncoderSettings | None:
         """The model that it names, or None if the weights lie beside it."""
         if has_weights(self.folder):
             return None
-        if not (named := self.settings.get("base_model_name_or_path")):
+        if not (named := named_base(self.folder)):
             raise self._refusal("it names no base model", "Put the base model's files beside it.")
         base = EncoderSettings(model=named, revision=self.settings.get("revision"))
         if find_adapter_config_file(named, revision=base.revision):

@@ -22,7 +22,8 @@ def init(
     profile: Annotated[
         str,
         Option(
-            help="root, demo, extended, base, paper, leaderboard, encodings, skills or problems."
+            help="root, demo, extended, base, paper, leaderboard, encodings, skills, problems "
+            "or decoders."
         ),
     ] = "root",
     data: Annotated[Path | None, Option(help="Your corpus, in place of the profile's.")] = None,

@@ -83,6 +83,11 @@ def own_model_fingerprint(model: str) -> Path:
     return Path("data/own_models", model)
 
 
+def base_link(kind: str, name: str) -> Path:
+    """A link to the base model of an adapter that params.yaml names."""
+    return Path("data/bases", kind, name)
+
+
 def transfer_fingerprint(transfer: str) -> Path:
     return Path("data/transfers", transfer)
 

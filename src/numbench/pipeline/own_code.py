@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from numbench.backends.model_files import ADAPTER_CONFIG, base_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import digest_files, files_in, write_text
 from numbench.io.importing import is_import_path
@@ -18,7 +19,15 @@ def watch_own_file(inputs: Inputs, name: str) -> str:
         is_code = any(file.suffix == ".py" for file in files_in(Path(name)))
         return Code().of_own_method(Path(name)) if is_code else digest_files([Path(name)])
 
+    watch_base_models(inputs, Path(name))
     return inputs.watch(name, fingerprint)
+
+
+def watch_base_models(inputs: Inputs, folder: Path) -> None:
+    """Watch the base model of each adapter in or below a folder."""
+    for config in folder.rglob(ADAPTER_CONFIG):
+        if base := base_folder(config.parent):
+            inputs.file(base)
 
 
 def place_of(name: str) -> Path | None:

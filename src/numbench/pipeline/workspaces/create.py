@@ -43,6 +43,7 @@ _DATA_OUTPUTS = (
     *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
     *("own_models", "transfers", "samples", "encodings", "own_encodings"),
     *("evaluation_files", "transcripts", "decoders", "decoder_files", "decoder_replies"),
+    "bases",
 )
 
 

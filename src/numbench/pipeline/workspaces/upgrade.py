@@ -1,6 +1,7 @@
 """`numbench upgrade`: move the current workspace to the installed version."""
 
 import hashlib
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -10,7 +11,7 @@ from typing import Any
 from numbench.config.cells import remember_encoder_order
 from numbench.config.params import load_params
 from numbench.io import paths
-from numbench.io.files import write_json
+from numbench.io.files import atomic_path, write_json
 from numbench.io.template import template
 from numbench.pipeline.fingerprints import Code
 from numbench.pipeline.runners.graph import open_stages, with_followers
@@ -47,9 +48,21 @@ def upgrade_workspace(dry: bool) -> None:
         remember_encoder_order(params)
         if not paths.QUOTED.exists():  # So that the report can be rebuilt without the corpora.
             write_json(paths.QUOTED, {})
+        _keep_transcripts()
         if replacement:
             replace_code(replacement)
             print(f"The workspace is at numbench {version('numbench')}.")
+
+
+def _keep_transcripts() -> None:
+    """Put copies in place of the transcripts, which were outputs of stages up to version 0.3.
+
+    `dvc checkout` and `dvc pull` delete an untouched folder that has ceased to be an output.
+    """
+    for folder in [*paths.transcripts("").glob("*"), *paths.decoder_replies("", "").glob("*/*")]:
+        if folder.is_dir():
+            with atomic_path(folder) as copy:
+                shutil.copytree(folder, copy)
 
 
 def _describe_code(replacement: Replacement | None, root: str) -> Iterator[str]:
