@@ -7,10 +7,12 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
+import joblib
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from dvc.repo import Repo
-from releases import ARM_MODELS, NUMERAL_MODELS, only_for
+from releases import ARM_MODELS, DECODERS, NUMERAL_MODELS, eval_commands, only_for
 from support import ROOT, animal_rows, call, editing_params, load, run_reports, run_stage
 
 from numbench.config.cells import cells_of
@@ -63,9 +65,14 @@ def test_every_name_flag_and_parameter_in_the_docs_is_still_there(release, here,
 
 
 def stages_with(dvc_yaml):
+    """Each stage's outputs. Transcripts are still written, but DVC no longer tracks them."""
     shutil.copy(dvc_yaml, "dvc.yaml")
     with Repo() as repo:
-        return {stage.name: {out.def_path for out in stage.outs} for stage in repo.index.stages}
+        outputs = {stage.name: {out.def_path for out in stage.outs} for stage in repo.index.stages}
+    transcripts = ("data/transcripts/", "data/decoder_replies/")
+    return {
+        name: {x for x in own if not x.startswith(transcripts)} for name, own in outputs.items()
+    }
 
 
 def test_every_stage_keeps_its_name_and_its_outputs(release, here, numbench):
@@ -81,6 +88,8 @@ def test_every_stage_keeps_its_name_and_its_outputs(release, here, numbench):
             params["prediction"]["own_models"] = {"own": {"path": "x"}}
             for study in ("prediction", "masking", "extrapolation"):
                 params[study]["encodings"] = {"fone": {}}
+        params["evaluation"] = {"models": {"hub": {"model": "x"}}, "files": {"own": "x"}}
+        params["decoders"] = {"tasks": {"t": {}}, "methods": {"m": {}}, "files": {"own": "x"}}
         params |= {"seeds": [0], "files": {"own": {"path": "x"}}, "encoder_folders": {"own": "y"}}
         params["outside"] = {"own": {"study": "prediction", "corpus": "ft", "path": "z"}}
         params["masking"]["transfers"] = {"over": {"source": "sms", "target": "own"}}
@@ -109,7 +118,10 @@ def test_the_published_parameters_open_and_their_cells_keep_their_names(release)
 def test_each_program_in_the_releases_docs_has_its_test_here(release):
     pages = {"methods", "your-own"}
     pages |= set() if release.version == "0.1.0" else {"any-model", "audit", "encodings"}
-    assert {page: len(x) for page, x in release.programs().items()} == dict.fromkeys(pages, 1)
+    counts = dict.fromkeys(pages, 1)
+    if release.version == "0.3.0":
+        counts |= {"decoders": 3, "mending": 1, "tasks": 1}
+    assert {page: len(x) for page, x in release.programs().items()} == counts
 
 
 def test_the_method_in_the_releases_docs_still_trains(release, finished):
@@ -130,7 +142,7 @@ def test_the_predictor_in_the_releases_docs_still_guesses(release, released, cap
     assert len(guesses) == 3 and all(0 < probability < 1 for _, probability in guesses)
 
 
-@only_for("0.2.0")
+@only_for("0.2.0", "0.3.0")
 def test_the_encoding_in_the_releases_docs_trains_the_same_model(released):
     weights = Path("models/masking/animals/num_log__small/seed0/weights.safetensors")
     before = weights.read_bytes()
@@ -140,7 +152,7 @@ def test_the_encoding_in_the_releases_docs_trains_the_same_model(released):
     assert weights.read_bytes() == before
 
 
-@only_for("0.2.0")
+@only_for("0.2.0", "0.3.0")
 def test_the_back_end_in_the_releases_docs_still_ranks(release, here, numbench):
     Path("nearest_then.py").write_text(*release.programs()["any-model"])
     Path("tickets.csv").write_text("text\nFrom 5 to 5 pages\nJust 7 pages\n")
@@ -148,7 +160,7 @@ def test_the_back_end_in_the_releases_docs_still_ranks(release, here, numbench):
     assert result["tickets.csv"]["hit@1"] == pytest.approx(100 / 3, abs=1e-3)
 
 
-@only_for("0.2.0")
+@only_for("0.2.0", "0.3.0")
 def test_the_audit_in_the_releases_docs_still_runs(release, here, capsys):
     """The label follows from the number alone."""
     rows = [(re.sub(r"the \w+", "it", text), label) for text, label in animal_rows()]
@@ -158,6 +170,58 @@ def test_the_audit_in_the_releases_docs_still_runs(release, here, capsys):
     assert verdict == "leans" and float(effect) > 20
 
 
+@only_for("0.3.0")
+def test_the_mend_in_the_releases_docs_still_trains_and_its_stored_model_answers(release, released):
+    stored = joblib.load("new.joblib")
+    exec(*release.programs()["mending"], {})
+    test = pd.read_csv("test.csv")
+    assert stored[0].transform(["It has 8 legs."]) == ["It has  legs."]
+    for model in (stored, joblib.load("new.joblib")):
+        assert list(model.predict(test["text"])) == list(test["label"])
+
+
+@only_for("0.3.0")
+def test_the_losses_and_encodings_in_the_releases_docs_train_the_same_decoders(released):
+    before = {x: y for x, y in contents("models/decoders").items() if x.suffix == ".safetensors"}
+    shutil.rmtree("models/decoders")
+    without_stored_fingerprints()
+    run_stage("prepare", "decoders", "add")
+    for name in DECODERS:
+        run_stage("train", "decoder", "add", name)
+    assert len(before) > len(DECODERS) and before.items() <= contents("models/decoders").items()
+
+
+def replies_in(folder):
+    lines = [x for file in Path(folder).glob("*.jsonl") for x in file.read_text().splitlines()]
+    return {row["question"]: row["reply"] for row in map(json.loads, lines)}
+
+
+@only_for("0.3.0")
+def test_stored_decoders_reply_the_same_and_stored_records_pair_with_todays(released, numbench):
+    for command in eval_commands("now"):
+        assert numbench(*command.split()).status == 0
+    for name in (*DECODERS, "nine"):
+        then = replies_in(f"then/{name}")
+        assert any(then.values()) and replies_in(f"now/{name}") == then
+    rows = numbench("compare", "then/cel_digits", "then/cel_logarithm", "--json").json
+    assert rows and all("verdict" in row for row in rows)
+    assert numbench("compare", "then/nine", "now/nine", "--fail-on-regression").status == 0
+    assert numbench(*[*eval_commands("then")][-1].split()).status == 0  # It knows them for its own.
+
+
+@only_for("0.3.0")
+def test_stored_written_runs_give_the_same_scores_and_every_report(released, numbench):
+    files = [x for x in files_in(Path("metrics")) if "exact" in load(x)]
+    before = {file: load(file)["exact"] for file in files}
+    without_stored_fingerprints()
+    run_reports("score", "plot", "tables", "samples", "report")
+    assert len(before) == len(DECODERS) + 2 and any(before.values())
+    assert {file: load(file)["exact"] for file in files} == before
+    assert "nine:Nine" in Path("report.html").read_text()
+    assert numbench("compare", "HEAD", "workspace").out == "No prediction differs.\n"
+
+
+@only_for("0.1.0", "0.2.0")
 def test_stored_models_give_the_same_guesses(release, released):
     names = ("_".join(filter(None, each)) for each in NUMERAL_MODELS[release.version])
     folders = [f"models/prediction/animals/{name}__small/seed0" for name in names]
@@ -230,6 +294,7 @@ def test_the_first_releases_predictions_give_the_same_metrics_and_verdicts(relea
     assert numbench("compare", "HEAD", "workspace").out == "No prediction differs.\n"
 
 
+@only_for("0.1.0", "0.2.0")
 def test_the_commands_work_in_a_workspace_that_has_not_been_upgraded(released, numbench):
     assert "score: sh .numbench/stages/run.sh score" in numbench("run", "--dry").out
     assert numbench("predict", "It has [MASK] legs.", "-m", "animals/cel", "--json").json

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from dvc.repo import Repo
 from releases import only_for
 from support import (
     ROOT,
@@ -29,7 +30,7 @@ from numbench.config.base import read_yaml
 from numbench.config.params import STUDIES, load_params
 from numbench.io.files import files_in, write_json
 from numbench.pipeline.workspaces import replace_code
-from numbench.pipeline.workspaces.migrate import plan_migration
+from numbench.pipeline.workspaces.migrate import Migration, plan_migration
 from numbench.pipeline.workspaces.template import MANIFEST, digest, installed_files
 from numbench.report.formats import to_csv
 from numbench.report.results import Results
@@ -55,6 +56,7 @@ def test_the_manifest_of_the_first_release_is_of_what_it_installed(released):
     assert load(replace_code._FIRST_MANIFEST)["files"] == digests
 
 
+@only_for("0.1.0", "0.2.0")
 def test_it_says_what_goes_stale_and_keeps_every_file_and_result(release, released, numbench):
     before = snapshot()
     planned = numbench("upgrade", "--dry").out
@@ -78,6 +80,28 @@ def test_it_says_what_goes_stale_and_keeps_every_file_and_result(release, releas
     assert "2 epochs" in Path("report.html").read_text()
 
 
+@only_for("0.3.0")
+def test_once_upgraded_a_push_holds_no_transcript_and_a_pull_deletes_none(
+    released, numbench, tmp_path_factory
+):
+    remote = tmp_path_factory.mktemp("remote")
+    with Repo() as repo:
+        repo.checkout("ask@nine", relink=True)  # DVC knows them for its own, as before the copy.
+    before = snapshot()
+    said = numbench("upgrade").out
+    assert f"from 0.3.0 to {version('numbench')}" in said and "ask" in said
+    after = snapshot()
+    assert code_in(after) == installed_files()
+    kept = before.keys() - code_in(before).keys() - {MANIFEST}
+    assert {name: after[name] for name in kept} == {name: before[name] for name in kept}
+    with Repo(config={"remote": {"r": {"url": str(remote)}}, "core": {"remote": "r"}}) as repo:
+        assert repo.push(run_cache=True)
+        repo.pull(allow_missing=True, force=True)
+    assert "dozen?" in Path("data/transcripts/nine/dozens_Dozens.jsonl").read_text()
+    assert not any(b"dozen?" in file.read_bytes() for file in files_in(remote))
+
+
+@only_for("0.1.0", "0.2.0")
 def test_an_upgraded_workspace_trains_the_same_model_again(released, numbench):
     weights = Path("models/prediction/animals/cel__small/seed0/weights.safetensors")
     before = weights.read_bytes()
@@ -115,6 +139,7 @@ def test_an_interrupted_upgrade_is_finished_by_the_next(released, numbench, monk
     assert kept.read_text().endswith("MINE = 1\n")
 
 
+@only_for("0.1.0", "0.2.0")
 def test_a_users_own_sources_stages_and_methods_stay(release, released, numbench):
     append(".numbench/corpora.yaml", "\nmine: {reader: lines, credit: me, licence: x, files: []}\n")
     replace_in("dvc.yaml", "\nstages:\n", "\nstages:\n  mine:\n    cmd: echo done\n")
@@ -219,6 +244,13 @@ def test_the_published_tables_come_out_the_same_from_migrated_records(release, p
                     assert to_csv(table) == Path(f"tables/{table.name}.csv").read_text()
         finally:
             call("git", "checkout", "predictions")
+
+
+@only_for("0.3.0")
+def test_the_last_releases_published_records_need_no_migration(release):
+    for lock in [release.folder / "dvc.lock", *release.folder.glob("profiles/*/dvc.lock")]:
+        with chdir(lock.parent):
+            assert plan_migration() == Migration(), lock
 
 
 def test_upgrade_corrects_stored_masked_scores_and_nothing_else(finished, numbench):

@@ -14,6 +14,7 @@ from typing import Any
 from numbench.config.base import parse_yaml
 from numbench.config.corpora import Corpus, CorpusFile
 from numbench.config.models import UNTUNED, ModelSettings, model_settings, settings_in
+from numbench.config.params import STUDIES
 from numbench.config.samples import Sample, Transfer
 from numbench.io import paths
 from numbench.io.files import read_json
@@ -43,6 +44,8 @@ def plan_migration() -> Migration:
     migration = Migration()
     for path in sorted(paths.PREDICTIONS.glob("*/*/corpus.json")):
         _, study, corpus, _ = path.parts
+        if study not in STUDIES:  # The decoders came later, and keep their settings elsewhere.
+            continue
         if "settings" not in (about := read_json(path)):
             migration.add(path, about, _corpus_additions(study, corpus))
         for folder in sorted(path.parent.glob("*__*/")):
