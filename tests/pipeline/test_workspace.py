@@ -37,6 +37,7 @@ def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numben
     with Repo() as repo:
         stages = list(repo.index.graph)
         made = {Path(out.fs_path) for stage in stages for out in stage.outs}
+        made |= {x.with_suffix("") for x in made if "bases" in x.parts}  # A link lies beside each.
         for dependency in (each for stage in stages for each in stage.deps):
             path = Path(dependency.fs_path)
             assert path.exists() or any(

@@ -15,10 +15,11 @@ from typing import Any
 import torch
 from transformers.utils import find_adapter_config_file
 
-from numbench.backends.model_files import ADAPTER_CONFIG, has_weights, model_folder, named_base
+from numbench.backends.model_files import model_folder
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
 from numbench.io.files import read_json
+from numbench.io.model_folders import ADAPTER_CONFIG, has_weights, named_base
 
 _PREFIX = "base_model.model."
 _LABEL_ROWS = re.compile(r"(classifier|score|out_proj|logits_proj)\.weight")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from numbench.backends.model_files import ADAPTER_CONFIG, base_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import digest_files, files_in, write_text
 from numbench.io.importing import is_import_path
+from numbench.io.model_folders import ADAPTER_CONFIG, base_folder
 from numbench.io.paths import PARAMS
 from numbench.pipeline.fingerprints import Code, imported_from_outside
 from numbench.pipeline.inputs import Inputs

@@ -7,10 +7,10 @@ DVC follows. For any other model it is an empty folder.
 import os
 from pathlib import Path
 
-from numbench.backends.model_files import base_folder
 from numbench.config.decoders import Decoders
 from numbench.io import paths
 from numbench.io.files import remove, write_text
+from numbench.io.model_folders import base_folder
 from numbench.pipeline.inputs import Inputs
 
 

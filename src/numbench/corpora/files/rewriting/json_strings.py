@@ -33,12 +33,11 @@ def edit_json(changes: Changes, text: str) -> Iterator[RowEdits]:
     for row in changes.rows():
         entry = entries[row.row]
         edits = [_edit_string(changes, row, column, entry, text) for column in row.texts]
-        if not changes.adds_rows:
+        if not changes.adds_rows:  # Only a row that is copied needs a place of its own.
             yield RowEdits(0, 0, edits, "")
-        elif are_lines:
-            yield RowEdits(*entry.span, edits, line_end)
-        elif joint := _joint_in_list(entry, text):
-            yield RowEdits(*entry.span, edits, joint)
+        elif joint := line_end if are_lines else _joint_in_list(entry, text):
+            start, end = entry.span
+            yield RowEdits(start, end, edits, joint)
         else:
             reason = "the file is no list of records, so none can be added"
             raise changes.refusal(row, reason, "Save it as one, or as JSON Lines.")
