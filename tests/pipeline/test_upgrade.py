@@ -85,8 +85,9 @@ def test_once_upgraded_a_push_holds_no_transcript_and_a_pull_deletes_none(
     released, numbench, tmp_path_factory
 ):
     remote = tmp_path_factory.mktemp("remote")
+    shutil.rmtree("data/transcripts/nine")
     with Repo() as repo:
-        repo.checkout("ask@nine", relink=True)  # DVC knows them for its own, as before the copy.
+        repo.checkout("ask@nine")  # So that DVC knows them for its own in this copy too.
     before = snapshot()
     said = numbench("upgrade").out
     assert f"from 0.3.0 to {version('numbench')}" in said and "ask" in said
