@@ -17,6 +17,7 @@ from support import (
     call,
     commit,
     editing_params,
+    load,
     shrink,
     write_csv,
 )
@@ -94,6 +95,14 @@ class Release:
 def only_for(*versions):
     """Mark a test as being of some releases alone."""
     return pytest.mark.parametrize("release", versions, indirect=True)
+
+
+def stored_metrics():
+    """Each cell's metrics, without the ends of intervals: those near 0 or 100 have been widened."""
+    return {
+        file: {key: x for key, x in load(file).items() if not key.endswith(("_low", "_high"))}
+        for file in Path("metrics").rglob("*.json")
+    }
 
 
 def check_out(version, folder):

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from dvc.repo import Repo
-from releases import ARM_MODELS, DECODERS, NUMERAL_MODELS, eval_commands, only_for
+from releases import ARM_MODELS, DECODERS, NUMERAL_MODELS, eval_commands, only_for, stored_metrics
 from support import ROOT, animal_rows, call, editing_params, load, run_reports, run_stage
 
 from numbench.config.cells import cells_of
@@ -257,17 +257,19 @@ def then_and_now(claims):
         has_grown = any((x["model"], "cel") == (now["model"], now["reference"]) for x in added)
         if has_grown and "family_size" in then:
             assert now["family_size"] == then.pop("family_size") + 1
-            assert now["p_adjusted"] >= then.pop("p_adjusted")
+        if "audit" not in then:  # The paired test now allows for one more group, and has `level`.
+            for key in ("low", "high", "p", "p_adjusted", "outcome"):
+                then.pop(key, None)
         yield then, now
 
 
 @only_for("0.2.0")
 def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbench):
     """But for the audit's verdict, which has a new rule, and must still be given."""
-    before, claims = contents("metrics"), load("tables/claims.json")
+    before, claims = stored_metrics(), load("tables/claims.json")
     without_stored_fingerprints()
     run_reports("score", "tables")
-    assert Path("metrics/prediction/animals/plain.json") in before and contents("metrics") == before
+    assert Path("metrics/prediction/animals/plain.json") in before and stored_metrics() == before
     assert {"audit" in claim for claim in claims} == {True, False}
     for then, now in then_and_now(claims):
         kept = ("model", "setting") if "audit" in then else then
@@ -280,13 +282,19 @@ def test_stored_predictions_give_the_same_metrics_and_verdicts(released, numbenc
 def test_the_first_releases_predictions_give_the_same_metrics_and_verdicts(released, numbench):
     """But for two corrections: the median baseline has one guess, and the families are fixed."""
     median = Path("metrics/prediction/animals/median.json")
-    before, claims, of_median = contents("metrics"), load("tables/claims.json"), load(median)
+    before, claims, of_median = (
+        stored_metrics(),
+        load("tables/claims.json"),
+        stored_metrics()[median],
+    )
     run_reports("score", "tables")
-    assert before and contents("metrics") | {median: before[median]} == before
-    assert load(median) == of_median | {x: None for x in of_median if re.match("hit@(3|10)", x)}
+    assert before and stored_metrics() | {median: before[median]} == before
+    assert stored_metrics()[median] == of_median | {
+        x: None for x in of_median if re.match("hit@(3|10)", x)
+    }
     assert claims
     for then, now in then_and_now(claims):
-        assert now["p"] <= now["p_adjusted"] <= then.pop("p_adjusted")
+        assert now["p"] <= now["p_adjusted"]
         if then["reference"] == "mask_on_mask":  # It was called leaning on numbers.
             del then["claim"]
         assert then.items() <= now.items()

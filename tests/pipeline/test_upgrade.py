@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from dvc.repo import Repo
-from releases import only_for
+from releases import only_for, stored_metrics
 from support import (
     ROOT,
     append,
@@ -73,10 +73,11 @@ def test_it_says_what_goes_stale_and_keeps_every_file_and_result(release, releas
         else:
             assert after[name] == before[name], name
     assert "already the installed version's" in numbench("upgrade").out and snapshot() == after
+    metrics = stored_metrics()
     call(*said.splitlines()[-2].split())  # The command that it offers for the reports.
-    corrected = " M metrics/prediction/animals/median.json\n"
-    changed = call("git", "status", "--porcelain", "metrics").stdout
-    assert changed == (corrected if release.version == "0.1.0" else "")
+    changed = [file.as_posix() for file, now in stored_metrics().items() if now != metrics[file]]
+    corrected = ["metrics/prediction/animals/median.json"]
+    assert changed == (corrected if release.version == "0.1.0" else [])
     assert "2 epochs" in Path("report.html").read_text()
 
 

@@ -11,6 +11,7 @@ from numbench.io.examples import read_split, summarise_examples
 from numbench.io.files import atomic_folder
 from numbench.io.runs import write_cell
 from numbench.pipeline.inputs import Inputs
+from numbench.pipeline.own_code import watch_base_models
 from numbench.tasks.hidden_numerals import Gaps, HiddenNumerals
 from numbench.tasks.numersense import NumerSense
 from numbench.tasks.task import TaskOptions
@@ -25,6 +26,7 @@ def run(inputs: Inputs, corpus: str, name: str) -> None:
     inputs.file(paths.examples("prediction", corpus))
     if own_path := inputs.parameter("prediction", "own_models", name, "path"):
         inputs.file(Path(own_path))
+        watch_base_models(inputs, Path(own_path))
     code_and_files = inputs.digest()  # Before keys such as `batch_size`, which change no answer.
     training, entry = training_for(study, corpus, {}), _entry(inputs, name)
     kind = NumerSense if in_study is None else HiddenNumerals
