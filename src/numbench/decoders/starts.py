@@ -15,6 +15,7 @@ from numbench.decoders.building import ORIGIN, load_start
 from numbench.decoders.common.encoding import Encoding
 from numbench.decoders.common.loss import Loss
 from numbench.decoders.speller import RUN_OF_DIGITS
+from numbench.decoders.tokenizing import without_prefix_space
 from numbench.io.errors import UserError, suggest
 from numbench.io.files import digest_text, write_json
 
@@ -81,7 +82,7 @@ def _pretrained(name: str, revision: str | None) -> tuple[Any, Any, dict[str, An
         config, tokenizer = pretrained.load_config(source), pretrained.load_tokenizer(source)
     about = pretrained.identify(source)
     weights = {"model": name, "revision": None if Path(name).is_dir() else about["revision"]}
-    return config, tokenizer, about | {"weights": weights}
+    return config, without_prefix_space(tokenizer), about | {"weights": weights}
 
 
 def _from_nothing(

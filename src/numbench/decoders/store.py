@@ -7,13 +7,13 @@ from typing import Any
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
-from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from numbench.backends import pretrained
 from numbench.config.training import EncoderSettings
 from numbench.decoders.common.registry import make_encoding
 from numbench.decoders.network import Decoder
 from numbench.decoders.speller import Speller
+from numbench.decoders.tokenizing import gives_tokens_of_training, splitting_digits
 from numbench.io.errors import UserError
 from numbench.io.files import read_json, write_json
 
@@ -30,7 +30,7 @@ def save_decoder(decoder: Decoder, settings: dict[str, Any], folder: Path) -> No
     )
     body.save_pretrained(folder)
     if encoding.is_as_written and not encoding.is_tokenizers_own:
-        tokenizer = _splitting_digits(tokenizer)
+        tokenizer = splitting_digits(tokenizer)
     tokenizer.save_pretrained(folder)
     if weights := encoding.state_dict():
         save_file(
@@ -63,12 +63,12 @@ def load_decoder(folder: Path) -> Decoder:
     return Decoder(body, encoding, Speller(tokenizer, encoding)).eval()
 
 
-def _splitting_digits(tokenizer: Any) -> Any:
-    """A copy that gives each digit a token, as the model had them in training."""
-    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-    digits = pre_tokenizers.Split(Regex("[0-9]"), "isolated")
-    backend.pre_tokenizer = pre_tokenizers.Sequence(
-        [*filter(None, [backend.pre_tokenizer]), digits]
-    )
-    roles = {name: getattr(tokenizer, name) for name in ("bos_token", "eos_token", "pad_token")}
-    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **roles)
+def is_usable_as_saved(folder: Path) -> bool:
+    """Whether transformers' own model and tokenizer read a text as the decoder was trained to."""
+    description = read_decoder_description(folder)
+    if not description["is_as_written"]:
+        return False
+    with pretrained.explaining_failure(str(folder)):
+        tokenizer = pretrained.load_tokenizer(EncoderSettings(model=str(folder)))
+    encoding = make_encoding(description["settings"]["encoding"], **description["setup"])
+    return gives_tokens_of_training(tokenizer, encoding)

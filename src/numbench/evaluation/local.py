@@ -17,7 +17,7 @@ from numbench.backends.writing.causal import CausalWriter
 from numbench.backends.writing.seq2seq import Seq2SeqWriter
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
-from numbench.decoders.store import load_decoder, read_decoder_description
+from numbench.decoders.store import is_usable_as_saved, load_decoder, read_decoder_description
 from numbench.decoders.writing import write_replies
 from numbench.evaluation.classifiers import (
     HubClassifier,
@@ -192,9 +192,10 @@ def _generative(
 def _trained_decoder(found: _Found, description: dict[str, Any]) -> Model:
     """A model of the decoder study. Only one that reads numerals as written can rank them."""
     stock, is_as_written = _KINDS["causal"](found), description["is_as_written"]
-    if is_as_written and description["settings"]["model"]["name"]:
+    folder = Path(found.source.model)
+    if description["settings"]["model"]["name"] and is_usable_as_saved(folder):
         return stock
-    decoder = cache(lambda: load_decoder(Path(found.source.model)).to(choose_device()))
+    decoder = cache(lambda: load_decoder(folder).to(choose_device()))
 
     def generate(prompts: Sequence[Prompt]) -> _Answers:
         with explaining_full_memory(_TOO_LARGE):
