@@ -27,7 +27,6 @@ from writing_check import (
 )
 
 from numbench.backends.writing import guessing
-from numbench.backends.writing.attention import LayerCache
 from numbench.backends.writing.draft import Draft
 from numbench.backends.writing.transcriber import Transcriber
 from numbench.io.errors import UserError
@@ -167,12 +166,6 @@ def test_replies_come_as_they_end_and_leave_the_model_as_it_was(family, tokenize
     assert stock_reply(model, tokenizer, PROMPTS[0]) == expected
 
 
-def test_a_long_row_holds_no_room_for_those_that_have_left():
-    cache = LayerCache(torch.zeros(2, 1, 0, 4), torch.ones(2, 64, 1, 32, 4))
-    cache.make_room(slots=2, tokens=500)
-    assert cache.own.shape == (2, 2, 1, 512, 4) and cache.own[:, :, :, :32].all()
-
-
 def test_memory_does_not_grow_with_the_questions(tokenizer):
     writer = writer_of(tiny_model("llama"), tokenizer, batch_size=8)
 
@@ -238,7 +231,27 @@ def test_a_tag_in_the_question_or_closed_by_the_template_opens_no_thinking(token
 def test_a_chat_reply_has_a_servers_room_unless_it_is_stuck(tokenizer):
     prompt, working = Prompt("1 + 2", answer_tokens=4), " and ".join(map(str, range(30)))
     assert reciting(working + END, tokenizer, prompt, 2048) == Reply(working)
-    assert reciting("", tokenizer, prompt, 2048) == Reply("x" * 152, "cut_short")
+    ones = " + ".join(["1"] * 60) + " = 60"
+    assert reciting(ones + END, tokenizer, prompt, 2048) == Reply(ones)
+
+
+@pytest.mark.parametrize(
+    ("style", "start"), [("chat", ""), ("chat", "<think>"), ("plain", "<think>")]
+)
+def test_a_loop_is_stopped_in_an_answer_and_in_thinking(style, start, tokenizer):
+    transcriber, prompt = Transcriber(tokenizer, is_causal=True), Prompt("1 + 2", style=style)
+    draft = Draft(0, prompt, [], transcriber, {0}, most_tokens=32_768)
+    for token in tokenizer.encode(start + "Wait. " * 400):
+        if not draft.ending:
+            draft.add(token)
+    assert draft.ending == "cut_short" and 1000 <= len(draft.written) < 1150
+
+
+def test_a_template_that_prints_the_date_gives_the_same_prompt_on_any_day(tokenizer):
+    tokenizer.chat_template = "Today is {{ strftime_now('%-d %b %Y, %H:%M') }}. " + TEMPLATE
+    transcriber = Transcriber(tokenizer, is_causal=True)
+    assert transcriber.render(Prompt("1")).startswith("Today is 26 Jul 2024, 00:00. ")
+    assert tokenizer.decode(transcriber.encode(Prompt("1"))) == transcriber.render(Prompt("1"))
 
 
 def test_thinking_ends_at_the_models_last_position(tokenizer):

@@ -1,8 +1,10 @@
-"""Telling that memory has run out, and saying what to do about it."""
+"""How much memory a cache may take, telling that memory has run out, and saying what to do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import psutil
 import torch
 
 from numbench.io.errors import UserError
@@ -13,6 +15,19 @@ _MAKE_ROOM = (
 )
 MODEL_TOO_LARGE = "the model does not fit in memory. Name a smaller one."
 SEQUENCE_TOO_LARGE = "one sequence does not fit in memory. Lower the `window`."
+_ENOUGH_ON_A_HOST = 4 * 2**30  # Bytes of cache.
+
+
+def cache_bytes(model: Any) -> int:
+    """The most that a model's keys and values may take: half of the memory that its weights leave.
+
+    A CPU gains nothing from more rows once a step reads more cache than weights, so it gets less.
+    What is free at the moment has no say, or two runs would differ in their batches and rounding.
+    """
+    weights = model.get_memory_footprint()
+    if model.device.type == "cuda":
+        return (torch.cuda.get_device_properties(model.device).total_memory - weights) // 2
+    return min((psutil.virtual_memory().total - weights) // 2, max(weights, _ENOUGH_ON_A_HOST))
 
 
 def is_out_of_memory(error: BaseException) -> bool:

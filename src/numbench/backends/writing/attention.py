@@ -1,39 +1,31 @@
 """Attention for rows that lie end to end in one sequence, and share the keys of their prefixes.
 
 transformers lets a model's attention be replaced by name. The model computes everything else.
-Keys and values are stacked, as [2, heads, tokens, width], and each row's own in a slot:
-[2, slots, heads, tokens, width].
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from numbench.backends.writing.cache import Arrangement, LayerCache
+
 NAME = "numbench_shared_prefixes"
 _NOT_COMPUTED = ("softcap", "s_aux", "position_bias", "alibi", "indices")
 
 
-@dataclass
-class LayerCache:
-    """One layer's keys and values: the prefixes', held once, and those that are a row's own."""
+class InBlock(NamedTuple):
+    """The tokens of a pass whose rows are in one block of the cache."""
 
-    shared: Tensor
-    own: Tensor
-
-    def make_room(self, slots: int, tokens: int) -> None:
-        """Hold the slots that are in use, and no more: a few long rows often outlast the rest."""
-        _, had_slots, heads, had_tokens, width = self.own.shape
-        if slots > had_slots or tokens > had_tokens:
-            # With few sizes, a freed block fits a later need.
-            more_slots, more_tokens = (1 << (x - 1).bit_length() for x in (slots, max(tokens, 32)))
-            grown = self.own.new_zeros(2, more_slots, heads, more_tokens, width)
-            kept = self.own[:, :slots, :, :tokens]
-            grown[:, : kept.shape[1], :, : kept.shape[3]] = kept
-            self.own = grown
+    capacity: int
+    tokens: Tensor  # Their places in the pass, in the order of their slots.
+    slots: Tensor
+    columns: Tensor
+    mask: Tensor  # For those of writing rows, which are first: over the shared keys, then its own.
 
 
 @dataclass
@@ -45,32 +37,32 @@ class Pass:
 
     caches: list[LayerCache]
     writing: int  # Tokens.
-    writing_mask: Tensor  # Over the shared keys, then the row's own.
     reading_mask: Tensor  # Over the shared keys, then those that are being read.
-    slots: Tensor | None = None  # Where each token is kept. Without them it joins the shared.
-    columns: Tensor | None = None
-    size: tuple[int, int] = (0, 0)  # The slots, and the tokens in a slot, that are then in use.
+    arrangement: Arrangement | None = None  # Without it, what is read joins the shared keys.
+    blocks: Sequence[InBlock] = ()
     ahead: int = 1
     layer: int = field(default=0, init=False)
 
     def attend(self, query: Tensor, new: Tensor, scale: float) -> Tensor:
         """The next layer's output, as [tokens, heads, width], from [heads, tokens, width]."""
         if self.layer == len(self.caches):
-            self.caches.append(LayerCache(new[:, :, :0].clone(), new[:, None, :, :0].clone()))
+            self.caches.append(LayerCache(new[:, :, :0].clone()))
         cache = self.caches[self.layer]
         self.layer += 1
-        outputs = []
-        if self.slots is not None:
-            cache.make_room(*self.size)
-            cache.own[:, self.slots, :, self.columns] = new.permute(2, 0, 1, 3)
-        if self.writing:
-            outputs.append(self._write(query[:, : self.writing] * scale, cache))
+        output = query.new_empty(query.shape[1], len(query), query.shape[2])
+        if self.arrangement:
+            cache.rearrange(self.arrangement)
+        for capacity, tokens, slots, columns, mask in self.blocks:
+            own = cache.blocks[capacity]
+            own[:, slots, :, columns] = new[:, :, tokens].permute(2, 0, 1, 3)
+            if len(writing := tokens[: len(mask)]):
+                output[writing] = self._write(query[:, writing] * scale, cache.shared, own, mask)
         if self.writing < query.shape[1]:
             seen = torch.cat([cache.shared, new[:, :, self.writing :]], dim=2)
-            outputs.append(self._read(query[:, self.writing :], seen, scale))
-            if self.slots is None:
+            output[self.writing :] = self._read(query[:, self.writing :], seen, scale)
+            if not self.arrangement:
                 cache.shared = seen
-        return torch.cat(outputs)
+        return output
 
     def _read(self, query: Tensor, seen: Tensor, scale: float) -> Tensor:
         # Heads that have the same keys are a batch, so the keys are not copied for each.
@@ -79,19 +71,18 @@ class Pass:
         output = scaled_dot_product_attention(grouped, keys, values, self.reading_mask, scale=scale)
         return output.permute(2, 1, 0, 3).flatten(1, 2)
 
-    def _write(self, query: Tensor, cache: LayerCache) -> Tensor:
+    def _write(self, query: Tensor, of_prefixes: Tensor, own: Tensor, mask: Tensor) -> Tensor:
         """One softmax over two products: all rows with the shared keys, and each with its own."""
-        keys, values = cache.shared
-        heads, shared, rows = len(keys), keys.shape[1], self.writing // self.ahead
-        own_keys, own_values = cache.own[:, :rows, :, : self.writing_mask.shape[1] - shared]
+        keys, values = of_prefixes
+        heads, shared, rows = len(keys), keys.shape[1], len(mask) // self.ahead
+        own_keys, own_values = own[:, :rows, :, : mask.shape[1] - shared]
         # As [rows, heads, the queries of a row that share a head's keys, width].
         by_row = (
             query.unflatten(1, (rows, -1)).transpose(0, 1).reshape(rows, heads, -1, keys.shape[2])
         )
         on_shared = (_by_head(by_row) @ keys.mT).unflatten(1, (rows, -1)).transpose(0, 1)
         scores = torch.cat([on_shared, by_row @ own_keys.mT], dim=-1)
-        mask = self.writing_mask.unflatten(0, (rows, 1, 1, -1))
-        scores.unflatten(2, (-1, self.ahead)).add_(mask)
+        scores.unflatten(2, (-1, self.ahead)).add_(mask.unflatten(0, (rows, 1, 1, -1)))
         weights = scores.softmax(-1, dtype=torch.float32).to(query.dtype)
         of_shared = (_by_head(weights[..., :shared]) @ values).unflatten(1, (rows, -1))
         output = weights[..., shared:] @ own_values + of_shared.transpose(0, 1)

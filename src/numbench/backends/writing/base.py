@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from numbench.backends.writing.budget import token_budget
 from numbench.backends.writing.draft import Draft, opened_thinking
 from numbench.backends.writing.transcriber import Transcriber
 from numbench.io.errors import UserError
@@ -17,6 +18,7 @@ class Writer:
 
     def __init__(self, model: Any, tokenizer: Any, batch_size: int, max_tokens: int) -> None:
         self.model, self.batch_size, self.max_tokens = model, batch_size, max_tokens
+        self.budget = token_budget(model)  # Only a row that is alone can take more.
         self.transcriber = Transcriber(tokenizer, is_causal=not model.config.is_encoder_decoder)
         self.has_chat = self.transcriber.has_chat
         ends = model.generation_config.eos_token_id

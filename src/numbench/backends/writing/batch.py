@@ -1,16 +1,18 @@
 """A batch that rows join and leave at any step, with no padding and each prefix read once."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
 from numbench.backends.writing import attention
-from numbench.backends.writing.attention import LayerCache, Pass
+from numbench.backends.writing.attention import InBlock, Pass
+from numbench.backends.writing.cache import Arrangement, LayerCache, capacity_for, tokens_allocated
 
 Prefix = tuple[int, ...]
+MOST_GUESSES = 16  # For a row in one step. Its slot always has room for them.
 _OF_KEYS_AND_VALUES = (DynamicLayer, DynamicSlidingWindowLayer)
 
 
@@ -20,21 +22,41 @@ class Row(Protocol):
     written: list[int]
 
 
+class _Token(NamedTuple):
+    """A token of a pass."""
+
+    id: int
+    row: int
+    prefix: int  # Which of the batch's prefixes its row has.
+    position: int
+    column: int  # Its place among its row's own tokens.
+
+
+def tokens_held(rows: Sequence[Row]) -> int:
+    """How many tokens the cache has room for in a step with these rows."""
+    return sum(map(len, {row.prefix for row in rows})) + tokens_allocated(map(_capacity, rows))
+
+
+def _capacity(row: Row) -> int:
+    return capacity_for(len(row.read) - len(row.prefix) + len(row.written) + MOST_GUESSES)
+
+
 class SharingBatch:
     """The rows that a causal model is writing, and their keys and values."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
-        self.rows: list[Any] = []  # In the order of their slots.
+        self.rows: list[Any] = []
         self._prefixes: list[Prefix] = []  # In the order of their keys.
         self._caches: list[LayerCache] = []
+        self._arrangement = Arrangement()
 
     @torch.inference_mode()
     def step(self, joining: Sequence[Row], guesses: Sequence[list[int]] = ()) -> Tensor:
-        """Read each row's last token and any guesses after it, and the prompts of those that join.
+        """Read each row's last token and any guesses after it, and all of the rows that join.
 
-        Return the logits after each of those tokens, and after each prompt. Every row has as many
-        guesses. The keys of a wrong one are overwritten by a later step.
+        Return the logits after each of those tokens, and after each row that joins. Every row has
+        as many guesses. The keys of a wrong one are overwritten by a later step.
         """
         guesses = guesses or [[] for _ in self.rows]
         ahead = 1 + max(map(len, guesses), default=0)
@@ -42,53 +64,63 @@ class SharingBatch:
         self.rows += joining
         if joining:
             self._hold_prefixes()
-        ids, slots = [], []
-        columns: list[int] = []
-        last: list[int] = []
-        for slot, row in enumerate(self.rows):
-            own = len(row.read) - len(row.prefix) + len(row.written)
-            if slot < len(guesses):
-                new, own, outputs = [row.written[-1], *guesses[slot]], own + ahead - 1, ahead
-            else:
-                new, outputs = row.read[len(row.prefix) :], 1
-            ids += new
-            slots += [slot] * len(new)
-            columns += range(own - len(new), own)
-            last += range(len(ids) - outputs, len(ids))
-        starts = [len(self.rows[slot].prefix) for slot in slots]
-        of_row = [self._prefixes.index(row.prefix) for row in self.rows]
-        table = [ids, slots, columns, starts, [of_row[slot] for slot in slots]]
-        token, slot_of, column, start, prefix = self._tensor(table)
-        owners = [number for number, each in enumerate(self._prefixes) for _ in each]
-        sees_shared = prefix[:, None] == self._tensor(owners)
-        longest = max(columns[:writing], default=0) + 1
-        sees_own = torch.arange(longest, device=token.device) <= column[:writing, None]
-        sees_read = (slot_of[writing:, None] == slot_of[writing:]).tril()
-        this_pass = Pass(
-            self._caches,
-            writing,
-            self._mask(sees_shared[:writing], sees_own),
-            self._mask(sees_shared[writing:], sees_read),
-            slot_of,
-            column,
-            (len(self.rows), max(columns) + 1),
-            ahead,
-        )
-        return self._run(this_pass, token, start + column, self._tensor(last))
+        capacities = {row: _capacity(row) for row in self.rows}
+        self._arrangement = self._arrangement.followed_by(capacities, self.model.device)
+        tokens, last = self._tokens(guesses)
+        ids, row_of, prefix_of, positions, _ = self._tensor(tokens).T
+        sees_read = (row_of[writing:, None] == row_of[writing:]).tril()
+        reading_mask = self._mask(self._sees_shared(prefix_of[writing:]), sees_read)
+        blocks = [self._in_block(size, tokens, writing) for size in self._arrangement.slots]
+        this_pass = Pass(self._caches, writing, reading_mask, self._arrangement, blocks, ahead)
+        return self._run(this_pass, ids.contiguous(), positions.contiguous(), self._tensor(last))
 
-    @torch.inference_mode()
-    def keep(self, stays: Sequence[bool]) -> None:
-        """Drop the other rows. The last ones move into their slots, so that little is copied."""
-        count = sum(stays)
-        freed = [slot for slot in range(count) if not stays[slot]]
-        moving = [slot for slot in range(count, len(stays)) if stays[slot]]
-        for target, source in zip(freed, moving, strict=True):
-            self.rows[target] = self.rows[source]
-        del self.rows[count:]
-        if moving:
-            targets, sources = self._tensor([freed, moving])
+    def drop(self, rows: Sequence[Row]) -> None:
+        """Forget these rows. One that joins again is read again, with all that it has written."""
+        self.rows = [row for row in self.rows if row not in rows]
+        for row in rows:
+            del self._arrangement.places[row]
+        if not self.rows:
             for cache in self._caches:
-                cache.own[:, targets] = cache.own[:, sources]
+                cache.blocks.clear()
+
+    def _tokens(self, guesses: Sequence[list[int]]) -> tuple[list[_Token], list[int]]:
+        """The tokens of the next pass, and the places of those whose logits are wanted."""
+        tokens: list[_Token] = []
+        last: list[int] = []
+        for number, row in enumerate(self.rows):
+            if number < len(guesses):
+                new = [row.written[-1], *guesses[number]]
+                start, outputs = len(row.read) + len(row.written) - 1, len(new)
+            else:
+                start, outputs = len(row.prefix), 1
+                new = row.read[start:] + row.written
+            prefix = self._prefixes.index(row.prefix)
+            tokens += [
+                _Token(token, number, prefix, position, position - len(row.prefix))
+                for position, token in enumerate(new, start)
+            ]
+            last += range(len(tokens) - outputs, len(tokens))
+        return tokens, last
+
+    def _in_block(self, capacity: int, tokens: list[_Token], writing: int) -> InBlock:
+        """Those of a pass's tokens that are kept in one block. The first `writing` need a mask."""
+        places = [self._arrangement.places[row] for row in self.rows]
+        table = sorted(
+            (places[token.row].slot, token.column, token.prefix, at)
+            for at, token in enumerate(tokens)
+            if places[token.row].capacity == capacity
+        )
+        slots, columns, prefixes, in_pass = self._tensor(table).T
+        written = [column for _, column, _, at in table if at < writing]
+        own = torch.arange(max(written, default=0) + 1, device=columns.device)
+        sees_shared = self._sees_shared(prefixes[: len(written)])
+        mask = self._mask(sees_shared, own <= columns[: len(written), None])
+        return InBlock(capacity, in_pass, slots, columns, mask)
+
+    def _sees_shared(self, prefixes: Tensor) -> Tensor:
+        """For tokens with these prefixes, which of the shared keys each one attends to."""
+        owners = [number for number, each in enumerate(self._prefixes) for _ in each]
+        return prefixes[:, None] == self._tensor(owners)
 
     def _hold_prefixes(self) -> None:
         """Forget the prefixes that no row has any longer, and read the new ones."""
@@ -109,7 +141,7 @@ class SharingBatch:
         positions = torch.arange(len(prefix), device=self.model.device)
         sees_own = positions[:, None] >= positions
         mask = self._mask(sees_own.new_zeros(len(prefix), sum(map(len, self._prefixes))), sees_own)
-        this_pass = Pass(self._caches, 0, mask[:0], mask)
+        this_pass = Pass(self._caches, 0, mask)
         self._run(this_pass, self._tensor(prefix), positions, positions[-1:])
 
     def _run(self, this_pass: Pass, ids: Tensor, positions: Tensor, last: Tensor) -> Tensor:

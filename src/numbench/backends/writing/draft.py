@@ -8,8 +8,10 @@ from numbench.tasks.prompt import Ending, Prompt, Reply
 from numbench.text.loops import until_stuck
 from numbench.text.thinking import has_finished_thinking, without_thinking
 
-_LONGEST_MARK = 32  # Tokens in a mark that ends thinking.
-_TOKENS_BETWEEN_LOOKS = 8  # For a reply that is stuck.
+_LONGEST_MARK = 32  # Tokens in a mark that opens or ends thinking.
+# A reply is checked for a loop each time it has grown by this share, so the cost stays linear.
+_GROWTH_BETWEEN_LOOKS = 1 / 16
+_FIRST_LOOK = 64  # Tokens.
 
 
 def is_thinking(text: str) -> bool:
@@ -41,7 +43,7 @@ class Draft:
 
     def __post_init__(self) -> None:
         self._is_thinking = self._has_thought = bool(self.opening)
-        self._answer_start = 0
+        self._answer_start, self._next_look = 0, _FIRST_LOOK
 
     def __len__(self) -> int:
         return len(self.read) + len(self.written)
@@ -53,17 +55,13 @@ class Draft:
             return
         self.written.append(token)
         if self._is_thinking:
-            start = max(self._answer_start, len(self.written) - _LONGEST_MARK)
-            if has_finished_thinking(self._text_from(start)):
+            if has_finished_thinking(self._last_words()):
                 self._is_thinking, self._answer_start = False, len(self.written)
-        elif is_thinking(self._text_from(self._answer_start)):
+        elif is_thinking(self._last_words()):
             self._is_thinking = self._has_thought = True
-        elif self.prompt.style == "chat":  # It has the room that a served reply has.
-            if len(self.written) % _TOKENS_BETWEEN_LOOKS == 0 and until_stuck(self._text_so_far()):
-                self.ending = "cut_short"
-        elif "\n" in self._answer().lstrip():
-            self.ending = "finished"
-        elif len(self.written) - self._answer_start >= self.prompt.answer_tokens:
+        if self.prompt.style == "plain" and not self._is_thinking:
+            self.ending = self._ending_of_line()
+        elif self._is_stuck():  # Otherwise it has the room that a served reply has.
             self.ending = "cut_short"
         if not self.ending and len(self.written) >= self.most_tokens:
             self.ending = "cut_short"
@@ -84,8 +82,27 @@ class Draft:
     def _text_so_far(self) -> str:
         return self.opening + self.transcriber.decode(self.written, with_special=self._has_thought)
 
-    def _text_from(self, start: int) -> str:
-        return self.transcriber.decode(self.written[start:], with_special=True)
+    def _ending_of_line(self) -> Ending | None:
+        if "\n" in self._answer().lstrip():
+            return "finished"
+        if len(self.written) - self._answer_start >= self.prompt.answer_tokens:
+            return "cut_short"
+        return None
+
+    def _is_stuck(self) -> bool:
+        if len(self.written) < self._next_look:
+            return False
+        self._next_look = int(len(self.written) * (1 + _GROWTH_BETWEEN_LOOKS))
+        # With the special tokens, since a model can loop on those too.
+        text = self.opening + self.transcriber.decode(self.written, with_special=True)
+        return until_stuck(text) is not None
+
+    def _last_words(self) -> str:
+        """Enough of the text since thinking last ended to hold a mark that was just written."""
+        start = max(self._answer_start, len(self.written) - _LONGEST_MARK)
+        words = self.transcriber.decode(self.written[start:], with_special=True)
+        # One mark counts only at the start of a reply.
+        return words if start == self._answer_start else f"...{words}"
 
     def _answer(self) -> str:
         return self.transcriber.decode(self.written[self._answer_start :], with_special=False)

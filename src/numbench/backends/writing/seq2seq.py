@@ -8,11 +8,11 @@ from torch.nn.utils.rnn import pad_sequence
 
 from numbench.backends.pretrained import positions_of
 from numbench.backends.writing.base import Writer
+from numbench.backends.writing.budget import write_in_rounds
 from numbench.backends.writing.draft import Draft
 
 # For a model with relative positions, which names no limit. Memory grows with the square of this.
 _MOST_TOKENS = 4096
-_USUAL_TOKENS = 512  # A batch of longer prompts has fewer rows.
 
 
 class Seq2SeqWriter(Writer):
@@ -33,22 +33,18 @@ class Seq2SeqWriter(Writer):
 
     def write(self, groups: Iterable[list[Draft]]) -> Iterator[Draft]:
         for group in groups:
-            waiting = sorted(group, key=len, reverse=True)
-            while waiting:
-                tokens = max(len(waiting[0]), _USUAL_TOKENS)
-                rows = max(self.batch_size * _USUAL_TOKENS // tokens, 1)
-                yield from self._write_batch(waiting[:rows])
-                del waiting[:rows]
+            drafts = sorted(group, key=len, reverse=True)
+            yield from write_in_rounds(drafts, self._write_batch, self.batch_size, self.budget)
 
     @torch.inference_mode()
-    def _write_batch(self, batch: list[Draft]) -> Iterator[Draft]:
+    def _write_batch(self, batch: list[Draft], most: int) -> Iterator[Draft]:
         device = self.model.device
         texts = [torch.tensor(draft.read) for draft in batch]
         ids = pad_sequence(texts, batch_first=True, padding_value=self._padding).to(device)
         mask = pad_sequence(list(map(torch.ones_like, texts)), batch_first=True).to(device)
         encoded = self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
-        new, cache = torch.tensor([self._start] * len(batch), device=device), None
-        while batch:
+        new, cache = torch.tensor([self._start + x.written for x in batch], device=device), None
+        for _ in range(most):
             output = self.model(
                 encoder_outputs=(encoded,),
                 attention_mask=mask,
@@ -61,7 +57,9 @@ class Seq2SeqWriter(Writer):
                 draft.add(token)
             yield from (draft for draft in batch if draft.ending)
             staying = [row for row, draft in enumerate(batch) if not draft.ending]
-            if 0 < len(staying) < len(batch):
+            if not staying:
+                return
+            if len(staying) < len(batch):
                 rows = torch.tensor(staying, device=device)
                 new, encoded, mask = new[rows], encoded[rows], mask[rows]
                 cache.reorder_cache(rows)

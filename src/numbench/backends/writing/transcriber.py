@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import TemplateError
 from tokenizers import Tokenizer, normalizers
 
+from numbench.backends.writing.clock import with_fixed_date
 from numbench.io.errors import UserError
 from numbench.tasks.prompt import Prompt
 
@@ -78,9 +79,10 @@ class Transcriber:
         name = self._tokenizer.name_or_path
         if not self.has_chat:
             raise UserError(f"{name} has no chat template. Ask it with --style plain.")
+        template = with_fixed_date(self._tokenizer.get_chat_template())
         try:
             return self._tokenizer.apply_chat_template(
-                turns, add_generation_prompt=is_open, tokenize=False
+                turns, chat_template=template, add_generation_prompt=is_open, tokenize=False
             )
         except TemplateError as error:
             raise UserError(
