@@ -20,7 +20,7 @@ from inspect_ai.scorer import (
     scorer,
     stderr,
 )
-from inspect_ai.solver import TaskState, generate
+from inspect_ai.solver import TaskState
 
 _MESSAGES = {"user": ChatMessageUser, "assistant": ChatMessageAssistant}
 
@@ -90,15 +90,15 @@ def exact(limit: int | None = None, shots: int = 5) -> Scorer:
 
 
 def _task(names: list[str], limit: int | None, shots: int) -> Task:
-    from numbench.harnesses.offered import MAX_TOKENS
+    from numbench.harnesses.inspect_solver import greedy_with_room
 
     # In turns, so that Inspect's own --limit goes evenly round the skills.
     turns = zip_longest(*(_samples(name, limit, shots) for name in names))
     return Task(
         dataset=list(filter(None, chain.from_iterable(turns))),
-        solver=generate(),
+        solver=greedy_with_room(),
         scorer=exact(limit, shots),
-        config=GenerateConfig(temperature=0, max_tokens=MAX_TOKENS),
+        config=GenerateConfig(temperature=0),
     )
 
 

@@ -5,14 +5,23 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from numbench.harnesses.offered import MAX_TOKENS, PROBLEMS, SKILLS, grade, offered_task, prompts_of
+from numbench.harnesses.offered import (
+    PLAIN_TOKENS,
+    PROBLEMS,
+    SKILLS,
+    grade,
+    offered_task,
+    prompts_of,
+)
 from numbench.io.cache import cache_folder
 from numbench.io.files import write_text
 from numbench.tasks.prompt import Reply, Style
+from numbench.text.loops import until_stuck
+from numbench.text.thinking import without_thinking
 
-_PLAIN_TOKENS = 384  # The room of the longest plain answer, which is a working of GSM8K's.
 _TASK = """\
 task: {title}
+{task_class}
 custom_dataset: !function {module}.dataset
 dataset_kwargs: {{task_name: {name}, style: {style}}}
 test_split: test
@@ -22,7 +31,7 @@ num_fewshot: 5
 output_type: generate_until
 doc_to_text: text
 doc_to_target: answer
-generation_kwargs: {{until: {until}, max_gen_toks: {tokens}, do_sample: false, temperature: 0}}
+generation_kwargs: {{{ending}, do_sample: false, temperature: 0}}
 process_results: !function {module}.process_results
 metric_list: [{{metric: exact, aggregation: mean, higher_is_better: true}}]
 metadata: {{version: "{version}"}}
@@ -40,8 +49,15 @@ def write_task_files() -> Path:
     """Write a file for each task in each style, and return their folder."""
     folder = cache_folder("lm-eval").absolute() / version("numbench")
     styles: dict[Style, dict[str, Any]] = {
-        "plain": {"until": '["\\n"]', "tokens": _PLAIN_TOKENS},
-        "chat": {"until": "[]", "tokens": MAX_TOKENS},
+        "plain": {
+            "task_class": "",
+            # Not at the first line end, since an answer can follow a blank line.
+            "ending": f'until: ["\\nQuestion:"], max_gen_toks: {PLAIN_TOKENS}',
+        },
+        "chat": {
+            "task_class": "class: !function numbench.harnesses.lm_eval_room.FittedTask",
+            "ending": "until: []",
+        },
     }
     common = {"module": __name__, "version": version("numbench")}
     for style, settings in styles.items():
@@ -69,7 +85,7 @@ def dataset(task_name: str, style: Style, limit: int | None = None, **_: Any) ->
 
     test = [
         {"text": text_of(item.question), "answer": str(item.answer), "place": place}
-        | {"task": task_name, "limit": limit}
+        | {"task": task_name, "limit": limit, "style": style}
         for place, item in enumerate(task.asked)
     ]
     solved = [
@@ -81,7 +97,15 @@ def dataset(task_name: str, style: Style, limit: int | None = None, **_: Any) ->
 
 def process_results(document: dict[str, Any], replies: list[str]) -> dict[str, float]:
     task = offered_task(document["task"], document["limit"], _MOST_SHOTS)
-    return {"exact": float(grade(task, document["place"], Reply(replies[0]))["correct"])}
+    reply = _as_reply(replies[0], document["style"])
+    return {"exact": float(grade(task, document["place"], reply)["correct"])}
+
+
+def _as_reply(text: str, style: Style) -> Reply:
+    """A reply as `eval` would have ended it. lm-eval does not say why it stopped."""
+    if style == "plain":
+        text = without_thinking(text).partition("\n")[0]
+    return Reply(text, "cut_short" if until_stuck(text) else "finished")
 
 
 def _title(name: str, style: Style) -> str:

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from numbench.config.evaluated import ModelEntry
 from numbench.tasks.prompt import Prompt, Reply, Style
 from numbench.tasks.registry import expand_names, open_tasks
 from numbench.tasks.task import TaskOptions
@@ -10,7 +11,9 @@ from numbench.tasks.written import WrittenTask
 
 SKILLS = expand_names(["skills"])
 PROBLEMS = expand_names(["svamp/all", "gsm8k"])
-MAX_TOKENS = 2048  # Of a reply in chat style, as in `numbench eval`.
+PLAIN_TOKENS = 384  # The room of the longest plain answer, which is a working of GSM8K's.
+USUAL_TOKENS = 2048  # What a chat API is asked for at first.
+MOST_TOKENS: int = ModelEntry.model_fields["max_tokens"].default  # As in `numbench eval`.
 
 
 @cache
