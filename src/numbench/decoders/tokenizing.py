@@ -13,7 +13,7 @@ from tokenizers import Regex, Tokenizer, pre_tokenizers
 from numbench.decoders.common.encoding import Encoding
 from numbench.decoders.speller import Speller
 
-_PROBE = "372+945=1,317.5, or 60% of  8\n\n4 legs"
+_PROBE = "372+945=1,317.5, or 60% of 8 legs"
 _ROLES = ("bos_token", "eos_token", "pad_token", "unk_token")
 
 
@@ -59,6 +59,6 @@ def _adding_no_space(step: dict[str, Any] | None) -> dict[str, Any] | None:
 
 
 def _like(tokenizer: Any, backend: Tokenizer) -> Any:
-    """A tokenizer of the plain class, since a model's own class builds its steps anew on loading."""
+    """A tokenizer of the plain class, since a model's own builds its steps anew on loading."""
     roles = {name: getattr(tokenizer, name) for name in _ROLES}
     return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **roles)
