@@ -43,7 +43,10 @@ from numbench.training.precision import auto_precision, chosen_precision
 
 _Answers = Generator[tuple[int, Any], None, None]
 _REPLIES_BETWEEN_TRIMS = 64
-_TOO_LARGE = "a batch of prompts does not fit in memory beside the model. Lower --batch-size."
+_TOO_LARGE = (
+    "a batch of prompts does not fit in memory beside the model. Lower --batch-size, or "
+    "--max-tokens if the replies are long."
+)
 
 
 class _Found(NamedTuple):
