@@ -1,6 +1,6 @@
 """A batch that rows join and leave at any step, with no padding and each prefix read once."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -16,7 +16,7 @@ MOST_GUESSES = 16  # For a row in one step. Its slot always has room for them.
 _OF_KEYS_AND_VALUES = (DynamicLayer, DynamicSlidingWindowLayer)
 
 
-class Row(Protocol):
+class Row(Hashable, Protocol):
     prefix: Prefix
     read: list[int]  # It begins with the prefix, and is longer.
     written: list[int]
