@@ -4,6 +4,7 @@ import re
 import shutil
 from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -25,6 +26,7 @@ from support import (
 )
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from numbench.backends import pretrained
 from numbench.config.decoders import DecoderMethod, Decoders, DecoderTask
 from numbench.io.errors import UserError
 from numbench.io.examples import read_split
@@ -244,3 +246,12 @@ def test_a_finished_seed_is_not_trained_again_after_a_stop(here, monkeypatch, ca
     run_stage("train", "decoder", "add", "cel_digits")
     assert capsys.readouterr().err.count("Training on") == 1
     assert len(list(Path("models/decoders/add/cel_digits").glob("seed*/model.safetensors"))) == 2
+
+
+def test_a_decoder_that_was_trained_in_bfloat16_is_tested_in_float32(here):
+    task = SUMS | {"training": {"precision": "bfloat16"}}
+    model = {"name": str(make_causal(Path("base")))}
+    set_up(["cel_digits"], {"add": task}, model=model, files={"base": "base"})
+    with patch.object(pretrained, "load_whole", wraps=pretrained.load_whole) as load_whole:
+        run_study("add", ["cel_digits"])
+    assert load_whole.call_args.args[2] == torch.float32

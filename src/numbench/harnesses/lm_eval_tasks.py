@@ -84,7 +84,7 @@ def dataset(task_name: str, style: Style, limit: int | None = None, **_: Any) ->
         return alone.as_lines() if style == "plain" else alone.as_turns()[0]["content"]
 
     test = [
-        {"text": text_of(item.question), "answer": str(item.answer), "place": place}
+        {"text": text_of(item.text), "answer": str(item.answer), "place": place}
         | {"task": task_name, "limit": limit, "style": style}
         for place, item in enumerate(task.asked)
     ]

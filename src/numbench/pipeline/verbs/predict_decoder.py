@@ -37,7 +37,8 @@ def run(inputs: Inputs, task: str, method: str) -> None:
                 model = models / f"seed{seed}"
                 records[seed] = read_json(model / "provenance.json")
                 training = Training(**plan["settings"]["training"])
-                entry = ModelEntry(model=str(model), precision=records[seed]["precision"])
+                # However it was trained, since an encoding with a head of its own needs 32 bits.
+                entry = ModelEntry(model=str(model), precision="float32")
                 with Runner(find_model(entry, training), made_by=inputs.digest()) as runner:
                     for name, tasks in tests.items():
                         place = paths.predictions_file(Path(paths.task_folder(name)), method, seed)
