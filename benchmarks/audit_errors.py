@@ -18,11 +18,16 @@ _WORDS = "crate parcel letter harbour station village bakery office market garde
 
 
 class Scenario(NamedTuple):
-    """So many texts; the share of answers that are flipped at random; the share that lean."""
+    """So many rows; the share of answers that are flipped at random; the share of rows that lean.
+
+    Each text that leans fills `leaning_repeats` rows, and each other text `other_repeats`.
+    """
 
     texts: int
     noise: float = 0.0
     leaning: float = 0.0
+    leaning_repeats: int = 1
+    other_repeats: int = 1
 
 
 SCENARIOS = [
@@ -37,23 +42,35 @@ SCENARIOS = [
     Scenario(300, noise=0.05, leaning=0.2),
     Scenario(1500, noise=0.05),
     Scenario(1500, leaning=0.01),
+    Scenario(10_000, leaning=0.02, other_repeats=10),
+    Scenario(10_000, leaning=0.01, other_repeats=10),
+    Scenario(3000, leaning=0.005, leaning_repeats=5),
+    Scenario(3000, leaning=0.01, leaning_repeats=5),
 ]
 
 
 def verdict_of_trial(scenario: Scenario, seed: int) -> str:
     """Audit a classifier that goes by one word, and in the texts that lean by a number's parity."""
     draw = random.Random(seed)
-    texts = [
-        f"{' '.join(draw.sample(_WORDS, 4))} {draw.randrange(10, 10_000)}"
-        + (" urgent" if draw.random() < scenario.leaning else " later")
-        for _ in range(scenario.texts)
-    ]
+    texts = _draw_rows(scenario, draw)
 
     def label(text: str) -> bool:
         is_yes = bool(re.search(r"[13579] urgent", text)) if "urgent" in text else "crate" in text
         return is_yes != (draw.random() < scenario.noise)
 
     return audit(lambda batch: list(map(label, batch)), texts, seed=seed).verdict
+
+
+def _draw_rows(scenario: Scenario, draw: random.Random) -> list[str]:
+    """Draw texts with their repeats, so that on average the scenario's share of rows is urgent."""
+    repeats = {"urgent": scenario.leaning_repeats, "later": scenario.other_repeats}
+    chances = [scenario.leaning / repeats["urgent"], (1 - scenario.leaning) / repeats["later"]]
+    rows: list[str] = []
+    while len(rows) < scenario.texts:
+        (word,) = draw.choices(list(repeats), chances)
+        text = f"{' '.join(draw.sample(_WORDS, 4))} {draw.randrange(10, 10_000)} {word}"
+        rows += [text] * repeats[word]
+    return rows[: scenario.texts]
 
 
 def count_verdicts(scenario: Scenario, trials: int) -> Counter[str]:

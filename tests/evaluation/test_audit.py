@@ -207,6 +207,30 @@ def test_stopping_gives_the_whole_tables_verdict_at_every_seed(leaning, verdict)
     assert verdict != "leans" or sum(x.n_classified for x in early) < 7 * whole.n_classified
 
 
+@pytest.mark.parametrize(
+    ("urgent", "later", "truth", "verdict"),
+    [((250, 1), (1225, 10), 2.0, "leans"), ((1, 10), (1990, 1), 0.5, "does_not_lean")],
+)
+def test_stopping_weighs_a_repeated_text_once(urgent, later, truth, verdict):
+    kinds = {"Urgent": urgent, "Later": later}  # So many texts, each repeated so often.
+    texts = [f"{x} {3000 + at}" for x, (n, times) in kinds.items() for at in [*range(n)] * times]
+
+    def classify(batch):
+        return [bool(re.match(r"Urgent \d*[13579]$", text)) for text in batch]
+
+    result = audit(classify, texts, shuffles=1)
+    value = result.aspects["value"]
+    assert result.verdict == verdict and value["low"] <= truth <= value["high"]
+
+
+def test_a_sample_holds_repeated_and_single_texts_in_the_files_proportions():
+    texts = [f"Rare {at}" for at in range(100)] + [f"Often {at}" for at in range(10)] * 10
+    rewriters = [Rewriter(texts, seed=seed) for seed in range(40)]
+    samples = np.array([rewriter.sample(30) for rewriter in rewriters])
+    assert samples[:, :100].sum() / samples.sum() == pytest.approx(0.5, abs=0.04)
+    assert rewriters[0].sample(110).all()
+
+
 def test_labels_match_whatever_their_type_or_case_and_a_mismatch_is_refused():
     texts = orders(60)
     truth = [int(RULES["size"](text)) for text in texts]

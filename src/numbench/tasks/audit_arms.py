@@ -1,9 +1,10 @@
 """The rewritten texts that an audit has a model classify."""
 
 import random
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+
+import numpy as np
 
 from numbench.tasks.inputs import Fields, Input, texts_of, with_texts
 from numbench.text.changes import NumberedText
@@ -32,8 +33,9 @@ _ASKING = {"premise", "hypothesis", "question", "claim"}  # Names of columns.
 class Rewriter:
     """Rewrites the distinct rows that hold a number, one at a time.
 
-    They stand in a random order, so that any first ones are a sample. One that is often repeated
-    tends to come early, since it weighs more.
+    The file's rows are shuffled, repeats and all, and `rows` has the distinct ones in the order in
+    which they then first appear. `places` has the place there of each of the file's rows that hold
+    a number, and `has_number` says which rows those are.
     """
 
     def __init__(
@@ -44,10 +46,24 @@ class Rewriter:
         seed: int = 0,
     ) -> None:
         self._notation, self._shuffles, self._seed = notation, shuffles, seed
-        counts, draw = Counter(rows), random.Random(seed)
-        self.rows = [row for row in counts if any(x.numbers for x in self._numbered(row))]
-        self.rows.sort(key=lambda row: draw.expovariate(counts[row]))
+        with_number = {row for row in {*rows} if any(x.numbers for x in self._numbered(row))}
+        self.has_number = np.array([row in with_number for row in rows], dtype=bool)
+        kept, draw = [row for row in rows if row in with_number], random.Random(seed)
+        self._order = np.argsort([draw.random() for _ in kept])
+        self.rows = list(dict.fromkeys(kept[at] for at in self._order))
+        place_of = {row: place for place, row in enumerate(self.rows)}
+        self.places = np.array([place_of[row] for row in kept], dtype=int)
         self._deck = Deck(text for row in self.rows for text in self._numbered(row))
+
+    def sample(self, asked: int) -> np.ndarray:
+        """Flag the `places` that are a random sample, once so many of `rows` have been asked.
+
+        Those are the shuffled rows before the first whose text is yet to be asked. Later repeats
+        stay out: a frequent text comes early, so its whole count would weigh it twice.
+        """
+        is_sampled = np.empty(len(self.places), dtype=bool)
+        is_sampled[self._order] = np.logical_and.accumulate(self.places[self._order] < asked)
+        return is_sampled
 
     def count(self, arm: str) -> int:
         """How many rewrites of each row an arm has."""

@@ -140,12 +140,10 @@ class _Subject:
         originals = [Original(self._first[row], gold_of.get(row)) for row in numbered]
         arms = [ORDER] if self.numbers_decide else ARMS
         trial = Trial(self._rewriter, arms, originals, reading, self._ask)
-        place_of = {row: place for place, row in enumerate(numbered)}
-        places = np.array([place_of.get(row, -1) for row in self.rows])
         with trial.progress:
-            shown = self._ask_rewrites(trial, places[places >= 0])
-        gold = None if self._gold_codes is None else self._gold_codes[places >= 0]
-        self.measures = measures = Measures(trial, places[places >= 0], gold)
+            shown = self._ask_rewrites(trial)
+        gold = None if self._gold_codes is None else self._gold_codes[self._rewriter.has_number]
+        self.measures = measures = Measures(trial, gold)
         found = measures.verdict(options.margin, shown)
         return Audit(
             **found,
@@ -170,11 +168,11 @@ class _Subject:
         self._count += len(rows)
         return self._runner.ask("predict", rows, "audit")
 
-    def _ask_rewrites(self, trial: Trial, places: np.ndarray) -> str | None:
+    def _ask_rewrites(self, trial: Trial) -> str | None:
         is_steady = self._runner.model.is_steady
         try:
             if not self._options.full:
-                return ask_until_decided(trial, places, self._options.margin, is_steady)
+                return ask_until_decided(trial, self._options.margin, is_steady)
             ask_everything(trial, is_steady)
         except Drifted:
             self._runner.forget()

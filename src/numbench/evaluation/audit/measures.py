@@ -16,14 +16,17 @@ _EFFECT = ("effect", "low", "high")
 
 
 class Measures:
-    """Measures a trial on some rows of a file, given their places in it and their right codes.
+    """Measures a trial on a file's rows that hold a number, or on the `chosen` ones of them.
 
-    Each arm is measured on the rows that it was asked for.
+    `gold` has their right codes. Each arm is measured on the sample that it was asked for.
     """
 
-    def __init__(self, trial: Trial, places: np.ndarray, gold: np.ndarray | None) -> None:
-        self._trial, self.places, self._gold = trial, places, gold
-        self._answers = {arm: answers[:, places] for arm, answers in trial.answers().items()}
+    def __init__(
+        self, trial: Trial, gold: np.ndarray | None, chosen: np.ndarray | slice = slice(None)
+    ) -> None:
+        self._trial, self._chosen, self.places = trial, chosen, trial.rewriter.places[chosen]
+        self._gold = None if gold is None else gold[chosen]
+        self._answers = {arm: codes[:, self.places] for arm, codes in trial.answers().items()}
         self.causes = causes_like(trial.arms)
 
     def excess(self, cause: str) -> np.ndarray:
@@ -71,9 +74,7 @@ class Measures:
         """The findings within each true class or, without labels, each first answer."""
         classes = self._answers["num"][0] if self._gold is None else self._gold
         for code in sorted(np.unique(classes), key=names.__getitem__):
-            rows = classes == code
-            gold = None if self._gold is None else self._gold[rows]
-            found = Measures(self._trial, self.places[rows], gold).verdict(margin)
+            found = Measures(self._trial, self._gold, classes == code).verdict(margin)
             yield names[code], found | {"n": found["shuffle"].get("n", 0)}
 
     def changes(self, reading: AuditedAnswers) -> Iterator[Record]:
@@ -91,7 +92,8 @@ class Measures:
                 }
 
     def _asked(self, arm: str) -> np.ndarray:
-        return self.places < self._trial.asked.get(arm, self._trial.size)
+        asked = self._trial.asked.get(arm, self._trial.size)
+        return self._trial.rewriter.sample(asked)[self._chosen]
 
     def _finding(self, cause: str, finding: Finding) -> Record:
         """A cause's record. Labels add whether the changed answers are worse or better."""

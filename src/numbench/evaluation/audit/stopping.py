@@ -28,18 +28,13 @@ def ask_everything(trial: Trial, is_steady: bool) -> None:
     _settle_noise(trial)
 
 
-def ask_until_decided(
-    trial: Trial, places: np.ndarray, margin: float, is_steady: bool
-) -> str | None:
-    """Ask until a cause is shown, and return it; or until each is cleared or has no rows left.
-
-    `places` has the place in the trial of each of the file's rows that hold a number.
-    """
+def ask_until_decided(trial: Trial, margin: float, is_steady: bool) -> str | None:
+    """Ask until a cause is shown, and return it; or until each is cleared or has no rows left."""
     if trial.size <= FIRST_LOOK:
         ask_everything(trial, is_steady)
         return None
     trial.extend([*trial.arms, AGAIN], FIRST_LOOK)
-    looks = {cause: _Look(trial, cause, places) for cause in causes_like(trial.arms)}
+    looks = {cause: _Look(trial, cause) for cause in causes_like(trial.arms)}
     while looks := {
         x: y for x, y in looks.items() if y.asked < trial.size and not y.clears(margin)
     }:
@@ -47,17 +42,17 @@ def ask_until_decided(
         if shown and not is_steady and trial.asked[THIRD] < trial.asked[AGAIN]:
             trial.extend([THIRD], trial.asked[AGAIN])
             _require_same_model(trial, shown)
-            looks = {cause: _Look(trial, cause, places) for cause in looks}
+            looks = {cause: _Look(trial, cause) for cause in looks}
         elif shown:
             _settle_noise(trial)
             return shown
         else:
             cause = max(looks, key=lambda cause: looks[cause].promise)
             trial.extend([*looks[cause].arms, *_controls(trial, is_steady)], looks[cause].next_end)
-            looks[cause] = _Look(trial, cause, places)
+            looks[cause] = _Look(trial, cause)
     if not is_steady:
         for cause in causes_like(trial.arms):
-            effect = _Look(trial, cause, places).effect
+            effect = _Look(trial, cause).effect
             if effect.value > 0 and effect.p < ALPHA:
                 trial.extend([THIRD], trial.asked[AGAIN])
                 _require_same_model(trial, cause)
@@ -68,13 +63,13 @@ def ask_until_decided(
 class _Look:
     """What is known of one cause, from the rows that its arms have been asked for."""
 
-    def __init__(self, trial: Trial, cause: str, places: np.ndarray) -> None:
-        causes = causes_like([cause])
+    def __init__(self, trial: Trial, cause: str) -> None:
+        causes, places = causes_like([cause]), trial.rewriter.places
         self.arms = [arm for arm in causes[cause] if arm != AGAIN]
         self.asked, self._family = trial.asked[self.arms[0]], len(causes)
         self._is_due = (self.asked / FIRST_LOOK) in {2**power for power in range(40)}
         excess = np.subtract(*changed_shares(trial.answers(), cause))
-        seen = places[places < self.asked]
+        seen = places[trial.rewriter.sample(self.asked)]
         self.effect = measure_effect(excess[seen], seen)
         # With no noise and no control of its own, more rows can only add changed answers.
         self._least: Measured | None = None
@@ -91,7 +86,7 @@ class _Look:
     def shows(self, margin: float) -> bool:
         """Whether the cause is sure to be found on all the rows, or is plain at a due look."""
         least, effect = self._least, self.effect
-        if least and least.value >= margin and self._family * least.p < ALPHA:
+        if least and min(least.value, effect.value) >= margin and self._family * least.p < ALPHA:
             return True
         is_plain = effect.low >= margin and self._family * effect.p < _EARLY_ALPHA
         return self._is_due and is_plain

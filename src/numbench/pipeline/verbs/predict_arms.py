@@ -72,7 +72,7 @@ def _answers_to_rewrites(
         trial.extend(DECIDING_ARMS, trial.size)
     is_shuffled = dict(zip(rewriter.rows, trial.is_rewritten["shuffle"].sum(axis=0), strict=True))
     columns: dict[str, Any] = {
-        "has_number": [text in is_shuffled for text in texts],
+        "has_number": rewriter.has_number,
         "is_shuffled": [bool(is_shuffled.get(text)) for text in texts],
     }
     for arm in DECIDING_ARMS:
