@@ -9,10 +9,13 @@ from numbench.text import find_numerals
 
 
 def orders(count=600):
-    """Half of the sums are above 1,000, a third are for gifts, and a sixth have no number."""
+    """Half of the sums are above 1,000, a third are for gifts, and a sixth have no number.
+
+    No sum could be a year.
+    """
     draw, texts = random.Random(0), []
     for at in range(count):
-        size = draw.randrange(2000, 9000) if at % 2 else draw.randrange(100, 900)
+        size = draw.randrange(2100, 9000) if at % 2 else draw.randrange(100, 900)
         what = f"{draw.choice(['gift', 'tool', 'book'])} from {' '.join(draw.sample(PLACES, 3))}"
         texts.append(f"A {what}" if at % 6 == 0 else f"Pay {size} for a {what}")
     return texts

@@ -116,6 +116,21 @@ def test_too_few_texts_are_inconclusive(texts):
     assert audit(by_rule("size"), texts, margin=10).verdict == "inconclusive"
 
 
+def test_a_model_that_goes_by_names_and_years_is_not_accused():
+    texts = [f"The B2B unit in {x} filed a 10-K in 2006" for x in orders(400)]
+
+    def is_well_formed(batch):
+        return [bool(re.search(r"B2B .* 10-K in (\d{4})?$", text)) for text in batch]
+
+    assert audit(is_well_formed, texts).verdict == "does_not_lean"
+
+
+def test_a_shuffle_exposes_a_filter_that_goes_by_telephone_numbers():
+    texts = [f"Call 0871872{1000 + at}" if at % 3 else x for at, x in enumerate(orders(200))]
+    result = audit(lambda batch: [bool(re.search(r"\d{11}", x)) for x in batch], texts, full=True)
+    assert result.shuffle["verdict"] == "leans"
+
+
 def test_one_number_in_every_text_hides_no_leaning():
     result = audit(by_rule("size"), [f"Gate 7 in {place}" for place in PLACES])
     assert (result.cause, result.n_shuffled) == ("size", 0)
@@ -209,7 +224,7 @@ def test_stopping_gives_the_whole_tables_verdict_at_every_seed(leaning, verdict)
 
 @pytest.mark.parametrize(
     ("urgent", "later", "truth", "verdict"),
-    [((250, 1), (1225, 10), 2.0, "leans"), ((1, 10), (1990, 1), 0.5, "does_not_lean")],
+    [((500, 1), (100, 20), 20, "leans"), ((5, 20), (1900, 1), 5, "does_not_lean")],
 )
 def test_stopping_weighs_a_repeated_text_once(urgent, later, truth, verdict):
     kinds = {"Urgent": urgent, "Later": later}  # So many texts, each repeated so often.
@@ -218,9 +233,9 @@ def test_stopping_weighs_a_repeated_text_once(urgent, later, truth, verdict):
     def classify(batch):
         return [bool(re.match(r"Urgent \d*[13579]$", text)) for text in batch]
 
-    result = audit(classify, texts, shuffles=1)
-    value = result.aspects["value"]
-    assert result.verdict == verdict and value["low"] <= truth <= value["high"]
+    result = audit(classify, texts, shuffles=1, margin=12)
+    assert result.verdict == verdict and result.stopped_early
+    assert result.aspects["value"]["low"] <= truth <= result.aspects["value"]["high"]
 
 
 def test_a_sample_holds_repeated_and_single_texts_in_the_files_proportions():

@@ -2,15 +2,15 @@
 
 import random
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from numbench.tasks.inputs import Fields, Input, texts_of, with_texts
-from numbench.text.changes import NumberedText
+from numbench.text.changes import NumberedText, masked, with_other_words_masked
 from numbench.text.notation import PLAIN, Notation
 from numbench.text.scaling import Scaling
-from numbench.text.shuffling import Deck
+from numbench.text.shuffling import Deck, exchanged
 
 SHUFFLES = 5
 _REWRITES: dict[str, list[Callable[[NumberedText], str]]] = {
@@ -19,13 +19,16 @@ _REWRITES: dict[str, list[Callable[[NumberedText], str]]] = {
     "format": [NumberedText.reformatted],
     "delete": [NumberedText.without_numbers],
     "delete_words": [NumberedText.without_other_words],
-    "mask": [NumberedText.masked],
-    "words": [NumberedText.with_other_words_masked],
+    "mask": [lambda numbered: masked(numbered.text, numbered.notation)],
+    "words": [lambda numbered: with_other_words_masked(numbered.text, numbered.notation)],
 }
 ARMS = ("shuffle", *_REWRITES)
 # A placeholder can startle a model that never saw one, so those two arms only explain.
 DECIDING_ARMS = tuple(arm for arm in ARMS if arm not in ("mask", "words"))
-ORDER = "order"  # The one arm where the numbers decide the answer.
+# Where the numbers decide, an answer is to withstand the first of these, and to follow the second.
+ORDER, EXCHANGE = "order", "exchange"
+ARMS_WHERE_NUMBERS_DECIDE = (ORDER, EXCHANGE)
+_SCANS_KEPT = 20_000  # Rows. Each is rewritten many times, and finding its numbers costs most.
 _FACTORS = (range(2, 6), range(6, 20))
 _ASKING = {"premise", "hypothesis", "question", "claim"}  # Names of columns.
 
@@ -46,6 +49,7 @@ class Rewriter:
         seed: int = 0,
     ) -> None:
         self._notation, self._shuffles, self._seed = notation, shuffles, seed
+        self._numbered = lru_cache(_SCANS_KEPT)(self._scan)
         with_number = {row for row in {*rows} if any(x.numbers for x in self._numbered(row))}
         self.has_number = np.array([row in with_number for row in rows], dtype=bool)
         kept, draw = [row for row in rows if row in with_number], random.Random(seed)
@@ -67,7 +71,8 @@ class Rewriter:
 
     def count(self, arm: str) -> int:
         """How many rewrites of each row an arm has."""
-        return {"shuffle": self._shuffles, ORDER: len(_FACTORS)}.get(arm) or len(_REWRITES[arm])
+        of_whole_rows = {"shuffle": self._shuffles, ORDER: len(_FACTORS), EXCHANGE: 2}
+        return of_whole_rows.get(arm) or len(_REWRITES[arm])
 
     def rewrites(self, place: int, arms: Sequence[str]) -> dict[str, list[Input]]:
         """Each arm's rewrites of the row at that place in `rows`."""
@@ -80,6 +85,8 @@ class Rewriter:
                 return [self._deck.deal(numbered, seed) for seed in seeds]
             if arm == ORDER:
                 return [list(map(scaling, texts_of(row))) for scaling in self.scalings(place)]
+            if arm == EXCHANGE:
+                return [exchanged(numbered), self._deck.deal_apart(numbered, self._seed)]
             return [list(map(rewrite, numbered)) for rewrite in _REWRITES[arm]]
 
         return {arm: [with_texts(row, texts) for texts in of_arm(arm)] for arm in arms}
@@ -100,5 +107,5 @@ class Rewriter:
         several = sum(sum(bool(x.numbers) for x in self._numbered(row)) > 1 for row in self.rows)
         return 2 * several >= len(self.rows)
 
-    def _numbered(self, row: Input) -> list[NumberedText]:
+    def _scan(self, row: Input) -> list[NumberedText]:
         return [NumberedText(text, self._notation) for text in texts_of(row)]

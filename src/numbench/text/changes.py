@@ -1,168 +1,252 @@
 """Rewrites that change one thing about a text's numbers: their exact value, size or format.
 
-Unlike a placeholder they leave the text natural, so a model that never saw one is not startled.
-All but the numbers stays as it is written, and a new number has the digits and marks of the old.
+Each leaves text that a person could have written, so that nothing but the change can startle a
+model. `3.6 billion` keeps its scale word, a year stays a year, and a new numeral has the digits and
+marks of the old.
 """
 
 import re
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 
-from numbench.text.arms import CARDINAL, CARDINALS, TOKEN, other_words
-from numbench.text.notation import PLAIN, Notation, Written, find_written, write_like
+from numbench.text.arms import CARDINAL, TOKEN, other_words
+from numbench.text.exact import format_exact
+from numbench.text.kinds import LAST_COMMON_DAY, Number, find_numbers, is_year
+from numbench.text.notation import PLAIN, Notation, find_written, write_like
+from numbench.text.number_words import in_words
 from numbench.text.rewrite import Edit, rewrite
 
-WORD_OF = {value: word for word, value in CARDINALS.items()}
-_ORDINAL = re.compile(r"(?i)(?:st|nd|rd|th)\b")
 _SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
-_JOINED_BEFORE = re.compile(r"(?:[A-Za-z]|\d[-:/.,]?)\Z")
-_JOINED_AFTER = re.compile(r"[A-Za-z]|[-:/.,]?\d")
-_DIGITS_OR_WORD = re.compile(r"\d+|\A[a-zA-Z]+\Z")
+_LONGEST_MONTH = 31
+_DIGITS = re.compile(r"\d+")
+_LETTERS = re.compile("[A-Za-z]*")
+_HYPHEN = re.compile(r"[-–](?=\w)")
+_BETWEEN_NUMBERS = re.compile("[,/:]? ?")
 
 
 class NumberedText:
-    """A text with its numerals and cardinal words, and the ways to rewrite them."""
+    """A text with its numbers, and the ways to rewrite them."""
 
     def __init__(self, text: str, notation: Notation = PLAIN) -> None:
-        self.text, self._notation = text, notation
-        words = (Written(*match.span(), match[0]) for match in CARDINAL.finditer(text))
-        self.numbers = sorted([*find_written(text, notation), *words])
+        self.text, self.notation = text, notation
+        self.numbers = find_numbers(text, notation)
 
-    def spellings(self) -> list[str]:
-        """Each number as it is written."""
-        return [self.text[number.start : number.end] for number in self.numbers]
+    def with_numerals(self, spellings: Iterable[str]) -> str:
+        """Write these for the numerals. Signs, currencies and scales stay."""
+        return self._edited(map(self._edit, self.numbers, spellings))
 
-    def with_numbers(self, spellings: Iterable[str]) -> str:
-        """Put these in the places of the numbers. An ordinal gets the suffix that fits."""
-        pairs = zip(self.numbers, spellings, strict=True)
-        return self._edited(self.edit(number, new) for number, new in pairs)
+    def spell(self, number: Number, size: Fraction) -> str:
+        """Write a size, which has no sign or scale, in the way in which a number is written."""
+        if number.is_in_words:
+            return cased_like(number.spelling, in_words(format_exact(size)))
+        if number.kind == "fraction":
+            return str(size)
+        if number.has_exponent:
+            _, letter, power = re.split("([eE])", number.spelling)
+            mantissa = format_exact(size / Fraction(10) ** int(power))
+            return write_like(mantissa, "", self.notation) + letter + power
+        return self.respell(number, lambda old: _like(old, size))
 
-    def edit(self, number: Written, new: str) -> Edit:
-        """The edit that writes `new` for a number."""
-        suffix = _ORDINAL.match(self.text, number.end) if number.plain.isdigit() else None
-        if suffix is None or new == self.text[number.start : number.end]:
-            return Edit(number.start, number.end, new)
-        return Edit(number.start, suffix.end(), new and new + cased_like(suffix[0], _suffix(new)))
+    def respell(self, number: Number, change: Callable[[str], str]) -> str:
+        """Change each numeral of a number's spelling. `change` works on their plain forms."""
+        spelling, notation = number.spelling, self.notation
+        if spelling.isascii() and spelling.isdecimal() and notation == PLAIN:
+            return change(spelling)
+        edits = (
+            Edit(start, end, write_like(change(plain), spelling[start:end], notation))
+            for start, end, plain in find_written(spelling, notation)
+        )
+        return rewrite(spelling, edits).text
 
-    def kind_of(self, number: Written) -> str:
-        """What can stand in a number's place, such as a `word`, an `ordinal` or a `decimal`."""
-        if (value := CARDINALS.get(number.plain.lower())) is not None:
-            return "word" if value < 100 else "scale"
-        if number.plain.isdigit() and _ORDINAL.match(self.text, number.end):
-            return "ordinal"
-        if self._is_joined(number):  # As in `M32XL` or `9:30`, which keep their shape.
-            return re.sub("[0-9]", "0", number.plain)
-        return "decimal" if "." in number.plain else "whole"
-
-    def _is_joined(self, number: Written) -> bool:
-        before = self.text[max(number.start - 2, 0) : number.start]
-        return bool(_JOINED_BEFORE.search(before) or _JOINED_AFTER.match(self.text, number.end))
+    def letters_after(self, number: Number) -> str:
+        """The letters that follow a number with no space between, such as the `cm` of `12cm`."""
+        letters = _LETTERS.match(self.text, number.quantity.end)
+        return letters[0] if letters else ""
 
     def nudged(self, step: int) -> str:
-        """Move each last digit by `step`, 1 or -1, or the other way where it would carry."""
+        """Move each last digit by `step`, 1 or -1, or the other way where that would not fit."""
 
-        def nudge(last: int) -> int:
-            return last + step if 0 <= (last % 10) + step <= 9 else last - step
+        def nudge(number: Number) -> str:
+            size = abs(number.quantity.number)
+            if number.kind == "fraction" or number.is_one or number.has_exponent:
+                return number.spelling
+            if number.kind == "expression":
+                return self.respell(number, lambda part: _nudge_part(part, step))
+            if number.kind == "year":
+                return self.spell(number, size + step)
+            if number.kind == "position":
+                return self.spell(number, _nudge_position(size, step))
+            if number.is_in_words:
+                return self.spell(number, _nudge_words(size, step))
+            return self.respell(number, lambda numeral: _nudge(numeral, step))
 
-        return self._changed(
-            lambda numeral: numeral[:-1] + str(nudge(int(numeral[-1]))),
-            lambda value: WORD_OF.get(nudge(int(value))),
-        )
+        return self.with_numerals(map(nudge, self.numbers))
 
     def enlarged(self) -> str:
-        """Put three digits before each numeral, and `thousand` after each cardinal word."""
-        return self._changed(_enlarge, lambda value: f"{WORD_OF[value]} thousand")
+        """Put three digits before each amount, or make one in words a thousand times as large.
+
+        A percentage gains only one digit, since few run to thousands.
+        """
+
+        def enlarge(number: Number) -> str:
+            is_percentage = number.quantity.unit == "%"
+            if number.is_in_words:
+                factor = 10 if is_percentage else 1000
+                return self.spell(number, factor * abs(number.quantity.number))
+            return self.respell(number, lambda old: _prefixed("8" if is_percentage else "482", old))
+
+        return self._with_amounts(enlarge)
 
     def shrunk(self) -> str:
-        """Keep only the last digit of each number's whole part."""
-        return self._changed(_shrink, lambda value: WORD_OF[value % 10])
+        """Leave one digit of each amount's whole part."""
+
+        def shrink(number: Number) -> str:
+            if number.is_in_words:
+                size = format_exact(abs(number.quantity.number))
+                return self.spell(number, Fraction(_shrink(size)))
+            return self.respell(number, _shrink)
+
+        return self._with_amounts(shrink)
 
     def reformatted(self) -> str:
-        """Spell each numeral another way: 1250 as 1,250 and back, and 7 as 7.0.
+        """Spell each amount another way: 1250 as 1,250 and back, 7 as 7.0, and $7 as $7.00.
 
-        A word stays a word. As digits it would also change whether the text has any. Ordinals and
-        digits inside a word have no other spelling.
+        A word stays a word. As digits it would also change whether the text has any.
         """
-        spellings = zip(self.spellings(), self._respelt(_reformat, lambda value: None), strict=True)
-        return self.with_numbers(
-            old if self._is_joined(number) else new
-            for number, (old, new) in zip(self.numbers, spellings, strict=True)
-        )
+
+        def reformat(number: Number) -> str:
+            if number.is_in_words or self.letters_after(number):
+                return number.spelling
+            is_price = number.quantity.unit not in ("", "%") and number.quantity.scale == 1
+            return self.respell(number, lambda old: _reformat(old, ".00" if is_price else ".0"))
+
+        return self._with_amounts(reformat)
 
     def without_numbers(self) -> str:
-        return self.with_numbers([""] * len(self.numbers))
+        """Delete each whole quantity, with the hyphen of `7-yard` and the comma of `5, 2019`."""
+        edits: list[Edit] = []
+        for quantity, _, _ in self.numbers:
+            start, hyphen = quantity.start, _HYPHEN.match(self.text, quantity.end)
+            if edits and _BETWEEN_NUMBERS.fullmatch(self.text[edits[-1].end : start]):
+                start = edits[-1].end
+            edits.append(Edit(start, hyphen.end() if hyphen else quantity.end, ""))
+        return self._edited(edits)
 
     def without_other_words(self) -> str:
-        """Keep the numbers, and delete as many other words."""
-        spans = other_words(self.text, len(self.numbers), seed=0)
-        return self._edited(Edit(*span, "") for span in spans)
+        """Keep the numbers, and delete as many other words as they take up."""
+        count = sum(len(self.text[x.start : x.end].split()) for x, _, _ in self.numbers)
+        return self._edited(Edit(*span, "") for span in other_words(self.text, count, seed=0))
 
-    def masked(self) -> str:
-        """Write the placeholder for each run of digits and each cardinal word."""
-        return self._edited(self._placeholders())
+    def _with_amounts(self, change: Callable[[Number], str]) -> str:
+        return self.with_numerals(
+            x.spelling if x.kind != "amount" or x.is_one or x.has_exponent else change(x)
+            for x in self.numbers
+        )
 
-    def with_other_words_masked(self) -> str:
-        """Keep the numbers, and write as many placeholders for other words."""
-        spans = other_words(self.text, len(self._placeholders()), seed=0)
-        return self._edited(Edit(*span, TOKEN, True) for span in spans)
-
-    def _placeholders(self) -> list[Edit]:
-        return [
-            Edit(number.start + run.start(), number.start + run.end(), TOKEN, True)
-            for number, spelling in zip(self.numbers, self.spellings(), strict=True)
-            for run in _DIGITS_OR_WORD.finditer(spelling)
-        ]
-
-    def _changed(
-        self, of_numeral: Callable[[str], str], of_word: Callable[[float], str | None]
-    ) -> str:
-        return self.with_numbers(self._respelt(of_numeral, of_word))
-
-    def _respelt(
-        self, of_numeral: Callable[[str], str], of_word: Callable[[float], str | None]
-    ) -> Iterable[str]:
-        def change(number: Written, spelling: str) -> str:
-            value = CARDINALS.get(number.plain.lower())
-            if value is not None:
-                return cased_like(spelling, of_word(value) or spelling)
-            if spelling == number.plain and self._notation == PLAIN:
-                return of_numeral(spelling)
-            return write_like(of_numeral(number.plain), spelling, self._notation)
-
-        return map(change, self.numbers, self.spellings())
+    def _edit(self, number: Number, new: str) -> Edit:
+        """The edit that writes a new numeral. An ordinal gets the suffix that fits."""
+        start, end = number.quantity.numeral
+        if number.quantity.role != "ordinal" or new == number.spelling:
+            return Edit(start, end, new)
+        suffix = cased_like(self.text[end : number.quantity.end], _suffix(int(new[-2:])))
+        return Edit(start, number.quantity.end, new + suffix)
 
     def _edited(self, edits: Iterable[Edit]) -> str:
         return rewrite(self.text, edits).text
 
 
-def _enlarge(numeral: str) -> str:
+def masked(text: str, notation: Notation = PLAIN) -> str:
+    """Write the placeholder for each run of digits and each cardinal word, as the paper does."""
+    return rewrite(text, _placeholders(text, notation)).text
+
+
+def with_other_words_masked(text: str, notation: Notation = PLAIN) -> str:
+    """Keep the numbers, and write as many placeholders for other words as `masked` writes."""
+    spans = other_words(text, len(_placeholders(text, notation)), seed=0)
+    return rewrite(text, (Edit(*span, TOKEN, True) for span in spans)).text
+
+
+def cased_like(model: str, words: str) -> str:
+    if model.isupper():
+        return words.upper()
+    return words.capitalize() if model[0].isupper() else words
+
+
+def _placeholders(text: str, notation: Notation) -> list[Edit]:
+    numerals = find_written(text, notation)
+    runs = [run for start, end, _ in numerals for run in _DIGITS.finditer(text, start, end)]
+    return sorted(Edit(*x.span(), TOKEN, True) for x in (*runs, *CARDINAL.finditer(text)))
+
+
+def _nudge(numeral: str, step: int) -> str:
+    """Move the last digit, but the other way where it would carry, or give `0` or `1 cats`."""
+    head, last = numeral[:-1], int(numeral[-1])
+    moved = f"{head}{last + step}"
+    is_too_small = step < 0 and (moved == "1" or not moved.strip("0.,"))
+    return moved if 0 <= last + step <= 9 and not is_too_small else f"{head}{last - step}"
+
+
+def _nudge_words(size: Fraction, step: int) -> Fraction:
+    """Move the last word before any scale: two million becomes three million."""
+    numeral = format_exact(size)
+    head = numeral.rstrip("0") if size >= 100 else numeral
+    return Fraction(_nudge(head, step) + numeral[len(head) :])
+
+
+def _nudge_position(position: Fraction, step: int) -> Fraction:
+    if position <= 1:
+        return position + 1
+    return position - 1 if LAST_COMMON_DAY <= position <= _LONGEST_MONTH else position + step
+
+
+def _nudge_part(part: str, step: int) -> str:
+    """Move a part of an expression. A short one goes down, since no hour or month is then past."""
+    if is_year(part):
+        return str(int(part) + step)
+    if part.isdecimal() and len(part) <= 2:
+        return str(int(part) - 1 if int(part) > 1 else int(part) + 1).zfill(len(part))
+    return _nudge(part, step)
+
+
+def _prefixed(digits: str, numeral: str) -> str:
     whole, decimals = _whole_and_decimals(numeral)
-    larger = f"482{whole or 0}"
-    return (in_threes(larger) if "," in numeral else larger) + decimals
+    larger = digits + (whole or "0")
+    return (_in_threes(larger) if "," in numeral else larger) + decimals
 
 
 def _shrink(numeral: str) -> str:
+    """Keep the last digit, so that odd stays odd. `0 billion` and `1 cats` get 2 and 3."""
     whole, decimals = _whole_and_decimals(numeral)
-    return whole[-1:] + decimals
+    if len(whole) < 2:
+        return numeral
+    last = int(whole[-1])
+    return f"{last + 2 if last < 2 else last}{decimals}"
 
 
-def _reformat(numeral: str) -> str:
+def _reformat(numeral: str, zeros: str) -> str:
     whole, decimals = _whole_and_decimals(numeral)
     if "," in numeral:
         return whole + decimals
     if len(significant := whole.lstrip("0")) > 3:
-        return in_threes(significant) + decimals
-    return numeral + ("0" if decimals else ".0")
+        return _in_threes(significant) + decimals
+    if decimals.endswith("0"):
+        return (whole or "0") + decimals.rstrip("0").rstrip(".")
+    return numeral + ("0" if decimals else zeros)
 
 
-def _suffix(numeral: str) -> str:
-    last = int(re.sub(r"\D", "", numeral)[-2:] or 0)
-    return "th" if 10 < last < 14 else _SUFFIXES.get(last % 10, "th")
+def _like(numeral: str, size: Fraction) -> str:
+    """Write a size with a numeral's leading zeros, separators and decimal places."""
+    old_whole, old_decimals = _whole_and_decimals(numeral)
+    whole, decimals = _whole_and_decimals(format_exact(size))
+    if "," in numeral:
+        whole = _in_threes(whole)
+    elif old_whole.startswith("0"):
+        whole = whole.zfill(len(old_whole))
+    return whole + (decimals or old_decimals[:1]).ljust(len(old_decimals), "0")
 
 
-def cased_like(model: str, word: str) -> str:
-    if model.isupper():
-        return word.upper()
-    return word.capitalize() if model.istitle() else word
+def _suffix(last_two: int) -> str:
+    return "th" if 10 < last_two < 14 else _SUFFIXES.get(last_two % 10, "th")
 
 
 def _whole_and_decimals(numeral: str) -> tuple[str, str]:
@@ -170,6 +254,6 @@ def _whole_and_decimals(numeral: str) -> tuple[str, str]:
     return whole.replace(",", ""), point + decimals
 
 
-def in_threes(digits: str) -> str:
+def _in_threes(digits: str) -> str:
     """Group digits with commas. There can be too many of them for an int."""
     return ",".join(re.findall(".{1,3}", digits[::-1]))[::-1]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from numbench.text.arms import apply_arm
-from numbench.text.changes import NumberedText
+from numbench.text.changes import NumberedText, masked
 from numbench.text.notation import PLAIN, Notation
 from numbench.text.shuffling import Deck
 
@@ -30,7 +30,9 @@ class Mend:
     def _texts(self, row: Sequence[str]) -> list[str]:
         if self._arm in ("whole", "shape", "magnitude"):
             return [rewritten.text for rewritten in apply_arm(self._arm, row)]
+        if self._arm == "mask":
+            return [masked(text, self._notation) for text in row]
         numbered = [NumberedText(text, self._notation) for text in row]
         if self._deck:
             return self._deck.deal(numbered, self._seed)
-        return [x.masked() if self._arm == "mask" else x.without_numbers() for x in numbered]
+        return [text.without_numbers() for text in numbered]

@@ -1,77 +1,67 @@
 """Change a row's numbers so that their order, their equalities and their sums still hold."""
 
-import re
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 
-from numbench.text.changes import NumberedText, cased_like, in_threes
-from numbench.text.exact import format_exact
-from numbench.text.notation import Notation, Written, write_like
-from numbench.text.number_words import find_number_words, in_words, value_of_words
-from numbench.text.rewrite import Edit, rewrite
+from numbench.text.changes import NumberedText
+from numbench.text.kinds import Number, is_year
+from numbench.text.notation import Notation, find_written
 
-_YEAR = re.compile("1[5-9][0-9]{2}|20[0-9]{2}")
-_TIME = re.compile(r"\b\d\d?:\d\d\b")
-_PRONOUN = re.compile(r"(?i)\b(?:no|the|this|that|which|any) one\b|\bone of\b")
-_MOST_DIGITS, _MOST_IN_WORDS = 100, 10**15
+_LARGEST_IN_WORDS = 10**15
 
 
 class Scaling:
-    """Multiplies the numbers of one row's texts by a factor. Years move by as much instead."""
+    """Multiplies the amounts of one row's texts by a factor. Years move by as much instead.
+
+    Days, ordinals, times and codes stay, since a multiple of one need not be one.
+    """
 
     def __init__(self, row: Sequence[NumberedText], factor: int, notation: Notation) -> None:
         self._factor, self._notation = factor, notation
-        numerals = [number for text in row for number in _numerals(text)]
+        numbers = [number for text in row for number in text.numbers]
+        self._years = {year for number in numbers for year in _years_in(number)}
         self.values = {value for text in row for value in values_in(text)}
-        self._years = {_value(number) for number in numerals if _YEAR.fullmatch(number.plain)}
-        if not all(a < b for a, b in pairwise(map(self._moved, sorted(self.values)))):
-            self._years = set()
+        # What looks like a year may be a count. Where that would upset the order, nothing moves.
+        counts = {x.quantity.number for x in numbers if x.kind == "amount" and x.is_bare}
+        moved = [
+            x + factor if x in self._years else x * factor for x in sorted(counts | self._years)
+        ]
+        self._keeps_order = all(smaller < larger for smaller, larger in pairwise(moved))
 
-    def __call__(self, text: str) -> str:
-        """Rewrite a text of the row, or an answer to it."""
-        numbered, edits = NumberedText(text, self._notation), []
-        for number in _numerals(numbered):
-            new = _like(number.plain, self._moved(_value(number)))
-            old = text[number.start : number.end]
-            edits.append(numbered.edit(number, write_like(new, old, self._notation)))
-        for start, end, value in _words(text):
-            words = in_words(format_exact(self._moved(value)))
-            edits.append(Edit(start, end, cased_like(text[start:end].split()[0], words)))
-        return rewrite(text, sorted(edits)).text
+    def __call__(self, text: str, power: int = 1) -> str:
+        """Rewrite a text of the row, or an answer that is a product of `power` of its amounts."""
+        if not self._keeps_order:
+            return text
+        numbered = NumberedText(text, self._notation)
+        return numbered.with_numerals(self._moved(numbered, x, power) for x in numbered.numbers)
 
-    def _moved(self, value: Fraction) -> Fraction:
-        return value + self._factor if value in self._years else value * self._factor
+    def _moved(self, text: NumberedText, number: Number, power: int) -> str:
+        size = abs(number.quantity.number)
+        if number.kind == "expression":
+            return text.respell(number, lambda x: str(int(x) + self._factor) if is_year(x) else x)
+        if size in self._years and (number.kind == "year" or number.is_bare):
+            return text.spell(number, size + self._factor)
+        if number.kind == "year" or _is_scaled(number):  # An answer's sum can look like a year.
+            return text.spell(number, size * self._factor**power)
+        return number.spelling
 
 
 def values_in(text: NumberedText) -> set[Fraction]:
     """The values that scaling would move."""
-    return {*map(_value, _numerals(text)), *(value for *_, value in _words(text.text))}
+    years = (year for number in text.numbers for year in _years_in(number))
+    return {*years, *(abs(x.quantity.number) for x in text.numbers if _is_scaled(x))}
 
 
-def _numerals(text: NumberedText) -> Iterator[Written]:
-    times = {at for time in _TIME.finditer(text.text) for at in range(*time.span())}
-    for number in text.numbers:
-        is_numeral = not number.plain.isalpha() and len(number.plain) <= _MOST_DIGITS
-        if is_numeral and number.start not in times:
-            yield number
+def _is_scaled(number: Number) -> bool:
+    """A fraction in words is a share of the amounts, as `half` is, and so stays."""
+    if number.is_in_words:
+        return number.kind == "amount" and abs(number.quantity.number) < _LARGEST_IN_WORDS
+    return number.kind in ("amount", "fraction")
 
 
-def _words(text: str) -> Iterator[tuple[int, int, Fraction]]:
-    pronouns = {at for found in _PRONOUN.finditer(text) for at in range(*found.span())}
-    for number in find_number_words(text):
-        if number.start not in pronouns and number.value < _MOST_IN_WORDS:
-            yield number.start, number.end, Fraction(value_of_words(number.text))
-
-
-def _value(number: Written) -> Fraction:
-    return Fraction(Decimal(number.plain.replace(",", "")))
-
-
-def _like(plain: str, value: Fraction) -> str:
-    """Write a value with a numeral's leading zeros, separators and decimal places."""
-    old_whole, point, old_decimals = plain.partition(".")
-    whole, _, decimals = format_exact(value).partition(".")
-    whole = in_threes(whole) if "," in old_whole else whole.zfill(len(old_whole))
-    return whole + point + decimals.ljust(len(old_decimals), "0")
+def _years_in(number: Number) -> Iterator[Fraction]:
+    if number.kind == "year":
+        yield number.quantity.number
+    elif number.kind == "expression":
+        yield from (Fraction(x.plain) for x in find_written(number.spelling) if is_year(x.plain))
