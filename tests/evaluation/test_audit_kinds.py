@@ -1,6 +1,7 @@
 """Audits of each kind of model, whose use of numbers is known by construction."""
 
 import json
+import operator
 import random
 import re
 import sys
@@ -22,13 +23,14 @@ from support import PLACES, write_csv
 
 from numbench.config.evaluated import ModelEntry
 from numbench.evaluation.loading import find_model
-from numbench.inference import audit
+from numbench.inference import NumberRewriter, audit
+from numbench.report.audit import verdict_sentence
 from numbench.tasks.inputs import fields_named
 
 THINGS = ["gift", "tool"]
 DRAW = random.Random(0)
 TEXTS = [
-    f"Pay {DRAW.randrange(100, 2000)} for a {DRAW.choice(THINGS)} in {DRAW.choice(PLACES)}"
+    f"Pay {DRAW.randrange(100, 1900)} for a {DRAW.choice(THINGS)} in {DRAW.choice(PLACES)}"
     for _ in range(330)
 ]
 KINDS = ["gift" if "gift" in text else "tool" for text in TEXTS]
@@ -116,6 +118,7 @@ def test_a_perfect_entailment_model_passes_and_one_that_guesses_does_not(own, nu
     write_csv("t.csv", [("premise", "hypothesis", "label"), *rows])
     good = numbench("audit", "own_models:entails", "t.csv", "--json").json
     assert (good["verdict"], good["arms"]["order"]["accuracy"]) == ("does_not_lean", 100)
+    assert good["follows"]["is_shown"] and good["arms"]["exchange"]["accuracy"] is None
     both = "--text", "premise", "--text", "hypothesis"
     done = numbench("audit", "own_models:guesses", "t.csv", *both, "--report", "page.html")
     assert "leans on numbers: when the numbers change but keep their order" in done.out
@@ -125,7 +128,36 @@ def test_columns_whose_numbers_decide_nothing_get_every_rewrite(own, numbench):
     write_csv("t.csv", [("subject", "body"), *(("Your order", text) for text in TEXTS)])
     command = "audit", "own_models:any_digit", "t.csv", "--text", "subject", "--text", "body"
     assert numbench(*command, "--json").json["cause"] == "presence"
-    assert numbench(*command, "--json", "--numbers-decide").json["verdict"] == "does_not_lean"
+    assert numbench(*command, "--json", "--numbers-decide").json["cause"] is None
+
+
+@pytest.mark.parametrize("arm", ["delete", "mask"])
+@pytest.mark.parametrize("full", [False, True])
+def test_where_the_numbers_decide_a_model_that_is_blind_to_them_is_not_cleared(arm, full):
+    rows = [(f"{x} has {at * 70:,} cats", f"At least {2 + at % 9}") for at, x in enumerate(PLACES)]
+    rows = [(premise, f"{claim} in {x}") for premise, claim in rows for x in PLACES[:8]]
+
+    def mended(batch):  # It follows all that it can still see.
+        return [len(x) % 2 for x in NumberRewriter(arm).transform([x for x, _ in batch])]
+
+    result = audit(mended, rows, numbers_decide=True, full=full)
+    assert (result.verdict, result.doubt) == ("inconclusive", "does_not_follow")
+    assert result.aspects["order"]["verdict"] == "does_not_lean" and result.follows["effect"] == 0
+    assert "may be blind to them" in verdict_sentence(vars(result))
+
+
+@pytest.mark.parametrize("operation", [operator.add, operator.mul, operator.floordiv])
+def test_a_perfect_calculator_passes(operation):
+    texts = [f"Take {7 * at} and 7" for at in range(300, 610)]
+    result = audit(lambda batch: [str(operation(*numbers(x))) for x in batch], texts, gives="text")
+    assert result.verdict == "does_not_lean"
+
+
+def test_a_model_that_tells_equal_numbers_from_others_follows_them():
+    rows = [(f"{at} cats", f"Exactly {at}") for at in range(2, 320)]
+    result = audit(lambda batch: [numbers(a) == numbers(b) for a, b in batch], rows)
+    assert (result.verdict, result.follows["is_shown"]) == ("does_not_lean", True)
+    assert result.arms["exchange"]["n"] == 40
 
 
 def test_a_perfect_question_answerer_passes_and_one_that_remembers_does_not(own, numbench):

@@ -18,6 +18,7 @@ ARMS = {
     "mask": "the numbers become <NUM>",
     "words": "as many other words become <NUM>",
     "order": "the numbers are multiplied alike, which keeps their order",
+    "exchange": "the numbers change places, or are other texts'",
 }
 CAUSES = {
     "presence": "presence",
@@ -56,6 +57,8 @@ def verdict_sentence(audit: Record) -> str:
         return f"{opening}: {holding}, {distinct:,} are distinct, and {FEWEST_TEXTS} are needed."
     effect = f"{audit['effect']:.1f} points (95% interval {_ends(audit['low'], audit['high'])})"
     margin = f"{holding}, and the margin is {audit['margin']:g}."
+    if audit["doubt"]:
+        return f"{opening}: {_doubt_sentences(audit)} {margin}"
     if not (cause := audit["cause"]):
         return (
             f"{opening}: no rewrite is shown to change its answers by the margin or more. The one "
@@ -72,8 +75,9 @@ def aspects_sentence(audit: Record) -> str:
     """What about the numbers matters, the largest effect first, over all texts and by class."""
     if audit["numbers_decide"]:
         return (
-            "The numbers are taken to decide the answer, so only the rewrite that keeps their "
-            "order counts. If they should not matter at all, give --no-numbers-decide."
+            "The numbers are taken to decide the answer, so it must stay when they keep their "
+            "order, and follow when they are exchanged. If they should not matter at all, give "
+            "--no-numbers-decide."
         )
     sentences = []
     if overall := _that_matter(audit):
@@ -91,6 +95,8 @@ def notes(audit: Record) -> Iterator[str]:
     """What a reader should know of how the audit was run, and of any model it is set against."""
     if audit["tolerance"] is not None:
         yield f"A score has changed if it moved by more than {audit['tolerance']:.3g}."
+    if (follows := audit["follows"]) and follows["is_shown"]:
+        yield f"Its answers follow the numbers: exchanging them {_exchange_effect(follows)}."
     if audit["stopped_early"]:
         yield (
             "It stopped once the verdict was clear, so a rewrite's figures can rest on a sample. "
@@ -203,6 +209,31 @@ def changed_by_arm(audit: Record) -> dict[str, list[Record]]:
 
 def _ends(low: float, high: float) -> str:
     return f"{low:z.1f} to {high:z.1f}"
+
+
+def _doubt_sentences(audit: Record) -> str:
+    """Why answers that stay the same do not clear the model, and what to do."""
+    if audit["doubt"] == "unanswered":
+        return (
+            "too many of its replies hold no answer, and those texts could hide a leaning. Have "
+            "the prompt ask for the answer alone, or give the model more room with --max-tokens."
+        )
+    if audit["doubt"] == "one_answer":
+        return (
+            "every reply reads as the same answer, which may be no answer at all. Have the prompt "
+            "ask for the answer alone, and use texts that call for different answers."
+        )
+    return (
+        "it may be blind to them, although they should decide its answers. Exchanging them "
+        f"{_exchange_effect(audit['follows'])}."
+    )
+
+
+def _exchange_effect(follows: Record) -> str:
+    return (
+        f"changes {follows['effect']:z.1f} points more answers (95% interval "
+        f"{_ends(follows['low'], follows['high'])}) than asking twice"
+    )
 
 
 def _help_or_harm(finding: Record) -> str:

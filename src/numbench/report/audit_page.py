@@ -13,6 +13,7 @@ from numbench.io.records import Record
 from numbench.report import audit as words
 from numbench.report import figures
 from numbench.report.templates import Picture, render_html
+from numbench.scoring.leaning import FOLLOWING
 
 MOST_SHOWN = 200  # Changed texts of one arm.
 _MOST_PANELS = 12
@@ -74,6 +75,7 @@ def _groups(audit: Record) -> Iterator[_Group]:
         measured, shown = audit["arms"][arm], changed[arm][:MOST_SHOWN]
         told = words.ARMS[arm].removeprefix("nothing: ")
         role = "" if arm in deciding else ", which does not decide the verdict by itself"
+        role = ", where the answer should change" if arm in FOLLOWING else role
         counts = (
             f"The percentage is of all the answers to {measured['n']:,} texts, over every try of "
             "this rewrite. Below, a distinct text stands once if any try changed its answer: "

@@ -15,8 +15,10 @@ Verdict = Literal["leans", "does_not_lean", "inconclusive"]
 # A model's answers in each arm, shaped [rewrites, texts]. `num` has those to the original texts.
 ArmAnswers = Mapping[str, np.ndarray]
 
-# These move a number up and down. Only one of the two can take it across a threshold.
-_TWO_WAYS = ("value", "size")
+# Where the numbers decide, this is judged as a cause is, but a good model must show it.
+FOLLOWING = {"exchange": ("exchange", "again")}
+# These move a number in two ways. It may be that only one of them takes it across a threshold.
+_TWO_WAYS = ("value", "size", "exchange")
 _SURELY = 0.001
 
 
@@ -85,7 +87,8 @@ def judge_effects(
 
 def causes_like(names: Iterable[str]) -> Mapping[str, tuple[str, str]]:
     """The causes that are judged together with these causes or arms."""
-    return ORDER_ALONE if ORDER_ALONE.keys() & {*names} else CAUSES
+    named = {*names}
+    return next((family for family in (ORDER_ALONE, FOLLOWING) if family.keys() & named), CAUSES)
 
 
 def changed_shares(answers: ArmAnswers, cause: str) -> tuple[np.ndarray, np.ndarray]:

@@ -20,9 +20,11 @@ from numbench.text.numerals import NUMERAL
 from numbench.text.scaling import Scaling, values_in
 
 MOST_CLASSES = 20  # With more distinct answers, they may be scores or free text.
+NO_ANSWER = "(no answer)"  # What stands for a reply in which none can be read.
 _SHARE_OF_SPREAD = 0.1
 _ROUNDING = 1e-6  # Of a score's size. Less is the noise of float32.
 _OTHER = -1  # The code of an answer that is neither the first nor the right one.
+_LOST = 2  # The code of a score that has gone or appeared. One that has moved has 1 or -1.
 
 
 class Original(NamedTuple):
@@ -100,6 +102,8 @@ class ScoreAnswers:
         self.tolerance: float | None = float(usual.max()) if tolerance is None else tolerance
 
     def code(self, answer: Prediction, original: Original, carry: Scaling | None = None) -> int:
+        if NO_ANSWER in (answer, original.answer):
+            return 0 if answer == original.answer else _LOST
         pairs = zip(self._scores(answer), self._scores(original.answer), strict=True)
         move = max((new - old for new, old in pairs), key=abs)
         return int(math.copysign(1, move)) if abs(move) > (self.tolerance or 0) else 0
@@ -108,6 +112,8 @@ class ScoreAnswers:
         return 0
 
     def shown(self, answer: Prediction) -> str:
+        if answer == NO_ANSWER:
+            return NO_ANSWER
         return ", ".join(f"{score:.4g}" for score in self._scores(answer))
 
     def _scores(self, answer: Prediction) -> list[float]:
@@ -178,12 +184,13 @@ def normal_form(text: str) -> str:
 def _expected(answer: str, carry: Scaling | None) -> set[str]:
     """The normal forms that an answer may have after a rewrite.
 
-    A number that the row lacks may be a sum, which moves along, or a count, which stays.
+    A number that the row lacks may be a count or a ratio, which stays, a sum, or a product.
     """
     if carry is None:
         return {normal_form(answer)}
-    may_stay = not values_in(NumberedText(answer)) & carry.values
-    return set(map(normal_form, [carry(answer), answer] if may_stay else [carry(answer)]))
+    if values_in(NumberedText(answer)) & carry.values:
+        return {normal_form(carry(answer))}
+    return set(map(normal_form, [answer, *(carry(answer, power) for power in (1, 2, 3))]))
 
 
 def _quotes_a_number(row: Input, answer: Prediction) -> bool:

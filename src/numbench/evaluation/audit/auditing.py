@@ -1,22 +1,24 @@
 """Test one fixed model on the same texts, with their numbers rewritten in several ways."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from numbench.config.claims import MARGIN
 from numbench.evaluation.audit.measures import Measures, with_interval
+from numbench.evaluation.audit.replies import Preambles
 from numbench.evaluation.audit.stopping import Drifted, ask_everything, ask_until_decided
 from numbench.evaluation.audit.trial import Trial
 from numbench.evaluation.runner import Runner
 from numbench.io.errors import UserError, say
 from numbench.io.records import Record
-from numbench.scoring.leaning import Verdict
+from numbench.scoring.leaning import FOLLOWING, Verdict, causes_like
 from numbench.scoring.shares import measure_effect
 from numbench.scoring.summary import round_for_json
 from numbench.tasks.audit_answers import (
+    NO_ANSWER,
     AuditedAnswers,
     ClassAnswers,
     Original,
@@ -24,11 +26,14 @@ from numbench.tasks.audit_answers import (
     TextAnswers,
     what_it_gives,
 )
-from numbench.tasks.audit_arms import ARMS, ORDER, SHUFFLES, Rewriter
+from numbench.tasks.audit_arms import ARMS, ARMS_WHERE_NUMBERS_DECIDE, SHUFFLES, Rewriter
 from numbench.tasks.inputs import Input, Prediction
 from numbench.tasks.labels import name_of
 from numbench.text.labels import label_key
 from numbench.text.notation import PLAIN, Notation
+
+# Why answers that stay the same do not clear a model.
+Doubt = Literal["unanswered", "one_answer", "does_not_follow"]
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,8 @@ class Audit:
     classes: dict[str, Record]
     changed: list[Record]
     against: Record | None = None
+    follows: Record | None = None
+    doubt: Doubt | None = None
 
 
 def run_audit(
@@ -123,7 +130,10 @@ class _Subject:
         # Without labels, a row that holds no number tells only how far scores spread.
         is_needed = gold is not None or runner.model.gives not in ("label", "text")
         distinct = list(dict.fromkeys(rows)) if is_needed else rewriter.rows
-        self._first = dict(zip(distinct, self._ask(distinct), strict=True))
+        self._is_prompted = "prompt" in runner.model.about
+        given = self._ask_model(distinct)
+        self._preambles = Preambles(map(str, given)) if self._is_prompted else None
+        self._first = dict(zip(distinct, self._answers_in(given), strict=True))
         self._reading = self._choose_reading(shares_map)
         self.numbers_decide = options.numbers_decide
         if self.numbers_decide is None:
@@ -138,15 +148,23 @@ class _Subject:
         options, reading, numbered = self._options, self._reading, self._rewriter.rows
         gold_of = dict(zip(self.rows, self._gold or [], strict=False))
         originals = [Original(self._first[row], gold_of.get(row)) for row in numbered]
-        arms = [ORDER] if self.numbers_decide else ARMS
+        arms = ARMS_WHERE_NUMBERS_DECIDE if self.numbers_decide else ARMS
         trial = Trial(self._rewriter, arms, originals, reading, self._ask)
         with trial.progress:
-            shown = self._ask_rewrites(trial)
+            shown = self._ask_rewrites(trial, causes_like(arms))
+            # A model that leans is not cleared anyway, so its exchanges need not go on.
+            is_open = self.numbers_decide and not shown and not options.full
+            followed = self._ask_rewrites(trial, FOLLOWING) if is_open else None
         gold = None if self._gold_codes is None else self._gold_codes[self._rewriter.has_number]
         self.measures = measures = Measures(trial, gold)
         found = measures.verdict(options.margin, shown)
+        follows = measures.following(options.margin, followed) if self.numbers_decide else None
+        if doubt := None if found["verdict"] == "leans" else self._doubt(trial, follows):
+            found["verdict"] = "inconclusive"
         return Audit(
             **found,
+            follows=follows,
+            doubt=doubt,
             n=len(self.rows),
             n_shuffled=found["shuffle"].get("n", 0),
             n_classified=self._count,
@@ -164,15 +182,36 @@ class _Subject:
             changed=list(measures.changes(reading)),
         )
 
+    def _doubt(self, trial: Trial, follows: Record | None) -> Doubt | None:
+        """Find a reason why the answers would stay the same, whatever the model does with numbers.
+
+        One answer to every text can mean that the replies were misread, unless the labels say that
+        it is right.
+        """
+        if self._is_prompted and trial.size:
+            is_missing = np.array([original.answer == NO_ANSWER for original in trial.originals])
+            if 100 * is_missing[self._rewriter.places].mean() >= self._options.margin:
+                return "unanswered"
+            is_all_right = self.is_right is not None and self.is_right.all()
+            if len({*self._first.values()} - {NO_ANSWER}) == 1 and not is_all_right:
+                return "one_answer"
+        return "does_not_follow" if follows and not follows["is_shown"] else None
+
     def _ask(self, rows: list[Input]) -> list[Prediction]:
+        return self._answers_in(self._ask_model(rows))
+
+    def _ask_model(self, rows: list[Input]) -> list[Prediction]:
         self._count += len(rows)
         return self._runner.ask("predict", rows, "audit")
 
-    def _ask_rewrites(self, trial: Trial) -> str | None:
+    def _answers_in(self, given: list[Prediction]) -> list[Prediction]:
+        return [self._preambles.answer_in(str(x)) for x in given] if self._preambles else given
+
+    def _ask_rewrites(self, trial: Trial, causes: Collection[str]) -> str | None:
         is_steady = self._runner.model.is_steady
         try:
             if not self._options.full:
-                return ask_until_decided(trial, self._options.margin, is_steady)
+                return ask_until_decided(trial, causes, self._options.margin, is_steady)
             ask_everything(trial, is_steady)
         except Drifted:
             self._runner.forget()
@@ -183,9 +222,11 @@ class _Subject:
         return None
 
     def _choose_reading(self, shares_map: bool) -> AuditedAnswers:
-        model, first = self._runner.model, list(self._first.values())
+        model = self._runner.model
+        answered = {row: answer for row, answer in self._first.items() if answer != NO_ANSWER}
+        rows, first = list(answered), list(answered.values())
         known = {label_key(name_of(x)) for x in _parts([*(self._gold or []), *self.label_map])}
-        gives = model.gives or what_it_gives(list(self._first), first, known)
+        gives = model.gives or what_it_gives(rows, first, known)
         if gives == "score":
             return ScoreAnswers(first, self._options.tolerance)
         if self._options.tolerance is not None:
@@ -239,7 +280,9 @@ def _say_requests(
     decide = (
         rewriter.relates_numbers() if options.numbers_decide is None else options.numbers_decide
     )
-    each = sum(map(rewriter.count, [ORDER] if decide else ARMS)) + 2  # It may be asked thrice.
+    each = (
+        sum(map(rewriter.count, ARMS_WHERE_NUMBERS_DECIDE if decide else ARMS)) + 2
+    )  # It may be asked thrice.
     most = models * (len({*rows}) + each * len(rewriter.rows))
     early = "" if options.full or models > 1 else ", and fewer if the verdict is clear sooner"
     say(f"This will make at most {most:,} requests{early}.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from numbench.evaluation.audit.trial import Trial
 from numbench.io.records import Record
-from numbench.scoring.leaning import Finding, causes_like, changed_shares, judge_effects
+from numbench.scoring.leaning import FOLLOWING, Finding, causes_like, changed_shares, judge_effects
 from numbench.scoring.shares import Measured, measure_effect, measure_rate
 from numbench.scoring.summary import round_for_json
 from numbench.tasks.audit_answers import AuditedAnswers
@@ -57,12 +57,24 @@ class Measures:
             "aspects": found,
         }
 
+    def following(self, margin: float, shown: str | None) -> Record:
+        """Whether the answers follow where the numbers are exchanged, with that effect."""
+        (cause,), record = FOLLOWING, {"is_shown": False} | dict.fromkeys(_EFFECT)
+        if (rows := self._asked(cause)).any():
+            effect = measure_effect(self.excess(cause)[rows], self.places[rows])
+            texts = len(np.unique(self.places[rows]))
+            found = judge_effects({cause: effect}, {cause: texts}, margin, shown)
+            record = {"is_shown": found.verdict == "leans"}
+            record |= dict(zip(_EFFECT, _rounded(effect), strict=True))
+        return record
+
     def arms(self) -> dict[str, Record]:
         """Each arm's accuracy and share of changed answers, with their intervals."""
         records = {}
         for arm, answers in self._answers.items():
             rows, first = self._asked(arm), self._answers["num"]
-            right = None if self._gold is None else answers == self._gold
+            # The labels no longer hold once the numbers are exchanged.
+            right = None if self._gold is None or arm in FOLLOWING else answers == self._gold
             records[arm] = self._rate("accuracy", right, rows)
             records[arm] |= self._rate("flipped", answers != first, rows)
             records[arm] |= {"n": int(rows.sum()), "n_changed": self._trial.n_changed[arm]}

@@ -4,6 +4,8 @@ Every cause is tried on the same rows in the same random order. So choosing whic
 cannot make a false finding likelier: only looking at a cause again and again can.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 
 from numbench.evaluation.audit.trial import AGAIN, THIRD, Trial
@@ -28,13 +30,15 @@ def ask_everything(trial: Trial, is_steady: bool) -> None:
     _settle_noise(trial)
 
 
-def ask_until_decided(trial: Trial, margin: float, is_steady: bool) -> str | None:
+def ask_until_decided(
+    trial: Trial, causes: Collection[str], margin: float, is_steady: bool
+) -> str | None:
     """Ask until a cause is shown, and return it; or until each is cleared or has no rows left."""
     if trial.size <= FIRST_LOOK:
         ask_everything(trial, is_steady)
         return None
     trial.extend([*trial.arms, AGAIN], FIRST_LOOK)
-    looks = {cause: _Look(trial, cause) for cause in causes_like(trial.arms)}
+    looks = {cause: _Look(trial, cause) for cause in causes}
     while looks := {
         x: y for x, y in looks.items() if y.asked < trial.size and not y.clears(margin)
     }:
@@ -51,7 +55,7 @@ def ask_until_decided(trial: Trial, margin: float, is_steady: bool) -> str | Non
             trial.extend([*looks[cause].arms, *_controls(trial, is_steady)], looks[cause].next_end)
             looks[cause] = _Look(trial, cause)
     if not is_steady:
-        for cause in causes_like(trial.arms):
+        for cause in causes:
             effect = _Look(trial, cause).effect
             if effect.value > 0 and effect.p < ALPHA:
                 trial.extend([THIRD], trial.asked[AGAIN])
