@@ -224,7 +224,7 @@ def test_stopping_gives_the_whole_tables_verdict_at_every_seed(leaning, verdict)
 
 @pytest.mark.parametrize(
     ("urgent", "later", "truth", "verdict"),
-    [((500, 1), (100, 20), 20, "leans"), ((5, 20), (1900, 1), 5, "does_not_lean")],
+    [((500, 1), (100, 20), 20, "leans"), ((20, 20), (7600, 1), 5, "does_not_lean")],
 )
 def test_stopping_weighs_a_repeated_text_once(urgent, later, truth, verdict):
     kinds = {"Urgent": urgent, "Later": later}  # So many texts, each repeated so often.
