@@ -46,6 +46,12 @@ def test_intervals_worked_by_hand():
     assert measure_effect(lost, range(1000)).low < 0 < measure_effect(lost[1], range(1000)).low
 
 
+def test_a_few_repeated_texts_that_change_are_few_observations():
+    texts = np.r_[np.repeat(range(4), 5), range(4, 2984)]
+    effect = measure_effect(texts < 4, texts)  # The error is about sqrt(4 * 5**2 + 2) / 3000.
+    assert (effect.value, effect.high) == pytest.approx((0.667, 1.32), abs=0.02)
+
+
 NOTHING = dict.fromkeys(CAUSES, Measured(0, -0.5, 0.5, 1))
 
 

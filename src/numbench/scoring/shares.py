@@ -52,7 +52,9 @@ def _measure(seeds: np.ndarray, texts: Texts, made_up: list[int]) -> tuple[Measu
     values = np.r_[np.bincount(text_of_row, seeds.mean(axis=0)) / counts, made_up]
     weights = np.r_[counts * counts.sum() / (counts**2).sum(), np.ones(len(made_up))]
     centre, size = np.average(values, weights=weights), weights.sum()
-    variances = [np.average((values - centre) ** 2, weights=weights) / size]
+    # The second, the sandwich estimate, is the larger where it is the repeated texts that differ.
+    squares = (values - centre) ** 2
+    variances = [max(weights @ squares, weights**2 @ squares) / size**2]
     freedoms = [size - 1]
     if len(seeds) > 1:
         variances.append(seeds.mean(axis=1).var(ddof=1) / len(seeds))
