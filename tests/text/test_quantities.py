@@ -59,6 +59,7 @@ def test_what_only_looks_like_a_scale_a_sign_or_a_number(text, values):
         ("day", ["March 5", "31 December"]),
         ("ordinal", ["6th", "21ST"]),
         ("name", ["B2B", "10-K", "Q3", "COVID-19", "v2.5", "M32XL", "FY2018"]),
+        ("name", ["Item 7", "Note 12", "2018-19", "2018/19", "5G", "https://t.co/8/15"]),
         ("expression", ["4:30", "2020-01-05", "1/2/3", r"\sqrt{7}", "2^3", "5π", "2x", "3/0"]),
     ],
 )

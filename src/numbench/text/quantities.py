@@ -83,6 +83,12 @@ _ORDINAL = re.compile(r"(?i)(?:st|nd|rd|th)\b")
 
 # What tells its role.
 _NAME_BEFORE = re.compile(rf"(?:[{_CASED}]_?|\b[A-Z]+-)\Z")
+_NAME = re.compile(
+    r"""\b(?:Items?|Notes?|Exhibit|Section|Form|Table|Figure|ASC|IFRS|IAS|S&P)[ ]\d[\d.]{0,9}
+      | \b(?:https?://|www\.)\S{1,2000} | \b[2-6]G\b | \b401\(?k\b
+      | \b(?:19|20)\d\d[-/–]\d\d\b(?![-/.,]\d|[ ]?=)  # A financial year.""",
+    re.VERBOSE,
+)
 _NAME_AFTER = re.compile(rf"[{_CASED}]{{1,20}}\d|-[A-Z]\b")
 _JOINED_BEFORE = re.compile(r"(?:\d[:/.]|\d-\d{1,4}-)\Z")
 _JOINED_AFTER = re.compile(r"[:/.]\d|-\d{1,4}-\d|[xyzn]\b")
@@ -135,19 +141,28 @@ class Quantity(NamedTuple):
 
 def find_quantities(text: str, notation: Notation = PLAIN) -> list[Quantity]:
     """The quantities of a text, in order. The `one` of `no one` and `one of them` is none."""
+    names = [match.span() for match in _NAME.finditer(text)]
     formulas = [x.span() for x in _FORMULA.finditer(text)] if _HAS_OPERATION.search(text) else []
     quantities: list[Quantity] = []
     read_to = 0
     for numeral in sorted(_numerals(text, notation)):
         if numeral.start < read_to:  # It is a denominator or an exponent of the one before.
             continue
-        quantity = _with_surroundings(text, _read_numeral(text, numeral), read_to)
-        formula = bisect_right(formulas, numeral.start, key=lambda span: span[0])
-        if formula and numeral.start < formulas[formula - 1][1]:
+        if _is_within(names, numeral.start):
+            quantity = _read_numeral("", numeral)._replace(role="name")  # Nothing joins it.
+        else:
+            quantity = _with_surroundings(text, _read_numeral(text, numeral), read_to)
+        if _is_within(formulas, numeral.start):
             quantity = quantity._replace(role="expression")
         quantities.append(quantity)
         read_to = quantity.end
     return quantities
+
+
+def _is_within(spans: list[Span], place: int) -> bool:
+    """Whether a place lies in one of some spans, which are in order."""
+    before = bisect_right(spans, place, key=lambda span: span[0])
+    return before > 0 and place < spans[before - 1][1]
 
 
 def _numerals(text: str, notation: Notation) -> Iterator[Written]:
