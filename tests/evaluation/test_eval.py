@@ -282,7 +282,7 @@ def test_dvc_has_a_stage_for_each_model_and_corpus(here, numbench):
         needs = {x.name: {y.name for y in repo.index.graph[x]} for x in repo.index.stages}
     assert {cell.folder.as_posix() for cell in cells_of(load_params())} <= outputs
     assert needs["evaluate_own_probes@numersense-mine"] == {
-        *("code", "probes@numersense", "own_model@mine")
+        *("code", "probes@numersense", "own_model@mine", "base_of_own_model@mine")
     }
     with editing_params() as params:
         params["prediction"] |= {"own_models": {}, "models": {"mine": {"model": "a:B"}}}

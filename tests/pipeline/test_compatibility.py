@@ -25,9 +25,10 @@ import json, sys
 from numbench.inference import NumeralPredictor
 print(json.dumps([NumeralPredictor.load(path).predict(sys.argv[1]) for path in sys.argv[2:]]))
 """
-# Each let answers or keys leak, and has its upgrade step in the changelog.
+# Each let answers or keys leak, or cut replies off. The changelog has their upgrade steps.
 CHANGED_DEFAULTS = re.compile(
-    r"(numbench export --one-per-passage|params\.files\.\*\.split|.*key.variable) = .*"
+    r"(numbench export --one-per-passage|params\.files\.\*\.split|.*key.variable"
+    r"|params\..*\.max_tokens) = .*"
 )
 
 

@@ -33,8 +33,10 @@ from numbench.pipeline.workspaces import replace_code
 from numbench.pipeline.workspaces.migrate import Migration, plan_migration
 from numbench.pipeline.workspaces.template import MANIFEST, digest, installed_files
 from numbench.report.formats import to_csv
+from numbench.report.old_reader import MEANING, OLD_READER
 from numbench.report.results import Results
 from numbench.report.tables import result_tables
+from numbench.report.verdicts import WHAT_LEVEL_IS
 
 CEL = Path("predictions/prediction/animals/cel__small/provenance.seed0.json")
 
@@ -196,6 +198,14 @@ def assert_same_agreement(table):
     assert now == then
 
 
+def as_released(table):
+    """A table's CSV, without the words that it has gained: the old reader's mark, and `level`."""
+    text = to_csv(table)
+    for gained in (MEANING, f"({OLD_READER})", WHAT_LEVEL_IS):
+        text = text.replace(f" {gained}", "")
+    return text.replace(", (-) loses to it and (=) is level with it", " and (-) loses to it")
+
+
 def assert_same_with_the_served_row_apart(table):
     """A served model's stored figures now stand in a table of written guesses.
 
@@ -204,7 +214,7 @@ def assert_same_with_the_served_row_apart(table):
     """
     is_written = table.name == "prediction_written"
     then = Path(f"tables/{'prediction_table3' if is_written else table.name}.csv").read_text()
-    then, now = (pd.read_csv(StringIO(x), dtype=str) for x in (then, to_csv(table)))
+    then, now = (pd.read_csv(StringIO(x), dtype=str) for x in (then, as_released(table)))
     then_said, now_said = (each.pop("caption")[0] for each in (then, now))
     assert then_said[then_said.index("WP: ") :].partition(" The paper used")[0] in now_said
     is_served = then["model"].str.contains("smollm2_served")
@@ -243,7 +253,7 @@ def test_the_published_tables_come_out_the_same_from_migrated_records(release, p
                 elif profile == "profiles/leaderboard":
                     assert_same_with_the_served_row_apart(table)
                 else:
-                    assert to_csv(table) == Path(f"tables/{table.name}.csv").read_text()
+                    assert as_released(table) == Path(f"tables/{table.name}.csv").read_text()
         finally:
             call("git", "checkout", "predictions")
 

@@ -59,13 +59,19 @@ def test_what_only_looks_like_a_scale_a_sign_or_a_number(text, values):
         ("day", ["March 5", "31 December"]),
         ("ordinal", ["6th", "21ST"]),
         ("name", ["B2B", "10-K", "Q3", "COVID-19", "v2.5", "M32XL", "FY2018"]),
-        ("name", ["Item 7", "Note 12", "2018-19", "2018/19", "5G", "https://t.co/8/15"]),
+        ("name", ["Item 7", "Note 12", "2018-19", "5G", "https://t.co/8/15"]),
         ("expression", ["4:30", "2020-01-05", "1/2/3", r"\sqrt{7}", "2^3", "5π", "2x", "3/0"]),
     ],
 )
 def test_each_number_has_a_role(role, texts):
     found = {text: {x.role for x in find_quantities(text)} for text in texts}
     assert found == {text: {role} for text in texts}
+
+
+@given(st.integers(1, 3000) | st.integers(1990, 2030), st.integers(1, 100))
+def test_no_fraction_is_taken_for_a_date(above, below):
+    (found,) = find_quantities(f"{above}/{below}")
+    assert (found.value, found.role) == (Fraction(above, below), "amount")
 
 
 def test_a_notation_says_what_the_marks_mean():

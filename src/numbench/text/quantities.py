@@ -86,7 +86,7 @@ _NAME_BEFORE = re.compile(rf"(?:[{_CASED}]_?|\b[A-Z]+-)\Z")
 _NAME = re.compile(
     r"""\b(?:Items?|Notes?|Exhibit|Section|Form|Table|Figure|ASC|IFRS|IAS|S&P)[ ]\d[\d.]{0,9}
       | \b(?:https?://|www\.)\S{1,2000} | \b[2-6]G\b | \b401\(?k\b
-      | \b(?:19|20)\d\d[-/–]\d\d\b(?![-/.,]\d|[ ]?=)  # A financial year.""",
+      | \b(?:19|20)\d\d[-–]\d\d\b(?![-/.,]\d|[ ]?=)  # A financial year.""",
     re.VERBOSE,
 )
 _NAME_AFTER = re.compile(rf"[{_CASED}]{{1,20}}\d|-[A-Z]\b")

@@ -21,9 +21,13 @@ _ROWS_SEARCHED = 12  # How far down a header is looked for.
 _LONGEST_NAME, _MOST_WORDS = 40, 3
 # Words that columns are often called by, besides those that a caller knows.
 _USUAL_NAMES = set(
-    "id name title type kind tag topic intent subject source input output result value score "
-    "rating date text message review comment question query prompt utterance label category "
-    "q a x y".split()
+    """
+    abstract amount answer article author caption category comment complaint date department
+    emotion feedback genre group id input intent item kind label language message name note output
+    phrase polarity post price priority product prompt query question queue rating remark reply
+    request response result review score source story subject summary tag team text ticket title
+    topic transcript type user utterance value word q a x y
+    """.split()
 )
 _IDENTIFIER = re.compile(r"[^\W\d]+(?:[_.]\w+|\d{1,3})|[a-z]+(?:[A-Z][a-z]*)+")  # `v1`, `userId`.
 _OPTION = "(`header` in params.yaml)"
