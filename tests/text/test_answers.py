@@ -39,6 +39,7 @@ NAME_OF = {value: word for word, value in CARDINALS.items()}
         ("The answer is not 10, it is 12", 12),
         ("The answer is 12.\nAs a check, the answer is divisible by 4.", 12),
         ("\\boxed{12}\nFinal answer: the 3 rows hold 12", 12),
+        ("Half of 24 is 12, so the answer would be 12.", 12),
         ("Answer: 12, confidence: 90%", 12),
         # Headings and labels.
         ("**Step 1: Add** 5 and 7.\n\n### Answer\n\n12", 12),

@@ -22,6 +22,8 @@ _MARK = re.compile(
        | (?P<label> (?-x:{_ANSWER}(?: ?[:=]|[ \t]{{0,3}}(?=\n))) | 答案[:：] )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# This is often said of another case, so it counts only as the last words, and with no other mark.
+_TENTATIVE = re.compile(rf"(?i){_ANSWER} (?:was|would be|seems to be)\b(?=(.{{1,40}})\Z)")
 _HAS_MARK = re.compile(r"(?i)answer|box|####|答案")
 _OTHER_ANSWER = re.compile(r"(?i)\b(?:an)?(?:other|alternative|possible|second|wrong|incorrect) \Z")
 _HEADING = re.compile(r"(?m)^#### \d[^\n]{0,9} [^\W\d][^\n]{0,200}\n\s{0,9}\S")
@@ -55,6 +57,8 @@ def find_marks(reply: str) -> list[Mark]:
             marks.append(
                 Mark("box", boxed + (match["scale"] or "").replace("$", ""), *match.span())
             )
+    if not marks and (tentative := _TENTATIVE.search(reply, max(len(reply) - 200, 0))):
+        return [Mark("phrase", tentative[1].strip(), *tentative.span())]
     return marks
 
 
