@@ -54,9 +54,8 @@ def find_marks(reply: str) -> list[Mark]:
             kind: Kind = "label" if opens_passage else "phrase"
             marks.append(Mark(kind, text.lstrip(":： \t\r\n"), *match.span()))
         elif boxed := (match["box"] or match["tag"] or match["tokens"] or "").strip():
-            marks.append(
-                Mark("box", boxed + (match["scale"] or "").replace("$", ""), *match.span())
-            )
+            scale = (match["scale"] or "").replace("$", "")
+            marks.append(Mark("box", boxed + scale, *match.span()))
     if not marks and (tentative := _TENTATIVE.search(reply, max(len(reply) - 200, 0))):
         return [Mark("phrase", tentative[1].strip(), *tentative.span())]
     return marks
