@@ -61,9 +61,14 @@ lint: $(READY)
 	$(BIN)lint-imports --no-logo
 	$(BIN)mypy
 
+# A profile with committed replies has them graded again first.
 # One thread each: the profiles run side by side, and NumPy's further threads only spin.
 tables: $(READY)
 	echo $(SCORED) | OMP_NUM_THREADS=1 xargs -n 1 -P $(JOBS) sh -ec 'cd "$$0"; \
+		if [ -d predictions/replies ]; then \
+			$(BIN)dvc --wait-for-lock repro --single-item --force code; \
+			sh "$(CURDIR)/stages/run.sh" grade committed; \
+		fi; \
 		$(BIN)dvc --wait-for-lock repro --single-item --force code $(STAGES)'
 	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py
 

@@ -14,31 +14,32 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from numbench.config.params import load_params
+from numbench.backends.trained.numerals import NumeralModel
 from numbench.inference.check import surprise
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
 from numbench.methods import Distribution
+from numbench.studies.prediction.results import PredictionResults
+from numbench.studies.registry import load_workspace
 from numbench.text.numerals import format_numeral
-from numbench.training.models.numerals import NumeralModel
 
 
-def by_ten(value: float, others: list[float], draw: random.Random) -> float:
-    """Down as well as up, where that does not turn an integer into a telltale fraction."""
+def by_ten(value: float, others: list[float], rng: random.Random) -> float:
+    """Multiply by ten, or perhaps divide, unless that turns an integer into a telltale fraction."""
     can_divide = value % 10 == 0 or value % 1 != 0
-    return float(f"{format_numeral(value)}e{draw.choice([-1, 1]) if can_divide else 1}")
+    return float(f"{format_numeral(value)}e{rng.choice([-1, 1]) if can_divide else 1}")
 
 
-def swapped_digit(value: float, others: list[float], draw: random.Random) -> float:
+def swapped_digit(value: float, others: list[float], rng: random.Random) -> float:
     text = format_numeral(value)
-    at = draw.choice([at for at, each in enumerate(text) if each.isdigit()])
+    at = rng.choice([at for at, each in enumerate(text) if each.isdigit()])
     digits = "123456789" if at == 0 and len(text) > 1 else "0123456789"
-    return float(text[:at] + draw.choice(digits.replace(text[at], "")) + text[at + 1 :])
+    return float(text[:at] + rng.choice(digits.replace(text[at], "")) + text[at + 1 :])
 
 
-def other_numeral(value: float, others: list[float], draw: random.Random) -> float:
-    return draw.choice(others)
+def other_numeral(value: float, others: list[float], rng: random.Random) -> float:
+    return rng.choice(others)
 
 
 CORRUPTIONS: list[Callable[[float, list[float], random.Random], float]] = [
@@ -49,18 +50,19 @@ CORRUPTIONS: list[Callable[[float, list[float], random.Random], float]] = [
 
 
 def measure(corpus: str, method: str) -> dict[str, Any]:
-    params, folder = load_params(), paths.examples("prediction", corpus)
-    alias, seed = params.prediction.encoders[0], params.seeds[0]
+    results = load_workspace().results_as("prediction", PredictionResults)
+    alias, seed = results.section.encoders[0], results.params.seeds[0]
+    folder = paths.examples("prediction", corpus)
     model = NumeralModel.load(paths.model("prediction", corpus, method, alias, seed))
     expected = model.map_masks(
         model.examples(folder, "test"), lambda masks, _: model.method.distributions(masks)
     )
     train, gold = (read_split(folder / "examples.parquet", x)["gold"] for x in ("train", "test"))
     no_context = Distribution(train.to_numpy(), np.ones(len(train)))
-    right, draw = gold.to_pylist(), random.Random(0)
+    right, rng = gold.to_pylist(), random.Random(0)
     result = {"corpus": corpus, "method": method, "n": len(right)}
     for corrupt in CORRUPTIONS:
-        wrong = [corrupt(value, right, draw) for value in right]
+        wrong = [corrupt(value, right, rng) for value in right]
         changed = [row for row in range(len(right)) if wrong[row] != right[row]]
         for suffix, judges in (("", expected), ("_no_context", [no_context] * len(right))):
             scores = [

@@ -8,22 +8,23 @@ from collections import defaultdict
 
 import pandas as pd
 
-from numbench.config.cells import Cell, cells_by_corpus
-from numbench.config.params import load_params
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
 from numbench.io.files import read_json
 from numbench.io.runs import read_runs
-from numbench.report.published import published
+from numbench.runs.cell import Cell, Role
 from numbench.scoring.summary import summarise
+from numbench.studies.encoders.published import published
+from numbench.studies.prediction.results import PredictionResults
+from numbench.studies.registry import load_workspace
 from numbench.text import find_numerals
 
 CORPUS = "ft"
 
 
 def tested_numerals() -> pd.DataFrame:
-    """The test examples by id, each with its tweet."""
+    """Return the test examples by id, each with its tweet."""
     folder = paths.examples("prediction", CORPUS)
     examples, passages = (
         read_split(folder / f"{name}.parquet", "test").to_pandas().set_index("id")
@@ -33,7 +34,7 @@ def tested_numerals() -> pd.DataFrame:
 
 
 def annotated_values() -> dict[str, set[float]]:
-    """For each tweet, the values that FinNum's annotators gave a category."""
+    """Return, for each tweet, the values that FinNum's annotators gave a category."""
     values: defaultdict[str, set[float]] = defaultdict(set)
     for file in paths.raw(CORPUS).rglob("FinNum_test*.json"):
         for record in json.loads(file.read_bytes()):
@@ -43,11 +44,10 @@ def annotated_values() -> dict[str, set[float]]:
 
 
 def choices(examples: pd.DataFrame, cell: Cell) -> dict[str, pd.Series]:
-    """Which numerals are tested under each choice."""
-    assert cell.encoder is not None
+    """Return, for each choice, which numerals are tested under it."""
     tokens = read_json(paths.encoder(cell.encoder) / "encoder.json")["numerals"]
     trained = read_json(paths.vocabulary(CORPUS, cell.encoder))["values"]
-    vocabulary = trained if cell.is_trained else [value for _, value in tokens]
+    vocabulary = trained if cell.role is Role.TRAINED else [value for _, value in tokens]
     annotated = annotated_values()
 
     def touches_a_letter(row: pd.Series) -> bool:
@@ -68,7 +68,7 @@ def choices(examples: pd.DataFrame, cell: Cell) -> dict[str, pd.Series]:
 
 def main() -> None:
     examples, theirs = tested_numerals(), published("table3", CORPUS)
-    for cell in cells_by_corpus(load_params())["prediction", CORPUS]:
+    for cell in load_workspace().results_as("prediction", PredictionResults).cells_on(CORPUS):
         if cell.name not in theirs or not (runs := read_runs(cell.files)):
             continue
         for choice, is_tested in choices(examples, cell).items():

@@ -10,31 +10,32 @@ import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from numbench import methods
+from numbench.backends.descriptions import ModelDescription
+from numbench.backends.device import configure_process, seed_generators
 from numbench.backends.masked.batch import Contents
 from numbench.backends.masked.passages import NumeralExamples
+from numbench.backends.trained.numerals import NumeralModel
 from numbench.config.base import read_yaml
-from numbench.config.claims import Contrast
-from numbench.config.models import ModelSettings, model_settings
 from numbench.config.training import Training
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split, summarise_examples
 from numbench.io.files import digest_text, read_json, write_json
 from numbench.io.predictions import ranking_columns
+from numbench.io.provenance import StoredSettings
 from numbench.io.runs import Run, read_runs, write_run
 from numbench.methods import Answers, Masks, VocabularyMethod
-from numbench.scoring.paired import differences
+from numbench.scoring.paired import Contrast, differences
+from numbench.studies.encoders.settings import model_settings
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import configure_process, seed_generators
 from numbench.training.fit import fit
-from numbench.training.models.numerals import NumeralModel
 from numbench.training.trainables.encoder import EncoderTrainable
 
 # An example's weight, from the squared log errors of the model now and before it was trained.
@@ -79,13 +80,13 @@ def attach_untuned_errors(model: NumeralModel, examples: NumeralExamples) -> Non
     examples.contents = with_errors  # type: ignore[method-assign]
 
 
-def train(corpus: str, alias: str, settings: ModelSettings, seed: int, file: Path) -> None:
+def train(corpus: str, alias: str, settings: StoredSettings, seed: int, file: Path) -> None:
     """Write the answers on validation, and beside them each epoch's hit@1."""
     training, folder = Training(**settings["training"]), paths.examples("prediction", corpus)
     configure_process(training)
     seed_generators(seed)
     description = settings | {"vocabulary": read_json(paths.vocabulary(corpus, alias))}
-    model = NumeralModel(paths.encoder(alias), description, training.window)
+    model = NumeralModel(paths.encoder(alias), cast(ModelDescription, description), training.window)
     examples, validation = (model.examples(folder, split) for split in ("train", "validation"))
     attach_untuned_errors(model, examples)
     with tempfile.TemporaryDirectory() as scratch:
@@ -98,7 +99,7 @@ def train(corpus: str, alias: str, settings: ModelSettings, seed: int, file: Pat
 
 
 def compare(corpus: str, epochs: int, seeds: list[int]) -> dict[str, Any]:
-    """For each reading: its figures, their paired differences from `cel`, and its mean curve."""
+    """Return each reading's figures, paired differences from `cel`, and mean learning curve."""
     params = read_yaml()
     params["prediction"]["methods"] = {"cel": {"epochs": epochs, "masks_per_pass": 1}}
     alias = params["prediction"]["encoders"][0]

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
-from numbench.corpora.files.dialect import Dialect
+from numbench.corpora.files.sheet import Dialect
 from numbench.io.errors import errors_as_messages
 from numbench.tasks.given_replies import read_predictions
 
 
-class Source(NamedTuple):
+class ReplyFile(NamedTuple):
     """A file of replies, and the least agreement that we accept on it, in percent."""
 
     title: str
@@ -26,12 +26,12 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    "gsm8k-gpt-3.5": Source("GPT-3.5 on GSM8K", 99),
-    "gsm8k-gpt-4": Source("GPT-4 on GSM8K", 99.5),
-    "gsm8k-metamath": Source("MetaMath on GSM8K", 99.5),
-    "gsm8k-llama-json": Source("Llama 3.1 8B on GSM8K, in JSON", 99.5),
-    "svamp-davinci": Source("text-davinci-003 on SVAMP", 97.5),
-    "finance": Source("GPT-4 and Claude 2 on FinanceBench, within 1%", 92, Fraction(1, 100)),
+    "gsm8k-gpt-3.5": ReplyFile("GPT-3.5 on GSM8K", 99),
+    "gsm8k-gpt-4": ReplyFile("GPT-4 on GSM8K", 99.5),
+    "gsm8k-metamath": ReplyFile("MetaMath on GSM8K", 99.5),
+    "gsm8k-llama-json": ReplyFile("Llama 3.1 8B on GSM8K, in JSON", 99.5),
+    "svamp-davinci": ReplyFile("text-davinci-003 on SVAMP", 97.5),
+    "finance": ReplyFile("GPT-4 and Claude 2 on FinanceBench, within 1%", 92, Fraction(1, 100)),
 }
 
 

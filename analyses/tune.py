@@ -9,28 +9,36 @@ import argparse
 import json
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from numbench.backends.descriptions import JobSettings
+from numbench.backends.device import configure_process
+from numbench.backends.trained.numerals import NumeralModel
 from numbench.config.base import read_yaml
-from numbench.config.models import method_entries, model_settings
-from numbench.config.studies import has_arms, read_content
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
 from numbench.io.files import read_json
+from numbench.studies.encoders.settings import (
+    has_arms,
+    method_entries,
+    model_settings,
+    read_content,
+)
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import configure_process
-from numbench.training.jobs import Job
-from numbench.training.models.numerals import NumeralModel
 from numbench.training.search import train_once
+from numbench.training.trainable import Job
 from numbench.training.trainables.arms import ArmTrainable
 from numbench.training.trainables.numerals import NumeralTrainable
 
 
 def trial(study: str, corpus: str, name: str, changes: dict[str, Any], seed: int) -> dict[str, Any]:
-    """`changes` can hold an `encoding` and its `encoding_options` too."""
+    """Train one model with `changes` to its settings, and return its validation scores.
+
+    `changes` can hold an `encoding` and its `encoding_options` too.
+    """
     params, entry = read_yaml(), dict(changes)
     encoding, section = entry.pop("encoding", ""), params[study]
     section["encodings"] = {encoding: {"options": entry.pop("encoding_options", {})}}
@@ -39,13 +47,13 @@ def trial(study: str, corpus: str, name: str, changes: dict[str, Any], seed: int
         section["train_arms"][name] |= entry
         read = {"task": read_content(study, corpus)}
     else:
-        section["own_methods"] = {name: method_entries(section).get(name, {}) | entry}
+        section["own_methods"] = {name: {**method_entries(section).get(name, {}), **entry}}
         section["corpora"][corpus]["train_on_validation"] = False
         read = {"vocabulary": read_json(paths.vocabulary(corpus, alias))}
     kind = ArmTrainable if has_arms(study) else NumeralTrainable
     settings = model_settings(params, study, corpus, name, encoding) | read
     examples = paths.examples_file(study, corpus, name)
-    job = Job(paths.encoder(alias), examples, settings, seed)
+    job = Job(paths.encoder(alias), examples, cast(JobSettings, settings), seed)
     configure_process(job.training)
     with tempfile.TemporaryDirectory() as scratch:
         trainable, history = train_once(kind, job, Checkpoints(Path(scratch)))

@@ -9,8 +9,6 @@ from collections import Counter
 
 import numpy as np
 
-from numbench.config.cells import cells_by_corpus
-from numbench.config.params import load_params
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
@@ -18,11 +16,13 @@ from numbench.io.runs import Run, read_runs
 from numbench.scoring.bootstrap import bootstrap
 from numbench.scoring.gradings import metrics_of
 from numbench.scoring.statistics import Statistic
+from numbench.studies.prediction.results import PredictionResults
+from numbench.studies.registry import load_workspace
 from numbench.text import find_numerals
 
 
 def numerals_by_group(corpus: str) -> Counter[str]:
-    """How many numerals each group has in the whole test split."""
+    """Count each group's numerals in the whole test split."""
     passages = read_split(paths.examples("prediction", corpus) / "passages.parquet", "test")
     counts: Counter[str] = Counter()
     for passage in passages.to_pylist():
@@ -31,7 +31,7 @@ def numerals_by_group(corpus: str) -> Counter[str]:
 
 
 def weighted_hits(run: Run, numerals: Counter[str]) -> Statistic:
-    """hit@1, with each group's sampled numerals standing for all of its numerals."""
+    """Build hit@1, with each group's sampled numerals standing for all of its numerals."""
     sampled = Counter(run.records["group"])
     stands_for = np.array([numerals[group] / sampled[group] for group in run.records["group"]])
     hits = metrics_of(run)["hit@1"].statistic()
@@ -43,7 +43,7 @@ def main() -> None:
     parser.add_argument("corpus")
     corpus = parser.parse_args().corpus
     numerals = numerals_by_group(corpus)
-    for cell in cells_by_corpus(load_params())["prediction", corpus]:
+    for cell in load_workspace().results_as("prediction", PredictionResults).cells_on(corpus):
         if not (runs := read_runs(cell.files)):
             continue
         groups = runs[0].records["group"].to_numpy()

@@ -18,9 +18,11 @@ _WORDS = "crate parcel letter harbour station village bakery office market garde
 
 
 class Scenario(NamedTuple):
-    """So many rows; the share of answers that are flipped at random; the share of rows that lean.
+    """A simulated file of `texts` rows, and a classifier for it.
 
-    Each text that leans fills `leaning_repeats` rows, and each other text `other_repeats`.
+    `noise` is the share of answers that are flipped at random, and `leaning` the share of rows
+    whose answer depends on their number. Each text that leans fills `leaning_repeats` rows, and
+    each other text `other_repeats`.
     """
 
     texts: int
@@ -74,6 +76,7 @@ def _draw_rows(scenario: Scenario, draw: random.Random) -> list[str]:
 
 
 def count_verdicts(scenario: Scenario, trials: int) -> Counter[str]:
+    """Count the verdicts of a scenario's trials, each of which has its own seed."""
     seeds = trange(trials, desc=str(scenario), delay=3, leave=False)
     return Counter(verdict_of_trial(scenario, seed) for seed in seeds)
 

@@ -3,39 +3,60 @@
 import argparse
 import json
 import time
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
+from numbench.audit.auditing import AuditOptions, run_audit
+from numbench.audit.results import results_by_cause
+from numbench.audit.wording import aspects_sentence
+from numbench.backends.loading import find_model
 from numbench.backends.model import Model
+from numbench.backends.own import passed_model
 from numbench.config.evaluated import ModelEntry
-from numbench.evaluation.audit.auditing import AuditOptions, run_audit
-from numbench.evaluation.loading import find_model
-from numbench.evaluation.own import passed_model
-from numbench.evaluation.runner import Runner
 from numbench.io import paths
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.io.examples import read_split
-from numbench.report.audit import aspects_sentence, findings
+from numbench.runs.runner import Runner
 from numbench.tasks.baselines.labels import tfidf_pipeline
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _BATCH_SIZE = 256
 
 
-def timed_audit(model: Model, texts: list[str], labels: list[str] | None) -> dict[str, Any]:
-    """An audit's findings and its cost, stopping early and in full. No text is kept."""
+class TimedAudit(TypedDict):
+    """The main results of an audit, and its cost. It holds no text of the corpus."""
+
+    verdict: str
+    cause: str | None
+    n_with_numbers: int
+    n_classified: int
+    effect: float | None
+    low: float | None
+    high: float | None
+    seconds: float
+    matters: str
+    effects: dict[str, float | None]
+
+
+def timed_audit(model: Model, texts: list[str], labels: list[str] | None) -> dict[str, TimedAudit]:
+    """Audit a model twice: stopping early, as by default, and in full."""
     model.load("predict")
     records = {}
     for name, options in (("default", AuditOptions()), ("full", AuditOptions(full=True))):
         started = time.perf_counter()
-        found = asdict(run_audit(Runner(model), texts, labels, options))
-        kept = ("verdict", "cause", "n_with_numbers", "n_classified", "effect", "low", "high")
-        records[name] = {key: found[key] for key in kept} | {
-            "seconds": round(time.perf_counter() - started, 2),
-            "matters": aspects_sentence(found),
-            "effects": {cause: each["effect"] for cause, each in findings(found).items()},
-        }
+        found = run_audit(Runner(model), texts, labels, options)
+        records[name] = TimedAudit(
+            verdict=found.verdict,
+            cause=found.cause,
+            n_with_numbers=found.n_with_numbers,
+            n_classified=found.n_classified,
+            effect=found.effect,
+            low=found.low,
+            high=found.high,
+            seconds=round(time.perf_counter() - started, 2),
+            matters=aspects_sentence(found),
+            effects={cause: each["effect"] for cause, each in results_by_cause(found).items()},
+        )
     return records
 
 

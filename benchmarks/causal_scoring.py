@@ -15,12 +15,11 @@ from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from numbench.backends import Question
-from numbench.backends.likelihood.candidates import propose
-from numbench.backends.likelihood.causal import CausalBackend
-from numbench.backends.ranking import ranking_of
+from numbench.backends.loading import find_model
+from numbench.backends.ranking.candidates import propose, ranking_of
+from numbench.backends.ranking.causal import CausalBackend
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
-from numbench.evaluation.loading import find_model
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.tasks.registry import open_task
 from numbench.tasks.task import TaskOptions

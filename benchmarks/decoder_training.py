@@ -21,17 +21,17 @@ import transformers
 from timing import Schedule, Timing, now, timing_of, tokens_per_second
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
+from numbench.backends.device import choose_device, configure_process, describe_device
+from numbench.backends.precision import chosen_precision, settle_precision, uses_bfloat16
 from numbench.backends.pretrained import quieten_transformers
-from numbench.config.decoders import DecoderMethod, DecoderModel, Decoders, DecoderTask
 from numbench.config.training import Training
-from numbench.decoders.lessons import read_lessons
-from numbench.decoders.starts import write_start
 from numbench.io.errors import errors_as_messages, say
-from numbench.tasks.teaching import lessons_table, open_material
-from numbench.training.device import choose_device, configure_process, describe_device
-from numbench.training.jobs import Job
-from numbench.training.precision import chosen_precision, settle_precision, uses_bfloat16
+from numbench.studies.decoders.material import open_material, training_examples
+from numbench.studies.decoders.params import DecoderMethod, DecoderModel, Decoders, DecoderTask
+from numbench.studies.decoders.starts import write_start
+from numbench.training.decoder_examples import DecoderJob, read_training_examples
 from numbench.training.steps import Stepper
+from numbench.training.trainable import Job
 from numbench.training.trainables.decoder import DecoderTrainable
 
 METHOD, WEIGHT = "ntl_digits", 0.3
@@ -46,7 +46,7 @@ def prepare(folder: Path, model: str, training: Training) -> Job:
         tasks={"timed": task},
         methods={METHOD: DecoderMethod()},
     )
-    pq.write_table(lessons_table(task, open_material(task), ""), folder / "examples.parquet")
+    pq.write_table(training_examples(task, open_material(task), ""), folder / "examples.parquet")
     write_start(section.model, [], folder / "start", "--model")
     settings = settle_precision(section.settings_of("timed", METHOD), folder / "start")
     return Job(folder / "start", folder / "examples.parquet", settings, 0)
@@ -55,8 +55,8 @@ def prepare(folder: Path, model: str, training: Training) -> Job:
 def ours(job: Job, schedule: Schedule) -> Timing:
     quieten_transformers()
     configure_process(job.training)
-    job.settings["lessons"] = read_lessons(job.pretrained, job.examples, job.settings)
-    trainable = DecoderTrainable(job)
+    tokenized = read_training_examples(job.pretrained, job.examples, job.settings)
+    trainable = DecoderTrainable(DecoderJob(**vars(job), tokenized=tokenized))
     steps = trainable.plan_steps(trainable.train, job.training, schedule.seed)
     largest = max(steps, key=lambda step: trainable.train.lengths[step.indices].sum())
     steps = [largest] * schedule.warm_up + steps[: schedule.timed]
@@ -79,12 +79,12 @@ def trainer(job: Job, schedule: Schedule) -> Timing:
     quieten_transformers()
     if job.training.threads:
         torch.set_num_threads(job.training.threads)
-    lessons = read_lessons(job.pretrained, job.examples, job.settings)
-    spelt, tokenizer = lessons.train, lessons.speller.tokenizer
-    batches = _grouped(spelt.lengths, job.training.batch_size, schedule)
+    tokenized = read_training_examples(job.pretrained, job.examples, job.settings)
+    sequences, tokenizer = tokenized.train, tokenized.tokenizer.base
+    batches = _grouped(sequences.lengths, job.training.batch_size, schedule)
     rows = []
     for index in batches.ravel():
-        ids, given = spelt.rows(np.array([index]))[0][0].tolist(), spelt.given[index]
+        ids, given = sequences.rows(np.array([index]))[0][0].tolist(), sequences.given[index]
         rows.append({"input_ids": ids, "labels": [-100] * given + ids[given:]})
     model = transformers.AutoModelForCausalLM.from_pretrained(
         job.settings["model"]["name"], dtype=torch.float32
@@ -121,7 +121,7 @@ def trainer(job: Job, schedule: Schedule) -> Timing:
     stock.remove_callback(transformers.PrinterCallback)
     stock.add_callback(Stopwatch())
     stock.train()
-    return timing_of(ends[1] - ends[0], spelt.lengths[batches[schedule.warm_up :]].sum())
+    return timing_of(ends[1] - ends[0], sequences.lengths[batches[schedule.warm_up :]].sum())
 
 
 def _grouped(lengths: np.ndarray, size: int, schedule: Schedule) -> np.ndarray:

@@ -16,14 +16,14 @@ from typing import Any
 import torch
 
 from numbench.backends import pretrained
-from numbench.backends.writing.causal import CausalWriter
+from numbench.backends.device import choose_device, configure_process, describe_device
+from numbench.backends.generation.causal import CausalGenerator
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError, errors_as_messages, say
 from numbench.tasks.prompt import Prompt
 from numbench.tasks.registry import open_task
 from numbench.tasks.task import TaskOptions
-from numbench.training.device import choose_device, configure_process, describe_device
 
 _DEFAULTS = ModelEntry(model="HuggingFaceTB/SmolLM2-135M-Instruct")
 
@@ -38,8 +38,8 @@ def prompts_to_time(count: int) -> list[Prompt]:
     return [replace(prompt, answer_tokens=room) for prompt in prompts]
 
 
-def ours(writer: CausalWriter, prompts: list[Prompt]) -> list[str]:
-    return [reply.text for _, reply in sorted(writer.generate(prompts))]
+def ours(generator: CausalGenerator, prompts: list[Prompt]) -> list[str]:
+    return [reply.text for _, reply in sorted(generator.generate(prompts))]
 
 
 def lm_eval(model: Any, tokenizer: Any, batch_size: int) -> Contender:
@@ -72,8 +72,8 @@ def timed(name: str, contender: Contender, prompts: list[Prompt]) -> tuple[float
 def race(
     model: Any, tokenizer: Any, prompts: list[Prompt], batch_size: int, their_sizes: list[int]
 ) -> dict[str, Any]:
-    writer = CausalWriter(model, tokenizer, batch_size, _DEFAULTS.max_tokens)
-    seconds, replies = timed("numbench", partial(ours, writer), prompts)
+    generator = CausalGenerator(model, tokenizer, batch_size, _DEFAULTS.max_tokens)
+    seconds, replies = timed("numbench", partial(ours, generator), prompts)
     theirs = {
         size: timed(f"lm-eval in batches of {size}", lm_eval(model, tokenizer, size), prompts)
         for size in their_sizes
@@ -96,7 +96,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=_DEFAULTS.model, help="a causal model's name or folder")
     parser.add_argument("--questions", type=int, default=128)
-    parser.add_argument("--batch-size", type=int, default=_DEFAULTS.writing_batch_size, help="ours")
+    parser.add_argument(
+        "--batch-size", type=int, default=_DEFAULTS.generation_batch_size, help="ours"
+    )
     parser.add_argument("--lm-eval-batch-sizes", type=int, nargs="+", default=[8, 16, 32, 64])
     parser.add_argument("--json", action="store_true", help="the output is always JSON")
     arguments = parser.parse_args()

@@ -18,13 +18,13 @@ from typing import Any
 import stand_ins
 import timing
 import torch
+from generation_check import same_replies
 from tabulate import tabulate
 from timing import Schedule, Timing, tokens_per_second
 from workloads import WORKLOADS
-from writing_check import same_replies
 
+from numbench.backends.device import CPU_AS_GPU, choose_device, describe_device, why_gpu_is_unused
 from numbench.io.errors import UserError, errors_as_messages, say
-from numbench.training.device import CPU_AS_GPU, choose_device, describe_device, why_gpu_is_unused
 
 ROOT = Path(__file__).resolve().parents[1]
 # The floor on an H100: multiples of version 0.1's tokens a second there, and of the Trainer's.

@@ -15,10 +15,10 @@ from timing import Schedule, Timing, tokens_per_second
 from tqdm import tqdm
 from workloads import WORKLOADS, Workload
 
+from numbench.backends.device import configure_process, describe_device
 from numbench.config.training import Training
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
-from numbench.training.device import configure_process, describe_device
 
 _SMS = WORKLOADS["sms"]._replace(training=Training(batch_size=32))
 # Each race's workload, and its number of timed steps as a multiple of --steps.

@@ -13,12 +13,12 @@ from counting import count_steps
 from tabulate import tabulate
 from workloads import WORKLOADS, Workload, stock_rows, stock_trainer
 
+from numbench.backends.device import CPU_AS_GPU, make_repeatable
 from numbench.backends.pretrained import quieten_transformers
 from numbench.config.base import read_yaml
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages, say
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import CPU_AS_GPU, make_repeatable
 from numbench.training.fit import fit
 from numbench.training.steps import Stepper
 from numbench.training.trainable import Trainable

@@ -12,10 +12,10 @@ import transformers
 from transformers.trainer_pt_utils import LengthGroupedSampler
 from workloads import Workload, stock_rows, stock_trainer
 
-from numbench.training.device import choose_device, configure_process
+from numbench.backends.device import choose_device, configure_process
+from numbench.backends.precision import autocast
+from numbench.backends.trained.classifier import LabelledExamples
 from numbench.training.fit import STEPS_BETWEEN_READS
-from numbench.training.models.classifier import LabelledExamples
-from numbench.training.precision import autocast
 from numbench.training.steps import Stepper
 from numbench.training.trainable import Step
 from numbench.training.trainables.encoder import EncoderTrainable

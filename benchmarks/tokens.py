@@ -8,16 +8,17 @@ import json
 import sys
 from typing import Any
 
+from numbench.backends.descriptions import ModelDescription
+from numbench.backends.trained.build import build_model
+from numbench.backends.trained.numerals import untuned_model
 from numbench.config.base import read_yaml
-from numbench.config.models import trains_on_validation
 from numbench.config.training import training_for
 from numbench.corpora.splits import SPLITS
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
 from numbench.io.examples import read_split
-from numbench.io.records import read_corpus_record
-from numbench.training.models.build import build_model
-from numbench.training.models.numerals import untuned_model
+from numbench.runs.store import read_corpus_record
+from numbench.studies.encoders.settings import trains_on_validation
 
 
 def prediction_tokens(study: dict[str, Any], corpus: str) -> dict[str, int]:
@@ -35,7 +36,11 @@ def prediction_tokens(study: dict[str, Any], corpus: str) -> dict[str, int]:
 
 def masking_tokens(study: dict[str, Any], corpus: str) -> dict[str, int]:
     about, window = read_corpus_record("masking", corpus), training_for(study, corpus, {}).window
-    task = {"task": about["content"], "token": study["token"], "labels": [*about.get("labels", [])]}
+    task: ModelDescription = {
+        "task": about["content"],
+        "token": study["token"],
+        "labels": [*about.get("labels", [])],
+    }
     model = build_model(paths.encoder(study["encoders"][0]), task, window, weights=True)
     tokens = {}
     for split in SPLITS:

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import transformers
 
+from numbench.backends.descriptions import ModelDescription, PlugIn, Vocabulary
+from numbench.backends.device import choose_device
+from numbench.backends.precision import uses_bfloat16
 from numbench.backends.pretrained import quieten_transformers
+from numbench.backends.trained.base import Examples
+from numbench.backends.trained.classifier import Classifier
+from numbench.backends.trained.numerals import NumeralModel
+from numbench.backends.trained.reader import SpanReader
 from numbench.config.training import Training
 from numbench.text.arms import TOKEN
-from numbench.training.device import choose_device
-from numbench.training.models.base import Examples
-from numbench.training.models.classifier import Classifier
-from numbench.training.models.numerals import NumeralModel
-from numbench.training.models.reader import SpanReader
-from numbench.training.precision import uses_bfloat16
 
 LABELS = ["ham", "spam"]
 _IGNORED = -100
@@ -50,17 +51,18 @@ WORKLOADS = {
 }
 
 
-def our_model(workload: Workload, encoder: Path, vocabulary: dict[str, Any] | None) -> Any:
+def our_model(workload: Workload, encoder: Path, vocabulary: Vocabulary | None) -> Any:
     window = workload.training.window
     if workload.task == "labels":
         return Classifier(encoder, TOKEN, window, LABELS)
     if workload.task == "questions":
         return SpanReader(encoder, TOKEN, window)
+    assert vocabulary is not None
     method = f"numbench.methods.{workload.task}:METHOD"
-    description: dict[str, Any] = {"class": method, "options": {}, "vocabulary": vocabulary}
+    description: ModelDescription = {"class": method, "options": {}, "vocabulary": vocabulary}
     if workload.encoding:  # No cost depends on the percentiles.
-        kind = {"class": f"numbench.encodings.{workload.encoding}:ENCODING", "options": {}}
-        description |= {"encoding": kind, "percentiles": range(101)}
+        kind: PlugIn = {"class": f"numbench.encodings.{workload.encoding}:ENCODING", "options": {}}
+        description |= {"encoding": kind, "percentiles": [*range(101)]}
     return NumeralModel(encoder, description, window)
 
 

@@ -1,4 +1,4 @@
-"""Write one answer for each test example.
+"""Write one answer for each test example. `model`, `tasks` and `decoder` leave theirs ungraded.
 
 predict.py numerals CORPUS METHOD ENCODER [ENCODING]
 predict.py untuned CORPUS ENCODER

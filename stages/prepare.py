@@ -1,8 +1,10 @@
-"""Read a corpus into a table, build its vocabulary, set up a decoder's task, or link a base model.
+"""Make what a later stage reads: a corpus's table, a vocabulary, a list of questions, and so on.
 
 prepare.py corpus CORPUS
 prepare.py file CORPUS
 prepare.py vocabulary CORPUS ENCODER
+prepare.py gaps CORPUS NAME
+prepare.py tasks NAME
 prepare.py decoders TASK
 prepare.py base KIND NAME
 """

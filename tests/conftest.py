@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from chat_server import chat_server
 from filelock import FileLock
-from hypothesis import settings
-from releases import RELEASES, check_out, make_workspace
-from support import (
+from helpers.chat_server import chat_server
+from helpers.releases import RELEASES, check_out, make_workspace
+from helpers.support import (
     METHODS,
     ROOT,
     SMALL,
@@ -26,6 +25,7 @@ from support import (
     run_stage,
     write_csv,
 )
+from hypothesis import settings
 
 os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "DVC_NO_ANALYTICS": "1"}
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), str(STARTUP)]))

@@ -1,7 +1,8 @@
 """Show whether the working tree gives the same results as a commit, bit for bit.
 
 Both versions run one small workspace side by side, each through its own dvc.yaml and stages. So
-this script knows only what is released: parameters, stage names and stored formats.
+this script knows only what is released: parameters, stage names and stored formats. The steps and
+plug-ins that agree are recorded as checked, so that their stages need not run again.
 """
 
 import argparse
@@ -16,14 +17,26 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from checked_changes import find_checked_changes, record_checked_changes
 from tqdm import tqdm
 
+# It sets a variable that the stages inherit, and that transformers reads before they start.
+import numbench.backends  # noqa: F401
+from numbench.steps.imports import CHECKED_CHANGES
+
 CHECKOUT = Path(__file__).resolve().parents[1]
+_RECORD = "src/numbench" / CHECKED_CHANGES
 _CODE = ("src", "stages", "dvc.yaml", "corpora.yaml")
 _EVERYTHING = ("prepare", "tables")  # `tables` needs every model.
+# These steps read the published corpora, and so are not checked without them.
+_NEED_THE_MIRROR = ("download_corpus", "prepare_corpus")
 _RESULTS = {
     "prepared corpora": ["data/prepared/**/*.parquet"],
-    "examples and vocabularies": ["data/examples/**/*.parquet", "data/vocabularies/*.json"],
+    "examples and vocabularies": [
+        "data/examples/**/*.parquet",
+        "data/decoders/*/examples.parquet",
+        "data/vocabularies/*.json",
+    ],
     "weights and training curves": ["models/**/*.safetensors", "models/**/curve.csv"],
     "predictions": ["predictions/**/*.parquet"],
     "metrics": ["metrics/**/*.json"],
@@ -33,6 +46,7 @@ _RESULTS = {
 
 def export_commit(commit: str, target: Path) -> None:
     """Write the code of `commit` into `target`."""
+    target.mkdir(exist_ok=True)
     command = ["git", "archive", "--end-of-options", commit, *_CODE]
     archive = subprocess.run(command, cwd=CHECKOUT, capture_output=True)
     if archive.returncode:
@@ -41,10 +55,15 @@ def export_commit(commit: str, target: Path) -> None:
 
 
 def export_working_tree(target: Path) -> None:
-    """Copy the code as it is now into `target`, so that it can be edited while this runs."""
+    """Copy the code as it is now into `target`, so that it can be edited while this runs.
+
+    The copy has no checked changes, so its run writes the exact fingerprints of this code.
+    """
+    target.mkdir(exist_ok=True)
     for name in _CODE:
         copy = shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copyfile
         copy(CHECKOUT / name, target / name)
+    (target / _RECORD).write_text("{}\n")
 
 
 def run_stages(workspace: Path, stages: Sequence[str], position: int = 0) -> None:
@@ -54,10 +73,11 @@ def run_stages(workspace: Path, stages: Sequence[str], position: int = 0) -> Non
     (workspace / ".dvcignore").write_text("__pycache__\n")
     environment = {"NUMBENCH_PYTHON": sys.executable, "NUMBENCH_DEVICE": "cpu"}
     environment["OMP_NUM_THREADS"] = "1"
+    environment["NUMBENCH_CACHE"] = str(workspace.resolve() / ".cache")  # So no reply is reused.
     output = []
     with (
         subprocess.Popen(
-            [sys.executable, "-u", "-m", "dvc", "repro", *stages],
+            [sys.executable, "-u", "-P", str(CHECKOUT / "tools/forked_repro.py"), *stages],
             cwd=workspace,
             env=os.environ | environment,
             stdout=subprocess.PIPE,
@@ -93,11 +113,17 @@ def compare_results(before: Path, after: Path) -> list[str]:
 def _agree(before: Path, after: Path) -> bool:
     if not after.is_file():
         return False
-    if before.parent.name != "tables" and before.suffix == ".json":
-        return json.loads(before.read_bytes()).items() <= json.loads(after.read_bytes()).items()
+    if before.read_bytes() == after.read_bytes():
+        return True
+    if before.suffix == ".json":
+        then, now = (json.loads(file.read_bytes()) for file in (before, after))
+        if isinstance(then, dict):
+            then, now = [then], [now]
+        pairs = zip(then, now, strict=False)
+        return len(then) == len(now) and all(old.items() <= new.items() for old, new in pairs)
     if "predictions" in before.parts:  # By their values, since the file names its task too.
         return pq.read_table(before).to_pydict().items() <= pq.read_table(after).to_pydict().items()
-    return before.read_bytes() == after.read_bytes()
+    return False
 
 
 def main() -> None:
@@ -110,19 +136,21 @@ def main() -> None:
     if not has_mirror:
         print("NUMBENCH_MIRROR is not set, so the readers of published corpora are not compared.")
 
-    from trial_workspace import write_trial_workspace  # Takes seconds.
+    from trial_workspace import serving_trial_model, write_trial_workspace  # Takes seconds.
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, serving_trial_model() as url:
         home = arguments.keep or Path(scratch)
         home.mkdir(parents=True, exist_ok=True)
         before, after = home / "commit", home / "working tree"
-        write_trial_workspace(before, has_mirror)
-        shutil.copytree(before, after)
         export_commit(arguments.commit, before)
+        write_trial_workspace(before, has_mirror, url)
+        shutil.copytree(before, after, ignore=shutil.ignore_patterns(*_CODE))
         export_working_tree(after)
         with ThreadPoolExecutor() as pool:
             list(pool.map(run_stages, [before, after], [arguments.stages] * 2, range(2)))
         differing = compare_results(before, after)
+        changes = find_checked_changes(before, after, () if has_mirror else _NEED_THE_MIRROR)
+    record_checked_changes(changes, CHECKOUT / _RECORD)
     if differing:
         raise SystemExit("\n  ".join([f"These differ from {arguments.commit}:", *differing]))
     print(f"The working tree gives the same results as {arguments.commit}.")

@@ -9,13 +9,13 @@ encoders:
 encoder_folders: {}
 
 corpora:
-  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP"}
-  sp: {sources: [scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs"}
+  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP", marks: [sample]}
+  sp: {sources: [scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs", marks: [stand-in]}
   ft: {sources: [finnum], split: given, entities: escaped}
-  at: {sources: [clickbait, examiner], note: "a stand-in, Clickbait and Examiner headlines"}
+  at: {sources: [clickbait, examiner], note: "a stand-in, Clickbait and Examiner headlines", marks: [stand-in]}
   sms: {sources: [sms], content: labels, split: ordered, positive: spam}
   enron: {sources: [enron], content: labels, split: ordered, positive: spam}
-  drop: {sources: [drop_sample], content: questions, note: "a sample, a fifth of DROP"}
+  drop: {sources: [drop_sample], content: questions, note: "a sample, a fifth of DROP", marks: [sample]}
 files: {}
 
 prediction:

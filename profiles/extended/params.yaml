@@ -8,7 +8,7 @@ encoders:
 encoder_folders: {}
 
 corpora:
-  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP"}
+  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP", marks: [sample]}
   ft: {sources: [finnum], split: given, entities: decoded}
   sms: {sources: [sms], content: labels, split: ordered, positive: spam}
   larger: {sources: [larger], content: labels, note: "the label lies in the numbers"}

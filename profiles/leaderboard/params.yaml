@@ -7,10 +7,10 @@ encoders: {}
 encoder_folders: {}
 
 corpora:
-  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP"}
-  sp: {sources: [scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs"}
+  wp: {sources: [drop_sample], note: "a sample, the passages of a fifth of DROP", marks: [sample]}
+  sp: {sources: [scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs", marks: [stand-in]}
   ft: {sources: [finnum], split: given, entities: decoded}
-  at: {sources: [clickbait, examiner], note: "a stand-in, Clickbait and Examiner headlines"}
+  at: {sources: [clickbait, examiner], note: "a stand-in, Clickbait and Examiner headlines", marks: [stand-in]}
 files: {}
 
 prediction:

@@ -1,5 +1,5 @@
 # The same file serves every workspace: params.yaml decides which stages there are.
-# Data goes download, prepare, mask, train, predict, score, report: see docs/pipeline.md.
+# Data goes download, prepare, mask, train, predict, grade, score, report: see docs/pipeline.md.
 # A stage depends on a fingerprint of its code, in .fingerprints/, and never on source files.
 # `*text` marks an output that quotes a corpus. DVC does not cache it, so `dvc push` cannot upload it.
 # `&name` marks a stage, and `<<: *name` reuses it. A matrix over a mapping takes its keys.
@@ -112,32 +112,68 @@ stages:
     vars: [{code_of: data/methods/}]
     matrix: {corpus: "${prediction.corpora}", method: "${prediction.own_methods}", encoder: "${prediction.encoders}"}
 
-  # Models of any kind as they come, on the same corpora and on probes such as NumerSense
-  evaluate: &evaluate
-    matrix: {corpus: "${prediction.corpora}", model: "${prediction.models}"}
-    cmd: sh ${root}stages/run.sh predict model ${item.corpus} ${item.model}
-    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}"]
+  # Models of any kind as they come, on the same corpora and on probes such as NumerSense.
+  # Asking takes three stages, so that a change in grading reruns no model:
+  #   evaluate_questions  lists what is to be asked, as digests;
+  #   evaluate_replies    asks the model, and stores its replies unread;
+  #   evaluate            grades them.
+  # Replies that git may not keep go to data/replies. They are no output, or a clone would ask the
+  # model again. `*graded` keeps the records when the stage reruns on a machine that lacks them.
+  evaluate_questions: &evaluate_questions
+    matrix: &models_on_corpora {corpus: "${prediction.corpora}", model: "${prediction.models}"}
+    cmd: sh ${root}stages/run.sh prepare gaps ${item.corpus} ${item.model}
+    deps: [.fingerprints/prepare_gaps, "data/examples/prediction/${item.corpus}", "${root}corpora.yaml"]
     params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.models.${item.model}"]
-    outs: ["predictions/prediction/${item.corpus}/model-${item.model}": {cache: false}]
+    outs: ["data/questions/prediction/${item.corpus}/${item.model}"]
+  evaluate_replies: &evaluate_replies
+    matrix: *models_on_corpora
+    cmd: sh ${root}stages/run.sh predict model ${item.corpus} ${item.model}
+    deps: [.fingerprints/predict_model, "data/questions/prediction/${item.corpus}/${item.model}"]
+    outs: ["predictions/replies/prediction/${item.corpus}/${item.model}": {cache: false}]
+  evaluate: &evaluate
+    matrix: *models_on_corpora
+    cmd: sh ${root}stages/run.sh grade model ${item.corpus} ${item.model}
+    deps: [.fingerprints/grade_model, "data/examples/prediction/${item.corpus}", "predictions/replies/prediction/${item.corpus}/${item.model}"]
+    params: ["prediction.models.${item.model}"]
+    outs: ["predictions/prediction/${item.corpus}/model-${item.model}": &graded {cache: false, persist: true}]
+
+  # The same three for your own models
   own_model:
     foreach: ${prediction.own_models}
     do: {cmd: "sh ${root}stages/run.sh fingerprint own_model ${key}", deps: [.fingerprints/package, data/validated, "${item.path}"], outs: ["data/own_models/${key}"]}
+  evaluate_own_questions:
+    <<: *evaluate_questions
+    matrix: &own_models_on_corpora {corpus: "${prediction.corpora}", model: "${prediction.own_models}"}
+    params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.own_models.${item.model}"]
+  evaluate_own_replies: &evaluate_own_replies
+    <<: *evaluate_replies
+    matrix: *own_models_on_corpora
+    deps: [.fingerprints/predict_model, "data/questions/prediction/${item.corpus}/${item.model}",
+           "data/own_models/${item.model}", "data/bases/own_model/${item.model}.txt", "data/bases/own_model/${item.model}"]
   evaluate_own: &evaluate_own
     <<: *evaluate
-    matrix: {corpus: "${prediction.corpora}", model: "${prediction.own_models}"}
-    deps: [.fingerprints/predict_model, "data/examples/prediction/${item.corpus}", "data/own_models/${item.model}", "data/bases/own_model/${item.model}.txt", "data/bases/own_model/${item.model}"]
-    params: [prediction.training, "prediction.corpora.${item.corpus}", "prediction.own_models.${item.model}"]
+    matrix: *own_models_on_corpora
+    params: ["prediction.own_models.${item.model}"]
+
+  # And for both kinds of model on the probes
   probes:
     matrix: {corpus: "${prediction.probes}"}
     cmd: sh ${root}stages/run.sh mask probes ${item.corpus} ${root}corpora.yaml
     deps: [.fingerprints/mask_probes, data/validated, "${root}corpora.yaml"]
     outs: ["data/examples/prediction/${item.corpus}": *text, "predictions/prediction/${item.corpus}/corpus.json": {cache: false}, "predictions/prediction/${item.corpus}/flags.parquet": {cache: false}]
   baselines_probes: {<<: *baselines, matrix: {corpus: "${prediction.probes}"}}
-  evaluate_probes: {<<: *evaluate, matrix: {corpus: "${prediction.probes}", model: "${prediction.models}"}, params: [prediction.training, "prediction.models.${item.model}"]}
-  evaluate_own_probes:
-    <<: *evaluate_own
-    matrix: {corpus: "${prediction.probes}", model: "${prediction.own_models}"}
+  evaluate_probes_questions:
+    <<: *evaluate_questions
+    matrix: &models_on_probes {corpus: "${prediction.probes}", model: "${prediction.models}"}
+    params: [prediction.training, "prediction.models.${item.model}"]
+  evaluate_probes_replies: {<<: *evaluate_replies, matrix: *models_on_probes}
+  evaluate_probes: {<<: *evaluate, matrix: *models_on_probes}
+  evaluate_own_probes_questions:
+    <<: *evaluate_questions
+    matrix: &own_models_on_probes {corpus: "${prediction.probes}", model: "${prediction.own_models}"}
     params: [prediction.training, "prediction.own_models.${item.model}"]
+  evaluate_own_probes_replies: {<<: *evaluate_own_replies, matrix: *own_models_on_probes}
+  evaluate_own_probes: {<<: *evaluate_own, matrix: *own_models_on_probes}
 
   # The masking study: train and test on arms, which are texts with their numbers rewritten
   mask_arms: &mask_arms
@@ -268,16 +304,29 @@ stages:
     vars: [study: extrapolation]
     matrix: {corpus: "${extrapolation.corpora}", arm: "${extrapolation.train_arms}", encoding: "${extrapolation.encodings}", encoder: "${extrapolation.encoders}"}
 
-  # Any model on any task, with no training
+  # Any model on any task, with no training, in the same three stages as `evaluate`
   evaluation_file:
     foreach: ${evaluation.files}
     do: {cmd: "sh ${root}stages/run.sh fingerprint own_file ${key}", deps: [.fingerprints/package, data/validated, "${item}"], outs: ["data/evaluation_files/${key}"]}
-  ask:  # Its transcripts are no output, or a clone, which lacks them, would ask the model again.
+  ask_questions:
+    matrix: {model: "${evaluation.models}"}
+    cmd: sh ${root}stages/run.sh prepare tasks ${item.model}
+    deps: [.fingerprints/package, data/evaluation_files, "${root}corpora.yaml"]
+    params: [evaluation]
+    outs: ["data/questions/evaluation/${item.model}"]
+  ask_replies:
     matrix: {model: "${evaluation.models}"}
     cmd: sh ${root}stages/run.sh predict tasks ${item.model}
-    deps: [.fingerprints/predict_tasks, data/evaluation_files, "data/bases/asked/${item.model}.txt", "data/bases/asked/${item.model}"]
-    params: [evaluation.tasks, "evaluation.models.${item.model}"]
-    outs: ["predictions/evaluation/${item.model}": {cache: false}]
+    deps: [.fingerprints/predict_tasks, "data/questions/evaluation/${item.model}/questions.json",
+           "data/bases/asked/${item.model}.txt", "data/bases/asked/${item.model}"]
+    outs: ["predictions/replies/evaluation/${item.model}": {cache: false}]
+  ask:  # Its transcripts, in data/transcripts, are a log and no output.
+    matrix: {model: "${evaluation.models}"}
+    cmd: sh ${root}stages/run.sh grade tasks ${item.model}
+    deps: [.fingerprints/grade_tasks, "data/questions/evaluation/${item.model}/task_code", data/evaluation_files,
+           "predictions/replies/evaluation/${item.model}"]
+    params: ["evaluation.models.${item.model}"]
+    outs: ["predictions/evaluation/${item.model}": *graded]
 
   # The decoder study: each loss and encoding on each task. A stage has all the seeds.
   decoder_file:
@@ -294,11 +343,18 @@ stages:
     cmd: sh ${root}stages/run.sh train decoder ${item.task} ${item.method}
     deps: [.fingerprints/train_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/start", "data/decoders/${item.task}/examples.parquet"]
     outs: ["models/decoders/${item.task}/${item.method}"]
-  predict_decoder:
+  decoder_replies:
     matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
     cmd: sh ${root}stages/run.sh predict decoder ${item.task} ${item.method}
-    deps: [.fingerprints/predict_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/tests.json", "models/decoders/${item.task}/${item.method}"]
-    outs: ["predictions/decoders/${item.task}/${item.method}": {cache: false}]
+    deps: [.fingerprints/predict_decoder, "data/decoders/${item.task}/plans/${item.method}.json", "data/decoders/${item.task}/questions.json",
+           "models/decoders/${item.task}/${item.method}"]
+    outs: ["predictions/replies/decoders/${item.task}/${item.method}": {cache: false}]
+  predict_decoder:  # It grades those replies.
+    matrix: {task: "${decoders.tasks}", method: "${decoders.methods}"}
+    cmd: sh ${root}stages/run.sh grade decoder ${item.task} ${item.method}
+    deps: [.fingerprints/grade_decoder, "data/decoders/${item.task}/task_code", "data/decoders/${item.task}/tests.json",
+           "predictions/replies/decoders/${item.task}/${item.method}"]
+    outs: ["predictions/decoders/${item.task}/${item.method}": *graded]
 
   # The answers of a model that was run elsewhere
   outside:

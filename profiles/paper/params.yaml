@@ -10,7 +10,7 @@ encoder_folders: {}
 
 corpora:
   wp: {sources: [drop]}
-  sp: {sources: [scigen_large, scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs"}
+  sp: {sources: [scigen_large, scigen, numericnlg], note: "a stand-in, SciGen and numericNLG paragraphs", marks: [stand-in]}
   ft: {sources: [finnum], split: given, entities: escaped}
   at: {sources: [numeracy600k]}
   sms: {sources: [sms], content: labels, split: ordered, positive: spam}

@@ -9,14 +9,14 @@ import peft
 import pytest
 import torch
 import transformers
-from small_models import adapt, make_causal, make_classifier, make_t5, texts_of_many_lengths
-from support import load, make_encoder, replace_in
+from helpers.small_models import adapt, make_causal, make_classifier, make_t5, texts_of_many_lengths
+from helpers.support import load, make_encoder, replace_in
 
+from numbench.backends.loading import find_model
 from numbench.backends.masked.encoder import load_pretrained
 from numbench.backends.masked.fetch import fetch_encoder
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings
-from numbench.evaluation.loading import find_model
 
 IDS = torch.tensor([[5, 9, 7, 12, 6]])
 ASK = ("predict", "The dog has [MASK] legs.", "--json", "--model")

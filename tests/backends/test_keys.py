@@ -5,8 +5,9 @@ from functools import partial
 
 import openai
 import pytest
-from chat_server import chat_server, completion, failure
-from support import editing_params, ready_to_train, run_stage
+from helpers.asking import ask_in_stages
+from helpers.chat_server import chat_server, completion, failure
+from helpers.support import editing_params, ready_to_train
 
 from numbench.backends.served.credentials import key_variable_for
 from numbench.inference import NumeralPredictor
@@ -111,7 +112,7 @@ def test_a_params_file_cannot_send_a_variable(here, encoder, served, monkeypatch
             params["prediction"]["models"] = {
                 "llm": {"model": "x", "url": served.url, "limit": 1} | entry
             }
-        run_stage("predict", "model", "animals", "llm")
+        ask_in_stages("model", "animals", "llm")
 
     ready_to_train(here, encoder)
     run()

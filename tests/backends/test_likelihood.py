@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from small_models import END, FAMILIES, make_causal, make_t5
-from support import ANIMALS
+from helpers.small_models import END, FAMILIES, make_causal, make_t5
+from helpers.support import ANIMALS
 
 from numbench.backends import Question
-from numbench.backends.likelihood.candidates import propose
-from numbench.backends.ranking import ranking_of
+from numbench.backends.loading import find_model
+from numbench.backends.ranking.candidates import propose, ranking_of
 from numbench.config.evaluated import ModelEntry
-from numbench.evaluation.loading import find_model
-from numbench.text.words import WORD_VALUES
+from numbench.tasks.numersense import WORD_VALUES
 
 SPELLINGS = ["4", "750", "1,250.5", ".50", "10", "1"]
 
@@ -66,9 +65,9 @@ def test_candidates_score_as_their_whole_texts_do_at_any_batch_size(family, tmp_
 
 
 def test_a_cache_that_gives_other_probabilities_is_not_used(tmp_path, monkeypatch, capsys):
-    from numbench.backends.likelihood.continuations import Decoder
+    from numbench.backends.ranking.continuations import NextTokenModel
 
-    monkeypatch.setattr(Decoder, "branch", lambda self, cache, rows: None)
+    monkeypatch.setattr(NextTokenModel, "branch", lambda self, cache, rows: None)
     assert not load(make_causal(tmp_path)).caches
     assert "cache cannot be shared" in capsys.readouterr().err
 

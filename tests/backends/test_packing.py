@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from helpers.small_tasks import FAMILIES, mean_tokenizer, padded_outputs
+from helpers.support import make_encoder
 from hypothesis import given
 from hypothesis import strategies as st
-from small_tasks import FAMILIES, mean_speller, padded_outputs
-from support import make_encoder
 
 from numbench.backends.masked.batch import Contents, TokenSequence
 from numbench.backends.masked.encoder import Encoder, load_pretrained, mean_vectors
@@ -97,7 +97,9 @@ def test_dropout_has_its_rate_and_keeps_the_mean():
 def examples_for(encoder, tmp_path, text, window=32, masks_per_pass=1):
     tokenizer, found = SlotTokenizer(fetched(encoder, tmp_path)), find_numerals(text)
     masked = [(0, at) for at in range(len(found))]
-    return NumeralExamples(mean_speller(tokenizer), [text], [found], masked, window, masks_per_pass)
+    return NumeralExamples(
+        mean_tokenizer(tokenizer), [text], [found], masked, window, masks_per_pass
+    )
 
 
 def first_batch(examples, size=1):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import requests
-from support import call, environ
+from helpers.support import call, environ
 
 pytestmark = pytest.mark.real_models
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

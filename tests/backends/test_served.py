@@ -8,7 +8,7 @@ from email.utils import formatdate
 from pathlib import Path
 
 import pytest
-from chat_server import (
+from helpers.chat_server import (
     completion,
     failure,
     failure_inside_200,
@@ -16,12 +16,12 @@ from chat_server import (
     prompt_of,
     without_message,
 )
-from support import animal_rows, load, write_csv
+from helpers.support import animal_rows, load, write_csv
 
 from numbench.backends.served import client, workers
-from numbench.evaluation import runner
 from numbench.io.errors import say
 from numbench.io.files import files_in
+from numbench.runs import runner
 
 SPOT_CHECKS = 5
 KEY = "sk-made-up-for-this-test"

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from chat_server import completion, failure, room_of, sum_in, without_message, write_sums
+from helpers.chat_server import completion, failure, room_of, sum_in, without_message, write_sums
 
 from numbench.io.files import files_in
 

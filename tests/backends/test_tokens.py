@@ -5,13 +5,13 @@ import string
 
 import numpy as np
 import pytest
+from helpers.small_tasks import mean_tokenizer
 from hypothesis import given
 from hypothesis import strategies as st
-from small_tasks import mean_speller
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
+from numbench.backends.masked.numerals import NumeralTokenizer
 from numbench.backends.masked.passages import NumeralExamples
-from numbench.backends.masked.spelling import Speller
 from numbench.backends.masked.tokens import SlotTokenizer
 from numbench.encodings import Setup
 from numbench.encodings.digits import Digits
@@ -83,9 +83,13 @@ def tokenizers(request, tmp_path_factory):
 
 def expanded(tokenizer, text):
     """The ids that a model is given, with each numeral written out in its subwords."""
-    examples = NumeralExamples(mean_speller(tokenizer), [text], [find_numerals(text)], [], 512)
+    examples = NumeralExamples(mean_tokenizer(tokenizer), [text], [find_numerals(text)], [], 512)
     ids = examples.passages[0].ids.tolist()
-    return [piece for at in ids for piece in (examples.speller.compounds[~at] if at < 0 else [at])]
+    return [
+        piece
+        for at in ids
+        for piece in (examples.numeral_tokenizer.compounds[~at] if at < 0 else [at])
+    ]
 
 
 STARTS, ENDS = ["", "$", "(", "-"], ["", ",", ".", "%", "km", "rd", "'s", ")", "-km", "km,"]
@@ -131,6 +135,9 @@ def test_an_older_model_keeps_the_tokens_that_it_was_trained_on(tmp_path, family
 )
 def test_a_digit_is_one_token_that_goes_on_from_the_last(tmp_path, family, expected):
     plain, ours = with_slots(tmp_path, family, continues_words=True)
-    speller = Speller(ours, Digits(Setup(1, 1.0, None, None)), 0)
-    (ids,) = speller.assign_ids(["was 12.5"], [find_numerals("was 12.5")])
-    assert " ".join(map(plain.id_to_token, speller.unfold(np.array(ids)).tolist())) == expected
+    numeral_tokenizer = NumeralTokenizer(ours, Digits(Setup(1, 1.0, None, None)), 0)
+    (ids,) = numeral_tokenizer.assign_ids(["was 12.5"], [find_numerals("was 12.5")])
+    assert (
+        " ".join(map(plain.id_to_token, numeral_tokenizer.unfold(np.array(ids)).tolist()))
+        == expected
+    )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import ROOT, call, load
+from helpers.support import ROOT, call, load
 
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
 MODEL = """
@@ -34,5 +34,6 @@ def test_a_command_reads_prints_and_writes_accents():
 
 
 def test_a_stage_does():
-    call("sh", ROOT / "stages/run.sh", "predict", "tasks", "m", **ASCII)
+    for verb in ("prepare", "predict", "grade"):
+        call("sh", ROOT / "stages/run.sh", verb, "tasks", "m", **ASCII)
     assert load("data/transcripts/m/café_csv.jsonl")["reply"] == "Voilà: 6 €"

@@ -6,7 +6,7 @@ import string
 from pathlib import Path
 
 import pytest
-from support import editing_params, ready_to_train, run_stage, write_csv
+from helpers.support import editing_params, ready_to_train, run_stage, write_csv
 
 DRAW = random.Random(0)
 

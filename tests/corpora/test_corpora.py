@@ -16,7 +16,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from support import ROOT, animal_rows, call, load, run_stage, write_csv
+from helpers.support import ROOT, animal_rows, call, load, run_stage, write_csv
 
 from numbench.config.corpora import read_sources
 from numbench.corpora.generated import best_hit_at_1

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from helpers.support import animal_questions, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
-from support import animal_questions, write_csv
 
 from numbench.config.base import read_yaml
 from numbench.config.corpora import CorpusFile

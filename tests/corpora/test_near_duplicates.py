@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support import (
+from helpers.support import (
     PLACES,
     editing_params,
     load,
@@ -18,6 +16,8 @@ from support import (
     run_stage,
     table_text,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
 from numbench.config.corpora import CorpusFile
 from numbench.corpora import clusters

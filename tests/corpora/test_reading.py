@@ -12,16 +12,16 @@ from unittest import mock
 
 import pandas as pd
 import pytest
+from helpers.support import write_csv
 from hypothesis import given
 from hypothesis import strategies as st
-from support import write_csv
 from xopen import xopen
 
 from numbench.config.corpora import CorpusFile
 from numbench.corpora.files import content, limits
 from numbench.corpora.files.corpus import read_user_corpus
-from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.formats import open_sheet
+from numbench.corpora.files.sheet import Dialect
 from numbench.io import spool
 
 ROWS = [

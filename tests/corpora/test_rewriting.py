@@ -15,10 +15,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.formats import open_sheet
 from numbench.corpora.files.rewriting.changes import Changes
-from numbench.corpora.files.rewriting.formats import write_again
+from numbench.corpora.files.rewriting.formats import write_changed_file
+from numbench.corpora.files.sheet import Dialect
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -36,7 +36,7 @@ def rewritten(here, numbench):
 def written_again(name, texts, adds_rows, **dialect):
     """Write a file with new texts of the test's choice, by row and column."""
     sheet = open_sheet(Path(name), {"text"}, Dialect(**dialect), lines_are_rows=True)
-    write_again(Changes(Path(name), sheet, texts, adds_rows), Path(f"new.{name}"))
+    write_changed_file(Changes(Path(name), sheet, texts, adds_rows), Path(f"new.{name}"))
     return Path(f"new.{name}")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import run_stage
+from helpers.support import run_stage
 
 from numbench.config.corpora import CorpusFile
 from numbench.corpora.files.corpus import read_user_corpus

@@ -5,18 +5,18 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import torch
+from helpers.small_models import make_causal
 from hypothesis import given
 from hypothesis import strategies as st
-from small_models import make_causal
 from tokenizers.decoders import ByteLevel
 from transformers import AutoTokenizer
 
+from numbench.backends.decoder.tokenizer import DecoderTokenizer
 from numbench.decoders import ValueEncoding
 from numbench.decoders.common.encoding import places_of
 from numbench.decoders.common.registry import make_encoding
-from numbench.decoders.speller import Speller
 from numbench.io.paths import built_in_for_decoders
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 
 NAMES = built_in_for_decoders("encodings")
 
@@ -27,36 +27,39 @@ def built(name, **setup):
 
 
 @pytest.fixture(scope="module")
-def spellers(tmp_path_factory):
+def tokenizers(tmp_path_factory):
     tokenizer = AutoTokenizer.from_pretrained(make_causal(tmp_path_factory.mktemp("gpt2")))
     tokenizer.backend_tokenizer.decoder = ByteLevel()
     setup = {"largest_written": 1e4, "decimals": 2}
     encodings = {name: built(name, **setup) for name in NAMES}
-    return {name: (Speller(tokenizer, each), each) for name, each in encodings.items()}
+    return {name: (DecoderTokenizer(tokenizer, each), each) for name, each in encodings.items()}
 
 
 @pytest.mark.parametrize("name", NAMES)
 @given(data=st.data())
-def test_a_value_survives_the_round_trip(spellers, name, data):
+def test_a_value_survives_the_round_trip(tokenizers, name, data):
     """A head that gives what it is trained to give, in 32 bits. Those hold 6 digits of xVal's."""
-    (speller, encoding), digits = spellers[name], {"xval": 6, "fone": 15, "bits": 15}.get(name, 40)
+    (tokenizer, encoding), digits = (
+        tokenizers[name],
+        {"xval": 6, "fone": 15, "bits": 15}.get(name, 40),
+    )
     hundredths = st.integers(0, 10**digits - 1).map(lambda x: format_exact(Fraction(x, 100)))
     text = f"It has {data.draw(hundredths)} legs, not -{data.draw(hundredths)}. <|end|>"
-    spelt = speller.encode([(text, None)])
-    values = spelt.values
+    sequences = tokenizer.encode([(text, None)])
+    values = sequences.values
     if isinstance(encoding, ValueEncoding):
         outputs = encoding.wanted(values).astype(np.float32).astype(float)
         values = np.round(encoding.values(outputs), 2)
-    assert speller.end not in spelt.tokens
-    assert speller.decode(spelt.tokens.tolist(), values.tolist()) == text
+    assert tokenizer.end not in sequences.tokens
+    assert tokenizer.decode(sequences.tokens.tolist(), values.tolist()) == text
 
 
 @pytest.mark.parametrize("name", ["digits", "reversed", "groups", "coupled"])
 @given(text=st.text("0123456789., a-é", min_size=1))
-def test_any_text_survives_an_encoding_of_tokens(spellers, name, text):
-    speller, _ = spellers[name]
-    spelt = speller.encode([(text, None)])
-    assert speller.decode(spelt.tokens.tolist(), spelt.values.tolist()) == text
+def test_any_text_survives_an_encoding_of_tokens(tokenizers, name, text):
+    tokenizer, _ = tokenizers[name]
+    sequences = tokenizer.encode([(text, None)])
+    assert tokenizer.decode(sequences.tokens.tolist(), sequences.values.tolist()) == text
 
 
 def test_known_spellings():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from small_decoders import SUMS, first_step, trainable_of
+from helpers.small_decoders import SUMS, first_step, trainable_of
 from torch.nn.functional import cross_entropy
 
 from numbench.decoders.common.registry import check_method
@@ -17,24 +17,26 @@ def loss_and_targets(folder, method, answer=None, task=SUMS):
     trainable = trainable_of(folder, method, task=task)
     step = first_step(trainable)
     if answer:
-        spelt = trainable.lessons.speller.encode([("=", answer)], trainable.loss.needs_places)
-        step = trainable.plan_steps(trainable.train.of(spelt), trainable.training, 0)[0]
+        sequences = trainable.tokenized.tokenizer.encode(
+            [("=", answer)], trainable.loss.needs_places
+        )
+        step = trainable.plan_steps(trainable.train.of(sequences), trainable.training, 0)[0]
     return trainable, trainable.batch(step).targets
 
 
 def sure_of(trainable, text):
     """Logits that all but choose the characters of a text, and then the end."""
-    speller = trainable.lessons.speller
-    tokens = [*speller.tokenizer.convert_tokens_to_ids(list(text)), speller.end]
-    return 3 * torch.nn.functional.one_hot(torch.tensor(tokens), speller.size).float()
+    tokenizer = trainable.tokenized.tokenizer
+    tokens = [*tokenizer.base.convert_tokens_to_ids(list(text)), tokenizer.end]
+    return 3 * torch.nn.functional.one_hot(torch.tensor(tokens), tokenizer.size).float()
 
 
 def test_ntl_is_cross_entropy_plus_the_packages_loss(tmp_path):
     from ntloss import NTLoss
 
     trainable, targets = loss_and_targets(tmp_path, "ntl_digits")
-    logits = 3 * torch.randn(len(targets.tokens), trainable.lessons.speller.size)
-    theirs = NTLoss(trainable.lessons.speller.tokenizer, reweigh=False)
+    logits = 3 * torch.randn(len(targets.tokens), trainable.tokenized.tokenizer.size)
+    theirs = NTLoss(trainable.tokenized.tokenizer.base, reweigh=False)
     expected = 0.3 * theirs(logits[None], targets.tokens[None])
     assert 0 < targets.digit_share < 1 and expected > 0.5
     expected += cross_entropy(logits, targets.tokens)
@@ -44,7 +46,7 @@ def test_ntl_is_cross_entropy_plus_the_packages_loss(tmp_path):
 @pytest.mark.parametrize("loss", ["ntl", "soft", "ln"])
 def test_a_batch_with_no_digit_has_plain_cross_entropy(tmp_path, loss):
     trainable, targets = loss_and_targets(tmp_path, f"{loss}_digits", "none")
-    logits = torch.randn(len(targets.tokens), trainable.lessons.speller.size)
+    logits = torch.randn(len(targets.tokens), trainable.tokenized.tokenizer.size)
     expected = cross_entropy(logits, targets.tokens, reduction="none")
     torch.testing.assert_close(trainable.loss(logits, targets), expected)
 

@@ -4,16 +4,17 @@ from pathlib import Path
 
 import pytest
 import transformers
-from small_models import FAMILIES, make_causal
+from helpers.small_models import FAMILIES, make_causal
 from tokenizers import Tokenizer, decoders, models, normalizers, processors
 
-from numbench.config.decoders import DecoderModel
+from numbench.backends.decoder import store
+from numbench.backends.decoder.building import build_decoder, load_start
+from numbench.backends.decoder.tokenizer import DecoderTokenizer
+from numbench.backends.loading import find_model
 from numbench.config.evaluated import ModelEntry
-from numbench.decoders import starts, store
-from numbench.decoders.building import build_decoder, load_start
 from numbench.decoders.common.registry import make_encoding
-from numbench.decoders.speller import Speller
-from numbench.evaluation.loading import find_model
+from numbench.studies.decoders import starts
+from numbench.studies.decoders.params import DecoderModel
 from numbench.tasks.prompt import Prompt
 
 TEXTS = ["372+945=", "It is 1,250.5, or 3/4 of  8.\n\n4 legs", "-7%"]
@@ -59,9 +60,11 @@ def saved_decoder(family, name):
     starts.write_start(DecoderModel(name=str(make_base(family))), [], Path("start"), "model")
     part = {"class": f"numbench.decoders.encodings.{name}:ENCODING", "options": {}}
     settings = {"model": {"name": "base"}, "encoding": part}
-    speller = Speller(load_start(Path("start"))[1], make_encoding(part))
-    store.save_decoder(build_decoder(Path("start"), settings, speller, {}), settings, Path("model"))
-    return speller
+    tokenizer = DecoderTokenizer(load_start(Path("start"))[1], make_encoding(part))
+    store.save_decoder(
+        build_decoder(Path("start"), settings, tokenizer, {}), settings, Path("model")
+    )
+    return tokenizer
 
 
 def tokens_asked(text):
@@ -77,25 +80,25 @@ def tokens_asked(text):
 
 @pytest.mark.parametrize("family", ["gpt2", "llama", "mistral", "phi3"])
 def test_digits_has_the_same_tokens_in_training_in_testing_and_in_transformers(here, family):
-    speller = saved_decoder(family, "digits")
+    tokenizer = saved_decoder(family, "digits")
     saved = transformers.AutoTokenizer.from_pretrained("model")
     assert store.is_usable_as_saved(Path("model"))
     for text in TEXTS:
-        assert saved.encode(text) == speller.encode([(text, None)]).tokens.tolist()
-    assert tokens_asked(TEXTS[0]) == speller.encode([(TEXTS[0], None)]).tokens.tolist()
+        assert saved.encode(text) == tokenizer.encode([(text, None)]).tokens.tolist()
+    assert tokens_asked(TEXTS[0]) == tokenizer.encode([(TEXTS[0], None)]).tokens.tolist()
     assert (saved.encode("1")[0] == 1) == (family != "gpt2")  # It keeps its start token.
 
 
 @pytest.mark.parametrize("family", ["llama", "phi3"])
 def test_no_space_is_trained_after_a_numeral_or_before_an_answer(here, family):
-    speller = saved_decoder(family, "reversed")
-    spelt = speller.encode([("1+2=", "3/4")])
-    tokens = spelt.tokens.tolist()[1:-1]
-    assert speller.decode(tokens, spelt.values.tolist()) == "1+2=3/4"
+    tokenizer = saved_decoder(family, "reversed")
+    sequences = tokenizer.encode([("1+2=", "3/4")])
+    tokens = sequences.tokens.tolist()[1:-1]
+    assert tokenizer.decode(tokens, sequences.values.tolist()) == "1+2=3/4"
 
 
 def test_a_tokenizer_that_splits_otherwise_than_training_did_is_not_relied_on(here, monkeypatch):
     monkeypatch.setattr(starts, "without_prefix_space", lambda tokenizer: tokenizer)
-    speller = saved_decoder("phi3", "digits")
+    tokenizer = saved_decoder("phi3", "digits")
     assert not store.is_usable_as_saved(Path("model"))
-    assert tokens_asked(TEXTS[0]) == speller.encode([(TEXTS[0], None)]).tokens.tolist()
+    assert tokens_asked(TEXTS[0]) == tokenizer.encode([(TEXTS[0], None)]).tokens.tolist()

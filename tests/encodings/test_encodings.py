@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
+from helpers.small_tasks import fetched, model_and_examples, small_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from small_tasks import fetched, model_and_examples, small_model
 from tokenizers import Tokenizer
 
 from numbench.backends.masked.end_to_end import EndToEnd

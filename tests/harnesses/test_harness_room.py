@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 import pytest
-from writing_check import tiny_model, tiny_tokenizer
+from generation_check import tiny_model, tiny_tokenizer
 
 from numbench.harnesses.lm_eval_tasks import dataset, process_results, write_task_files
 from numbench.harnesses.offered import offered_task, prompts_of

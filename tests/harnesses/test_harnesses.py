@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from chat_server import completion, prompt_of
-from support import call, load
+from helpers.chat_server import completion, prompt_of
+from helpers.support import call, load
 
 from numbench.harnesses.offered import PROBLEMS, SKILLS
 from numbench.tasks.registry import open_tasks

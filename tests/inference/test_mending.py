@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import transformers
-from support import ROOT, call
+from helpers.support import ROOT, call
 
 from numbench.inference import NumberRewriter
 

@@ -6,13 +6,18 @@ from pathlib import Path
 
 import pytest
 from dvc.repo import Repo
-from support import append, editing_params, run_stage
+from helpers.support import append, editing_params, run_stage
 
 from numbench.io.errors import UserError
-from numbench.pipeline.inputs import Inputs
-from numbench.pipeline.own_code import watch_own_file
+from numbench.steps.inputs import Inputs
+from numbench.steps.own_code import watch_own_file
 
-USERS = {"encoder_folder@mine", "evaluate_own@ft-mine", "ask@mine", "decoder_task@mine"}
+USERS = {
+    "encoder_folder@mine",
+    "evaluate_own_replies@ft-mine",
+    "ask_replies@mine",
+    "decoder_task@mine",
+}
 
 
 def name_base(folder):

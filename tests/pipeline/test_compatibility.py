@@ -12,13 +12,19 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from dvc.repo import Repo
-from releases import ARM_MODELS, DECODERS, NUMERAL_MODELS, eval_commands, only_for, stored_metrics
-from support import ROOT, animal_rows, call, editing_params, load, run_reports, run_stage
+from helpers.releases import (
+    ARM_MODELS,
+    DECODERS,
+    NUMERAL_MODELS,
+    eval_commands,
+    only_for,
+    stored_metrics,
+)
+from helpers.support import ROOT, animal_rows, call, editing_params, load, run_reports, run_stage
 
-from numbench.config.cells import cells_of
-from numbench.config.params import STUDIES, load_params
 from numbench.inference import NumeralPredictor
 from numbench.io.files import files_in
+from numbench.studies.registry import load_workspace
 
 ASK = """
 import json, sys
@@ -48,12 +54,12 @@ def without_stored_fingerprints():
 
 @pytest.fixture(scope="module")
 def offered_today():
-    return set(call(sys.executable, ROOT / "tests/public_surface.py").stdout.splitlines())
+    return set(call(sys.executable, ROOT / "tests/helpers/public_surface.py").stdout.splitlines())
 
 
 def test_every_name_flag_and_parameter_in_the_docs_is_still_there(release, here, offered_today):
     Path("docs.md").write_text("\n".join(release.user_docs().values()))
-    then = set(release.python(ROOT / "tests/public_surface.py", "docs.md").splitlines())
+    then = set(release.python(ROOT / "tests/helpers/public_surface.py", "docs.md").splitlines())
     assert {
         "inference.NumeralPredictor.predict takes top=5",
         "methods.Answers.rows",
@@ -110,9 +116,11 @@ def test_the_published_parameters_open_and_their_cells_keep_their_names(release)
     assert len(profiles) >= 4
     for profile in profiles:
         with chdir(profile):
-            cells = [cell for cell in cells_of(load_params()) if cell.has_been_run]
-            files = (x for study in STUDIES for x in Path("metrics", study).rglob("*.json"))
-            stored = {file.as_posix() for file in files}
+            workspace = load_workspace()
+            cells = [cell for cell in workspace.cells.values() if cell.has_been_run]
+            files = (x for name in workspace.results for x in Path("metrics", name).rglob("*.json"))
+            standings = Path("metrics/evaluation/skills")
+            stored = {file.as_posix() for file in files if file.parent != standings}
             assert {f"metrics/{cell.key}.json" for cell in cells} == stored, profile
 
 
@@ -179,6 +187,18 @@ def test_the_mend_in_the_releases_docs_still_trains_and_its_stored_model_answers
     assert stored[0].transform(["It has 8 legs."]) == ["It has  legs."]
     for model in (stored, joblib.load("new.joblib")):
         assert list(model.predict(test["text"])) == list(test["label"])
+
+
+@only_for("0.3.0")
+def test_a_rewriter_that_was_saved_with_its_deck_of_numbers_still_shuffles(release, here):
+    release.python(
+        "-c",
+        "import joblib; from numbench.inference import NumberRewriter\n"
+        "texts = [f'It has {legs} legs.' for legs in range(20, 40)]\n"
+        f"joblib.dump(NumberRewriter('shuffle').fit(texts), {str(here / 'saved.joblib')!r})",
+    )
+    (rewritten,) = joblib.load("saved.joblib").transform(["It has 99 legs."])
+    assert re.fullmatch(r"It has [23]\d legs\.", rewritten)
 
 
 @only_for("0.3.0")

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import (
+from helpers.support import (
     ROOT,
     animal_rows,
     append,
@@ -129,7 +129,7 @@ def test_editing_a_plot_retrains_nothing(workspace):
     before = plot.read_bytes()
     replace_in(drawing, "% of numerals", "share")
     assert (
-        workspace.repro() == {"code", "method_code@smooth", "encodings", "plot", "report"}
+        workspace.repro() == {"code", "validate", "method_code@smooth", "encodings", *REPORTS}
         and plot.read_bytes() != before
     )
 
@@ -167,7 +167,7 @@ def test_editing_ones_own_method_reruns_its_cells_alone(workspace):
 
 def test_rows_that_are_added_while_a_file_is_read_leave_its_stage_to_be_done(workspace):
     """The workspace's copy of the reader adds the row, so that it comes at the right moment."""
-    reader = workspace.folder / ".numbench/src/numbench/pipeline/verbs/prepare_file.py"
+    reader = workspace.folder / ".numbench/src/numbench/pipeline/steps/prepare_file.py"
     append(reader, "    with open(file.path, 'a') as rows: rows.write('It has 6 legs.,few')\n")
     done = workspace.call("dvc", "repro", "prepare_file", check=False)
     assert done.returncode and "animals.csv changed while this stage ran" in done.stderr

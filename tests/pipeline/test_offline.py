@@ -3,20 +3,19 @@
 from pathlib import Path
 
 import pytest
-from support import ROOT, editing_params
+from helpers.support import ROOT, editing_params
 
 from numbench.backends import pretrained
 from numbench.io.files import write_json
 from numbench.pipeline.runners.offline import prefetch
-from numbench.tasks.registry import TASKS
+from numbench.tasks import registry
 
 
 @pytest.fixture
 def fetched(here, monkeypatch):
     """The corpora and models that were asked for. Nothing is downloaded."""
     names = []
-    for corpus in ("svamp", "gsm8k", "sms"):
-        monkeypatch.setitem(TASKS, corpus, lambda name, options: names.append(name))
+    monkeypatch.setattr(registry, "open_task", lambda name, options: names.append(name))
     monkeypatch.setattr(pretrained, "download", lambda x: names.append((x.model, x.revision)))
     Path("params.yaml").write_text((ROOT / "params.yaml").read_text())
     return names

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import (
+from helpers.support import (
     ANIMALS,
     METHODS,
     call,

@@ -8,9 +8,18 @@ from pathlib import Path
 
 import pytest
 import transformers
-from hub_server import hub_server
-from small_models import adapt, make_causal
-from support import ROOT, call, editing_params, environ, ready_to_train, replace_in, shrink
+from helpers.hub_server import hub_server
+from helpers.small_models import adapt, make_causal
+from helpers.support import (
+    ROOT,
+    call,
+    editing_params,
+    environ,
+    ready_to_train,
+    replace_in,
+    run_stage,
+    shrink,
+)
 
 pytestmark = pytest.mark.slurm
 WEIGHTS = Path("models/prediction/animals/cel__small/seed0/weights.safetensors")
@@ -71,9 +80,11 @@ def test_no_node_needs_the_network_to_evaluate(here, encoder, served):
     slurm = json.dumps({"partition": "test", "setup": ["export HF_HUB_USER_AGENT_ORIGIN=node"]})
     with hub_server(here / "hub") as hub:
         for name, is_a_job in (("tuned", True), ("served", False)):
+            run_stage("prepare", "gaps", "animals", name)
             step = ("predict", "model", "animals", name)
             said = call(*STAGE, *step, NUMBENCH_SLURM=slurm, **hub.environment).stderr
             assert ("Slurm job" in said) == is_a_job
+            run_stage("grade", "model", "animals", name)
             assert list(Path(f"predictions/prediction/animals/model-{name}").glob("*.parquet"))
     agents, paths = map(" ".join, zip(*hub.asked, strict=True))
     assert "origin/node" not in agents

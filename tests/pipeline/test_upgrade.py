@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from dvc.repo import Repo
-from releases import only_for, stored_metrics
-from support import (
+from helpers.releases import only_for, stored_metrics
+from helpers.support import (
     ROOT,
     append,
     call,
@@ -27,16 +27,15 @@ from support import (
 )
 
 from numbench.config.base import read_yaml
-from numbench.config.params import STUDIES, load_params
 from numbench.io.files import files_in, write_json
 from numbench.pipeline.workspaces import replace_code
 from numbench.pipeline.workspaces.migrate import Migration, plan_migration
 from numbench.pipeline.workspaces.template import MANIFEST, digest, installed_files
 from numbench.report.formats import to_csv
 from numbench.report.old_reader import MEANING, OLD_READER
-from numbench.report.results import Results
-from numbench.report.tables import result_tables
 from numbench.report.verdicts import WHAT_LEVEL_IS
+from numbench.studies.registry import load_workspace
+from numbench.studies.reporting import all_sections
 
 CEL = Path("predictions/prediction/animals/cel__small/provenance.seed0.json")
 
@@ -198,6 +197,13 @@ def assert_same_agreement(table):
     assert now == then
 
 
+def tables_of_metrics(workspace):
+    """The tables that have files, but for the summary and those that describe the corpora."""
+    sections = (section for section in all_sections(workspace, []) if section.id != "corpora")
+    tables = (table for section in sections for table in section.tables)
+    return [table for table in tables if table.shown_in != "page" and table.name != "summary"]
+
+
 def as_released(table):
     """A table's CSV, without the words that it has gained: the old reader's mark, and `level`."""
     text = to_csv(table)
@@ -245,9 +251,9 @@ def test_the_published_tables_come_out_the_same_from_migrated_records(release, p
         try:
             for path, record in migration.records.items():
                 write_json(path, record)
-            results = Results(load_params())
-            assert not any(map(results.changes, results.cells_in(*STUDIES)))
-            for table in result_tables(results, claims=[]):
+            workspace = load_workspace()
+            assert not any(workspace.results_of(x).changes(x) for x in workspace.cells.values())
+            for table in tables_of_metrics(workspace):
                 if (release.version, table.name) == ("0.1.0", "agreement"):
                     assert_same_agreement(table)
                 elif profile == "profiles/leaderboard":

@@ -9,18 +9,17 @@ from pathlib import Path
 
 import pytest
 from dvc.repo import Repo
-from support import ROOT, animal_rows, call, read_params, run_stage, write_csv
+from helpers.support import ROOT, animal_rows, call, read_params, run_stage, write_csv
 
 from numbench.config.base import read_yaml
-from numbench.config.cells import cells_of
-from numbench.config.params import load_params
 from numbench.io.errors import UserError
 from numbench.pipeline.workspaces.create import PROFILES
+from numbench.studies.registry import load_workspace
 
 # All that DVC may cache, and so push: models, and hashes.
 HOLDS_NO_TEXT = re.compile(
     r"models/.*|data/(validated|examples/README\.md|encodings|"
-    r"(encoders|methods|own_models|transfers|own_encodings|evaluation_files|decoder_files)/.*)"
+    r"(encoders|methods|questions|own_models|transfers|own_encodings|evaluation_files|decoder_files)/.*)"
 )
 
 
@@ -44,7 +43,7 @@ def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numben
                 path.is_relative_to(x) or x.is_relative_to(path) for x in made
             ), path
         cached = {out.def_path for stage in stages for out in stage.outs if out.use_cache}
-    assert {cell.folder.absolute() for cell in cells_of(load_params())} <= made
+    assert {cell.output.absolute() for cell in load_workspace().cells.values()} <= made
     assert [path for path in cached if not HOLDS_NO_TEXT.fullmatch(path)] == []
 
 
@@ -58,7 +57,9 @@ def test_base_trains_reg_and_hybrid_on_wp_alone(here, numbench):
     ]
     (tracked,) = stages["train_further@wp-reg-bert-0"].params
     assert "prediction.further.methods.reg" in tracked.params
-    assert [cell.corpus for cell in cells_of(load_params()) if cell.method == "reg"] == ["wp"]
+    assert [cell.corpus for cell in load_workspace().cells.values() if cell.method == "reg"] == [
+        "wp"
+    ]
 
 
 def test_a_transfer_waits_for_its_sources_models_alone(here, numbench):
@@ -146,7 +147,10 @@ def test_init_chooses_the_studies_from_the_data(here, numbench):
     assert Path("a/.gitignore").read_text().startswith("mine\n")
     assert call("git", "check-ignore", "My Tickets.csv", cwd="a").stdout
     assert numbench("init", "b", "--data", "notes.txt", "--profile", "base").status == 0
-    assert load_params(Path("b")).prediction.methods_on("notes") == "mwp cel ln reg hybrid".split()
+    assert (
+        load_workspace(Path("b")).params.prediction.methods_on("notes")
+        == "mwp cel ln reg hybrid".split()
+    )
     assert not read_params("b")["masking"]["corpora"] and read_params("b")["prediction"]["corpora"]
 
 

@@ -7,12 +7,12 @@ import stand_ins
 import step_cost
 import torch
 from counting import count_steps
-from small_models import make_causal
+from helpers.small_models import make_causal
 from workloads import WORKLOADS
 
 from numbench.backends import Question
+from numbench.backends.loading import find_model
 from numbench.config.evaluated import ModelEntry
-from numbench.evaluation.loading import find_model
 
 
 def test_the_counter_sees_each_kind_of_cost():

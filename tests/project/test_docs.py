@@ -8,12 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from helpers.support import ROOT, animal_rows, read_params, write_csv
 from ruamel.yaml import YAML
-from support import ROOT, animal_rows, read_params, write_csv
 
 from numbench import backends, decoders, encodings, inference, methods, scoring, tasks, text
-from numbench.config.params import parse_params
 from numbench.io.errors import UserError
+from numbench.studies.registry import parse_workspace
 from numbench.text.arms import apply_arm
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -54,7 +54,7 @@ def test_the_back_end_and_the_parameters_for_any_model(here, numbench):
     assert result["hit@1"] == pytest.approx(100 / 3, abs=1e-3)
     params = read_params()
     params["prediction"] |= YAML(typ="safe").load(*blocks("yaml", page))["prediction"]
-    assert len(parse_params(params).prediction.evaluated()) == 4
+    assert len(parse_workspace(params).params.prediction.evaluated()) == 4
 
 
 def test_the_guides_parameters():
@@ -66,7 +66,7 @@ def test_the_guides_parameters():
     params = read_params()
     for block in blocks("yaml"):
         params = merged(params, YAML(typ="safe").load(block))
-    assert parse_params(params).outside["my_llm"].corpus == "tickets"
+    assert parse_workspace(params).params.outside["my_llm"].corpus == "tickets"
 
 
 def test_the_arms_do_what_the_protocol_shows():

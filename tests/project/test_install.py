@@ -5,7 +5,7 @@ import re
 
 import install
 import pytest
-from support import ROOT
+from helpers.support import ROOT
 
 LINUX = {
     "python_version": "3.11.7",

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import whole_split
-from small_models import make_causal
-from support import ROOT, animal_rows, call, load, write_csv
+from helpers.small_models import make_causal
+from helpers.support import ROOT, animal_rows, call, load, write_csv
 
 from numbench.io.runs import Run
 

@@ -3,22 +3,20 @@
 import base64
 import shutil
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from helpers.support import ROOT
 from pypdf import PdfReader
-from support import ROOT
 
-from numbench.config.cells import Cell
 from numbench.inference import audit
 from numbench.io.runs import Run, write_run
 from numbench.report.audit_page import mark_changes, write_audit_page
-from numbench.report.example_texts import AnsweredSet
-from numbench.report.examples import write_examples_page
+from numbench.report.examples import AnsweredSet, write_examples_page
 from numbench.report.table import Table
 from numbench.report.templates import Picture, render_html
+from numbench.runs.cell import Cell, Role
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +62,7 @@ def audit_page(tmp_path_factory):
         return ["spam" if len(text.split()[-2]) > 3 else "ham" for text in texts]
 
     texts = [f"{HOSTILE}Pay {7**at % 9973 + at} now" for at in range(60)]
-    found = asdict(audit(by_size, texts, by_size(texts), full=True))
+    found = audit(by_size, texts, by_size(texts), full=True)
     write_audit_page(found, "by_size", "t.csv", page := tmp_path_factory.mktemp("audit") / "a.html")
     return page
 
@@ -154,7 +152,10 @@ def test_a_score_leads_to_its_mistakes_or_to_the_command_that_has_them(visit):
 def test_20000_examples_stay_quick_and_stay_text(visit, here):
     ids = list(map(str, range(20_000)))
     records = pd.DataFrame({"id": ids, "gold": range(20_000), "pred_1": 7.0})
-    write_run((cell := Cell("prediction", "c", "m", here)).files[0], Run("c", "numerals", records))
+    write_run(
+        (cell := Cell("prediction", "c", "m", Role.OUTSIDE, here)).files[0],
+        Run("c", "numerals", records),
+    )
     texts = {key: [f"{HOSTILE}row{key}; [MASK] {'word ' * 40}"] for key in ids}
     answered = AnsweredSet("c", HOSTILE, {HOSTILE: cell}, "", dict)
     write_examples_page(HOSTILE, [(answered, texts)])

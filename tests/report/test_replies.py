@@ -1,6 +1,6 @@
 """What the tables say of replies that a score alone would hide."""
 
-from numbench.report.replies import fault_notes
+from numbench.report.words import fault_notes
 
 
 def test_a_table_names_the_tasks_on_which_most_replies_have_a_fault():

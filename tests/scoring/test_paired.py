@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from numbench.config.claims import Contrast
 from numbench.io.runs import Run
 from numbench.scoring.leaderboard import rank_rows
 from numbench.scoring.metric import Metric
-from numbench.scoring.paired import differences, paired_test
+from numbench.scoring.paired import Contrast, differences, paired_test
 from numbench.scoring.pooling import mean_of_tasks, pooled_difference
 from numbench.scoring.scores import score_metrics
 from numbench.scoring.summary import summarise

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support import write_csv
+from helpers.support import write_csv
 
 from numbench.scoring.scale_slips import describe_scale_slips, find_scale_slips
 

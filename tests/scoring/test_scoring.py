@@ -4,21 +4,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from helpers.support import write_csv
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
-from support import write_csv
 
-from numbench.config.claims import Contrast
 from numbench.io.runs import Run
 from numbench.report.formats import to_csv, to_markdown
 from numbench.report.table import Figure, Table
-from numbench.scoring.answers import score_answers, score_spans
+from numbench.runs.claims import rule_on
 from numbench.scoring.bootstrap import bootstrap
-from numbench.scoring.claims import verdict
+from numbench.scoring.drop import score_answers, score_spans
 from numbench.scoring.metric import Metric
-from numbench.scoring.paired import differences, holm, mcnemar, paired_test
-from numbench.scoring.samples import pick_samples
+from numbench.scoring.paired import Contrast, differences, holm, mcnemar, paired_test
 from numbench.scoring.scores import score_metrics
 from numbench.scoring.statistics import (
     class_counts,
@@ -29,6 +27,7 @@ from numbench.scoring.statistics import (
     recall_of,
 )
 from numbench.scoring.summary import summarise
+from numbench.studies.prediction.examples import pick_samples
 from numbench.tasks.baselines import labels, numerals
 
 TRIALS = 400
@@ -223,8 +222,8 @@ def test_the_verdict_on_a_rise(metric, p, expects_gain, expected):
     runs = {name: [run_of(gold=gold, pred_1=np.full(20, x))] for name, x in (("a", 3), ("b", 1))}
     (rise,) = differences(runs, [Contrast("a", "b", metric)], draws=10)
     assert rise.effect > 0
-    assert verdict(rise, p, expects_gain) == expected
-    assert verdict(replace(rise, groups=19), p, expects_gain) == "inconclusive"
+    assert rule_on(rise, p, expects_gain) == expected
+    assert rule_on(replace(rise, groups=19), p, expects_gain) == "inconclusive"
 
 
 def test_baselines_of_numerals():

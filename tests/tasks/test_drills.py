@@ -6,10 +6,10 @@ from itertools import islice
 import pytest
 
 from numbench.scoring.summary import summarise
+from numbench.studies.decoders.material import pool_runs
 from numbench.tasks.drills import DRILLS, Drill, longest_trained, with_stretch
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.teaching import pooled
 from numbench.tasks.written import Item, WrittenTask
 
 
@@ -68,7 +68,7 @@ def test_a_users_own_drill_is_scored_on_the_lengths_of_its_training():
     expected = {"exact": 100, "n": 6, "exact_longer": 0, "n_longer": 3, "digits_trained": 3}
     assert summarise({"": [run]})[""].items() >= expected.items()
     other = replace(right_up_to_three_digits(own_drill([2], [2])), task="other")
-    both = summarise({"": [pooled("both", [run, other])]})[""]
+    both = summarise({"": [pool_runs("both", [run, other])]})[""]
     assert (both["exact"], both["n"], both["exact_part_mine:Doubles"]) == (100, 9, 100)
 
 

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from hypothesis import given
-from hypothesis import strategies as st
-from support import (
+from helpers.support import (
     PLACES,
     animal_rows,
     editing_params,
@@ -17,10 +15,12 @@ from support import (
     table_text,
     write_csv,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
 from numbench.tasks.numerals import examples_in
 from numbench.text import find_numerals
-from numbench.text.window import Windows
+from numbench.text.question import Windows
 
 
 def test_what_a_model_could_have_seen_takes_in_validation_if_it_is_trained_on(here, numbench):

@@ -1,15 +1,15 @@
 """How a gap is put to a model that writes, and how its guesses are read."""
 
 import pytest
-from chat_server import guesses_in
+from helpers.chat_server import guesses_in
+from helpers.support import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT
 
 from numbench.backends import Question
 from numbench.tasks.gap_prompt import ONE_OF, prompt_for, prompt_for_several
+from numbench.tasks.numersense import WORD_VALUES
 from numbench.tasks.task import TaskOptions
-from numbench.text.words import WORD_VALUES
 
 OPEN = Question("It has ", " legs.")
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 import transformers
-from chat_server import completion, prompt_of
-from small_models import make_causal, make_t5
-from support import animal_rows, load, write_csv
+from helpers.chat_server import completion, prompt_of
+from helpers.small_models import make_causal, make_t5
+from helpers.support import animal_rows, load, write_csv
 
-from numbench.backends.likelihood.causal import CausalBackend
+from numbench.backends.ranking.causal import CausalBackend
 from numbench.tasks.registry import open_task
 from numbench.tasks.task import TaskOptions
 

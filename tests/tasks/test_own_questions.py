@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from chat_server import completion, prompt_of
-from support import write_csv
+from helpers.chat_server import completion, prompt_of
+from helpers.support import write_csv
 
 # The answer in the file, a reply, and whether that is right.
 CASES = [

@@ -6,8 +6,8 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from helpers.support import ROOT
 from reader_agreement import SOURCES, agreement, as_table
-from support import ROOT
 
 
 def lines_of(file):

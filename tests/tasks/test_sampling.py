@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support import (
+from helpers.support import (
     PLACES,
     editing_params,
     load,
@@ -16,9 +14,11 @@ from support import (
     run_stage,
     write_csv,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
-from numbench.config.params import parse_params
 from numbench.io.errors import UserError
+from numbench.studies.registry import parse_workspace
 from numbench.tasks.sampling import spread_sample
 
 
@@ -79,7 +79,7 @@ def test_texts_cannot_be_spread():
     with pytest.raises(
         UserError, match=r"masking.corpora.sms.sample: `spread` is for the numerals"
     ):
-        parse_params(params)
+        parse_workspace(params)
 
 
 @given(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=30), st.integers(1, 30))

@@ -17,7 +17,7 @@ from numbench.tasks.closeness import digits_right, relative_error
 from numbench.tasks.prompt import Reply
 from numbench.tasks.registry import expand_names, open_task
 from numbench.tasks.task import TaskOptions
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 
 SKILLS = [name.removeprefix("skills/") for name in expand_names(["skills"])]
 LENGTHS = (1, 2, 3, 4, 6, 9, 14, 20)

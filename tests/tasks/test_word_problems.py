@@ -6,10 +6,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from chat_server import completion, prompt_of
+from helpers.asking import ask_in_stages
+from helpers.chat_server import completion, prompt_of
+from helpers.support import editing_params, load, run_reports, run_stage, table_text, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
-from support import editing_params, load, run_reports, run_stage, table_text, write_csv
 
 from numbench.tasks.item import Item
 from numbench.tasks.problems.variants import Problem, redrawn, respelt
@@ -190,7 +191,7 @@ def test_the_pipeline_says_what_each_model_loses(remembered, numbench):
         }
     run_stage("validate", "params", ".numbench/corpora.yaml")
     for name in ("one", "two"):
-        run_stage("predict", "tasks", name)
+        ask_in_stages("tasks", name)
     run_reports("score", "tables")
     assert load("metrics/evaluation/sums_csv/redrawn/one.json")["loss"] == 50
     assert [x.name for x in Path("metrics/evaluation/skills/add").iterdir()] == ["two.json"]

@@ -5,16 +5,16 @@ import time
 
 import openpyxl
 import pytest
-from chat_server import guesses_in
+from helpers.chat_server import guesses_in
+from helpers.support import write_csv
 from hypothesis import given
 from hypothesis import strategies as st
-from support import write_csv
 
 from numbench.backends import Question
 from numbench.text.arms import CARDINALS
 from numbench.text.guesses import read_guess
 from numbench.text.number_words import find_number_words
-from numbench.text.written import parse_number
+from numbench.text.parsing import parse_number
 
 NAME_OF = {value: word for word, value in CARDINALS.items()}
 

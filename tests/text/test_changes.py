@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from numbench.audit.scaling import Scaling
 from numbench.text import find_numerals
 from numbench.text.changes import NumberedText
 from numbench.text.notation import PLAIN, Notation
-from numbench.text.scaling import Scaling
 from numbench.text.shuffling import Deck, exchanged
 
 

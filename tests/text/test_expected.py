@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numbench.text.asked import Asked
-from numbench.text.expected import Expected, read_cell, read_scale
+from numbench.text.expected import Expected, read_gold_answer, read_scale
 from numbench.text.reader import read_reply
 
 
@@ -31,7 +31,7 @@ from numbench.text.reader import read_reply
     ],
 )
 def test_a_cell_is_read_as_people_mean_it(cells, value):
-    found = {cell: Expected.of(read_cell(cell), Asked()).value for cell in cells}
+    found = {cell: Expected.of(read_gold_answer(cell), Asked()).value for cell in cells}
     assert found == dict.fromkeys(cells, value)
 
 
@@ -43,19 +43,19 @@ def test_a_cell_is_read_as_people_mean_it(cells, value):
     ],
 )
 def test_other_cells_are_no_number(cell):
-    assert read_cell(cell) is None
+    assert read_gold_answer(cell) is None
 
 
 @given(st.integers(1, 10**14), st.sampled_from(["{}", "${}", "({})", "$({})", "-€{}", "{}-"]))
 def test_any_sum_of_money_is_read_back(cents, form):
     written = form.format(f"{cents // 100:,}.{cents % 100:02}")
     value = Fraction(-cents if "(" in form or "-" in form else cents, 100)
-    assert read_cell(written).value == value
-    assert read_cell(written.translate(str.maketrans(",.", ".,")), "comma").value == value
+    assert read_gold_answer(written).value == value
+    assert read_gold_answer(written.translate(str.maketrans(",.", ".,")), "comma").value == value
 
 
 def is_right(reply, answer, question="", **about):
-    expected = Expected.of(read_cell(answer), Asked(question), **about)
+    expected = Expected.of(read_gold_answer(answer), Asked(question), **about)
     (stated,) = read_reply(reply, Asked(question))
     return expected.agrees_with(expected.in_its_terms(stated), Fraction(0))
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numbench.text.asked import Asked
-from numbench.text.exact import format_exact
 from numbench.text.number_words import in_words
+from numbench.text.numerals import format_exact
 from numbench.text.reader import read_exact, read_reply
 
 BIG = 12345678901234567891

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from numbench import text as variants
 from numbench.scoring import drop_scores
-from numbench.tasks.arms import find_answer
+from numbench.studies.masking.examples import find_answer
 from numbench.text import find_numerals, mask_numbers
 from numbench.text.arms import ARMS, apply_arm
 from numbench.text.numerals import count_too_long, format_numeral

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numbench.text import find_numerals
-from numbench.text.window import Windows
+from numbench.text.question import Windows
 
 
 @given(st.text("ab 1.,$'é\n", max_size=60), st.integers(16, 20), st.integers(0, 10**9))

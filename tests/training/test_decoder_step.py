@@ -6,20 +6,20 @@ import signal
 import numpy as np
 import pytest
 import torch
+from helpers.small_decoders import METHODS, SUMS, first_step, job_of, trainable_of
+from helpers.small_models import make_causal
 from hypothesis import given
 from hypothesis import strategies as st
-from small_decoders import METHODS, SUMS, first_step, job_of, trainable_of
-from small_models import make_causal
 
-from numbench.decoders.packing import pack
-from numbench.decoders.store import load_decoder
-from numbench.decoders.writing import write_replies
+from numbench.backends.decoder.generation import generate_replies
+from numbench.backends.decoder.packing import pack
+from numbench.backends.decoder.store import load_decoder
+from numbench.backends.device import choose_device, configure_process
+from numbench.backends.precision import autocast
 from numbench.io.errors import UserError
 from numbench.io.examples import read_split
 from numbench.tasks.prompt import Prompt
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import choose_device, configure_process
-from numbench.training.precision import autocast
 from numbench.training.search import train_once
 from numbench.training.trainables.decoder import DecoderTrainable
 
@@ -50,7 +50,7 @@ def losses_and_gradients(trainable, precision="float32"):
 @pytest.mark.parametrize("method", METHODS)
 def test_packed_rows_give_the_losses_and_gradients_of_padded_ones(tmp_path, method):
     trainable = trainable_of(tmp_path, method)
-    assert trainable.batch(first_step(trainable)).reading.packing
+    assert trainable.batch(first_step(trainable)).inputs.packing
     packed = losses_and_gradients(trainable)
     trainable.decoder.packs_up_to = 0
     torch.testing.assert_close(packed, losses_and_gradients(trainable), atol=1e-4, rtol=1e-3)
@@ -63,8 +63,8 @@ def test_packed_rows_give_the_losses_and_gradients_of_padded_ones(tmp_path, meth
 def test_the_loss_is_the_models_own_on_the_answers_alone(tmp_path, family, is_packed):
     model = {"name": str(make_causal(tmp_path / family, family))}
     trainable = trainable_of(tmp_path, "cel_subwords", model, SKILLS, batch_size=3)
-    step, tokenizer = first_step(trainable), trainable.lessons.speller.tokenizer
-    assert bool(trainable.batch(step).reading.packing) == is_packed
+    step, tokenizer = first_step(trainable), trainable.tokenized.tokenizer.base
+    assert bool(trainable.batch(step).inputs.packing) == is_packed
     losses, _ = losses_and_gradients(trainable)
     expected = 0
     for row in read_split(tmp_path / "t.parquet", "train").take(step.indices).to_pylist():
@@ -141,5 +141,5 @@ def test_a_saved_model_writes_the_answers_that_it_has_learnt(tmp_path, method):
     rows = read_split(job.examples, "train").to_pylist()
     prompts = [Prompt(row["prompt"], style="plain", template="{question}") for row in rows]
     decoder = load_decoder(tmp_path / "saved").to(choose_device())
-    replies = dict(write_replies(decoder, prompts, 2))
+    replies = dict(generate_replies(decoder, prompts, 2))
     assert [replies[at] for at in range(3)] == [(row["gold"], "finished") for row in rows]

@@ -11,15 +11,15 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from small_models import make_causal, make_classifier
-from support import ROOT, animal_rows, call, load, ready_to_train, run_stage, write_csv
+from helpers.small_models import make_causal, make_classifier
+from helpers.support import ROOT, animal_rows, call, load, ready_to_train, run_stage, write_csv
 
+from numbench.backends import device
 from numbench.backends.masked.batch import Contents, TokenSequence
 from numbench.backends.masked.end_to_end import EndToEnd
+from numbench.backends.precision import settle_precision
 from numbench.config.training import Training
 from numbench.io.errors import UserError
-from numbench.training import device
-from numbench.training.precision import settle_precision
 
 TOO_OLD = "The NVIDIA driver on your system is too old\n(found version 11040)."
 
@@ -87,7 +87,7 @@ def test_auto_takes_bfloat16_on_a_cpu_where_it_pays(
     tmp_path, monkeypatch, asked, has_instructions, width, expected
 ):
     monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
-    monkeypatch.setattr("numbench.training.precision.cpu_has_bfloat16", lambda: has_instructions)
+    monkeypatch.setattr("numbench.backends.precision.cpu_has_bfloat16", lambda: has_instructions)
     transformers.DistilBertConfig(dim=width, n_heads=2).save_pretrained(tmp_path)
     settled = settle_precision({"training": {"precision": asked, "epochs": 2}}, tmp_path)
     assert settled == {"training": {"precision": expected, "epochs": 2}}
@@ -227,8 +227,8 @@ def test_the_record_has_the_precision_that_was_used(
             used.append(output.dtype)
 
     used = []
-    monkeypatch.setattr("numbench.training.precision.cpu_has_bfloat16", lambda: pays)
-    monkeypatch.setattr("numbench.training.precision._NARROWEST_FOR_BFLOAT16", 32)
+    monkeypatch.setattr("numbench.backends.precision.cpu_has_bfloat16", lambda: pays)
+    monkeypatch.setattr("numbench.backends.precision._NARROWEST_FOR_BFLOAT16", 32)
     with torch.nn.modules.module.register_module_forward_hook(note):
         (found,) = numbench(*commands[model][0], "--precision", asked, "--json").json.values()
     assert load(Path(found["record"]).with_suffix(".json"))["precision"] == expected
@@ -238,5 +238,5 @@ def test_the_record_has_the_precision_that_was_used(
 @pytest.mark.slow
 def test_every_back_end_and_all_training_run_on_a_device_without_float64():
     """In a process of its own, since torch cannot forget a device."""
-    cases = ROOT / "tests/on_stand_in_device.py"
+    cases = ROOT / "tests/helpers/on_stand_in_device.py"
     call(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", cases, NUMBENCH_DEVICE="")

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
-from small_tasks import (
+from helpers.small_tasks import (
     FAMILIES,
     TASKS,
     RecorderOnTheCpu,
@@ -17,14 +16,15 @@ from small_tasks import (
     model_and_examples,
     padded_outputs,
 )
-from support import assert_close_weights, call
+from helpers.support import assert_close_weights, call
+from safetensors.torch import load_file, save_file
 
+from numbench.backends.device import choose_device, configure_process
 from numbench.backends.masked.end_to_end import EndToEnd
 from numbench.backends.masked.rows import FixedRows
 from numbench.config.training import Training
 from numbench.methods.cel import CrossEntropy
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import choose_device, configure_process
 from numbench.training.fit import fit
 from numbench.training.steps import Stepper
 from numbench.training.trainables.encoder import EncoderTrainable

@@ -10,8 +10,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from safetensors.torch import load_file
-from support import (
+from helpers.support import (
     ROOT,
     assert_close_weights,
     call,
@@ -21,6 +20,7 @@ from support import (
     ready_to_train,
     run_stage,
 )
+from safetensors.torch import load_file
 
 from numbench.pipeline.runners.local import _Runner
 

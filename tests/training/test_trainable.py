@@ -12,11 +12,10 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from numbench.backends.device import choose_device
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import choose_device
-from numbench.training.jobs import Job
 from numbench.training.search import train_at_best_rate, train_once
-from numbench.training.trainable import Trainable
+from numbench.training.trainable import Job, Trainable
 
 TOKENS, WIDTH = 7, 16
 TRAINING = {"learning_rate": 0.05, "epochs": 6, "batch_size": 4, "precision": "float32"}

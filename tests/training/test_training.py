@@ -9,8 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
-from support import (
+from helpers.support import (
     append,
     assert_close_weights,
     copy_of_the_code,
@@ -19,14 +18,15 @@ from support import (
     ready_to_train,
     run_stage,
 )
+from safetensors.torch import load_file
 
 from numbench.backends.masked.encoder import Encoder
 from numbench.backends.masked.packed import FastDropout
+from numbench.backends.trained.numerals import NumeralModel
 from numbench.io import paths
 from numbench.io.errors import UserError
 from numbench.io.examples import read_split
 from numbench.methods.common.retrieval import Datastore
-from numbench.training.models.numerals import NumeralModel
 from numbench.training.steps import Stepper
 
 MODEL = Path("models/prediction/animals/cel__small")
@@ -65,7 +65,7 @@ def test_the_seed_decides_the_weights(train):
 
 def test_the_device_is_named_at_the_start(train, monkeypatch, capsys):
     monkeypatch.setenv("NUMBENCH_DEVICE", "cpu")
-    monkeypatch.setattr("numbench.training.device.shutil", SimpleNamespace(which=str))
+    monkeypatch.setattr("numbench.backends.device.shutil", SimpleNamespace(which=str))
     train()
     said = capsys.readouterr().err
     assert re.search(r"Training on cpu \(.*threads: 1\), in float32.\nNo NVIDIA GPU is used", said)
@@ -179,7 +179,7 @@ def break_off_after_a_checkpoint(train, monkeypatch):
 @pytest.mark.parametrize("change", ["parameter", "data", "code"])
 def test_a_change_never_resumes_an_old_checkpoint(train, monkeypatch, capsys, here, change):
     code = copy_of_the_code(here / "copy")
-    monkeypatch.setattr("numbench.pipeline.inputs.Code", lambda: code)
+    monkeypatch.setattr("numbench.steps.inputs.Code", lambda: code)
     break_off_after_a_checkpoint(train, monkeypatch)
     if change != "parameter":
         files = {"code": code.package / "training/fit.py", "data": VOCABULARY}
@@ -191,7 +191,7 @@ def test_a_change_never_resumes_an_old_checkpoint(train, monkeypatch, capsys, he
 
 def test_a_comment_keeps_the_checkpoint(train, monkeypatch, capsys, here):
     code = copy_of_the_code(here / "copy")
-    monkeypatch.setattr("numbench.pipeline.inputs.Code", lambda: code)
+    monkeypatch.setattr("numbench.steps.inputs.Code", lambda: code)
     break_off_after_a_checkpoint(train, monkeypatch)
     append(code.package / "training/fit.py", "# A remark.\n")
     train()

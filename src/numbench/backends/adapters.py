@@ -1,4 +1,4 @@
-"""An adapter that peft saved, such as LoRA. It is merged into its base model's weights.
+"""Merge an adapter that peft saved, such as LoRA, into its base model's weights.
 
 After that the model is a plain one, which can be packed, fine-tuned and saved like any other.
 """
@@ -15,7 +15,6 @@ from typing import Any
 import torch
 from transformers.utils import find_adapter_config_file
 
-from numbench.backends.model_files import model_folder
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
 from numbench.io.files import read_json
@@ -38,7 +37,7 @@ class Adapter:
 
     @cached_property
     def base(self) -> EncoderSettings | None:
-        """The model that it names, or None if the weights lie beside it."""
+        """The base model that the adapter names, or None if the base weights lie beside it."""
         if has_weights(self.folder):
             return None
         if not (named := named_base(self.folder)):
@@ -50,7 +49,7 @@ class Adapter:
 
     @cached_property
     def weights(self) -> dict[str, torch.Tensor]:
-        """Its tensors, named as in the base model."""
+        """The adapter's tensors, named as in the base model."""
         from peft import load_peft_weights
 
         if not any(self.folder.glob("adapter_model.*")):
@@ -59,21 +58,21 @@ class Adapter:
         return {name.removeprefix(_PREFIX): tensor for name, tensor in stored.items()}
 
     def label_count(self) -> int | None:
-        """The number of labels, if it holds the head of a sequence classifier."""
+        """Return the number of labels, or None if the adapter has no classification head."""
         if self.settings.get("task_type") != "SEQ_CLS":
             return None
         outputs = [len(rows) for name, rows in self.weights.items() if _LABEL_ROWS.search(name)]
         return min(outputs, default=None)  # DistilBERT's wider `pre_classifier` matches too.
 
     def holder_of(self, *files: str) -> EncoderSettings:
-        """Where one of these files is to be read: beside the adapter if it is there."""
+        """Return the adapter's folder if it has one of these files, and else the base model."""
         if self.base is None or any((self.folder / file).is_file() for file in files):
             return EncoderSettings(model=str(self.folder))
         return self.base
 
     @contextmanager
     def base_alone(self) -> Iterator[EncoderSettings]:
-        """The base model's files. With the adapter in sight, transformers would attach it."""
+        """Yield the base model without the adapter's files, which transformers would attach."""
         if self.base:
             yield self.base
             return
@@ -84,7 +83,7 @@ class Adapter:
             yield EncoderSettings(model=links)
 
     def merged_into(self, model: Any) -> Any:
-        """The base model with the adapter's changes in its weights."""
+        """Return the base model with the adapter merged into its weights."""
         from peft import PeftConfig, PeftModel
 
         config = PeftConfig.from_pretrained(str(self.folder))
@@ -113,7 +112,7 @@ class Adapter:
         return model.requires_grad_().eval()
 
     def _add_its_tokens(self, model: Any) -> None:
-        """An adapter that was trained with new tokens holds the whole, longer table of words."""
+        """Resize the model's embeddings if the adapter was trained with added tokens."""
         table = model.get_input_embeddings()
         name = next(name for name, module in model.named_modules() if module is table)
         for key in (f"{name}.weight", f"{name}.base_layer.weight"):
@@ -130,15 +129,11 @@ class Adapter:
         return UserError(f"the adapter {self.name} cannot be used: {reason}. {mend}")
 
 
-def find_adapter(source: EncoderSettings) -> Adapter | None:
-    """The adapter in a folder or a Hub repository, if there is one."""
-    if find_adapter_config_file(source.model, revision=source.revision) is None:
-        return None
-    return Adapter(source.model, model_folder(source))
-
-
 def _untie(model: torch.nn.Module) -> bool:
-    """Copy shared weights, or a change to the output layer would reach the word vectors too."""
+    """Give each module its own copy of any tied weight, and return whether there was one.
+
+    Otherwise a change to the output layer would reach the word vectors too.
+    """
     seen: set[int] = set()
     was_tied = False
     for module in model.modules():

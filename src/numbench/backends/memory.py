@@ -1,4 +1,4 @@
-"""How much memory a cache may take, telling that memory has run out, and saying what to do."""
+"""Budget the memory of a cache, and turn running out of memory into a message."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ _ENOUGH_ON_A_HOST = 4 * 2**30  # Bytes of cache.
 
 
 def cache_bytes(model: Any) -> int:
-    """The most that a model's keys and values may take: half of the memory that its weights leave.
+    """Return the bytes that a model's cache may take: half of what its weights leave.
 
     A CPU gains nothing from more rows once a step reads more cache than weights, so it gets less.
     What is free at the moment has no say, or two runs would differ in their batches and rounding.
@@ -31,7 +31,7 @@ def cache_bytes(model: Any) -> int:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Whether memory ran out. Only CUDA's allocator has an exception for it; others use words."""
+    """Return whether an error means that memory ran out. Only CUDA has a type for that."""
     words = ("out of memory", "can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED")
     return isinstance(error, torch.OutOfMemoryError) or any(
         phrase in str(error) for phrase in words
@@ -39,7 +39,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def full_memory(problem: str) -> UserError:
-    """The error for a `problem`, which says what did not fit and how to make that smaller."""
+    """Return the error for a lack of memory. `problem` says what did not fit, and the mend."""
     return UserError(f"{problem} {_MAKE_ROOM}")
 
 

@@ -1,15 +1,15 @@
-"""All that numbench needs of a model in order to ask it anything."""
+"""`Model`: the one interface through which numbench asks any kind of model."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from numbench.backends.served.completions import Completion
+from numbench.io.provenance import Provenance
 from numbench.tasks.inputs import Gives
-from numbench.tasks.prompt import Prompt, Style
-from numbench.tasks.task import Request
+from numbench.tasks.prompt import Prompt, Request, Style
 
-# From the questions of one request to each one's place and answer, in whatever order they come.
+# Takes the questions of one request, and yields each one's index and answer, in any order.
 Answering = Callable[[Sequence[Any]], Generator[tuple[int, Any], None, None]]
 
 # What each request asks of a model, and a command that makes it.
@@ -22,7 +22,7 @@ ABILITIES: dict[Request, tuple[str, str]] = {
 
 @dataclass(frozen=True)
 class Server:
-    """Where a served model is, and how to get its replies with the facts of how each was made."""
+    """A served model's address, and the function that returns its completions."""
 
     url: str
     max_tokens: int
@@ -35,19 +35,19 @@ class Server:
 
 @dataclass(frozen=True)
 class Model:
-    """A model that is known to exist. Its weights are loaded when it is first asked."""
+    """A model that has been found, with the requests that it answers. It loads at first use."""
 
-    about: dict[str, Any]  # Its `kind`, `model`, `revision` and `device`.
+    about: Provenance  # Its `kind`, `model`, `revision` and `device`.
     answers: Mapping[Request, Answering]
     load: Callable[[Request], Any]  # Returns the back end for a request, the same each time.
     can_change: bool = False  # Whether its weights can be replaced while `about` stays the same.
-    # Returns those in which it can be prompted. The first wins a tie.
+    # Returns the styles in which it can be prompted. The first wins a tie.
     styles: Callable[[], tuple[Style, ...]] = lambda: ("plain",)
     # Says why the model's answers to one of its requests would mean nothing, or returns "".
     obstacle: Callable[[Request], str] = lambda request: ""
-    labels: Sequence[str] | None = None  # All that it can predict, where that is known.
+    labels: Sequence[str] | None = None  # Every label that it can predict, if known.
     gives: Gives | None = None  # What it predicts, where that is known.
-    columns: Sequence[str] = ()  # Those of the table that it takes, if it takes one.
+    columns: Sequence[str] = ()  # The columns of its input, if it takes a table.
     is_steady: bool = False  # Whether it is known to give one text the same answer each time.
     server: Server | None = None
 
@@ -57,7 +57,11 @@ def describe_abilities(model: Model) -> str:
     return " and ".join("{}, as in `{}`".format(*ABILITIES[request]) for request in model.answers)
 
 
-def hosted_elsewhere(kind: str, name: str, revision: str | None) -> dict[str, Any]:
+def hosted_elsewhere(kind: str, name: str, revision: str | None) -> Provenance:
     """Describe a model that numbench does not run itself."""
-    about = {"kind": kind, "model": name, "revision": revision or "an unknown revision"}
-    return about | {"device": "a device of its own"}
+    return {
+        "kind": kind,
+        "model": name,
+        "revision": revision or "an unknown revision",
+        "device": "a device of its own",
+    }

@@ -1,4 +1,4 @@
-"""Finding a pretrained model on the Hub or in a folder, and telling what kind it is."""
+"""Find, identify and load a pretrained model of transformers, from the Hub or a folder."""
 
 import json
 import re
@@ -10,19 +10,24 @@ from typing import Any, Literal
 
 import torch
 import transformers
+from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
+from transformers.utils import find_adapter_config_file
 
-from numbench.backends.adapters import find_adapter
-from numbench.backends.model_files import model_folder
+from numbench.backends.adapters import Adapter
+from numbench.backends.descriptions import Identity
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
 from numbench.io.files import digest_files
+from numbench.io.model_folders import WEIGHTS, has_weights
 
 Kind = Literal["masked", "causal", "seq2seq"]
+_CONFIG_AND_TOKENIZER = ["*.json", "*.txt", "*.model", "*.spm", "*.tiktoken", "*.jinja"]
+_NOT_COMPUTED = ("softcap", "s_aux", "position_bias", "alibi", "indices")
 
 
 def quieten_transformers() -> None:
-    """Turn off its notes and progress bars, which would bury ours."""
+    """Turn off transformers' warnings and progress bars, which would bury ours."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
 
@@ -59,8 +64,29 @@ def _damaged(name: str, error: Exception) -> UserError:
     )
 
 
+def model_folder(source: EncoderSettings) -> Path:
+    """Return the folder with a model's files. A Hub model is downloaded, in one format only."""
+    if (folder := Path(source.model)).is_dir():
+        return folder
+    for weights in WEIGHTS:
+        wanted = [*_CONFIG_AND_TOKENIZER, "adapter_model.*", weights]
+        found = snapshot_download(
+            source.model, revision=source.revision, allow_patterns=wanted, ignore_patterns="*/*"
+        )
+        if has_weights(folder := Path(found)):
+            break
+    return folder
+
+
+def find_adapter(source: EncoderSettings) -> Adapter | None:
+    """Return the adapter in a folder or a Hub repository, if there is one."""
+    if find_adapter_config_file(source.model, revision=source.revision) is None:
+        return None
+    return Adapter(source.model, model_folder(source))
+
+
 def load_config(source: EncoderSettings) -> Any:
-    """A model's config; for an adapter that has none, its base model's. Refuse a quantised one."""
+    """Load a model's config, or its base model's if it is an adapter. Refuse a quantised one."""
     if source.model.endswith(".gguf") or _holds_only_gguf(Path(source.model)):
         raise _quantised(source, "GGUF")
     adapter = find_adapter(source)
@@ -93,7 +119,7 @@ def _quantised(source: EncoderSettings, method: str) -> UserError:
 
 
 def load_tokenizer(source: EncoderSettings) -> Any:
-    """A model's tokenizer; for an adapter that has none, its base model's."""
+    """Load a model's tokenizer, or its base model's if it is an adapter without one."""
     if adapter := find_adapter(source):
         source = adapter.holder_of("tokenizer_config.json", "tokenizer.json")
     return _load("AutoTokenizer", source)
@@ -102,7 +128,7 @@ def load_tokenizer(source: EncoderSettings) -> Any:
 def load_model(
     auto_class: str, source: EncoderSettings, dtype: torch.dtype
 ) -> tuple[Any, set[str]]:
-    """A model with its adapter, if it has one, and the names of the weights that it lacks."""
+    """Load a model, with any adapter merged. Return it and the names of its missing weights."""
     options = {"dtype": dtype, "output_loading_info": True}
     if not (adapter := find_adapter(source)):
         model, loading = _load(auto_class, source, **options)
@@ -117,14 +143,14 @@ def load_model(
 
 
 def _load(auto_class: str, source: EncoderSettings, **options: Any) -> Any:
-    """A config, tokenizer or model, by the name of its class in transformers."""
+    """Load a config, tokenizer or model with the class of transformers that has this name."""
     return getattr(transformers, auto_class).from_pretrained(
         source.model, revision=source.revision, trust_remote_code=False, **options
     )
 
 
 def download(source: EncoderSettings) -> None:
-    """Put all that loading a model takes from the Hub in its cache, and load no weights."""
+    """Download a model's files into the Hub's cache, without loading its weights."""
     with explaining_failure(source.model):
         load_config(source)  # A model that will be refused is not downloaded first.
         model_folder(source)
@@ -133,21 +159,21 @@ def download(source: EncoderSettings) -> None:
 
 
 def kind_of(config: Any) -> Kind | None:
-    """The kind of language model that a config describes. BERT can be set up as a decoder."""
+    """Return the kind of language model that a config describes, or None for any other model."""
     if config.is_encoder_decoder:
         return (
             "seq2seq"
             if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
             else None
         )
-    is_decoder = getattr(config, "is_decoder", False)
+    is_decoder = getattr(config, "is_decoder", False)  # BERT can be set up as one.
     if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not is_decoder:
         return "masked"
     return "causal" if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING else None
 
 
 def load_whole(auto_class: str, source: EncoderSettings, dtype: torch.dtype) -> tuple[Any, Any]:
-    """A model with every one of its weights pretrained, and its tokenizer."""
+    """Load a model and its tokenizer, and refuse the model if any weight is missing."""
     with explaining_failure(source.model):
         tokenizer = load_tokenizer(source)
         model, missing = load_model(auto_class, source, dtype)
@@ -161,14 +187,14 @@ def load_whole(auto_class: str, source: EncoderSettings, dtype: torch.dtype) -> 
     return model.eval(), tokenizer
 
 
-def identify(source: EncoderSettings) -> dict[str, str]:
-    """A model's name and its commit on the Hub; for a folder, its name and a hash of its files.
+def identify(source: EncoderSettings) -> Identity:
+    """Return a model's name and revision: its commit on the Hub, or a hash of its folder.
 
     An adapter whose base model lies elsewhere also has that `base`.
     """
     folder, adapter = Path(source.model), find_adapter(source)
     if folder.is_dir():
-        found = {"model": folder.resolve().name, "revision": digest_files([folder])}
+        found: Identity = {"model": folder.resolve().name, "revision": digest_files([folder])}
     else:
         name = "adapter_config.json" if adapter else "config.json"
         file = transformers.utils.cached_file(source.model, name, revision=source.revision)
@@ -179,5 +205,11 @@ def identify(source: EncoderSettings) -> dict[str, str]:
 
 
 def positions_of(config: Any) -> int | None:
-    """The most tokens that a model's config says it takes."""
+    """Return the most tokens that a model's config says it takes."""
     return getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)
+
+
+def require_plain_attention(mask: torch.Tensor | None, options: dict[str, Any]) -> None:
+    """Raise an error if a model needs a feature that numbench's attention functions lack."""
+    if mask is not None or any(options.get(name) is not None for name in _NOT_COMPUTED):
+        raise NotImplementedError("this model's attention is more than a softmax of products")

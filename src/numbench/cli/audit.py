@@ -1,13 +1,17 @@
 """The command that audits a model, and needs no workspace."""
 
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from numbench.audit import wording
+from numbench.audit.causes import EVERY_CAUSE, MARGIN
+from numbench.audit.results import Audit, changed_by_arm, results_by_cause
 from numbench.cli.models import model_folder
 from numbench.cli.options import (
     AsJson,
@@ -28,15 +32,19 @@ from numbench.cli.options import (
     print_table,
     print_text,
 )
-from numbench.config.claims import CAUSES, MARGIN, ORDER_ALONE
 from numbench.io.errors import UserError, say
 from numbench.io.escaping import escape_terminal
+
+if TYPE_CHECKING:
+    from numbench.config.evaluated import ModelEntry
 
 _BATCH_SIZE = 256
 _LONGEST_SHOWN = 300  # Characters of a text.
 
 
 class Failing(StrEnum):
+    """The verdicts that --fail-on can name."""
+
     LEANS = "leans"
     INCONCLUSIVE = "inconclusive"
 
@@ -111,37 +119,26 @@ def audit(
 
     Nothing is trained, and no workspace is needed.
     """
-    from numbench.config.base import parse_settings
+    from numbench.audit.api import audit_file
+    from numbench.audit.auditing import AuditOptions
     from numbench.config.corpora import CorpusFile
-    from numbench.config.evaluated import ModelEntry, check_server
-    from numbench.evaluation.audit.auditing import AuditOptions
-    from numbench.io.outputs import check_output, guarded_output
-    from numbench.pipeline.audit import audit_file
+    from numbench.config.evaluated import check_server
 
-    if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
-        raise UserError(f"--report: {report} must be a file whose name ends in .html.")
     if report:
-        check_output(report, [file], _is_audit_page)
+        _check_report(report, file)
     if min_accuracy is not None and 0 < min_accuracy <= 1:
         raise UserError(f"--min-accuracy is in percent. Write {100 * min_accuracy:g}.")
     asking = given(url=url, style=style, max_tokens=max_tokens, concurrency=concurrency)
     if asking and not prompt:
         flag = next(iter(asking)).replace("_", "-")
         raise UserError(f"--{flag} is for a language model. Give its prompt, with --prompt.")
-    if not prompt or batch_size != _BATCH_SIZE:
+    if not prompt or batch_size != _BATCH_SIZE:  # Prompts have a default of their own.
         asking["batch_size"] = batch_size
-    entries = [
-        parse_settings(
-            ModelEntry,
-            {"model": name if url else model_folder(name, "masking")} | asking | own,
-            file="audit",
-        )
-        for name, own in ((model, given(revision=revision)), (against, {}))
-        if name is not None
-    ]
-    check_server(entries[0], "--url")
-    how = given(encoding=encoding, separator=separator, sheet=sheet, header=header)
-    source = CorpusFile(path=str(file), label=label, locale=locale, **how)
+    entry = _model_entry(model, asking | given(revision=revision))
+    old_entry = None if against is None else _model_entry(against, asking)
+    check_server(entry, "--url")
+    layout = given(encoding=encoding, separator=separator, sheet=sheet, header=header)
+    source = CorpusFile(path=str(file), label=label, locale=locale, **layout)
     options = AuditOptions(
         parse_label_map(renamed or []),
         margin,
@@ -153,26 +150,22 @@ def audit(
     )
     with redirect_stdout(sys.stderr):  # A user's code may print.
         result = audit_file(
-            entries,
+            entry,
             source,
-            text or [],
             options,
-            gives,
-            prompt,
-            key_variable,
-            min_accuracy is not None,
+            text=text or [],
+            against=old_entry,
+            gives=gives,
+            prompt=prompt,
+            key_variable=key_variable,
+            needs_accuracy=min_accuracy is not None,
         )
-    found = vars(result)
     if as_json:
-        print_json(found)
+        print_json(vars(result))
     else:
-        _print_audit(found, show)
+        _print_audit(result, show)
     if report:
-        from numbench.report.audit_page import write_audit_page
-
-        with guarded_output(report, [file], _is_audit_page) as draft:
-            write_audit_page(found, model, file.name, draft)
-        say(f"Wrote {report}.")
+        _write_report(result, model, file, report)
     is_too_low = min_accuracy is not None and (result.accuracy or 0) < min_accuracy
     if is_too_low:
         say(f"The accuracy is {result.accuracy:g}, which is below {min_accuracy:g}.")
@@ -180,33 +173,69 @@ def audit(
         raise Exit(1)
 
 
+def _model_entry(name: str, flags: Mapping[str, object]) -> "ModelEntry":
+    """Return the settings of a model. Unless it is served, its name can be that of a cell."""
+    from numbench.config.base import parse_settings
+    from numbench.config.evaluated import ModelEntry
+
+    model = name if flags.get("url") else model_folder(name, "masking")
+    return parse_settings(ModelEntry, {"model": model, **flags}, file="audit")
+
+
+def _check_report(report: Path, file: Path) -> None:
+    """Refuse a place that the page cannot be written to, before the long work."""
+    from numbench.io.outputs import check_output
+
+    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
+        raise UserError(f"--report: {report} must be a file whose name ends in .html.")
+    check_output(report, [file], _is_audit_page)
+
+
+def _write_report(result: Audit, model: str, file: Path, report: Path) -> None:
+    from numbench.io.outputs import guarded_output
+    from numbench.report.audit_page import write_audit_page
+
+    with guarded_output(report, [file], _is_audit_page) as draft:
+        write_audit_page(result, model, file.name, draft)
+    say(f"Wrote {report}.")
+
+
 def _is_audit_page(file: Path) -> bool:
     with file.open("rb") as stream:
         return b"<title>numbench audit" in stream.read(1000)
 
 
-def _print_audit(found: dict[str, Any], most: int) -> None:
-    from numbench.report import audit as words
+def _print_audit(result: Audit, most_texts: int) -> None:
+    """Print the verdict, the tables, and some of the texts whose answer changed."""
+    from numbench.report.audit_tables import audit_tables
 
-    print_text(words.verdict_sentence(found))
-    if not found["n_with_numbers"]:
+    print_text(wording.verdict_sentence(result))
+    if not result.n_with_numbers:
         return
-    print_text(escape_terminal(" ".join([words.aspects_sentence(found), *words.notes(found)])))
-    for table in words.tables(found):
+    print_text(escape_terminal(" ".join(wording.explanation(result))))
+    for table in audit_tables(result):
         print_text(f"\n{table.title}. {table.caption}\n")
         rows = ([escape_terminal(str(entry)) for entry in row] for _, row in table.shown_rows())
         print_table(table.header, rows)
-    causes = CAUSES | ORDER_ALONE
-    telling = {causes[x][0] for x, y in words.findings(found).items() if y["verdict"] == "leans"}
-    for arm, changes in words.changed_by_arm(found).items():
-        if most and (arm in telling or (arm in ("shuffle", "order") and not telling)):
-            count = found["arms"][arm]["n_changed"]
-            print_text(f"\nTexts whose answer changed when {words.ARMS[arm]}: {count:,}")
+    if most_texts:
+        _print_changed_texts(result, most_texts)
+
+
+def _print_changed_texts(result: Audit, most: int) -> None:
+    """Print examples from the arms that matter. If none does, they are from the broadest arm."""
+    causes = results_by_cause(result).items()
+    arms = [EVERY_CAUSE[cause].arm for cause, found in causes if found["verdict"] == "leans"]
+    for arm, changes in changed_by_arm(result).items():
+        if arm in (arms or ["shuffle", "order"]):
+            count = result.arms[arm]["n_changed"]
+            print_text(f"\nTexts whose answer changed when {wording.ARMS[arm]}: {count:,}")
             for change in changes[:most]:
                 print_text(_changed_line("\n  before", change["answer"], change["text"]))
                 print_text(_changed_line("  after ", change["new_answer"], change["new_text"]))
 
 
 def _changed_line(when: str, answer: str, text: str) -> str:
-    shortened = text[:_LONGEST_SHOWN].replace("\n", " | ") + "..." * (len(text) > _LONGEST_SHOWN)
+    shortened = text[:_LONGEST_SHOWN].replace("\n", " | ")
+    if len(text) > _LONGEST_SHOWN:
+        shortened += "..."
     return f"{when} {escape_terminal(f'[{answer}] {shortened}')}"

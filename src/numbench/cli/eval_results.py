@@ -3,18 +3,19 @@
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
-from typing import Any
+from typing import TYPE_CHECKING
 
 from numbench.cli.options import print_table
-from numbench.config.claims import FEWEST_GROUPS
 from numbench.io.escaping import escape_terminal
 
-Results = dict[str, dict[str, Any]]  # By task.
+if TYPE_CHECKING:  # Importing it takes seconds, which `--help` should not.
+    from numbench.inference.evaluation import Result, Results
+
 _WRONG_SHOWN = 4
 _LONGEST = 160  # Characters of a question or a reply that are shown.
 
 
-def print_results(model: str, results: Results) -> None:
+def print_results(model: str, results: "Results") -> None:
     """Print a table for each kind of answer, and then what a reader should know of each task."""
     from numbench.scoring.gradings import GRADINGS
 
@@ -41,7 +42,7 @@ def print_results(model: str, results: Results) -> None:
             _print_wrong_replies(alike)
 
 
-def _print_written(results: Results, shown: Sequence[str]) -> None:
+def _print_written(results: "Results", shown: Sequence[str]) -> None:
     from numbench.report.table import Figure, figure_of
 
     shown = [key for key in shown if any(key in result for result in results.values())]
@@ -55,7 +56,7 @@ def _print_written(results: Results, shown: Sequence[str]) -> None:
     print_table(["task", "style", "n", *shown, ""], rows)
 
 
-def _print_means(results: Results, headline: str) -> None:
+def _print_means(results: "Results", headline: str) -> None:
     """Print the mean over the tasks. Written guesses and ranked ones each have their own."""
     from numbench.report.table import figure_of
     from numbench.scoring.pooling import MEAN
@@ -69,8 +70,8 @@ def _print_means(results: Results, headline: str) -> None:
             print(f"\nMean of {headline} over the {len(alike)} {kind}tasks: {mean}")
 
 
-def _common_faults(result: dict[str, Any]) -> str:
-    from numbench.report.replies import common_faults
+def _common_faults(result: "Result") -> str:
+    from numbench.report.words import common_faults
     from numbench.scoring.scale_slips import describe_scale_slips
 
     faults = ", ".join(common_faults(result))
@@ -80,7 +81,7 @@ def _common_faults(result: dict[str, Any]) -> str:
     return "; ".join(notes)
 
 
-def _print_heat_map(results: Results) -> None:
+def _print_heat_map(results: "Results") -> None:
     from numbench.scoring.gradings.written import exact_by_length
 
     grid = {task: row for task, result in results.items() if (row := exact_by_length(result))}
@@ -99,7 +100,7 @@ def _square(exact: float | None) -> str:
     return f"{shades[round(exact / 25)] * 2}{exact:3.0f}"
 
 
-def _print_variants(results: Results) -> None:
+def _print_variants(results: "Results") -> None:
     from numbench.report.table import figure_of
     from numbench.scoring.gradings.written import EVERY
 
@@ -123,8 +124,8 @@ def _print_variants(results: Results) -> None:
             print(escape_terminal(f"{task}: right in every variant, of {count:,}: {share}"))
 
 
-def _print_wrong_replies(results: Results) -> None:
-    """Print a few, from as many different tasks as there are."""
+def _print_wrong_replies(results: "Results") -> None:
+    """Print a few wrong replies, from as many different tasks as there are."""
     by_task = zip_longest(*(result.get("wrong", []) for result in results.values()))
     wrong = list(filter(None, chain.from_iterable(by_task)))[:_WRONG_SHOWN]
     if wrong:
@@ -140,7 +141,7 @@ def _shortened(text: str) -> str:
     return escape_terminal(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}...")
 
 
-def _rows(model: str, results: Results, shown: Sequence[str]) -> Iterator[list[str]]:
+def _rows(model: str, results: "Results", shown: Sequence[str]) -> Iterator[list[str]]:
     from numbench.report.table import figure_of
 
     for task, result in results.items():
@@ -153,8 +154,9 @@ def _rows(model: str, results: Results, shown: Sequence[str]) -> Iterator[list[s
             yield ["", f"baseline: {name}", "", *(str(figure_of(metrics, key)) for key in shown)]
 
 
-def _notes(result: dict[str, Any]) -> Iterator[str]:
-    from numbench.report.captions import describe_replies
+def _notes(result: "Result") -> Iterator[str]:
+    from numbench.report.words import describe_replies
+    from numbench.scoring.paired import FEWEST_GROUPS
     from numbench.scoring.scale_slips import describe_scale_slips
 
     if result["note"]:

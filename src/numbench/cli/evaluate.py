@@ -103,7 +103,7 @@ def evaluate(
     """
     from numbench.config.base import parse_settings
     from numbench.config.evaluated import ModelEntry, check_server
-    from numbench.pipeline.evaluate import evaluate as evaluate_model
+    from numbench.inference.evaluation import evaluate as evaluate_model
     from numbench.tasks.task import TaskOptions
 
     served = given(concurrency=concurrency, retries=retries, key_variable=key_variable)

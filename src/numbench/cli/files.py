@@ -1,6 +1,6 @@
 """The commands that read one file and need no workspace."""
 
-from fractions import Fraction
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -64,7 +64,7 @@ def stats(
         with guarded_output(plot, [file]) as draft:
             figures.save(figures.digit_distribution({file.name: described["distribution"]}), draft)
         say(f"Wrote {plot}.")
-    (print_json if as_json else _print_statistics)(described)
+    (print_json if as_json else _print_statistics)(dict(described))
 
 
 def rewrite(
@@ -84,14 +84,17 @@ def rewrite(
 ) -> None:
     """Write a file again with its numbers rewritten, to train a model that needs none."""
     from numbench.config.corpora import CorpusFile
-    from numbench.pipeline.rewrite import rewrite_file
+    from numbench.inference.rewrite_file import rewrite_file
 
     how = given(encoding=encoding, separator=separator, sheet=sheet, header=header, locale=locale)
     rewrite_file(CorpusFile(path=str(file), **how), text or [], arm, seed, output)
 
 
 def score(
-    file: Annotated[Path, Argument(help="Columns gold and pred, or pred_1 up to pred_10.")],
+    file: Annotated[
+        Path,
+        Argument(help="Columns gold and pred, or pred_1 up to pred_10; or a folder of `eval -o`."),
+    ],
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="A .jsonl file for each row's id, read and correct."),
@@ -106,41 +109,64 @@ def score(
     separator: Separator = None,
     sheet: SheetName = None,
     header: Header = None,
-    as_json: Annotated[bool, Option("--json", help="The output is always JSON.")] = True,
+    as_json: Annotated[
+        bool, Option("--json/--table", help="A folder of `eval` can be printed as a table.")
+    ] = True,
 ) -> None:
-    """Score anyone's replies or predictions, as one JSON object."""
-    from numbench.corpora.files.dialect import Dialect
-    from numbench.corpora.files.question_columns import Named
-    from numbench.io.files import write_json_lines
-    from numbench.io.outputs import check_output, guarded_output
-    from numbench.scoring.scale_slips import describe_scale_slips
-    from numbench.scoring.summary import summarise
-    from numbench.tasks.given_replies import graded_rows, read_predictions
+    """Score anyone's replies or predictions, as one JSON object.
 
-    if output:
-        if output.suffix.lower() != ".jsonl":
-            raise UserError(f"--output: {output} must end in .jsonl.")
-        check_output(output, [file])
+    A folder that `eval` wrote is graded again, with no model, and brought up to date.
+    """
+    from numbench.corpora.files.question_columns import NamedColumns
+    from numbench.corpora.files.sheet import Dialect
+    from numbench.scoring.scale_slips import describe_scale_slips
+    from numbench.tasks.given_replies import score_file
+
+    if file.is_dir():
+        from numbench.inference.records import records_in
+
+        if records_in(file):
+            flags = given(output=output, tolerance=tolerance or None, decimal=decimal)
+            flags |= given(question=question, answer=answer, reply=reply, context=context or None)
+            flags |= given(encoding=encoding, separator=separator, sheet=sheet, header=header)
+            _score_folder(file, list(flags), as_json)
+            return
+    if not as_json:
+        raise UserError(f"--table is for a folder that `eval` wrote, and {file} is none.")
     dialect = Dialect(encoding, separator, sheet, header)
-    named = Named(question, answer, context or (), reply)
-    run = read_predictions(file, dialect, decimal, Fraction(str(tolerance)), named)
-    if output:
-        with guarded_output(output, [file]) as draft:
-            write_json_lines(draft, graded_rows(run))
-        say(f"Wrote what was read in each row to {output}.")
-    scores = summarise({"file": [run]})["file"]
-    print_json(scores | run.provenance.get("left_out", {}))
+    columns = NamedColumns(question, answer, context or (), reply)
+    scores = score_file(file, dialect, columns, decimal, tolerance, output)
+    print_json(scores)
     if slips := describe_scale_slips(scores):
         say(slips)
 
 
-def _print_statistics(described: dict[str, Any]) -> None:
+def _score_folder(folder: Path, flags: list[str], as_json: bool) -> None:
+    """Grade a folder of `eval` again, and print what `eval` does. `flags` are those for files."""
+    from numbench.cli.eval_results import print_results
+    from numbench.inference.evaluation import score_folder
+
+    if flags:
+        raise UserError(
+            f"--{flags[0]} is for a file, and {folder} is graded as `eval` was told to. Leave it "
+            "out, or name one of the folder's transcripts."
+        )
+    by_model = score_folder(folder)
+    if as_json:
+        print_json({task: x for results in by_model.values() for task, x in results.items()})
+    else:
+        for model, results in by_model.items():
+            print_results(model, results)
+
+
+def _print_statistics(statistics: Mapping[str, Any]) -> None:
+    described = dict(statistics)
     counts = described.pop("distribution")
     rows = []
     for key, value in described.items():
         parts = value.items() if isinstance(value, dict) else [("", value)]
         rows += [
-            (key + f": {part}" * bool(part), "n/a" if figure is None else f"{figure:,.12g}")
+            (f"{key}: {part}" if part else key, "n/a" if figure is None else f"{figure:,.12g}")
             for part, figure in parts
         ]
     print_table(["statistic", "value"], rows)

@@ -35,16 +35,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(workspaces.init, workspaces.run, workspaces.upgrade, results.export, results.compare),
-    *(
-        results.examples,
-        files.stats,
-        files.score,
-        models.predict,
-        models.check,
-        audit.audit,
-        files.rewrite,
-    ),
+    workspaces.init,
+    workspaces.run,
+    workspaces.upgrade,
+    results.export,
+    results.compare,
+    results.examples,
+    files.stats,
+    files.score,
+    models.predict,
+    models.check,
+    audit.audit,
+    files.rewrite,
 ):
     app.command(cls=_Command)(command)
 app.command("eval", cls=_Command)(evaluate.evaluate)
@@ -73,11 +75,11 @@ _VERSION = typer.Option(
 
 @app.callback()
 def _options(version: Annotated[bool, _VERSION] = False) -> None:
-    """Declares the options that stand before a command."""
+    """Declare the options that stand before a command."""
 
 
 def _require_unicode(arguments: list[str]) -> None:
-    """Refuse bytes that are no text, but in the name of a file that is only read."""
+    """Refuse an argument that is not UTF-8, unless it names a file that the command only reads."""
     only_reads = arguments[:1] in (["score"], ["check"], ["compare"])
     for argument in arguments:
         is_text = argument.encode("utf-8", "replace").decode() == argument
@@ -89,6 +91,7 @@ def _require_unicode(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    """Run the command line. Any failure exits with status 2."""
     use_utf8()
     try:
         with errors_as_messages():

@@ -61,8 +61,8 @@ def check(
     refuse_markup(str(file), text)
     notation = find_notation([text], str(file), locale)
 
+    from numbench.backends.ranking.masked import MaskedBackend
     from numbench.config.training import EncoderSettings
-    from numbench.evaluation.masked import MaskedBackend
     from numbench.inference.check import check_text
 
     loaded = MaskedBackend.load(EncoderSettings(model=model_folder(model))).model
@@ -88,22 +88,21 @@ def check(
 
 
 def model_folder(name: str, study: str = "prediction") -> str:
-    """The folder of a cell's first seed. Any other name is left as it is."""
-    from numbench.config.cells import cells_of
-    from numbench.config.params import load_params
+    """Return the folder of a cell's model at its first seed. Any other name is left as it is."""
     from numbench.io import paths
-    from numbench.io.paths import PARAMS
+
+    if Path(name).exists() or not paths.PARAMS.exists() or not Path("dvc.yaml").exists():
+        return name
+    from numbench.runs.cell import Role
+    from numbench.studies.encoders.results import weights_name
+    from numbench.studies.registry import load_workspace
 
     corpus, _, method = name.removeprefix(f"{study}/").partition("/")
-    if Path(name).exists() or not PARAMS.exists() or not Path("dvc.yaml").exists():
-        return name
-    params = load_params()
     cells = {
         its_name: cell
-        for cell in cells_of(params)
-        if (cell.study, cell.corpus) == (study, corpus) and cell.encoder
-        if not cell.is_median and corpus not in params.masking.transfers
-        for stem in (cell.method, str(cell.model))
+        for cell in load_workspace().results[study].cells
+        if cell.corpus == cell.trained_on == corpus and cell.encoder and not cell.is_median
+        for stem in (cell.stem, weights_name(cell))
         for its_name in (stem + cell.suffix, f"{stem}__{cell.encoder}")
     }
     if not cells:
@@ -111,9 +110,10 @@ def model_folder(name: str, study: str = "prediction") -> str:
     if method not in cells:
         raise UserError(f"{corpus} has no model '{method}'. {suggest(method, cells)}")
     cell = cells[method]
-    alias = str(cell.encoder)
-    folder = paths.model(cell.study, corpus, str(cell.model), alias, cell.seeds[0])
-    folder = folder if cell.is_trained else paths.encoder(alias)
+    if cell.role is Role.TRAINED:
+        folder = paths.model(study, corpus, weights_name(cell), cell.encoder, cell.seeds[0])
+    else:
+        folder = paths.encoder(cell.encoder)
     if not folder.is_dir():
         raise UserError(f"{folder} has not been made. Run `dvc repro`, or `dvc pull`.")
     return str(folder)

@@ -8,7 +8,7 @@ from typer import BadParameter, Option
 
 from numbench.io.errors import UserError
 from numbench.io.escaping import escape_controls
-from numbench.text.written import parse_number
+from numbench.text.parsing import parse_number
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 Text = Annotated[str | None, Option(help="The text column, if it is not obvious.")]
@@ -55,6 +55,7 @@ DecimalMark = Annotated[
 
 
 def _parse_tolerance(text: str) -> float:
+    """Read a share below 1, written as `0.01` or as `1%`."""
     value = parse_number(text) / (100 if str(text).endswith("%") else 1)
     if not 0 <= value < 1:
         raise BadParameter(f"it is {text}. Give a share below 1, such as 0.01 or 1%.")
@@ -86,11 +87,12 @@ def parse_label_map(entries: list[str]) -> dict[str, str]:
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """The options that have a value."""
+    """Return the options that the user gave, which are those that are not None."""
     return {name: value for name, value in options.items() if value is not None}
 
 
-def print_json(content: Any) -> None:
+def print_json(content: object) -> None:
+    """Print a result as strict JSON, which has no NaN."""
     print(json.dumps(content, indent=1, allow_nan=False))
 
 
@@ -100,6 +102,7 @@ def print_text(text: str) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a table in aligned columns, with any escape codes in it written out."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

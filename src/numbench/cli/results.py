@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 from numbench.cli.options import AsJson, DecimalMark, Tolerance, print_json, print_table
-from numbench.io.errors import UserError, say, suggest
+from numbench.io.errors import UserError, say
 
 _COMPARED = (
     "A cell such as ft/cel, a prediction file, eval's folder, a git revision, or `workspace`."
@@ -43,24 +43,14 @@ def export(
     if "/" in corpus or (Path(corpus) / "numbench.json").is_file():
         _export_model(corpus, output)
         return
-    from numbench.config.params import load_params
+    from numbench.inference.export import export_examples, find_test_set, write_examples
     from numbench.io.examples import read_test_examples
-    from numbench.tasks.export import export_examples, write_examples
+    from numbench.studies.registry import load_workspace
 
-    params = load_params()
-    studies = [study] if study else ["prediction", "masking"]
-    known = [name for candidate in studies for name in params.corpora_of(candidate)]
-    if corpus not in known:
-        raise UserError(f"'{corpus}' is not a corpus here. {suggest(corpus, dict.fromkeys(known))}")
-    if known.count(corpus) > 1:
-        raise UserError(f"{corpus} is in both studies. Add --study prediction or --study masking.")
-    if arm not in params.masking.test_arms:
-        raise UserError(
-            f"--arm: '{arm}' is not a test arm. {suggest(arm, params.masking.test_arms)}"
-        )
+    workspace = load_workspace()
+    chosen = find_test_set(workspace, corpus, study, arm)
     if output and output.suffix.lower() not in (".jsonl", ".csv"):
         raise UserError(f"--output: {output} must end in .jsonl or .csv.")
-    chosen = next(candidate for candidate in studies if corpus in params.corpora_of(candidate))
     examples = export_examples(chosen, corpus, arm, one_per_passage, limit)
     if len(examples) < (available := len(read_test_examples(chosen, corpus, arm))):
         say(
@@ -68,8 +58,8 @@ def export(
             "give the entry under `outside` `partial: true`."
         )
     if output:
-        corpora = [file.path for file in params.files.values()]
-        answers = [entry.path for entry in params.outside.values()]
+        corpora = [file.path for file in workspace.params.files.values()]
+        answers = [entry.path for entry in workspace.params.outside.values()]
         write_examples(examples, output, corpora + answers)
         say(f"Wrote {len(examples):,} examples to {output}.")
     else:
@@ -77,10 +67,10 @@ def export(
 
 
 def _export_model(name: str, output: Path | None) -> None:
+    from numbench.backends.trained.exporting import export_classifier
+    from numbench.backends.trained.store import is_trained_model
     from numbench.cli.models import model_folder
     from numbench.io.files import atomic_folder
-    from numbench.training.models.exporting import export_classifier
-    from numbench.training.models.store import is_trained_model
 
     if not is_trained_model(folder := Path(model_folder(name, "masking"))):
         raise UserError(f"'{name}' is no trained classifier. Name a cell such as sms/mask.")
@@ -117,9 +107,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Say whether B differs from A by more than noise."""
-    from numbench.corpora.files.dialect import Dialect
-    from numbench.pipeline.compare import compare as compare_models
-    from numbench.pipeline.compare import reasons_to_fail
+    from numbench.corpora.files.sheet import Dialect
+    from numbench.inference.comparison import compare as compare_models
+    from numbench.inference.comparison import reasons_to_fail
     from numbench.tasks.given_replies import read_predictions
 
     def read_file(path: Path) -> Any:
@@ -138,8 +128,8 @@ def compare(
 
 
 def _print_comparison(records: list[dict[str, Any]]) -> None:
-    from numbench.config.claims import LEVEL_WITHIN
-    from numbench.pipeline.compare import ALL
+    from numbench.inference.comparison import ALL
+    from numbench.scoring.paired import LEVEL_WITHIN
 
     header = ["cell", "metric", "A", "B", "B - A", "95% interval", "corrected p", "seeds", "B is"]
     print_table(header, map(_comparison_row, records))

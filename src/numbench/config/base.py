@@ -23,7 +23,7 @@ S = TypeVar("S", bound=Settings)
 
 
 def read_yaml(path: Path = PARAMS) -> dict[str, Any]:
-    """The mapping in a YAML file, by default params.yaml."""
+    """Read the mapping in a YAML file, by default params.yaml."""
     if not path.is_file():
         raise UserError(f"{path}: no such file. Go to a workspace, or make one: numbench init DIR")
     return parse_yaml(path.read_bytes(), str(path))
@@ -41,7 +41,7 @@ def parse_yaml(text: bytes, name: str) -> dict[str, Any]:
 
 
 def parse_settings(model: type[S], content: object, key: str = "", file: Path | str = PARAMS) -> S:
-    """`content`, which stands at `key` in `file`, as a `model`."""
+    """Check `content`, which stands at `key` in `file`, and return it as a `model`."""
     try:
         return model.model_validate(content)
     except ValidationError as error:
@@ -56,9 +56,17 @@ def parse_settings(model: type[S], content: object, key: str = "", file: Path | 
         reason = f"{problem['input']!r} is not known. {suggest(problem['input'], choices)}"
     elif problem["type"] == "missing":
         reason = "this key is missing. Add it."
+    elif problem["type"] == "dict_type" and _is_list_of_names(problem["input"]):
+        # DVC can give a default to a mapping that is left out, and to no list.
+        mapping = ", ".join(f"{entry}: {{}}" for entry in problem["input"])
+        reason = f"write the list as {{{mapping}}}."
     else:
         reason = f"{problem['msg']}, not {problem['input']!r}."
     raise UserError(f"{file}: {name}: {reason}")
+
+
+def _is_list_of_names(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(entry, str) for entry in value)
 
 
 def _keys_at(model: type[BaseModel], place: list[int | str]) -> list[str]:

@@ -47,14 +47,16 @@ class HubData(Settings):
 class CorpusOptions(Settings):
     """What can be set for any corpus, published or a user's."""
 
-    note: str = ""  # Printed in every caption: say here if it is a sample or a stand-in.
+    note: str = ""  # Printed in every caption.
+    # What follows its name in the tables. By default, those of these words that the note has.
+    marks: list[Literal["stand-in", "sample"]] | None = None
     split: Split = "grouped"
     entities: Literal["decoded", "escaped"] | None = None
     positive: str | None = None
 
     def recorded(self) -> dict[str, Any]:
-        """The settings that decide the rows, as they are stored with the results."""
-        given = self.model_dump(exclude_defaults=True, exclude={"note", "split"})
+        """Return the settings that decide the rows, as they are stored with the results."""
+        given = self.model_dump(exclude_defaults=True, exclude={"note", "marks", "split"})
         # In a stored record, no split means `grouped`, whatever this kind of corpus defaults to.
         return given if self.split == "grouped" else {"split": self.split} | given
 
@@ -83,7 +85,7 @@ class CorpusFile(CorpusOptions):
 
 
 def read_sources(catalogue: Path) -> dict[str, Source]:
-    """The entries of corpora.yaml, by name."""
+    """Read the entries of corpora.yaml, by name."""
     return {
         name: parse_settings(Source, entry, name, catalogue)
         for name, entry in read_yaml(catalogue).items()

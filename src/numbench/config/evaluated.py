@@ -36,7 +36,7 @@ class Asking(Settings):
         return bool(self.style or self.prompt) or "shots" in self.model_fields_set
 
     @property
-    def writing_batch_size(self) -> int:
+    def generation_batch_size(self) -> int:
         """How many answers are written at once. They share a prompt, so more fit by default."""
         return self.batch_size if "batch_size" in self.model_fields_set else 64
 
@@ -73,7 +73,7 @@ class OwnModelEntry(Asking):
 
 
 def evaluation_settings(entry: ModelEntry | OwnModelEntry, training: Training) -> dict[str, Any]:
-    """The settings that decide a model's answers, as they are stored with them."""
+    """Return the settings that decide a model's answers, as they are stored with them."""
     of_corpus = entry.within(training).model_dump(include={"window", "precision"})
     return entry.model_dump(by_alias=True, exclude={*_OF_SPEED, "more_tasks"}) | of_corpus
 

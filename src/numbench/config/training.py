@@ -32,7 +32,7 @@ class EncoderSettings(Settings):
 
 
 def training_for(study: Mapping[str, Any], corpus: str, entry: Mapping[str, Any]) -> Training:
-    """The study's settings, overridden by the corpus's, and then by a method's or arm's `entry`."""
+    """Merge the study's settings, the corpus's, and a method's or arm's `entry`. The last wins."""
     merged: dict[str, Any] = {}
     for level in (study["training"], study["corpora"][corpus], entry):
         if "learning_rate" in level:  # It overrides a search too.

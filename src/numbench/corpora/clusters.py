@@ -22,11 +22,13 @@ _PROGRESS: dict[str, Any] = {"unit": " rows", "delay": 3, "mininterval": 2, "lea
 
 
 def merge_groups(texts: Iterable[str], groups: Sequence[str]) -> list[str]:
-    """Join the groups of near-duplicates under the least of their keys. The others keep theirs."""
+    """Return each row's group, with groups of near-duplicates joined under their least key."""
     if not groups:
         return []
-    _, first_rows, group_of = np.unique(np.array(groups, "S"), True, True)
-    index = _Index(tqdm(texts, "word pairs", len(groups), **_PROGRESS), group_of)
+    _, first_rows, group_of = np.unique(
+        np.array(groups, "S"), return_index=True, return_inverse=True
+    )
+    index = _PairIndex(tqdm(texts, "word pairs", len(groups), **_PROGRESS), group_of)
     parents = np.arange(len(first_rows))
     with tqdm(desc="near-duplicates", total=len(groups), **_PROGRESS) as progress:
         for start, end in index.batches():
@@ -40,7 +42,7 @@ def merge_groups(texts: Iterable[str], groups: Sequence[str]) -> list[str]:
     return [groups[row] for row in first_rows[_roots(parents, group_of)]]
 
 
-class _Index:
+class _PairIndex:
     """The hashes of every text's word pairs, and a sorted entry for each of its rarest pairs.
 
     An entry's bits hold the pair, the text's next rarest pair, and the rank of its group. So among
@@ -71,13 +73,13 @@ class _Index:
         self._entries.sort()
 
     def batches(self) -> Iterator[tuple[int, int]]:
-        """Ranges of rows that have about `_BATCH` pairs."""
+        """Return ranges of rows that each hold about `_BATCH` word pairs."""
         starts = np.searchsorted(self._ends, range(0, len(self._pairs), _BATCH))
         edges = np.unique(np.append(starts, len(self._sizes))).tolist()
         return pairwise(edges)
 
     def candidates(self, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
-        """Rows of the range, in order, each beside another row that can be its near-duplicate."""
+        """Return two parallel arrays: rows in the range, and rows that may be near-duplicates."""
         rows, entries = self._entries_of(start, end)
         below_pair = 64 - _PAIR_BITS
         own = np.searchsorted(self._entries, entries)
@@ -118,9 +120,10 @@ def _ordinals(sizes: np.ndarray) -> np.ndarray:
 
 
 def _in_rounds(rows: np.ndarray, others: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Give each row's first candidate, then its next two, and so on.
+    """Yield the candidates in rounds: each row's first, then its next two, and so on.
 
-    In a large cluster the first joins it to all the others, which then need no comparing.
+    In a large cluster the first candidate joins a row to all the others, which then need no
+    comparing.
     """
     rounds = np.log2(_ordinals(np.unique(rows, return_counts=True)[1]) + 1).astype(int)
     for number in range(rounds.max(initial=-1) + 1):
@@ -128,6 +131,7 @@ def _in_rounds(rows: np.ndarray, others: np.ndarray) -> Iterator[tuple[np.ndarra
 
 
 def _root(parents: np.ndarray, group: int) -> int:
+    """Find a group's root in the union-find forest, and shorten the path to it."""
     while (parent := parents[group]) != group:
         parents[group] = parents[parent]
         group = parents[group]
@@ -135,6 +139,7 @@ def _root(parents: np.ndarray, group: int) -> int:
 
 
 def _roots(parents: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Find the roots of many groups at once, and shorten the paths to them."""
     roots = parents[groups]
     while not np.array_equal(higher := parents[roots], roots):
         parents[roots] = parents[higher]

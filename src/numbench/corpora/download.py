@@ -14,10 +14,9 @@ import requests
 from numbench.config.corpora import Corpus, Source, SourceFile, read_sources
 from numbench.corpora.hub import download_hub_data
 from numbench.io import paths
-from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError, say
 from numbench.io.files import atomic_folder, write_json
-from numbench.io.template import template
+from numbench.io.paths import cache_folder, template
 
 DOWNLOADS = Path("data/downloads")  # DVC does not clear it, so a file is fetched once.
 _RETRIES = 2
@@ -38,13 +37,13 @@ def download_corpus(name: str, corpus: Corpus, sources: Mapping[str, Source]) ->
 
 
 def fetch_published(source: str, name: str) -> Path:
-    """The path of a checked copy of a file of the built-in catalogue, outside any workspace."""
+    """Return a verified copy of a file in the built-in catalogue, from the user's cache."""
     (file,) = (x for x in read_sources(template("corpora.yaml"))[source].files if x.name == name)
     return find_or_fetch(source, file, cache_folder("downloads"))
 
 
 def find_or_fetch(source: str, file: SourceFile, downloads: Path = DOWNLOADS) -> Path:
-    """The path of a checked copy: from the mirror, an earlier download, or the network."""
+    """Return a verified copy of a file: from the mirror, an earlier download, or the network."""
     if not file.sha256 and not file.git_blob_sha1:
         raise UserError(f"corpora.yaml: {source}: {file.name} has no checksum. Add its `sha256`.")
     mirror = os.environ.get("NUMBENCH_MIRROR")
@@ -96,7 +95,7 @@ def _fetch_from(url: str, folder: Path, file: SourceFile) -> Path:
 
 
 def _cause(error: BaseException) -> str:
-    """The first error of the chain, which requests wraps in several that say less."""
+    """Describe the root cause of a failed download, which requests wraps in vaguer errors."""
     while earlier := error.__cause__ or error.__context__:
         error = earlier
     if isinstance(error, requests.HTTPError):

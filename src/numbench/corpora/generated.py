@@ -1,4 +1,4 @@
-"""Generated corpora. They are controls: what a sound pipeline must find in them is known."""
+"""Generated corpora, which are controls: the result that a sound pipeline must find is known."""
 
 import math
 import random
@@ -41,7 +41,7 @@ SPREAD = 0.3
 
 
 def best_hit_at_1() -> float:
-    """The expected score on `facts` of knowing each fact and each quantity's likeliest value."""
+    """Return the best hit@1 to expect on `facts`: each fact, and each quantity's mode."""
 
     def largest_share(median: float) -> float:
         below = NormalDist(math.log(median), SPREAD).cdf
@@ -52,76 +52,74 @@ def best_hit_at_1() -> float:
     return 100 * hits / (len(FACTS) + len(QUANTITIES))
 
 
-def facts(draw: random.Random) -> Row:
-    """A sentence whose numeral is fixed by its words, or drawn round a value that they fix."""
-    template = draw.choice([*FACTS, *QUANTITIES])
-    value = FACTS.get(template) or round(
-        draw.lognormvariate(math.log(QUANTITIES[template]), SPREAD)
-    )
-    return Row(f"{_opening(draw)} said that {template.format(value)}.")
+def facts(rng: random.Random) -> Row:
+    """Draw a sentence whose words fix its numeral, or fix the distribution that it comes from."""
+    template = rng.choice([*FACTS, *QUANTITIES])
+    value = FACTS.get(template) or round(rng.lognormvariate(math.log(QUANTITIES[template]), SPREAD))
+    return Row(f"{_opening(rng)} said that {template.format(value)}.")
 
 
-def larger(draw: random.Random) -> Row:
-    """A text whose label lies in its numbers alone."""
-    first, second = _two_scores(draw)
+def larger(rng: random.Random) -> Row:
+    """Draw a text whose label depends on its numbers alone."""
+    first, second = _two_scores(rng)
     return Row(
-        f"{_opening(draw)} saw {first} cars and {second} bikes.",
+        f"{_opening(rng)} saw {first} cars and {second} bikes.",
         "cars" if first > second else "bikes",
     )
 
 
-def topic(draw: random.Random) -> Row:
-    """A text whose label lies in its words alone."""
-    label = draw.choice(list(_TOPICS))
-    count, price = _two_scores(draw)
-    return Row(f"{_opening(draw)} sold {count} {draw.choice(_TOPICS[label])} for ${price}.", label)
+def topic(rng: random.Random) -> Row:
+    """Draw a text whose label depends on its words alone."""
+    label = rng.choice(list(_TOPICS))
+    count, price = _two_scores(rng)
+    return Row(f"{_opening(rng)} sold {count} {rng.choice(_TOPICS[label])} for ${price}.", label)
 
 
-def winner(draw: random.Random) -> Row:
-    """A question that only the two scores answer."""
-    (home, away), (first, second) = draw.sample(_TEAMS, 2), _two_scores(draw)
-    text = f"In {draw.choice(_TOWNS)} the {home} scored {first} and the {away} scored {second}."
+def winner(rng: random.Random) -> Row:
+    """Draw a question that can be answered only by comparing two scores."""
+    (home, away), (first, second) = rng.sample(_TEAMS, 2), _two_scores(rng)
+    text = f"In {rng.choice(_TOWNS)} the {home} scored {first} and the {away} scored {second}."
     return Row(text, question="Who won?", answers=[[home if first > second else away]])
 
 
-def largest(draw: random.Random) -> Row:
-    """A text whose label is the thing with the largest of five counts."""
-    counts = draw.sample(range(1, TRAINED_RANGE + 1), len(_VEHICLES))
+def largest(rng: random.Random) -> Row:
+    """Draw a text whose label is the thing with the largest of five counts."""
+    counts = rng.sample(range(1, TRAINED_RANGE + 1), len(_VEHICLES))
     seen = ", ".join(f"{count} {name}" for count, name in zip(counts, _VEHICLES, strict=True))
-    return Row(f"{_opening(draw)} saw {seen}.", _VEHICLES[counts.index(max(counts))])
+    return Row(f"{_opening(rng)} saw {seen}.", _VEHICLES[counts.index(max(counts))])
 
 
-def decimals(draw: random.Random) -> Row:
-    """Which is more, 9.11 or 9.9? The longer numeral is the larger half of the time."""
-    whole, tenths = draw.randint(1, TRAINED_RANGE - 1), draw.randint(1, 9)
-    hundredths = draw.choice([digits for digits in range(1, 100) if digits % 10])
-    first, second = draw.sample([f"{whole}.{tenths}", f"{whole}.{hundredths:02}"], 2)
+def decimals(rng: random.Random) -> Row:
+    """Draw a comparison such as 9.11 with 9.9. The longer numeral is larger half of the time."""
+    whole, tenths = rng.randint(1, TRAINED_RANGE - 1), rng.randint(1, 9)
+    hundredths = rng.choice([digits for digits in range(1, 100) if digits % 10])
+    first, second = rng.sample([f"{whole}.{tenths}", f"{whole}.{hundredths:02}"], 2)
     return Row(
-        f"{_opening(draw)} ran {first} miles and swam {second} miles.",
+        f"{_opening(rng)} ran {first} miles and swam {second} miles.",
         "ran" if float(first) > float(second) else "swam",
     )
 
 
-def formats(draw: random.Random) -> Row:
-    """Are 1,250 and 1250.0 the same? Where two are not, they differ in one digit."""
-    first = second = draw.choice(_WITH_A_SEPARATOR)
-    if draw.random() < 0.5:
+def formats(rng: random.Random) -> Row:
+    """Draw two amounts in different formats, which are equal or differ in one digit."""
+    first = second = rng.choice(_WITH_A_SEPARATOR)
+    if rng.random() < 0.5:
         while second == first or second not in _WITH_A_SEPARATOR:
-            place = 10 ** draw.randrange(4)
-            second = first + (draw.randrange(10) - first // place % 10) * place
-    one, other = draw.sample(_FORMATS, 2)
+            place = 10 ** rng.randrange(4)
+            second = first + (rng.randrange(10) - first // place % 10) * place
+    one, other = rng.sample(_FORMATS, 2)
     return Row(
-        f"{_opening(draw)} owed {first:{one}} pounds and paid {second:{other}} pounds.",
+        f"{_opening(rng)} owed {first:{one}} pounds and paid {second:{other}} pounds.",
         "same" if first == second else "different",
     )
 
 
-def _opening(draw: random.Random) -> str:
-    return f"On {draw.choice(_DAYS)} {draw.choice(_PEOPLE)} from {draw.choice(_TOWNS)}"
+def _opening(rng: random.Random) -> str:
+    return f"On {rng.choice(_DAYS)} {rng.choice(_PEOPLE)} from {rng.choice(_TOWNS)}"
 
 
-def _two_scores(draw: random.Random) -> list[int]:
-    return draw.sample(range(1, TRAINED_RANGE + 1), 2)
+def _two_scores(rng: random.Random) -> list[int]:
+    return rng.sample(range(1, TRAINED_RANGE + 1), 2)
 
 
 # By reader: the content, what makes one row, and the number of rows.
@@ -137,7 +135,7 @@ GENERATORS: dict[str, tuple[str, Callable[[random.Random], Row], int]] = {
 
 
 def generate(reader: str) -> Iterator[Row]:
-    """The rows of a generated corpus, which are the same each time."""
+    """Yield the rows of a generated corpus, which are the same each time."""
     _, make, count = GENERATORS[reader]
-    draw = random.Random(reader)
-    return (make(draw) for _ in range(count))
+    rng = random.Random(reader)
+    return (make(rng) for _ in range(count))

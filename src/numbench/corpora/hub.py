@@ -46,6 +46,6 @@ def download_hub_data(hub: HubData, folder: Path) -> None:
 
 
 def read_hub_data(folder: Path) -> Iterator[Row | Dropped]:
-    """The rows that `download_hub_data` saved."""
+    """Yield the rows that `download_hub_data` saved."""
     for record in pq.read_table(folder / _FILE).to_pylist():
         yield Row(record["text"] or "", label=record["label"], split=record["split"])

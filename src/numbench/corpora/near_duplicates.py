@@ -13,15 +13,14 @@ import pandas as pd
 from tqdm import tqdm
 
 SIMILAR = 0.8  # Jaccard's index.
-_MOST_COMPARED = (
-    50  # Of the texts that share a word pair, so that a template is not quadratic work.
-)
+# The most texts compared for one word pair, so that a template is not quadratic work.
+_MOST_COMPARED = 50
 _PROGRESS: dict[str, Any] = {"delay": 3, "mininterval": 2, "leave": False}
 _WORD = re.compile(r"\w+")
 
 
 def near_duplicates_of(known: Sequence[str], texts: Sequence[str]) -> list[bool]:
-    """Whether each of `texts` is all but identical to a `known` one."""
+    """Return, for each of `texts`, whether it is a near-duplicate of a `known` text."""
     index = _Index([*known, *texts])
     for row in range(len(known)):
         index.add(row)
@@ -30,7 +29,7 @@ def near_duplicates_of(known: Sequence[str], texts: Sequence[str]) -> list[bool]
 
 
 class _Index:
-    """Two similar texts must share one of their rarest few pairs, so only those are looked up."""
+    """An index of texts by their rarest word pairs, one of which two similar texts must share."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         hashes, ends = array("q"), []
@@ -48,7 +47,7 @@ class _Index:
             self._rows_with[pair].append(row)
 
     def similar_to(self, row: int) -> Iterator[int]:
-        """The rows that were added, and are near-duplicates of this one."""
+        """Yield the added rows that are near-duplicates of `row`."""
         own = set(self.pairs[row].tolist())
         sharing = (self._rows_with.get(pair, [])[-_MOST_COMPARED:] for pair in self._rarest(row))
         for other in set().union(*sharing):
@@ -64,6 +63,6 @@ class _Index:
 
 
 def word_pairs(text: str) -> list[str]:
-    """The distinct pairs, in order. A text of one word, or none, is its own only pair."""
+    """Return a text's distinct pairs of adjacent words. A shorter text is its own only pair."""
     words = _WORD.findall(text.lower())
     return list(dict.fromkeys(map(" ".join, pairwise(words)))) or [" ".join(words) or text]

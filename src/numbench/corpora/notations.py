@@ -1,4 +1,4 @@
-"""Which notation a user's texts have, and their rows in the papers' grammar."""
+"""Detect the number notation of a user's texts, and convert their rows to the papers' grammar."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from numbench.text.notation import PLAIN, Notation, rewrite_plainly, to_plain
 from numbench.text.rewrite import map_span
 
 _SET_LOCALE = "--locale (`locale` in params.yaml)"
-# Each sign is a whole number: no part of a list, a date or a citation such as [4,5].
+# Evidence of a notation. Each match is an entire number: no part of a list, a date or `[4,5]`.
 _SIGNS = re.compile(
     r"""(?=[\d\#]) (?: (?<!&) (?P<bare_entity> \#[0-9]{2,4}; ) (?=\w)
     | (?<![\w.,\[(])
@@ -25,12 +25,12 @@ _SIGNS = re.compile(
       ) (?![\d\])]|[.,]\d) )""",
     re.VERBOSE,
 )
-_FEW = 2  # So many numbers such as 2,5 can be lists.
+_FEW = 2  # Up to this many numbers such as 2,5 may just be lists.
 _PLAINLY_MORE = 4
 
 
 def find_notation(texts: Iterable[str], name: str, locale: str | None = None) -> Notation:
-    """The notation of `locale`, or else the one that the texts show. A mixture is refused."""
+    """Return the notation of `locale`, or else infer it from the texts. Refuse a mixture."""
     try:
         named = None if locale is None else Notation.of_locale(locale)
     except ValueError as error:
@@ -41,11 +41,11 @@ def find_notation(texts: Iterable[str], name: str, locale: str | None = None) ->
         for sign in _SIGNS.finditer(text):
             counts[str(sign.lastgroup)] += 1
             examples.setdefault(str(sign.lastgroup), sign[0])
-    notation = named or _shown_notation(name, counts, examples)
+    notation = named or _infer_notation(name, counts, examples)
     return replace(notation, bare_entities=bool(counts["bare_entity"]))
 
 
-def _shown_notation(name: str, counts: Counter[str], examples: dict[str, str]) -> Notation:
+def _infer_notation(name: str, counts: Counter[str], examples: dict[str, str]) -> Notation:
     kinds = [kind for kind in ("both_marks", "spaced_comma", "comma") if counts[kind]]
     commas, points = sum(counts[kind] for kind in kinds), counts["point"]
     spaced = counts["spaced"] + counts["spaced_comma"]
@@ -61,7 +61,7 @@ def _shown_notation(name: str, counts: Counter[str], examples: dict[str, str]) -
             f"{examples['point']!r}, so its decimal mark is unclear. Set {_SET_LOCALE}: de for a "
             "decimal comma, or en for a point."
         )
-    # A space or an apostrophe parts thousands if the file does that more often than a comma could.
+    # A space or an apostrophe separates thousands only if the file often uses it in that way.
     typed = {"spaced": (" ",), "apostrophes": ("'", "’")}
     usual = [kind for kind in typed if counts[kind] > max(_FEW, points / _PLAINLY_MORE)]
     for kind in usual:
@@ -73,14 +73,14 @@ def _shown_notation(name: str, counts: Counter[str], examples: dict[str, str]) -
 
 
 def texts_of(rows: Iterable[Row | Dropped]) -> Iterator[str]:
-    """The text of each row that is kept."""
+    """Yield the text of each row that was not dropped."""
     return (row.text for row in rows if isinstance(row, Row))
 
 
 def plain_rows(
     rows: Iterable[Row | Dropped], notation: Notation, keep_entities: bool
 ) -> Iterator[Row | Dropped]:
-    """The rows with their numbers in the papers' grammar, in questions and answers too."""
+    """Yield the rows with their numbers in the papers' grammar, in questions and answers too."""
 
     def plain(text: str) -> str:
         return to_plain(text, notation, keep_entities)

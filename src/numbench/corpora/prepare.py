@@ -1,19 +1,18 @@
-"""The prepare stage: rows become one table, with stable ids and splits."""
+"""The prepare stage: turn a corpus's rows into one table, with stable ids and splits."""
 
 import html
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from tqdm import tqdm
 
 from numbench.config.corpora import Corpus, CorpusFile, CorpusOptions
 from numbench.corpora.clusters import merge_groups
@@ -21,7 +20,7 @@ from numbench.corpora.generated import GENERATORS, generate
 from numbench.corpora.hub import read_hub_data
 from numbench.corpora.notations import find_notation, plain_rows, texts_of
 from numbench.corpora.readers import READERS
-from numbench.corpora.rows import Dropped, Row, duplicate_key
+from numbench.corpora.rows import Dropped, Row, duplicate_key, with_progress
 from numbench.corpora.splits import (
     SPLITS,
     can_be_given,
@@ -36,7 +35,6 @@ from numbench.io.spool import Spool
 from numbench.text import mask_numbers
 from numbench.text.labels import label_key
 
-T = TypeVar("T")
 _COLUMNS = {
     "text": pa.large_string(),
     "label": pa.string(),
@@ -49,30 +47,55 @@ _ROW_GROUP = 2**16
 _ENTITY = re.compile(r"&#?\w+;")
 
 
+class Origin(TypedDict, total=False):
+    """Where a corpus came from, as captions state it."""
+
+    generated: bool
+    credits: list[str]
+
+
+class PreparedRecord(Origin):
+    """The content of a prepared corpus's about.json."""
+
+    content: str  # `passages`, `labels` or `questions`.
+    note: str
+    marks: NotRequired[Sequence[str]]
+    split: str  # How it was split, such as `grouped`.
+    entities: str | None  # Whether HTML entities are `decoded` or left `escaped`.
+    rows_read: int
+    dropped: dict[str, int]  # By reason.
+    rows: dict[str, int]  # By split.
+    settings: dict[str, dict[str, Any]]  # Under `corpus`, the options that params.yaml gave it.
+    labels: NotRequired[dict[str, int]]  # The number of rows with each label.
+    positive: NotRequired[str | None]
+
+
 def prepare_corpus(name: str, corpus: Corpus) -> None:
     """Read a downloaded corpus, and write it as a prepared table."""
     folder = paths.raw(name)
     sources = read_json(folder / "sources.json")
-    about = {
+    origin: Origin = {
         "generated": any(source["reader"] in GENERATORS for source in sources.values()),
         "credits": [f"{source['credit']} ({source['licence']})" for source in sources.values()],
     }
     if corpus.hub:
         content = "labels" if corpus.hub.label else "passages"
-        about["credits"] = [f"{corpus.hub.id} at {corpus.hub.revision}"]
+        origin["credits"] = [f"{corpus.hub.id} at {corpus.hub.revision}"]
         written = Spool(read_hub_data(folder))
         notation = find_notation(texts_of(written), name, corpus.hub.locale)
         rows = plain_rows(written, notation, corpus.entities == "escaped")
-        write_prepared(name, rows, content, corpus, about)
+        write_prepared(name, rows, content, corpus, origin)
     else:
-        rows = read_rows(sources, corpus.content, lambda source, file: folder / source / file)
-        write_prepared(name, rows, corpus.content, corpus, about)
+        rows = read_source_rows(
+            sources, corpus.content, lambda source, file: folder / source / file
+        )
+        write_prepared(name, rows, corpus.content, corpus, origin)
 
 
-def read_rows(
+def read_source_rows(
     sources: dict[str, Any], content: str, path_of: Callable[[str, str], Path]
 ) -> Iterator[Row | Dropped]:
-    """The rows of entries of corpora.yaml. `path_of` finds a source's file by its name."""
+    """Yield the rows of sources in corpora.yaml. `path_of(source, name)` locates a file."""
     for name, source in sources.items():
         if source["reader"] in GENERATORS:
             yield from generate(source["reader"])
@@ -85,7 +108,7 @@ def tabulate_rows(
 ) -> tuple[pa.Table, Counter[str]]:
     """Give each usable row an id, a group and a split, and count the others by their reason."""
     rows, dropped = usable_rows(read, content, settings)
-    groups = [_group(row, content) for row in _with_progress(rows, "grouping")]
+    groups = [_group(row, content) for row in with_progress(rows, "grouping")]
     if settings.split == "clustered":
         clusters = merge_groups((_compared_text(row, content) for row in rows), groups)
         splits = _split_clusters(name, rows, groups, clusters, content)
@@ -106,7 +129,7 @@ def tabulate_rows(
 
 
 def with_best_split(file: CorpusFile, read: Iterable[Row | Dropped], content: str) -> CorpusFile:
-    """Choose a new corpus's own splits if it has usable ones and the user has named none."""
+    """Return `file` with `split: given` if its rows have usable splits and the user set none."""
     if "split" in file.model_fields_set:
         return file
     rows, _ = usable_rows(read, content, file)
@@ -124,9 +147,9 @@ def write_prepared(
     read: Iterable[Row | Dropped],
     content: str,
     settings: CorpusOptions,
-    about: dict[str, Any],
+    origin: Origin,
 ) -> None:
-    """Write a corpus's table, and what is known of it. One that cannot be trained on is refused."""
+    """Write a corpus's rows.parquet and about.json. Refuse a corpus too small to train on."""
     table, dropped = tabulate_rows(name, read, content, settings)
     counts = _count(table["split"])
     sizes = {split: counts[split] for split in SPLITS}
@@ -137,16 +160,21 @@ def write_prepared(
             f"{name} is too small: its splits have {sizes} rows. Add distinct texts. If they "
             "lie in a few groups, set --group (`group` in params.yaml) to none."
         )
-    about = about | {
+    about: PreparedRecord = {
+        **origin,
         "content": content,
-        **settings.model_dump(include={"note", "split", "entities"}),
+        "note": settings.note,
+        "split": settings.split,
+        "entities": settings.entities,
         "rows_read": len(table) + dropped.total(),
         "dropped": dict(sorted(dropped.items())),
         "rows": sizes,
         "settings": {"corpus": settings.recorded()},
     }
+    if settings.marks is not None:
+        about["marks"] = settings.marks
     if content == "labels":
-        about |= _describe_labels(name, table, settings.positive)
+        about["labels"], about["positive"] = _describe_labels(name, table, settings.positive)
     with atomic_folder(paths.prepared(name)) as folder:
         pq.write_table(table, folder / "rows.parquet", row_group_size=_ROW_GROUP)
         write_json(folder / "about.json", about)
@@ -156,10 +184,10 @@ def write_prepared(
 def usable_rows(
     read: Iterable[Row | Dropped], content: str, settings: CorpusOptions
 ) -> tuple[Spool[Row], Counter[str]]:
-    """The rows to keep, and how many were dropped for each reason."""
+    """Return the rows to keep, and the number dropped for each reason."""
     rows, seen = Spool[Row](), set[int]()
     dropped: Counter[str] = Counter()
-    for row in _with_progress(read, "checking"):
+    for row in with_progress(read, "checking"):
         if isinstance(row, Dropped):
             dropped[row.reason] += 1
         elif not row.text.strip():
@@ -179,27 +207,24 @@ def usable_rows(
     return rows, dropped
 
 
-def _with_progress(rows: Iterable[T], doing: str) -> Iterable[T]:
-    return tqdm(rows, doing, unit=" rows", delay=3, mininterval=2, leave=False)
-
-
 def _count(column: pa.ChunkedArray) -> Counter[str]:
     return Counter({each["values"]: each["counts"] for each in column.value_counts().to_pylist()})
 
 
 def _group(row: Row, content: str) -> str:
-    """The key of the rows that must share a split."""
+    """Return a key that is equal for rows that must share a split."""
     return digest_text(row.group or duplicate_key(_compared_text(row, content)))
 
 
 def _compared_text(row: Row, content: str) -> str:
-    """Labelled texts count without their numbers."""
+    """Return the text by which duplicates are found. A labelled text's numbers are masked."""
     return mask_numbers(row.text) if content == "labels" else row.text
 
 
 def _splits(
     name: str, rows: Spool[Row], groups: list[str], content: str, settings: CorpusOptions
 ) -> list[str]:
+    """Assign each row a split, in the way that `settings.split` names."""
     if settings.split == "ordered":
         return split_in_order(len(rows), content)
     labels = [row.label and sys.intern(row.label) for row in rows]
@@ -221,7 +246,7 @@ def _splits(
 def _split_clusters(
     name: str, rows: Spool[Row], groups: list[str], clusters: list[str], content: str
 ) -> list[str]:
-    """Place whole clusters. One too large for a held-out split is trained on."""
+    """Assign splits to whole clusters. One too large for a held-out split goes to training."""
     labels = [row.label and sys.intern(row.label) for row in rows]
     joined = {cluster for cluster, group in zip(clusters, groups, strict=True) if cluster != group}
     sizes = Counter(cluster for cluster in clusters if cluster in joined)
@@ -239,7 +264,7 @@ def _split_clusters(
 
 
 def _refuse_one_template(name: str, table: pa.Table, content: str) -> None:
-    """Refuse a corpus whose near-duplicates leave too little apart to test on."""
+    """Refuse a corpus in which one cluster of near-duplicates leaves too few rows to test on."""
     tested = table["label"].filter(pc.equal(table["split"], "test"))
     lacks_a_class = content == "labels" and len(_count(tested)) < 2 <= len(_count(table["label"]))
     if lacks_a_class or len(_count(table["split"])) < len(SPLITS):
@@ -268,7 +293,9 @@ def _without_leaks(
     return Spool(compress(rows, kept)), list(compress(groups, kept)), list(compress(splits, kept))
 
 
-def _describe_labels(name: str, table: pa.Table, positive: str | None) -> dict[str, Any]:
+def _describe_labels(
+    name: str, table: pa.Table, positive: str | None
+) -> tuple[dict[str, int], str | None]:
     """Count the labels and choose the positive one: by default, the rarer of two."""
     counts = _count(table["label"])
     labels = sorted(counts)
@@ -285,7 +312,7 @@ def _describe_labels(name: str, table: pa.Table, positive: str | None) -> dict[s
         raise UserError(f"{name} has no label '{positive}'. {suggest(positive, labels)}")
     if positive is None and len(labels) == 2:
         positive = min(reversed(labels), key=counts.__getitem__)
-    return {"labels": {label: counts[label] for label in labels}, "positive": positive}
+    return {label: counts[label] for label in labels}, positive
 
 
 def _stable_ids(rows: Spool[Row]) -> pa.Array:

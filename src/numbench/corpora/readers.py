@@ -5,13 +5,12 @@ import json
 import re
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import ijson
 
-from numbench.corpora.questions import drop_questions
 from numbench.corpora.rows import Dropped, Row
 from numbench.corpora.splits import split_named
 from numbench.io.errors import UserError
@@ -20,7 +19,7 @@ Rows = Iterator[Row | Dropped]
 
 
 def read_sms(path: Path) -> Rows:
-    """A label and a message on each line, with no quoting: a quotation mark is a character."""
+    """Read the SMS Spam Collection: a label and a message on each line, with no quoting."""
     with zipfile.ZipFile(path) as archive:
         lines = archive.read("SMSSpamCollection").decode("utf-8").rstrip("\r\n").split("\n")
     for line in lines:
@@ -29,7 +28,7 @@ def read_sms(path: Path) -> Rows:
 
 
 def read_enron(path: Path) -> Rows:
-    """The mails, ham before spam and each by file name: the order that the paper's split cuts."""
+    """Read Enron's mails, ham before spam and by file name, as the paper's split needs."""
     mails = []
     with tarfile.open(path) as archive:
         for member in archive:
@@ -43,7 +42,7 @@ def read_enron(path: Path) -> Rows:
 
 
 def read_finnum(path: Path) -> Rows:
-    """The tweets of one split, which the file's name tells."""
+    """Read FinNum's tweets. The file's name tells their split."""
     split = split_named(path.name.split("_")[1])
     for record in json.loads(path.read_bytes()):
         yield (
@@ -52,19 +51,20 @@ def read_finnum(path: Path) -> Rows:
 
 
 def read_drop_passages(path: Path) -> Rows:
-    """DROP's passages, without their questions."""
+    """Read DROP's passages, without their questions."""
     for stream in _json_members(path):
         for section in json.load(stream).values():
             yield Row(section["passage"], group=section["passage"])
 
 
 def read_drop_questions(path: Path) -> Rows:
+    """Read DROP's questions whose answer is one span."""
     for stream in _json_members(path):
         yield from drop_questions(json.load(stream).values())
 
 
 def read_scigen(path: Path) -> Rows:
-    """Descriptions of tables, grouped by paper whatever its version."""
+    """Read SciGen's descriptions of tables, grouped by paper whatever its version."""
     for stream in _json_members(path):
         for _, record in ijson.kvitems(stream, ""):
             text = re.sub(r" ?\[CONTINUE\] ?", " ", record["text"]).strip()
@@ -73,26 +73,26 @@ def read_scigen(path: Path) -> Rows:
 
 
 def read_numericnlg(path: Path) -> Rows:
-    """Descriptions of tables, grouped by paper."""
+    """Read numericNLG's descriptions of tables, grouped by paper."""
     for record in json.loads(path.read_bytes()):
         yield Row(record["description"], group=record["table_id_paper"].partition("table")[0])
 
 
 def read_lines(path: Path) -> Rows:
-    """A passage on each line that is not blank."""
+    """Read a passage from each line that is not blank."""
     content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     return (Row(line.strip()) for line in content.decode("utf-8").split("\n") if line.strip())
 
 
 def read_numeracy600k(path: Path) -> Rows:
-    """The titles, streamed. The `number` field is reported to be cut short at commas."""
+    """Stream Numeracy-600K's titles. Its `number` field is reported to be cut short at commas."""
     for stream in _json_members(path):
         for record in ijson.items(stream, "item"):
             yield Row(str(record["title"] or ""))
 
 
 def _json_members(path: Path) -> Iterator[IO[bytes]]:
-    """The file itself, or each JSON file of a zip."""
+    """Open a JSON file, or each JSON file of a zip in turn."""
     if path.suffix != ".zip":
         with path.open("rb") as file:
             yield file
@@ -118,3 +118,25 @@ READERS: dict[str, dict[str, Callable[[Path], Rows]]] = {
     "lines": {"passages": read_lines},
     "numeracy600k": {"passages": read_numeracy600k},
 }
+
+
+def drop_questions(sections: Iterable[dict[str, Any]]) -> Iterator[Row | Dropped]:
+    """Yield a row for each question in DROP's schema whose answer is one span."""
+    for section in sections:
+        for pair in section["qa_pairs"]:
+            answer = pair["answer"]
+            if len(answer.get("spans") or []) != 1 or not answer["spans"][0].strip():
+                yield Dropped("the answer is not one span", section["passage"])
+                continue
+            validated = map(_drop_answer, pair.get("validated_answers") or [])
+            answers = [answer["spans"], *(spans for spans in validated if spans[0].strip())]
+            yield Row(section["passage"], question=pair["question"], answers=answers)
+
+
+def _drop_answer(answer: dict[str, Any]) -> list[str]:
+    if answer.get("number"):
+        return [str(answer["number"])]
+    date = answer.get("date") or {}
+    return answer.get("spans") or [
+        " ".join(date.get(part, "") for part in ("day", "month", "year"))
+    ]

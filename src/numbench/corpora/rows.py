@@ -1,6 +1,11 @@
-"""What a reader yields: a row of a corpus, or the reason why there is none."""
+"""The row of a corpus that every reader yields, and the record of one that was dropped."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -19,9 +24,14 @@ class Dropped(NamedTuple):
     """A record that cannot be used. It is counted under its reason."""
 
     reason: str
-    passage: str = ""  # Of a question. It is still a passage of the corpus.
+    passage: str = ""  # A dropped question's passage, which still counts as part of the corpus.
 
 
 def duplicate_key(text: str) -> str:
-    """A text in a form for comparing: case and spacing do not tell duplicates apart."""
+    """Return a key that is equal for texts that differ only in case and spacing."""
     return " ".join(text.lower().split())
+
+
+def with_progress(rows: Iterable[T], doing: str, total: int | None = None) -> Iterable[T]:
+    """Show a progress bar named `doing`, if going through the rows takes more than a moment."""
+    return tqdm(rows, doing, total, unit=" rows", delay=3, mininterval=2, leave=False)

@@ -1,5 +1,6 @@
 """Training, validation and test splits."""
 
+from bisect import bisect_right
 from collections.abc import Sequence, Set
 
 import numpy as np
@@ -16,22 +17,22 @@ _OTHER_NAMES = {
 
 
 def split_named(name: str) -> str:
-    """Our name for a source's split. A name that is not known comes back in lower case."""
+    """Normalise a split's name, such as `dev` to `validation`. Others are only lower-cased."""
     return _OTHER_NAMES.get(name.lower(), name.lower())
 
 
 def _split_at(place: float, content: str) -> str:
-    return SPLITS[sum(place >= end for end in _SPLIT_ENDS[content])]
+    return SPLITS[bisect_right(_SPLIT_ENDS[content], place)]
 
 
 def split_in_order(count: int, content: str) -> list[str]:
     """Cut the rows in file order, as the masking paper does. Duplicates leak across it."""
     ends = [int(count * end) for end in _SPLIT_ENDS[content]]
-    return [SPLITS[sum(index >= end for end in ends)] for index in range(count)]
+    return [SPLITS[bisect_right(ends, index)] for index in range(count)]
 
 
 def split_by_hash(groups: Sequence[str], content: str) -> list[str]:
-    """Place each group by its hash, so that its split depends on no other row."""
+    """Assign each group a split by its hash, so that the split depends on no other row."""
     return [_split_at(int(digest_text("split", group), 16) / 2**64, content) for group in groups]
 
 
@@ -52,21 +53,21 @@ def split_stratified(groups: Sequence[str], labels: Sequence[str | None]) -> lis
 
 
 def split_groups(groups: Sequence[str], labels: Sequence[str | None], content: str) -> list[str]:
-    """Place whole groups: by label if the content is labels, and otherwise by hash."""
+    """Assign splits to whole groups: stratified for labelled texts, and otherwise by hash."""
     if content == "labels":
         return split_stratified(groups, labels)
     return split_by_hash(groups, content)
 
 
 def can_be_given(splits: Set[str | None]) -> bool:
-    """Whether a source's own splits can be used: it has train, and validation or test."""
+    """Return whether a source's own splits can be used: it has train, and validation or test."""
     return {"train"} < splits <= {*SPLITS}
 
 
 def complete_splits(
     given: Sequence[str], groups: Sequence[str], labels: Sequence[str | None], content: str
 ) -> list[str]:
-    """Make three splits of two: the held-out one is the test split, and train gives up a part."""
+    """Make three splits from two: test on the held-out one, and validate on part of train."""
     trained = [at for at, split in enumerate(given) if split == "train"]
     parts = split_groups([groups[at] for at in trained], [labels[at] for at in trained], content)
     splits = ["test"] * len(given)

@@ -1,4 +1,4 @@
-"""Losses and number encodings for decoders, one to a file, and what it takes to write more."""
+"""Losses and number encodings for decoders, and the public names for writing your own."""
 
 from numbench.config.base import Settings as Options
 from numbench.decoders.common.encoding import Encoding, Setup, ValueEncoding

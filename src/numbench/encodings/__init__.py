@@ -1,4 +1,4 @@
-"""Ways for a visible numeral to enter a model, one to a file, and what it takes to write more."""
+"""Number encodings for encoders, one to a file, and the public names for writing your own."""
 
 from numbench.config.base import Settings as Options
 from numbench.encodings.common.encoding import Encoding, Setup

@@ -26,7 +26,7 @@ class Fone(Encoding):
         return np.hstack([np.cos(angles), np.sin(angles)])
 
     def forward(self, words: Tensor, features: Tensor) -> Tensor:
-        # The features' length is the root of their periods' number, and a word's is wanted.
+        # Dividing by the features' norm gives the result the scale of a word vector.
         return self.number + features @ self.linear / len(_PERIODS) ** 0.5
 
 

@@ -4,7 +4,7 @@ from numbench.encodings import Encoding
 
 
 class Subwords(Encoding):
-    """That is what an encoding does where it overrides nothing."""
+    """Overrides nothing, since subwords are what `Encoding` gives by default."""
 
 
 ENCODING = Subwords

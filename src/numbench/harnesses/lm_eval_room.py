@@ -17,7 +17,7 @@ _PIECE = re.compile(r" ?[A-Za-z]{1,6}|.", re.DOTALL)
 
 
 class FittedTask(ConfigurableTask):
-    """Sets each request's `max_gen_toks`, unless the user has."""
+    """A task that sets each request's `max_gen_toks` to what fits, unless the user has set it."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__(config={key: value for key, value in config.items() if key != "class"})

@@ -13,8 +13,8 @@ from numbench.harnesses.offered import (
     offered_task,
     prompts_of,
 )
-from numbench.io.cache import cache_folder
 from numbench.io.files import write_text
+from numbench.io.paths import cache_folder
 from numbench.tasks.prompt import Reply, Style
 from numbench.text.loops import until_stuck
 from numbench.text.thinking import without_thinking
@@ -48,7 +48,7 @@ _MOST_SHOTS = 20
 def write_task_files() -> Path:
     """Write a file for each task in each style, and return their folder."""
     folder = cache_folder("lm-eval").absolute() / version("numbench")
-    styles: dict[Style, dict[str, Any]] = {
+    styles: dict[Style, dict[str, str]] = {
         "plain": {
             "task_class": "",
             # Not at the first line end, since an answer can follow a blank line.
@@ -73,7 +73,7 @@ def write_task_files() -> Path:
 
 
 def dataset(task_name: str, style: Style, limit: int | None = None, **_: Any) -> Any:
-    """A task's questions and solved examples, which lm-eval joins into numbench's own prompt."""
+    """Return a task's questions and solved examples, which lm-eval joins into our own prompt."""
     from datasets import Dataset, DatasetDict
 
     task = offered_task(task_name, limit, _MOST_SHOTS)
@@ -96,13 +96,14 @@ def dataset(task_name: str, style: Style, limit: int | None = None, **_: Any) ->
 
 
 def process_results(document: dict[str, Any], replies: list[str]) -> dict[str, float]:
+    """Grade the reply to one document of `dataset`."""
     task = offered_task(document["task"], document["limit"], _MOST_SHOTS)
     reply = _as_reply(replies[0], document["style"])
     return {"exact": float(grade(task, document["place"], reply)["correct"])}
 
 
 def _as_reply(text: str, style: Style) -> Reply:
-    """A reply as `eval` would have ended it. lm-eval does not say why it stopped."""
+    """Cut a reply where `eval` would have ended it. lm-eval does not say why it stopped."""
     if style == "plain":
         text = without_thinking(text).partition("\n")[0]
     return Reply(text, "cut_short" if until_stuck(text) else "finished")

@@ -1,13 +1,12 @@
 """What every harness is given: a task's prompts, and the grade of a reply to one."""
 
 from functools import cache
-from typing import Any
 
 from numbench.config.evaluated import ModelEntry
 from numbench.tasks.prompt import Prompt, Reply, Style
 from numbench.tasks.registry import expand_names, open_tasks
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import WrittenTask
+from numbench.tasks.written import GradedReply, WrittenTask
 
 SKILLS = expand_names(["skills"])
 PROBLEMS = expand_names(["svamp/all", "gsm8k"])
@@ -18,15 +17,17 @@ MOST_TOKENS: int = ModelEntry.model_fields["max_tokens"].default  # As in `numbe
 
 @cache
 def offered_task(name: str, limit: int | None = None, shots: int = 5) -> WrittenTask:
+    """Open a task once, however many replies a harness has graded."""
     task = open_tasks([name], TaskOptions(limit=limit, shots=shots))[name]
     assert isinstance(task, WrittenTask)
     return task
 
 
 def prompts_of(task: WrittenTask, style: Style) -> list[Prompt]:
+    """Return a task's prompts in one style."""
     return task.varied(style=style).questions("generate")
 
 
-def grade(task: WrittenTask, place: int, reply: Reply) -> dict[str, Any]:
+def grade(task: WrittenTask, place: int, reply: Reply) -> GradedReply:
     """Grade the reply to the item at `place`, as `numbench eval` does."""
     return task.grade_reply(reply, task.asked[place])

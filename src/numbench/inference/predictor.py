@@ -3,18 +3,18 @@
 import os
 from typing import NamedTuple, Self
 
+from numbench.backends.loading import find_model
 from numbench.backends.model import Model
 from numbench.config.evaluated import ModelEntry, check_server
-from numbench.evaluation.loading import find_model
-from numbench.evaluation.runner import Runner
 from numbench.io.errors import UserError
+from numbench.runs.runner import Runner
 from numbench.tasks.gap_prompt import prompt_for_several, read_reply
 from numbench.text.numerals import MASK
 from numbench.text.question import Question, Ranking
 
 
 class Guess(NamedTuple):
-    """A value for the mask."""
+    """A value that a model predicts for the mask, with its probability."""
 
     value: float
     probability: float | None  # None from a model that gives none, such as `reg` or a served one.
@@ -36,7 +36,7 @@ class NumeralPredictor:
         return cls(find_model(entry))
 
     def predict(self, text: str, top: int = 5) -> list[Guess]:
-        """The likeliest numerals for the one `[MASK]` in `text`, the best first."""
+        """Return the likeliest numerals for the one `[MASK]` in `text`, the best first."""
         require_one_mask(text)
         if top < 1:
             raise UserError(f"top is {top}. Ask for one numeral or more.")
@@ -58,5 +58,6 @@ class NumeralPredictor:
 
 
 def require_one_mask(text: str) -> None:
+    """Refuse a text that does not have exactly one mask."""
     if text.count(MASK) != 1:
         raise UserError(f"the text has {text.count(MASK)} masks. Write {MASK} exactly once.")

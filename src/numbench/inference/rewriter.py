@@ -26,13 +26,14 @@ class NumberRewriter(TransformerMixin, BaseEstimator):
         self.arm, self.text, self.seed, self.locale = arm, text, seed, locale
 
     def fit(self, texts: Any, labels: Any = None) -> Self:
-        """Keep the numbers that `shuffle` deals out. The other arms learn nothing."""
+        """Collect the numbers that the arm `shuffle` draws from. The other arms learn nothing."""
         self.mend_ = self._mend(texts)
         if hasattr(texts, "columns"):
             self.feature_names_in_ = np.array(texts.columns, dtype=object)
         return self
 
     def transform(self, texts: Any) -> Any:
+        """Return the rewritten texts: a table for a table, a 2-D array for one, or else a list."""
         if self.arm == "shuffle" and not hasattr(self, "mend_"):
             raise ValueError("the arm shuffle has no numbers to deal out. Call fit first.")
         mend = getattr(self, "mend_", None) or self._mend(texts)
@@ -55,6 +56,7 @@ class NumberRewriter(TransformerMixin, BaseEstimator):
         return list(self.text or table.select_dtypes(["object", "string"]).columns)
 
     def _rows(self, texts: Any) -> list[list[Any]]:
+        """Return, for each row, the cells that are to be rewritten."""
         if isinstance(texts, str):
             raise ValueError("give a list of texts, and not one text.")
         if hasattr(texts, "columns"):

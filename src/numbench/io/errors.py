@@ -10,11 +10,11 @@ from numbench.io.escaping import escape_controls
 
 
 class UserError(ValueError):
-    """The message names the file, the place in it and the mend."""
+    """A mistake that the user can mend. Its message names the file, the place and the mend."""
 
 
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """The nearest valid name and then all of them, as the end of an error message."""
+    """Return the end of an error message: the nearest valid name, and then all of them."""
     names = list(valid)
     if not names:
         return "There are none."

@@ -1,4 +1,4 @@
-"""Keeping a user's words as text in Markdown, LaTeX, CSV and a terminal. Jinja does it for HTML."""
+"""Escape a user's text for Markdown, LaTeX, CSV and the terminal. Jinja does it for HTML."""
 
 import re
 import unicodedata

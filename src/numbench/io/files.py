@@ -1,4 +1,4 @@
-"""Writing that leaves either the whole output or none of it."""
+"""Write files and folders atomically, read JSON, and hash texts and files."""
 
 import errno
 import hashlib
@@ -18,7 +18,7 @@ _ABANDONED_AFTER = 24 * 3600  # Seconds. Another machine's process cannot be loo
 
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
-    """A path to write a file or folder at, which becomes `target` if the block succeeds.
+    """Yield a path for a file or folder, which becomes `target` if the block succeeds.
 
     Each writer has its own folder in `.NAME.partial`, and the last to finish wins.
     """
@@ -69,7 +69,7 @@ def _is_abandoned(folder: Path) -> bool:
 
 
 def _replace_folder(new: Path, target: Path) -> None:
-    """A folder cannot be renamed over another, so the old one is first moved beside the new."""
+    """Replace a folder. No rename can overwrite one, so the old folder is first moved aside."""
     old = new.with_name("old.partial")
     while True:
         with suppress(FileNotFoundError):
@@ -85,7 +85,7 @@ def _replace_folder(new: Path, target: Path) -> None:
 
 @contextmanager
 def atomic_folder(target: Path) -> Iterator[Path]:
-    """An empty folder to write into, which replaces `target` if the block succeeds."""
+    """Yield an empty folder to write into, which replaces `target` if the block succeeds."""
     with atomic_path(target) as partial:
         partial.mkdir()
         yield partial
@@ -122,19 +122,19 @@ def read_json(path: Path) -> Any:
 
 
 def digest_text(*parts: object) -> str:
-    """A short hash that is the same on every machine: for ids, splits and samples."""
+    """Return a short hash that is the same on every machine: for ids, splits and samples."""
     joined = "\x1f".join(map(str, parts))
     return hashlib.blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
 
 
 def files_in(path: Path) -> list[Path]:
-    """A file itself, or all the files below a folder, in order and without Python's caches."""
+    """List a file itself, or all the files below a folder, sorted and without `__pycache__`."""
     found = sorted(path.rglob("*")) if path.is_dir() else [path]
     return [file for file in found if file.is_file() and "__pycache__" not in file.parts]
 
 
 def digest_files(paths: Iterable[Path]) -> str:
-    """A hash of the names and contents of files and folders, wherever they lie."""
+    """Hash the names and contents of files and folders, regardless of where they lie."""
     total = hashlib.sha256()
     for path in paths:
         for file in files_in(path):

@@ -1,4 +1,4 @@
-"""Asking git about the workspace, which need not be a repository."""
+"""Run git in the workspace, which need not be a repository."""
 
 import shutil
 import subprocess
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def ask_git(*arguments: str) -> bytes | None:
-    """What a git command prints, or None if it fails or git is not installed."""
+    """Return a git command's output, or None if it fails or git is not installed."""
     if shutil.which("git") is None:
         return None
     done = subprocess.run(["git", "--no-optional-locks", *arguments], capture_output=True)
@@ -14,5 +14,5 @@ def ask_git(*arguments: str) -> bytes | None:
 
 
 def read_at_revision(revision: str, path: Path) -> bytes | None:
-    """A workspace's file as it was at a revision, or None if it was not there."""
+    """Return a workspace file's content at a revision, or None if it was not there."""
     return ask_git("cat-file", "blob", f"{revision}:./{path.as_posix()}")

@@ -1,4 +1,4 @@
-"""Importing a user's class or function by name."""
+"""Import a user's class or function by name, and report its failures as messages."""
 
 import importlib
 import re
@@ -13,11 +13,12 @@ from numbench.io.errors import UserError
 
 
 def is_import_path(name: str) -> bool:
-    """Whether a name is of the form `package.module:Name`, and no file's."""
+    """Return whether a name has the form `package.module:Name`, and is not a file's name."""
     return bool(re.fullmatch(r"[\w.]+:\w+", name)) and not Path(name).exists()
 
 
 def search_this_folder() -> None:
+    """Add the current folder to the end of Python's import path."""
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
 
@@ -37,7 +38,7 @@ def import_named(path: str, what: str, advice: str = "") -> Any:
 
 @contextmanager
 def reporting_failure(name: str) -> Iterator[None]:
-    """Turn whatever goes wrong in a model or a user's code into a message, an exit too."""
+    """Turn any exception or exit in a model or a user's code into a UserError."""
     try:
         yield
     except (UserError, MemoryError):

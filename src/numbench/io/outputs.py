@@ -1,4 +1,4 @@
-"""The guard on every file that a user names as an output: none of their own is replaced.
+"""Guard the files that a user names as outputs, so that none of their own work is overwritten.
 
 The cache keeps the digest of each output. So a file counts as numbench's until someone edits it.
 """
@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError
 from numbench.io.files import atomic_path
+from numbench.io.paths import cache_folder
 
 Recogniser = Callable[[Path], bool]
 
@@ -28,7 +28,11 @@ def check_output(
         raise UserError(f"{target} is an input, and would be replaced. Name another output.")
     if not target.is_file():
         raise UserError(f"{target} is there already, and is not a file. Name another output.")
-    if target.stat().st_size and not _entry(target).exists() and not (is_ours and is_ours(target)):
+    if (
+        target.stat().st_size
+        and not _cache_entry(target).exists()
+        and not (is_ours and is_ours(target))
+    ):
         raise UserError(
             f"{target} would be replaced, but numbench did not write it, or it has been edited "
             "since. Name another output, or move the file away."
@@ -39,7 +43,7 @@ def check_output(
 def guarded_output(
     target: Path, inputs: Iterable[Path | str] = (), is_ours: Recogniser | None = None
 ) -> Iterator[Path]:
-    """Give a private path with the name of `target`, which replaces it if `check_output` agrees.
+    """Yield a draft path named like `target`, which replaces it if `check_output` agrees.
 
     A file that already holds exactly what was written is no loss, and is accepted too.
     """
@@ -47,9 +51,9 @@ def guarded_output(
         draft = partial.with_name("draft") / target.name
         draft.parent.mkdir()
         yield draft
-        entry = _entry(draft)
+        entry = _cache_entry(draft)
         check_output(
-            target, inputs, lambda old: _entry(old) == entry or bool(is_ours and is_ours(old))
+            target, inputs, lambda old: _cache_entry(old) == entry or bool(is_ours and is_ours(old))
         )
         with suppress(OSError):  # With a read-only cache, the output is still worth having.
             entry.parent.mkdir(parents=True, exist_ok=True)
@@ -57,6 +61,7 @@ def guarded_output(
         draft.replace(partial)
 
 
-def _entry(file: Path) -> Path:
+def _cache_entry(file: Path) -> Path:
+    """Return the marker in the cache that exists if numbench wrote a file with this content."""
     with file.open("rb") as stream:
         return cache_folder("written") / hashlib.file_digest(stream, "sha256").hexdigest()

@@ -28,7 +28,7 @@ COMMITTED_COLUMNS = (
 
 
 def pad_rankings(rankings: Sequence[Sequence[float] | np.ndarray]) -> np.ndarray:
-    """One row of ten values for each ranking, with NaN where it is shorter."""
+    """Make one row of ten values for each ranking, with NaN where it is shorter."""
     padded = np.full((len(rankings), RANKS), np.nan)
     for row, ranking in enumerate(rankings):
         padded[row, : len(ranking)] = ranking[:RANKS]
@@ -36,5 +36,5 @@ def pad_rankings(rankings: Sequence[Sequence[float] | np.ndarray]) -> np.ndarray
 
 
 def ranking_columns(rankings: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns `pred_1` to `pred_10` of padded rankings."""
+    """Turn padded rankings into the columns `pred_1` to `pred_10`."""
     return {f"pred_{rank + 1}": rankings[:, rank] for rank in range(rankings.shape[1])}

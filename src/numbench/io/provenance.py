@@ -1,20 +1,70 @@
-"""Where a result came from."""
+"""What made a result: the commit, the libraries, the model and its settings."""
 
 import platform
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
 
 from numbench.io.git import ask_git
 from numbench.io.paths import PACKAGE
+
+LIBRARIES = ("torch", "transformers", "tokenizers")  # Those that run a model here.
+StoredSettings = dict[str, Any]  # A part of params.yaml, whose keys depend on the kind of model.
+
+
+class ExamplesSummary(TypedDict):
+    """The size of each split, and a digest that tells these examples from any others."""
+
+    examples: dict[str, int]
+    digest: str
+
+
+class Provenance(TypedDict, total=False):
+    """What made one run. Each kind of run has the keys that apply to it."""
+
+    commit: str | None
+    date: str
+    versions: dict[str, str]
+    seconds: float | None
+    settings: StoredSettings
+    tested_on: ExamplesSummary
+    # The model.
+    kind: str  # Such as `causal` or `served`. A model that the pipeline trained has none.
+    model: str
+    revision: str
+    base: str  # An adapter's base model, if that lies elsewhere.
+    device: str
+    precision: str
+    # Its training.
+    trained_on: ExamplesSummary
+    steps: int
+    validation: list[float]
+    validated_on: str
+    learning_rate: float
+    search: dict[str, float]  # The validation score of each learning rate that was tried.
+    examples_seen: int
+    tokens: int
+    flops: int
+    # How it was asked.
+    request: str
+    grading: str
+    graded_with: dict[str, str]  # The versions that graded it, where `versions` are of training.
+    style: Literal["plain", "chat"] | None
+    prompt: str  # The template with which an audit asks a language model.
+    labels: list[str]
+    gives: str | None
+    note: str
+    left_out: dict[str, int]
+    snapshots: dict[str, int]  # How many replies came from each of a server's models.
+    temperature_refused: bool | None
 
 
 def versions(*libraries: str) -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in libraries}
 
 
-def provenance(*libraries: str, **details: Any) -> dict[str, Any]:
-    """A record of the commit, the date and the versions of `libraries`, with `details` added."""
+def provenance(*libraries: str, **details: Unpack[Provenance]) -> Provenance:
+    """Return the commit, the date and the versions of `libraries`, with `details` added."""
     return {
         "commit": _commit(),
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -23,8 +73,13 @@ def provenance(*libraries: str, **details: Any) -> dict[str, Any]:
     }
 
 
+def was_written(record: Provenance) -> bool:
+    """Say whether a run's answers were written. Before requests were recorded, a server's were."""
+    return record.get("request") == "generate" or record.get("kind") == "served"
+
+
 def _commit() -> str | None:
-    """The workspace's commit, with `+changes` if the code differs from it."""
+    """Return the workspace's commit, with `+changes` if the code differs from it."""
     commit = ask_git("rev-parse", "--verify", "--short=12", "HEAD")
     if commit is None:
         return None

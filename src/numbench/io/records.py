@@ -1,39 +1,54 @@
-"""The records that lie beside the predictions, and say what made them."""
+"""The JSON records that git keeps of a workspace: metrics, and what is known of each corpus."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict
 
-from numbench.io import paths
 from numbench.io.files import read_json
 
-Record = dict[str, Any]
+Metrics = dict[str, Any]  # A cell's flat file in metrics/. Its keys depend on the grading.
+Mark = Literal["generated", "stand-in", "sample"]  # What must be said beside a corpus's figures.
+Sizes = dict[str, int]  # The number of examples in each split.
 
 
-def read_record(path: Path) -> Record:
-    """A JSON record, which is empty if its stage has not been run."""
+class TestRecord(TypedDict):
+    """One of the test sets of a decoder's task."""
+
+    note: str
+    generated: bool
+    grading: str
+    n_available: int
+
+
+class CorpusRecord(TypedDict, total=False):
+    """corpus.json, which the stage that makes a corpus's examples writes beside the predictions."""
+
+    content: str  # `passages`, `probes`, `labels` or `questions`.
+    note: str
+    marks: list[Mark]
+    generated: bool
+    credits: list[str]
+    settings: dict[str, Any]  # The parts of params.yaml that chose the examples.
+    digest: str
+    split: str
+    entities: str | None
+    examples: Sizes
+    available: Sizes  # Before any sample was drawn.
+    dropped: dict[str, int]  # Rows, by the reason for leaving them out.
+    near_duplicates: int
+    # Of passages.
+    without_a_numeral: int
+    train: dict[str, Any]  # Statistics of the training split.
+    # Of labels and questions.
+    labels: dict[str, int]
+    positive: str | None
+    absent_from_test: list[str]
+    leaked: int
+    not_in_passage: Sizes
+    source: str  # The corpus that a transfer's models were trained on.
+    # Of a decoder's task.
+    tests: dict[str, TestRecord]
+
+
+def read_record(path: Path) -> Any:
+    """Read a JSON object, which is empty if its stage has not been run."""
     return read_json(path) if path.is_file() else {}
-
-
-def read_corpus_record(study: str, corpus: str) -> Record:
-    """What the mask stage recorded of a corpus: its sources, settings and sizes."""
-    return read_record(paths.corpus_record(study, corpus))
-
-
-def read_provenance(folder: Path) -> dict[int, Record]:
-    """The provenance of a folder of predictions, by the seeds that it was run at.
-
-    A stage replaces its folder whole, so no file in it is left from an earlier run.
-    """
-    files = folder.glob("provenance.seed*.json")
-    by_seed = {int(file.stem.removeprefix("provenance.seed")): read_json(file) for file in files}
-    return dict(sorted(by_seed.items()))
-
-
-def was_written(provenance: Record) -> bool:
-    """Whether a run's answers were written. Before requests were recorded, a server's were."""
-    return provenance.get("request") == "generate" or provenance.get("kind") == "served"
-
-
-def is_local_encoder(provenance: Record) -> bool:
-    """Whether the encoder was a user's folder. Its revision is then a SHA-256, and not a commit."""
-    return len(provenance["revision"]) == 64

@@ -15,6 +15,7 @@ from numbench.io import paths
 from numbench.io.errors import UserError
 from numbench.io.files import atomic_path, write_json
 from numbench.io.predictions import COMMITTED_COLUMNS, FORMAT_VERSION
+from numbench.io.provenance import Provenance
 from numbench.io.records import read_record
 
 _HEADER = b"numbench"  # The key of a Parquet file's metadata that names the task.
@@ -27,7 +28,8 @@ class Run:
     task: str
     grading: str  # The name of the task's entry in `scoring.gradings.GRADINGS`.
     records: pd.DataFrame
-    provenance: dict[str, Any] = field(default_factory=dict)  # It is stored beside the records.
+    # It is stored beside the records.
+    provenance: Provenance = field(default_factory=lambda: Provenance())
     positive: str | None = None  # The class that precision and recall are about.
 
     @classmethod
@@ -80,7 +82,7 @@ def parse_run(content: bytes, name: str) -> Run:
 
 
 def has_header(file: Path) -> bool:
-    """Whether a file is a stored run that names its task."""
+    """Say whether a file is a stored run that names its task."""
     try:
         return _HEADER in (pq.read_schema(file).metadata or {})
     except (pa.ArrowException, OSError):

@@ -13,7 +13,7 @@ _KEPT_IN_MEMORY = 2**24  # Bytes.
 
 
 class Spool(Generic[T]):
-    """It can grow at its end, and be read any number of times."""
+    """An append-only list that spills to a temporary file, and can be read many times."""
 
     def __init__(self, items: Iterable[T] = ()) -> None:
         self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
@@ -42,7 +42,7 @@ class Spool(Generic[T]):
         return self._block(block)[within]
 
     def blocks(self) -> Iterator[list[T]]:
-        """The items, a few hundred at a time."""
+        """Yield the items in lists of a few hundred."""
         return map(self._block, range(len(self._starts) + 1))
 
     def _block(self, number: int) -> list[T]:

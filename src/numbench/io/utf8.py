@@ -1,4 +1,4 @@
-"""Text is UTF-8 in every command and stage, whatever the machine's locale."""
+"""Make every command and stage use UTF-8, whatever the machine's locale."""
 
 import io
 import os

@@ -1,4 +1,4 @@
-"""Methods of predicting a masked numeral, one to a file, and what it takes to write another."""
+"""Methods of predicting a masked numeral, one to a file, and the public names for writing more."""
 
 from numbench.config.base import Settings as Options
 from numbench.methods.common.distribution import Distribution

@@ -22,14 +22,14 @@ _POWERS = np.array([float(f"1e{exponent}") for exponent in range(LOWEST, HIGHEST
 
 
 def decompose(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The class and the mantissa of each value, with y = mantissa * 10 ** (exponent + 1)."""
+    """Return each value's exponent class and mantissa: y = mantissa * 10 ** (exponent + 1)."""
     classes = (np.searchsorted(_POWERS, values, side="right") - 1).clip(0, ZERO - 1)
     mantissas = (values / _POWERS[classes + 1]).clip(0.1, 1)
     return np.where(values == 0, ZERO, classes), mantissas.astype(np.float32)
 
 
 def mantissa_log_density(mantissas: Tensor, means: Tensor, spread: float) -> Tensor:
-    """The log density of a normal distribution that is cut off at 0.1 and 1."""
+    """Return the log density of a normal distribution that is cut off at 0.1 and 1."""
     mass = ndtr((1 - means) / spread) - ndtr((0.1 - means) / spread)
     normal = -0.5 * ((mantissas - means) / spread).square()
     return normal - (mass * spread * math.sqrt(2 * math.pi)).log()
@@ -50,12 +50,12 @@ class DiscreteExponent(Method):
             nn.init.zeros_(parameter)
 
     def _heads(self, masks: Masks) -> tuple[Tensor, Tensor]:
-        """The log probability of each exponent, and the mean of its mantissa."""
+        """Return the log probability of each exponent, and the mean of its mantissa."""
         means = 0.1 + 0.9 * self.mantissa(masks.vectors).sigmoid()
         return self.exponent(masks.vectors).log_softmax(-1), means
 
     def _log_density(self, masks: Masks, classes: Tensor, mantissas: Tensor) -> Tensor:
-        """The log density, without the Jacobian, of values shaped [masks or 1, count]."""
+        """Return the log density, without the Jacobian, of values shaped [masks or 1, count]."""
         exponents, means = self._heads(masks)
         classes = classes.expand(len(means), -1)
         density = mantissa_log_density(mantissas, means.gather(1, classes), self.options.spread)
@@ -71,7 +71,7 @@ class DiscreteExponent(Method):
         return -self._log_density(masks, **answers.features)[:, 0]
 
     def rankings(self, masks: Masks) -> list[np.ndarray]:
-        """The likeliest exponent at its mean, rounded; then the vocabulary by density."""
+        """Rank the likeliest exponent's rounded mean first, then the vocabulary by density."""
         exponents, means = (head.cpu().numpy() for head in self._heads(masks))
         parts = map(torch.from_numpy, decompose(self.values[None]))
         density = self._log_density(masks, *(part.to(masks.vectors.device) for part in parts))
@@ -82,7 +82,7 @@ class DiscreteExponent(Method):
         ]
 
     def distributions(self, masks: Masks) -> list[Distribution]:
-        """Each vocabulary value takes the mass of the stretch of the line that is nearest to it."""
+        """Give each vocabulary value the mass of the interval that is nearest to it."""
         exponents, means = (head.cpu().double() for head in self._heads(masks))
         shares, spread = exponents.exp(), self.options.spread
         borders = self.values[:-1] / 2 + self.values[1:] / 2

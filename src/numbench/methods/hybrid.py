@@ -62,7 +62,7 @@ class Pointer(nn.Module):
 
 
 def grid_cells(values: np.ndarray) -> np.ndarray:
-    """Each value's cell on the grid of logarithms."""
+    """Return each value's cell on the grid of logarithms."""
     return (np.log1p(values) / GRID_STEP).round().astype(np.int64).clip(max=GRID_CELLS - 1)
 
 
@@ -73,7 +73,7 @@ class Hybrid(VocabularyMethod):
     cells: Tensor
 
     class Options(methods.Options):
-        """Each part can be switched off, to measure what it pays."""
+        """Each part can be switched off, to measure what it contributes."""
 
         pointing: bool = True
         nearness: bool = True
@@ -97,7 +97,7 @@ class Hybrid(VocabularyMethod):
         self.register_buffer("cells", torch.from_numpy(grid_cells(self.values)), persistent=False)
 
     def _pointed(self, visible: np.ndarray) -> np.ndarray:
-        """The values that each mask can point at: every visible one, at every offset."""
+        """Return the values that each mask can point at: every visible one, at every offset."""
         return (visible[..., None] + self.offsets).reshape(len(visible), -1)
 
     def visible_features(self, values: np.ndarray) -> dict[str, np.ndarray]:
@@ -114,7 +114,7 @@ class Hybrid(VocabularyMethod):
         return features
 
     def _rows(self, values: np.ndarray) -> np.ndarray:
-        """Each value's row in the vocabulary, or the one past its end."""
+        """Return each value's row in the vocabulary, or the one past its end."""
         rows = self.values.searchsorted(values)
         return np.where(self.values.take(rows, mode="clip") == values, rows, len(self.values))
 
@@ -125,7 +125,7 @@ class Hybrid(VocabularyMethod):
         return {"is_pointed_at": self._pointed(visible) == values[:, None]}
 
     def _mixture(self, masks: Masks) -> tuple[Tensor, Tensor]:
-        """Probabilities of the vocabulary, and of the values that can be pointed at."""
+        """Return the probabilities of the vocabulary, and of the values that can be pointed at."""
         visible = masks.visible
         assert visible is not None
         pointing, nearness = self.pointer(visible).split(len(self.offsets), dim=-1)
@@ -140,12 +140,12 @@ class Hybrid(VocabularyMethod):
         return gate[:, :1] * vocabulary, gate[:, 1:]
 
     def _advice(self, vocabulary: Tensor, rows: Tensor) -> Tensor:
-        """A bonus for pointing at each value, from the probability that the vocabulary gives it."""
+        """Return a bonus for pointing at each value, from its probability in the vocabulary."""
         shares = nn.functional.pad(vocabulary, (0, 1)).gather(1, rows)
         return self.options.vocabulary_advice * ((shares + LEAST_ADVICE).log() - NEUTRAL_ADVICE)
 
     def _nearness(self, cells: Tensor, scores: Tensor) -> Tensor:
-        """A bonus for each vocabulary value, from a kernel round each visible numeral."""
+        """Return a bonus for each vocabulary value, from a kernel round each visible numeral."""
         heights = (scores + NEARNESS_START).clamp(max=LARGEST_LOGIT).exp()
         places = cells[..., None].expand_as(heights)
         on_grid = heights.new_zeros(len(heights), GRID_CELLS, len(KERNEL_WIDTHS))
@@ -153,14 +153,14 @@ class Hybrid(VocabularyMethod):
         return boost.log1p().index_select(1, self.cells)
 
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
-        """Minus the log of the answer's probability, from the vocabulary and the pointer."""
+        """Return minus the log of the answer's probability, from the vocabulary and the pointer."""
         vocabulary, pointing = self._mixture(masks)
         right = answers.features["is_pointed_at"]
         probability = vocabulary.gather(1, answers.rows[:, None])[:, 0] + (pointing * right).sum(1)
         return -(probability + 1e-30).log()
 
     def _own_distributions(self, masks: Masks) -> list[Distribution]:
-        """The distributions before the neighbours' votes are mixed in."""
+        """Return the distributions before the neighbours' votes are mixed in."""
         assert masks.visible is not None
         vocabulary, pointing = self._mixture(masks)
         pointed = self._pointed(masks.visible.values)

@@ -7,7 +7,7 @@ from numbench.methods import Answers, Masks, VocabularyMethod
 
 
 def magnitude_weighted_loss(logits: Tensor, answers: Tensor, log_values: Tensor) -> Tensor:
-    """Cross-entropy, weighted by the squared log error of the top prediction.
+    """Return cross-entropy, weighted by the squared log error of the top prediction.
 
     The weight has no gradient, and an example that is already right adds nothing.
     """

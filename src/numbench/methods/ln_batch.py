@@ -10,13 +10,13 @@ from numbench.methods import Answers, Masks, VocabularyMethod
 
 
 def batch_weighted_loss(logits: Tensor, answers: Tensor, log_values: Tensor) -> Tensor:
-    """Cross-entropy, times the batch's mean squared log error of the top predictions."""
+    """Return cross-entropy, times the batch's mean squared log error of the top predictions."""
     distance = log_values[answers] - log_values[logits.argmax(dim=-1)]
     return distance.square().mean() * cross_entropy(logits, answers, reduction="none")
 
 
 class BatchLossNum(VocabularyMethod):
-    """Not replayable: a GPU's spare masks would count towards the weight."""
+    """Loss_NUM with a batch's mean weight. It is not replayable: spare masks would count too."""
 
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
         return batch_weighted_loss(self.logits(masks), answers.rows, self.log_values)

@@ -9,7 +9,7 @@ from numbench.methods import Answers, Masks, VocabularyMethod
 
 
 def number_token_loss(logits: Tensor, answers: Tensor, log_values: Tensor, weight: float) -> Tensor:
-    """Cross-entropy, plus `weight` times the expected distance from the answer."""
+    """Return cross-entropy, plus `weight` times the expected distance from the answer."""
     distances = (log_values - log_values[answers, None]).abs()
     expected_distance = (logits.softmax(dim=-1) * distances).sum(dim=-1)
     return cross_entropy(logits, answers, reduction="none") + weight * expected_distance

@@ -28,7 +28,7 @@ class Regression(Method):
         nn.init.constant_(self.output.bias, setup.mean_log)
 
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
-        """Squared error. The output is not clamped here, which would stop its gradient."""
+        """Return the squared error. The output is not clamped, which would stop its gradient."""
         return (self.output(masks.vectors)[:, 0] - answers.logs).square()
 
     def rankings(self, masks: Masks) -> list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""What every script in stages/ does: run one step of pipeline/verbs, and watch its inputs."""
+"""Run one step and watch its inputs. Every script in stages/ calls this."""
 
 import atexit
 import gc
@@ -7,7 +7,8 @@ import sys
 
 from numbench.io.errors import errors_as_messages
 from numbench.io.utf8 import use_utf8
-from numbench.pipeline.inputs import Inputs
+from numbench.steps.fingerprints import Code
+from numbench.steps.inputs import Inputs
 
 
 def run_step(verb: str, subject: str, *arguments: str) -> None:
@@ -15,7 +16,7 @@ def run_step(verb: str, subject: str, *arguments: str) -> None:
     step, inputs = f"{verb}_{subject}", Inputs()
     if step != "fingerprint_code":  # It writes what the others are held to.
         inputs.step_code(step)
-    importlib.import_module(f"numbench.pipeline.verbs.{step}").run(inputs, *arguments)
+    importlib.import_module(Code().module_of(step)).run(inputs, *arguments)
     inputs.require_unchanged()
 
 

@@ -1,4 +1,4 @@
-"""`audit --report`: one HTML page that needs nothing else."""
+"""Render an audit as one self-contained HTML page, for `numbench audit --report`."""
 
 import re
 import tempfile
@@ -7,13 +7,13 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from numbench.config.claims import CAUSES, ORDER_ALONE
+from numbench.audit import wording
+from numbench.audit.causes import EVERY_CAUSE
+from numbench.audit.results import Audit, ChangedText, changed_by_arm, results_by_cause
 from numbench.io.files import write_text
-from numbench.io.records import Record
-from numbench.report import audit as words
 from numbench.report import figures
+from numbench.report.audit_tables import audit_tables
 from numbench.report.templates import Picture, render_html
-from numbench.scoring.leaning import FOLLOWING
 
 MOST_SHOWN = 200  # Changed texts of one arm.
 _MOST_PANELS = 12
@@ -29,22 +29,19 @@ class _Group(NamedTuple):
     heading: str
     counts: str
     has_labels: bool
-    changes: list[tuple[Record, Marked, Marked]]
+    changes: list[tuple[ChangedText, Marked, Marked]]
 
 
-def write_audit_page(audit: Record, model: str, corpus: str, target: Path) -> None:
+def write_audit_page(audit: Audit, model: str, corpus: str, target: Path) -> None:
+    """Write the page of an audit. `model` and `corpus` are the names in its title."""
     page = render_html(
         "audit.html",
         model=model,
         corpus=corpus,
-        verdict=audit["verdict"],
-        sentences=[
-            words.verdict_sentence(audit),
-            words.aspects_sentence(audit),
-            *words.notes(audit),
-        ],
-        plot=_plot(audit) if audit["n_with_numbers"] else None,
-        tables=words.tables(audit) if audit["n_with_numbers"] else [],
+        verdict=audit.verdict,
+        sentences=[wording.verdict_sentence(audit), *wording.explanation(audit)],
+        plot=_plot(audit) if audit.n_with_numbers else None,
+        tables=audit_tables(audit) if audit.n_with_numbers else [],
         groups=list(_groups(audit)),
     )
     write_text(target, page)
@@ -66,37 +63,27 @@ def mark_changes(before: str, after: str) -> tuple[Marked, Marked]:
     return marked
 
 
-def _groups(audit: Record) -> Iterator[_Group]:
-    """The verdict's cause first, then the other causes by their effects, and then the controls."""
-    found, changed = words.findings(audit), words.changed_by_arm(audit)
-    causes = sorted(found, key=lambda x: (x != audit["cause"], -(found[x]["effect"] or 0)))
-    deciding = [(CAUSES | ORDER_ALONE)[cause][0] for cause in causes]
-    for arm in filter(changed.__contains__, dict.fromkeys([*deciding, *changed])):
-        measured, shown = audit["arms"][arm], changed[arm][:MOST_SHOWN]
-        told = words.ARMS[arm].removeprefix("nothing: ")
-        role = "" if arm in deciding else ", which does not decide the verdict by itself"
-        role = ", where the answer should change" if arm in FOLLOWING else role
-        counts = (
-            f"The percentage is of all the answers to {measured['n']:,} texts, over every try of "
-            "this rewrite. Below, a distinct text stands once if any try changed its answer: "
-            f"{measured['n_changed']:,} in all."
-        )
-        if len(shown) < measured["n_changed"]:
-            counts += f" The first {len(shown)} are shown, and --json has more."
-        yield _Group(
-            f"When {told} ({arm}{role}): {measured['flipped']:.1f}% of answers change",
-            counts,
-            shown[0]["label"] is not None,
-            [(change, *mark_changes(change["text"], change["new_text"])) for change in shown],
-        )
+def _groups(audit: Audit) -> Iterator[_Group]:
+    """Yield each arm's changed texts: the verdict's cause, other causes by effect, the rest."""
+    found, changed = results_by_cause(audit), changed_by_arm(audit)
+    causes = sorted(found, key=lambda cause: (cause != audit.cause, -(found[cause]["effect"] or 0)))
+    deciding = [EVERY_CAUSE[cause].arm for cause in causes]
+    for arm in dict.fromkeys([*deciding, *changed]):
+        if shown := changed.get(arm, [])[:MOST_SHOWN]:
+            yield _Group(
+                wording.changes_heading(audit, arm, decides=arm in deciding),
+                wording.changes_caption(audit, arm, len(shown)),
+                shown[0]["label"] is not None,
+                [(change, *mark_changes(change["text"], change["new_text"])) for change in shown],
+            )
 
 
-def _plot(audit: Record) -> Picture:
-    """Draw the findings. Of many classes, it has those that change most."""
-    overall, *classes = words.findings_by_class(audit)
-    classes.sort(key=lambda named: -max(found["low"] for found in named[1].values()))
+def _plot(audit: Audit) -> Picture:
+    """Plot each cause's effect. Of many classes, only those that change most get a panel."""
+    overall, *classes = wording.titled_results(audit)
+    classes.sort(key=lambda named: -max(found["low"] or 0 for found in named[1].values()))
     panels = dict([overall, *classes][:_MOST_PANELS])
-    figure = figures.effects(panels, "points of answers changed", audit["margin"])
+    figure = figures.effects(panels, "points of answers changed", audit.margin)
     caption = (
         "Lines are 95% intervals, and the dotted line is the margin. A filled mark is an effect "
         "that matters. In brackets: the texts that hold a number."

@@ -1,26 +1,11 @@
-"""The texts of the test examples, which predictions do not hold, and whether git may hold them."""
+"""The texts of a task's test examples, which predictions do not hold, and whether git may."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from numbench.config.cells import Cell
-from numbench.config.decoder_cells import Trial, decoder_cells
-from numbench.config.params import STUDIES, Params
-from numbench.config.studies import has_arms
-from numbench.io import paths
-from numbench.io.examples import read_split
-from numbench.io.records import read_corpus_record
-from numbench.report.asked import model_in_words
-from numbench.report.decoder_words import method_in_words, reader_mark, trial_in_words
-from numbench.report.results import Results
-from numbench.report.words import ARMS, cell_in_words, corpus_in_words
-from numbench.tasks.cells import asked_cells
 from numbench.tasks.hidden_numerals import HiddenNumerals
 from numbench.tasks.problems import gsm8k, svamp
-from numbench.tasks.registry import expand_names, open_tasks, original_of
-from numbench.tasks.task import Task, TaskOptions
-from numbench.tasks.teaching import open_material
+from numbench.tasks.registry import expand_names, is_generated, original_of
+from numbench.tasks.task import Task
 from numbench.tasks.written import WrittenTask
 from numbench.text.numerals import join_at_mask
 
@@ -37,148 +22,35 @@ _CONTEXT = 120  # Characters on each side of a gap.
 _LONGEST = 600
 
 
-class AnsweredSet(NamedTuple):
-    """Some examples, and the cells that answered them, by their names in words."""
-
-    key: str
-    title: str
-    cells: dict[str, Cell]
-    credit: str  # It is empty unless the texts may be committed.
-    read_texts: Callable[[], Texts]  # They are empty if the corpus has not been prepared here.
-
-
-def answered_sets(results: Results) -> list[AnsweredSet]:
-    """Each test set that any cell has answered."""
-    sets = [*_of_decoders(results), *_of_tasks(results), *_of_corpora(results)]
-    run = [x._replace(cells={a: b for a, b in x.cells.items() if b.has_been_run}) for x in sets]
-    return [each for each in run if each.cells]
-
-
-def gap_texts(corpus: str) -> Texts:
-    """Each test numeral of a corpus as a [MASK], with the words round it."""
-    folder = paths.examples("prediction", corpus)
-    if not folder.is_dir():
-        return {}
-    gaps, passages = (read_split(folder / f"{x}.parquet", "test") for x in ("examples", "passages"))
-    texts = dict(zip(passages["id"].to_pylist(), passages["text"].to_pylist(), strict=True))
-    return {
-        x["id"]: [
-            _round_the_gap(texts[x["passage"]][: x["start"]], texts[x["passage"]][x["end"] :])
-        ]
-        for x in gaps.select(["id", "passage", "start", "end"]).to_pylist()
-    }
-
-
-def _of_corpora(results: Results) -> Iterator[AnsweredSet]:
-    params = results.params
-    for study in STUDIES:
-        for corpus in dict.fromkeys(cell.corpus for cell in results.cells_in(study)):
-            cells = [cell for cell in results.cells_in(study) if cell.corpus == corpus]
-            title, credit = (
-                corpus_in_words(results, study, corpus),
-                _credit_of(params, study, corpus),
-            )
-            for arm in dict.fromkeys(_tested_arm(params, cell) for cell in cells):
-                named = {
-                    cell_in_words(results, cell) + results.reader_mark(cell): cell
-                    for cell in cells
-                    if _tested_arm(params, cell) == arm
-                }
-                read = (
-                    partial(_arm_texts, study, corpus, arm, params.seeds[0])
-                    if arm
-                    else partial(gap_texts, corpus)
-                )
-                told = f"{title}, {ARMS[arm] if arm else 'hidden numerals'}"
-                yield AnsweredSet(f"{study}/{corpus}/{arm}", told, named, credit, read)
-
-
-def _of_tasks(results: Results) -> Iterator[AnsweredSet]:
-    for task, cells in asked_cells(results.params).items():
-        named = {model_in_words(results, cell): cell for cell in cells}
-        read = partial(_asked_texts, results.params, task, cells)
-        yield AnsweredSet(f"evaluation/{task}", task, named, _credit_of_tasks([task]), read)
-
-
-def _of_decoders(results: Results) -> Iterator[AnsweredSet]:
-    for trial, cells in decoder_cells(results.params).items():
-        names = [trial.test] if trial.test else results.params.decoders.tasks[trial.task].train
-        yield AnsweredSet(
-            f"decoders/{trial.name}",
-            trial_in_words(results, trial),
-            {method_in_words(x.method) + reader_mark(trial, x.method): x for x in cells},
-            _credit_of_tasks(names),
-            partial(_trial_texts, results.params, trial),
-        )
-
-
-def _credit_of(params: Params, study: str, corpus: str) -> str:
-    if corpus in params.prediction.probes:
-        return _credit_of_tasks([corpus])
-    return GENERATED if read_corpus_record(study, corpus).get("generated") else ""
-
-
-def _credit_of_tasks(names: Sequence[str]) -> str:
-    sources = [original_of(name) or name for name in expand_names(names)]
-    generated = expand_names(["skills", "drills"])
-    credits = [
-        GENERATED if x in generated else x in _UNDER_MIT and f"{_UNDER_MIT[x]}, MIT licence"
-        for x in sources
-    ]
-    return "; ".join(dict.fromkeys(map(str, credits))) if all(credits) else ""
-
-
-def _tested_arm(params: Params, cell: Cell) -> str:
-    if not has_arms(cell.study):
-        return ""
-    outside = params.outside.get(cell.folder.name.removeprefix("outside-"))
-    return cell.tested_arm if cell.model else outside.arm if outside else "num"
-
-
-def _arm_texts(study: str, corpus: str, arm: str, seed: int) -> Texts:
-    if not (file := paths.examples_file(study, corpus, arm, seed)).is_file():
-        return {}
-    texts = {}
-    for row in read_split(file, "test").to_pylist():
-        if row.get("question") is None:
-            texts[row["id"]] = [_shortened(row["text"])]
+def credit_of_tasks(names: Sequence[str]) -> str:
+    """Credit the source of these tasks' texts, or return "" if git may not hold them all."""
+    credits = []
+    for source in (original_of(name) or name for name in expand_names(names)):
+        if is_generated(source):
+            credits.append(GENERATED)
+        elif source in _UNDER_MIT:
+            credits.append(f"{_UNDER_MIT[source]}, MIT licence")
         else:
-            asked = _shortened(f"{row['question']}\n{row['text']}")
-            texts[row["id"]] = [asked, ", ".join(row["answers"][0]), row["original"]]
-    return texts
+            return ""
+    return "; ".join(dict.fromkeys(credits))
 
 
-def _asked_texts(params: Params, name: str, cells: list[Cell]) -> Texts:
-    """Models with other limits were asked other samples."""
-    texts: Texts = {}
-    entries = [params.evaluation.models[cell.method] for cell in cells if cell.has_been_run]
-    for limit in dict.fromkeys(entry.limit for entry in entries):
-        options = TaskOptions(limit=limit, shots=0)
-        texts |= _task_texts(open_tasks([name], options, ("rank", "generate"))[name])
-    return texts
-
-
-def _trial_texts(params: Params, trial: Trial) -> Texts:
-    tasks = open_material(params.decoders.material_of(trial.task))[trial.test]
-    if len(tasks) == 1:
-        return _task_texts(tasks[0])
-    return {f"{x.name}/{key}": text for x in tasks for key, text in _task_texts(x).items()}
-
-
-def _task_texts(task: Task) -> Texts:
+def task_texts(task: Task) -> Texts:
+    """Return what a task asks for each example, shortened for a page."""
     if isinstance(task, HiddenNumerals):
-        shown = [_round_the_gap(gap.before, gap.after) for gap in task.questions("rank")]
+        shown = [round_the_gap(gap.before, gap.after) for gap in task.questions("rank")]
     elif isinstance(task, WrittenTask):
-        shown = [_shortened(item.question) for item in task.asked]
+        shown = [shortened(item.question) for item in task.asked]
     else:
-        shown = [_shortened(str(question)) for question in task.questions(task.requests[0])]
+        shown = [shortened(str(question)) for question in task.questions(task.requests[0])]
     return {key: [text] for key, text in zip(task.examples["id"].to_pylist(), shown, strict=True)}
 
 
-def _round_the_gap(before: str, after: str) -> str:
+def round_the_gap(before: str, after: str) -> str:
+    """Show a hidden numeral as a [MASK], with the words round it."""
     opening, closing = ("…" if len(side) > _CONTEXT else "" for side in (before, after))
     return opening + join_at_mask(before[-_CONTEXT:], after[:_CONTEXT]) + closing
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"

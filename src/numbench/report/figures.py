@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from numbench.io.files import atomic_path
+from numbench.report.leaderboard import Leaderboard
 from numbench.report.lettering import make_legible, wrapped
 from numbench.report.palette import with_palette
+from numbench.runs.claims import Verdict
 
 STYLE: Any = {
     "font.size": 8,
@@ -27,6 +29,9 @@ _BINS = ("below\n1", "1–\n10", "10–\n100", "100–\n1k", "1k–\n10k", "10k�
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#882255")
 _EXACT = "exact guesses, %"
 _ANNOTATED = 12  # A matrix with more classes is too fine for numbers.
+Grid = Mapping[str, Mapping[int, float]]  # Exact answers in percent, by task and then by digits.
+_MOST_ACROSS = 4
+_TITLE_LETTERS = 32
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -44,7 +49,7 @@ def save(figure: Figure, path: Path) -> None:
 
 @matplotlib.rc_context(STYLE)
 def digit_distribution(counts: Mapping[str, Sequence[int]]) -> Figure:
-    """A bar chart for each corpus, of its numerals by size."""
+    """Draw a bar chart for each corpus, of its numerals by size."""
     figure, panels = _grid(len(counts), 2, (3.5, 2.0))
     for panel, (title, bins) in zip(panels, counts.items(), strict=True):
         bars = panel.bar(_BINS, 100 * np.array(bins) / sum(bins), color=COLOURS[0])
@@ -58,7 +63,7 @@ def digit_distribution(counts: Mapping[str, Sequence[int]]) -> Figure:
 def confusions(
     matrices: Sequence[tuple[str, np.ndarray]], classes: Sequence[str], what: str, across: int
 ) -> Figure:
-    """A matrix for each cell, shaded by row. Two classes show counts, and more percentages.
+    """Draw a matrix for each cell, shaded by row: counts for two classes, and else percentages.
 
     Each row is labelled with its number of examples. One with none is grey.
     """
@@ -122,29 +127,26 @@ def tradeoff(
 
 
 @matplotlib.rc_context(STYLE)
-def leaderboard(
-    columns: Mapping[str, Mapping[str, tuple[Mapping[str, Any], str]]],
-    kinds: Mapping[str, str],
-    labels: Mapping[str, str],
-) -> Figure:
-    """A panel for each column, with each row's interval and standing. `kinds` orders the rows."""
+def leaderboard(columns: Mapping[str, Leaderboard], kinds: Mapping[str, str]) -> Figure:
+    """Draw a panel for each leaderboard, with each row's interval. `kinds` orders the rows."""
     size = 2.7, 0.7 + 0.19 * len(kinds)
     figure, panels = _grid(len(columns), 3, size, margin=1.2)
     order, marks = list(dict.fromkeys(kinds.values())), {}
-    for at, (panel, (title, rows)) in enumerate(zip(panels, columns.items(), strict=True)):
+    for at, (panel, (title, board)) in enumerate(zip(panels, columns.items(), strict=True)):
         for row, (name, kind) in enumerate(kinds.items()):
-            if name not in rows:
+            if not (metrics := board.standings[name]):
                 panel.annotate("not run", (0, row), (3, -2.5), textcoords="offset points", c="grey")
                 continue
-            (metrics, rank), style = rows[name], order.index(kind)
+            rank, style = board.mark(name), order.index(kind)
             colour, high = COLOURS[style % len(COLOURS)], metrics["hit@1_high"]
             panel.hlines(row, metrics["hit@1_low"], high, colour, lw=1.2)
             (marks[kind],) = panel.plot(
                 metrics["hit@1"], row, "osD^vPX*"[style % 8], c=colour, ms=4
             )
             panel.annotate(rank, (high, row), (4, -2.5), textcoords="offset points", fontsize=7)
-        reach = max((metrics["hit@1_high"] for metrics, _ in rows.values()), default=0)
-        panel.set_yticks(range(len(kinds)), [labels[name] for name in kinds] if at % 3 == 0 else [])
+        reach = max(board.standings[name]["hit@1_high"] for name in board.ranked)
+        labels = [board.words[name] for name in kinds]
+        panel.set_yticks(range(len(kinds)), labels if at % 3 == 0 else [])
         panel.set(title=title, xlabel=_EXACT, xlim=(0, 1.2 * reach + 1))
         panel.set_ylim(len(kinds) - 0.5, -0.5)
         panel.grid(alpha=0.2)
@@ -157,7 +159,7 @@ def by_distance(
     probes: Mapping[str, Mapping[str, Mapping[str, Mapping[str, float]]]],
     distances: Sequence[str],
 ) -> Figure:
-    """A panel for each probe, with a line for each encoding through its score at each distance."""
+    """Draw a panel for each probe, with a line through each encoding's score at each distance."""
     figure, panels = _grid(len(probes), 3, (2.9, 2.4))
     names = list(dict.fromkeys(name for lines in probes.values() for name in lines))
     marks = {}
@@ -183,7 +185,7 @@ def by_distance(
 def effects(
     classes: Mapping[str, Mapping[str, Mapping[str, Any]]], measure: str, margin: float
 ) -> Figure:
-    """A panel for each class, with each of an audit's findings. One that matters is filled."""
+    """Draw a panel for each class, with each of an audit's findings. One that matters is filled."""
     figure, panels = _grid(len(classes), 3, (2.6, 1.8), margin=0.6)
     for at, (panel, (title, findings)) in enumerate(zip(panels, classes.items(), strict=True)):
         panel.axvline(0, color="#888888", lw=0.6)
@@ -200,18 +202,19 @@ def effects(
 
 
 @matplotlib.rc_context(STYLE)
-def differences(corpora: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Figure:
-    """A panel for each corpus, with each encoding's paired difference. A decided one is filled."""
+def differences(corpora: Mapping[str, Mapping[str, Verdict]]) -> Figure:
+    """Draw each encoding's paired difference on each corpus. A decided one is filled."""
     rows = max(map(len, corpora.values()))
     figure, panels = _grid(len(corpora), 3, (2.8, 0.95 + 0.19 * rows))
     for panel, (title, verdicts) in zip(panels, corpora.items(), strict=True):
         panel.axvline(0, color="#888888", lw=0.8)
         for row, found in enumerate(verdicts.values()):
-            colour = COLOURS[found["outcome"] == "worse"]
-            colour = "#666666" if found["outcome"] == "level" else colour
-            fill = "white" if found["outcome"] == "undecided" else colour
-            panel.hlines(row, found["low"], found["high"], colour, lw=1.2)
-            panel.plot(found["effect"], row, "o", color=colour, mfc=fill, ms=5)
+            colour = COLOURS[found.outcome == "worse"]
+            colour = "#666666" if found.outcome == "level" else colour
+            fill = "white" if found.outcome == "undecided" else colour
+            low, effect, high = np.array([found.low, found.effect, found.high], float)
+            panel.hlines(row, low, high, colour, lw=1.2)
+            panel.plot(effect, row, "o", color=colour, mfc=fill, ms=5)
         panel.set_yticks(range(len(verdicts)), list(verdicts))
         panel.set(title=title, xlabel="points above the default", ylim=(rows - 0.5, -0.5))
     _share_scale(panels)
@@ -227,7 +230,7 @@ def _share_scale(panels: Sequence[Axes]) -> None:
 def _grid(
     count: int, across: int, size: tuple[float, float], margin: float = 0
 ) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` panels. A last row that is not full is centred, and leaves no gap."""
+    """Make a figure of `count` panels. A last row that is not full is centred."""
     across = min(across, count)
     down, width = math.ceil(count / across), max(size[0] * across + margin, 4)
     figure = Figure((width, size[1] * down + 0.1))
@@ -238,3 +241,40 @@ def _grid(
         start = 2 * column + max(0, (row + 1) * across - count)
         panels.append(figure.add_subplot(halves[row, start : start + 2]))
     return figure, panels
+
+
+@matplotlib.rc_context(STYLE)
+def heat_maps(models: Mapping[str, Grid]) -> Figure:
+    """Draw a panel for each model, with the same rows and columns. What was not run is grey."""
+    tasks = list(dict.fromkeys(task for grid in models.values() for task in grid))
+    lengths = sorted({x for grid in models.values() for row in grid.values() for x in row})
+    across = min(len(models), _MOST_ACROSS)
+    down = math.ceil(len(models) / across)
+    figure = Figure((2.3 * across + 1.5, (0.2 * len(tasks) + 0.95) * down), layout="constrained")
+    panels = figure.subplots(down, across, sharey=True, squeeze=False)
+    for panel in panels.flat[len(models) :]:
+        panel.set_axis_off()
+    for panel, (model, grid) in zip(panels.flat, models.items(), strict=False):
+        exact = np.array([[grid.get(x, {}).get(n, np.nan) for n in lengths] for x in tasks])
+        image = panel.imshow(exact, cmap="Blues", vmin=0, vmax=100, aspect="auto")
+        panel.set(title=_wrapped(model), xlabel="digits", facecolor="#e4e4e4")
+        panel.set_xticks(range(len(lengths)), map(str, lengths))
+        panel.set_yticks(range(len(tasks)), [task.removeprefix("skills/") for task in tasks])
+        panel.tick_params(length=0)
+        centred = {"ha": "center", "va": "center", "fontsize": 7}
+        for row, values in enumerate(exact):
+            if np.isnan(values).all():
+                panel.text((len(lengths) - 1) / 2, row, "not run", centred)
+            for column in np.flatnonzero(~np.isnan(values)):
+                colour = "white" if values[column] > 60 else "black"
+                panel.text(float(column), row, f"{values[column]:.0f}", centred, color=colour)
+    figure.colorbar(image, ax=panels, label="exact answers, %", aspect=25 * down, pad=0.02)
+    return figure
+
+
+def _wrapped(model: str) -> str:
+    """Break a long name after its owner, and before its marks."""
+    name, bracket, marks = model.partition(" (")
+    if len(name) > _TITLE_LETTERS:
+        name = "/\n".join(part[-_TITLE_LETTERS:] for part in name.rsplit("/", 1))
+    return f"{name}\n({marks}" if bracket else name

@@ -18,7 +18,7 @@ def write_table(table: Table, folder: Path) -> None:
 
 
 def to_markdown(table: Table) -> str:
-    """The caption, the grid and the notes."""
+    """Write a table as Markdown: the caption, the grid and the notes."""
     table = table.for_print()
     rows = [
         [str(entry) if isinstance(entry, Figure) else escape_markdown(entry) for entry in row]
@@ -53,5 +53,5 @@ def to_csv(table: Table) -> str:
 
 
 def _csv_fields(entry: Entry) -> tuple[Any, Any, Any]:
-    """An entry's value, and the two ends of its interval."""
+    """Return an entry's value, and the two ends of its interval."""
     return entry[:3] if isinstance(entry, Figure) else (escape_formula(entry), None, None)

@@ -26,7 +26,7 @@ _LATEX = jinja2.Environment(
 
 
 def to_latex(table: Table) -> str:
-    """A float that needs booktabs alone. A long table goes on in further floats."""
+    """Write a table as a float that needs booktabs alone. A long one goes on in further floats."""
     table = table.for_print()
     wraps, size = _latex_layout(table)
     pages: list[list[tuple[bool, list[str]]]] = [[]]
@@ -59,7 +59,7 @@ def _latex_entry(entry: Entry) -> str:
 
 
 def _latex_layout(table: Table) -> tuple[list[float], int]:
-    """The letters at which each column wraps, or 0, and the size of type that fits the page."""
+    """Choose the letters at which each column wraps, or 0, and the size of type that fits."""
     columns = list(zip(table.header, *table.rows, strict=True))
     whole = [max(map(_letters, column)) for column in columns]
     least = [max(map(_least_letters, column)) for column in columns]

@@ -19,7 +19,8 @@ def short_names(names: Sequence[str]) -> tuple[list[str], str]:
     shared = "".join(letters[0] for letters in alike)
     shared = shared[: max(map(shared.rfind, " _-./:")) + 1]
     if all(legible(name) == name for name in names):
-        for tried in (names, ["…" * bool(shared) + name.removeprefix(shared) for name in names]):
+        endings = [f"…{name.removeprefix(shared)}" if shared else name for name in names]
+        for tried in (names, endings):
             if len({*(short := list(map(_shorten, tried)))}) == len(names):
                 return short, ""
     numbers = [f"#{number}" for number in range(1, len(names) + 1)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from numbench.io.records import Record, was_written
+from numbench.io.provenance import Provenance, was_written
 
 OLD_READER = "old reader"
 _FIRST_WITH_THE_NEW_READER = (0, 4)
@@ -12,14 +12,14 @@ MEANING = (
 )
 
 
-def predates_the_reader(provenance: Record) -> bool:
-    """Whether a record is from before the reader was replaced. One with no version is."""
-    version = provenance.get("versions", {}).get("numbench", "0.0")
+def predates_the_reader(provenance: Provenance) -> bool:
+    """Say whether a run was graded before the reader was replaced. One with no version was."""
+    version = provenance.get("graded_with", provenance.get("versions", {})).get("numbench", "0.0")
     return tuple(map(int, version.split(".")[:2])) < _FIRST_WITH_THE_NEW_READER
 
 
-def is_by_old_reader(provenance: Record) -> bool:
-    """Whether a run's answers were written, and then graded by the old reader."""
+def is_by_old_reader(provenance: Provenance) -> bool:
+    """Say whether a run's answers were written, and then graded by the old reader."""
     return was_written(provenance) and predates_the_reader(provenance)
 
 
@@ -31,5 +31,5 @@ def marked_ranking(answer: str, explanation: str) -> str:
 
 
 def explain_old_reader(marked: Iterable[bool]) -> str:
-    """The end of a caption or a finding, which is empty unless one of its rows has the mark."""
+    """Return the end of a caption or a finding. It is empty unless a row has the mark."""
     return f" {MEANING}" if any(marked) else ""

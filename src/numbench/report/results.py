@@ -1,123 +1,138 @@
-"""A workspace's results, as the tables, the plots and the page read them."""
+"""A study's cells with what is stored of them, as the tables, the plots and the page read them.
 
-from numbench.config.cells import Cell, cells_by_corpus
-from numbench.config.params import STUDIES, Params
-from numbench.io import paths
-from numbench.io.records import Record, read_corpus_record, read_provenance, read_record
+The parameters say which cells there are. All else comes from what the runs stored, since
+params.yaml can have been edited since.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TypeVar
+
+from numbench.config.base import Settings
+from numbench.config.params import Params
+from numbench.io.provenance import Provenance
+from numbench.io.records import Metrics
+from numbench.io.runs import read_runs
 from numbench.report.old_reader import OLD_READER, is_by_old_reader
-from numbench.report.staleness import changes_since_run
+from numbench.report.table import Name, Terms
+from numbench.runs.cell import Cell
+from numbench.runs.claims import Judgement, Setting, Verdict
+from numbench.runs.store import read_metrics, read_provenance
+from numbench.scoring.metric import counts_of
 
 OUT_OF_DATE = "out of date"
-_TITLES = {"enron": "Enron"} | {name: name.upper() for name in "wp sp ft at sms drop".split()}
+
+R = TypeVar("R", bound="Results")
+
+
+class Workspace:
+    """The parameters, and the results of every study by its name."""
+
+    def __init__(self, params: Params, revision: str = "") -> None:
+        """Start with no study. With a git `revision`, cells get the names that they had there."""
+        self.params, self.revision = params, revision
+        self.results: dict[str, Results] = {}
+
+    @cached_property
+    def cells(self) -> dict[str, Cell]:
+        """Every cell by its key, in the order of the studies."""
+        return {cell.key: cell for results in self.results.values() for cell in results.cells}
+
+    def results_of(self, cell: Cell) -> "Results":
+        return self.results[cell.study]
+
+    def results_as(self, study: str, kind: type[R]) -> R:
+        """Return a study's results, for code that needs what their class `kind` adds."""
+        results = self.results[study]
+        assert isinstance(results, kind)
+        return results
+
+    def verdict_on(self, study: str, judgement: Judgement) -> Verdict:
+        """Turn what a test of a study's claim found into its record, with where that was."""
+        cell = judgement.test.model
+        return judgement.as_verdict(study, self.results_of(cell).setting_of(cell))
 
 
 class Results:
-    """The parameters say which cells there are. All else comes from what the runs stored."""
+    """The cells of one study, and the words for them. A study overrides what it needs to."""
 
-    def __init__(self, params: Params) -> None:
-        self.params = params
-        self._cells = cells_by_corpus(params)
-        self._changes = {
-            cell: changes_since_run(params, cell, metrics)
-            for cell in self.cells_in(*STUDIES)
-            if (metrics := self.metrics(cell))
-        }
+    def __init__(self, study: str, workspace: Workspace) -> None:
+        self.study, self.workspace, self.params = study, workspace, workspace.params
+        self.section: Settings | None = getattr(workspace.params, study, None)  # Of params.yaml.
+        self._changes: dict[Cell, list[str]] = {}
 
-    def corpora(self, study: str) -> list[str]:
-        """The names of a study's corpora, with its transfers."""
-        return self.params.corpora_of(study)
+    def list_cells(self) -> Iterable[Cell]:
+        """Make the cells that the parameters ask for, in the order of the tables' rows."""
+        return ()
 
-    def cells(self, study: str, corpus: str, is_written: bool = False) -> list[Cell]:
-        """The cells of one corpus, in the order of the tables' rows. Written guesses are apart."""
-        cells = self._cells.get((study, corpus), [])
-        return [cell for cell in cells if cell.is_written == is_written]
+    def find_changes(self, cell: Cell) -> Iterable[str]:
+        """Name the settings, such as `epochs`, that differ from those that a cell was run with."""
+        return ()
 
-    def rows(self, study: str, corpus: str, is_written: bool = False) -> list[Cell]:
-        """The cells that stand together in a table or a plot.
+    def is_by_old_reader(self, cell: Cell) -> bool:
+        """Say whether a cell's written replies were graded by the reader before version 0.4."""
+        return is_by_old_reader(self.provenance(cell))
 
-        Where every model answered a part of the test set, the baselines' scores on the whole would
-        mislead. The leaderboard has them on the models' part.
-        """
-        cells = self.cells(study, corpus, is_written)
-        models = [cell for cell in cells if not cell.is_baseline]
-        is_all_parts = any(map(self.part_mark, models)) and all(x.is_scored_alone for x in models)
-        return models if is_all_parts else cells
+    def cell_in_words(self, cell: Cell, joint: str = ", ") -> str:
+        """Say what a cell is, such as `cross-entropy, median answer`, with `joint` in between."""
+        return cell.name
 
-    def cells_in(self, *studies: str) -> list[Cell]:
-        """The cells of every corpus of these studies."""
-        return [cell for cells in self._cells.values() for cell in cells if cell.study in studies]
+    def title(self, corpus: str) -> str:
+        """Return the short name of a test set."""
+        return corpus
 
-    def metrics(self, cell: Cell) -> Record:
-        """A cell's metrics, which are empty if it has not been run."""
-        return read_record(paths.METRICS / f"{cell.key}.json")
+    def place_of(self, cell: Cell) -> Name:
+        """Name a cell's test set for a table."""
+        return Name(cell.corpus, cell.corpus)
 
-    def record(self, cell: Cell) -> Record:
-        """What made a cell, at its first seed. It is empty if the cell has not been run."""
-        return next(iter(read_provenance(cell.folder).values()), {}) if self.metrics(cell) else {}
+    def subjects(self) -> list[str]:
+        """Name what the study tests on, for the title of the page."""
+        return list(dict.fromkeys(cell.corpus for cell in self.cells))
+
+    def terms_of(self, cell: Cell) -> Terms:
+        """Explain the parts of a cell's name that numbench chose."""
+        return {}
+
+    def terms(self) -> Terms:
+        """Explain the study's other short names, such as those of its corpora."""
+        return {}
+
+    def setting_of(self, cell: Cell) -> Setting:
+        """Describe where a cell was tested, for a verdict on it."""
+        size = counts_of(read_runs(cell.files[:1])[0])["n"]
+        return Setting(study=cell.study, corpus=cell.corpus, n=size, seeds=len(cell.seeds))
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return list(self.list_cells())
+
+    def metrics(self, cell: Cell) -> Metrics:
+        """Read a cell's metrics, which are empty if it has not been scored."""
+        return read_metrics(cell.key)
+
+    def provenance(self, cell: Cell) -> Provenance:
+        """Read what made a cell, at its first seed. It is empty if the cell has not been run."""
+        return next(iter(read_provenance(cell).values()), Provenance())
 
     def changes(self, cell: Cell) -> list[str]:
-        """What has changed since a cell was run. With anything in it, the cell is out of date."""
-        return self._changes.get(cell, [])
+        """Return what has changed since a cell was run. With anything in it, it is out of date."""
+        if cell not in self._changes:
+            self._changes[cell] = list(dict.fromkeys(self.find_changes(cell)))
+        return self._changes[cell]
 
     def staleness_mark(self, cell: Cell) -> str:
-        """What follows the name or the figure of a cell that is out of date."""
+        """Return the words that follow a cell which is out of date."""
         return f" ({OUT_OF_DATE})" if self.changes(cell) else ""
 
     def reader_mark(self, cell: Cell) -> str:
-        """What follows the name of a cell whose written guesses the old reader graded."""
-        is_old = cell.is_evaluated and is_by_old_reader(self.record(cell))
-        return f" ({OLD_READER})" if is_old else ""
+        """Return the words that follow a cell whose replies the old reader graded."""
+        return f" ({OLD_READER})" if self.is_by_old_reader(cell) else ""
 
-    def part_mark(self, cell: Cell) -> str:
-        """What follows a cell that was scored on a part of the test set."""
-        if not cell.is_scored_alone or not (metrics := self.metrics(cell)):
-            return ""
-        whole = self.record(cell)["tested_on"]["examples"]["test"]
-        return f" (on {metrics['n']:,} of {whole:,})" if metrics["n"] < whole else ""
+    def cell_name(self, cell: Cell) -> Name:
+        """Name a cell for a table, with its marks: by its key in files, and in words on a page."""
+        marks = self.marks_of(cell)
+        return Name(cell.name + marks, self.cell_in_words(cell) + marks, cell.key)
 
-    def is_the_papers(self, corpus: str) -> bool:
-        """Whether the papers print figures for it. A user's file can have such a name too."""
-        if transfer := self.params.masking.transfers.get(corpus):
-            return self.is_the_papers(transfer.source) and self.is_the_papers(transfer.target)
-        return corpus in _TITLES and corpus in self.params.corpora
-
-    def title(self, corpus: str) -> str:
-        """A corpus's name as the papers write it."""
-        if transfer := self.params.masking.transfers.get(corpus):
-            return f"{self.title(transfer.source)} to {self.title(transfer.target)}"
-        if corpus in self.params.prediction.probes:
-            return "NumerSense"
-        return _TITLES[corpus] if self.is_the_papers(corpus) else corpus
-
-    def marked_title(self, study: str, corpus: str, title: str = "") -> str:
-        """The title with its marks, for a row or a panel that has no room for the whole note."""
-        marks = self.marks(study, corpus)
-        return (title or self.title(corpus)) + (f" ({', '.join(marks)})" if marks else "")
-
-    def marks(self, study: str, corpus: str) -> list[str]:
-        """Those of `generated`, `stand-in` and `sample` that hold for a corpus."""
-        about = read_corpus_record(study, corpus)
-        marks = ["generated"] if about.get("generated") else []
-        marks += [mark for mark in ("stand-in", "sample") if mark in about.get("note", "")]
-        used, whole = self.sizes(study, corpus), about.get("available", {})
-        is_sampled = any(used.get(split) != whole.get(split) for split in ("train", "test"))
-        return [*marks, "sample"] if is_sampled and "sample" not in marks else marks
-
-    def sizes(self, study: str, corpus: str) -> dict[str, int]:
-        """The examples in each split that the models had, even if the corpus was sampled anew."""
-        records = [self.record(cell) for cell in self.cells(study, corpus) if cell.encoder]
-        used = [record["tested_on"]["examples"] for record in records if "tested_on" in record]
-        return max(
-            used, key=used.count, default=read_corpus_record(study, corpus).get("examples", {})
-        )
-
-    def provenance(self) -> list[Record]:
-        """One record for each model that has been run, with its name and seed."""
-        cells = self.cells_in(*STUDIES)
-        models = {cell.folder: cell for cell in cells if cell.encoder or cell.is_evaluated}
-        return [
-            {"name": folder.relative_to(paths.PREDICTIONS).as_posix(), "seed": seed, **record}
-            for folder, cell in models.items()
-            for seed, record in read_provenance(folder).items()
-            if seed in cell.seeds
-        ]
+    def marks_of(self, cell: Cell) -> str:
+        """Return all the words in brackets that follow a cell's name."""
+        return self.staleness_mark(cell) + self.reader_mark(cell)

@@ -1,7 +1,14 @@
-"""A table of figures and text, in no format yet."""
+"""The parts of a report in no format yet: a table of figures and text, and a plot."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+
+from numbench.io.records import Metrics
+
+if TYPE_CHECKING:  # It takes half a second to import, and a table needs none.
+    import matplotlib.figure
+
+Terms = dict[str, str]  # A short name, and what it means.
 
 
 class Figure(NamedTuple):
@@ -14,7 +21,7 @@ class Figure(NamedTuple):
     mark: str = ""  # A sign that the caption explains. CSV files leave it out.
 
     def show(self, number: float | None) -> str:
-        """The value, or an end of its interval, rounded for reading."""
+        """Round the value, or an end of its interval, for reading."""
         if number is None:
             return "n/a"
         if abs(number) >= 1e6 and self.decimals != 0:
@@ -68,14 +75,21 @@ def decimals_of(metric: str) -> int:
     return 3 if metric.startswith(("lmae", "log_error")) else 1
 
 
-def figure_of(
-    metrics: dict[str, Any], key: str, with_interval: bool = True, mark: str = ""
-) -> Entry:
-    """One of a cell's metrics, as an entry."""
+def figure_of(metrics: Metrics, key: str, with_interval: bool = True, mark: str = "") -> Entry:
+    """Return one of a cell's metrics as an entry of a table."""
     if key not in metrics:
         return "" if metrics else "not run"
     ends = (metrics.get(f"{key}_{end}") if with_interval else None for end in ("low", "high"))
     return Figure(metrics[key], next(ends), next(ends), decimals_of(key), mark=mark)
+
+
+class Plot(NamedTuple):
+    """A drawing, the name of its files, and the words that go beside it."""
+
+    name: str
+    title: str
+    caption: str
+    figure: "matplotlib.figure.Figure"
 
 
 @dataclass
@@ -90,15 +104,17 @@ class Table:
     notes: list[str] = field(default_factory=list)
     only_in_csv: frozenset[str] = frozenset()  # The headings of columns that a reader is spared.
     has_real_names: bool = False  # Its keys are mere aliases, so Markdown and LaTeX have words too.
+    terms: Terms = field(default_factory=dict)  # What the page says that some headings mean.
+    shown_in: Literal["both", "page", "files"] = "both"  # report.html, and tables/.
 
     def for_reading(self) -> Self:
-        """The table without the columns that are for programs."""
+        """Return the table without the columns that are for programs."""
         kept = [at for at, heading in enumerate(self.header) if heading not in self.only_in_csv]
         rows = [[row[at] for at in kept] for row in self.rows]
         return replace(self, header=[self.header[at] for at in kept], rows=rows)
 
     def for_print(self) -> Self:
-        """The same for Markdown and LaTeX, which show keys unless those are mere aliases."""
+        """Return the table as Markdown and LaTeX show it: with keys, unless those are aliases."""
         table = self.for_reading()
         if not self.has_real_names:
             return table
@@ -109,17 +125,17 @@ class Table:
         return any(isinstance(row[column], Figure) for row in self.rows)
 
     def count_intervals(self) -> int:
-        """The most intervals that stand in one row."""
+        """Count the intervals of the row that has the most."""
         counts = (sum(bool(x.interval) for x in row if isinstance(x, Figure)) for row in self.rows)
         return max(counts, default=0)
 
     def names_rows_twice(self) -> bool:
-        """Whether it takes the first two columns to tell a row, as with a corpus and a method."""
+        """Say whether it takes two columns to tell a row, as with a corpus and a method."""
         firsts = [row[0] for row in self.rows]
         return len({*firsts}) < len(firsts) and not self.holds_figures(1)
 
     def shown_rows(self) -> list[tuple[bool, list[Entry]]]:
-        """Whether each row begins a block, and the row with a repeated first entry left out."""
+        """Pair each row, less a repeated first entry, with whether it begins a block."""
         firsts = [row[0] for row in self.rows]
         repeats = [at > 0 and first == firsts[at - 1] for at, first in enumerate(firsts)]
         return [

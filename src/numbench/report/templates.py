@@ -56,7 +56,7 @@ def _address(content: bytes, kind: str) -> str:
 
 
 def _downloads(table: Table) -> dict[str, tuple[str, str]]:
-    """The name and the address of a table's file in each format."""
+    """Return the name and the address of a table's file in each format."""
     formats = {"CSV": ("csv", to_csv), "LaTeX": ("tex", to_latex)}
     return {
         label: (f"{table.name}.{kind}", _address(render(table).encode(), kind))
@@ -65,7 +65,7 @@ def _downloads(table: Table) -> dict[str, tuple[str, str]]:
 
 
 def _narrowest(table: Table) -> int:
-    """The ems that a table needs when all that can wrap does. Print shrinks its type to fit."""
+    """Count the ems that a table needs when all that can wrap does. Print shrinks it to fit."""
 
     def longest_word(entry: Any) -> float:
         if not isinstance(entry, Figure):

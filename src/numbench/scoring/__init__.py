@@ -1,4 +1,4 @@
-"""Metrics, intervals and the papers' claims. No torch."""
+"""Metrics, their intervals, and paired tests. Nothing here needs torch."""
 
 from numbench.scoring.drop import drop_scores
 

@@ -17,7 +17,7 @@ K = TypeVar("K", bound=Hashable)
 
 @dataclass(frozen=True)
 class Estimate:
-    """A statistic, with what its interval is worked out from."""
+    """A statistic at each seed and on each resample, from which its interval is computed."""
 
     seeds: np.ndarray  # The statistic on the whole test set, at each seed.
     resampled: np.ndarray  # Its mean over the seeds, at each draw.
@@ -35,7 +35,7 @@ class Estimate:
         return float(self.seeds.std(ddof=1))
 
     def draws(self, stream: int = 1) -> np.ndarray:
-        """The resampled values, with the seeds' spread added as Student's t.
+        """Return the resampled values, with the seeds' spread added as Student's t.
 
         Resampling a few seeds would understate that spread.
         """
@@ -46,7 +46,7 @@ class Estimate:
         return self.resampled + noise * self.spread / np.sqrt(count)
 
     def interval(self) -> tuple[float, float]:
-        """The ends of the 95% interval."""
+        """Return the ends of the 95% interval."""
         draws = defined(self.draws())
         if not len(draws):
             return np.nan, np.nan
@@ -60,7 +60,7 @@ class Estimate:
         return self - -other
 
     def __sub__(self, other: Self) -> Self:
-        """The difference of two estimates from one `bootstrap`. Seeds pair up if they can."""
+        """Subtract two estimates from one `bootstrap`. Their seeds are paired if they can be."""
         if len(self.seeds) == len(other.seeds) or 1 in (len(self.seeds), len(other.seeds)):
             seeds, resampled = other.seeds, other.resampled
         else:
@@ -69,7 +69,7 @@ class Estimate:
 
 
 def defined(draws: np.ndarray) -> np.ndarray:
-    """The draws without those that held no row of the statistic's slice."""
+    """Drop the NaN draws, which are resamples that held no row of the statistic's slice."""
     return draws[~np.isnan(draws)]
 
 
@@ -81,8 +81,8 @@ def bootstrap(
 ) -> dict[K, Estimate]:
     """Resample whole groups, and estimate each key from its statistic at each seed.
 
-    All keys see the same draws, which pairs them. So do all calls that draw `among` the same
-    groups, of which the rows may have only some.
+    All keys see the same resamples, so their estimates are paired. Separate calls are paired too if
+    they pass the same `among`: the groups to draw from, of which `groups` may be a subset.
     """
     names = np.unique(groups if among is None else among)
     group_of_row = np.searchsorted(names, groups)
@@ -102,7 +102,7 @@ def bootstrap(
 
 
 def evaluate_on_all_rows(seeds: Sequence[Statistic], rows: int) -> np.ndarray:
-    """Each seed's statistic on the test set as it is."""
+    """Return each seed's statistic on the whole test set, without resampling."""
     return np.concatenate([seed(np.ones((1, rows))) for seed in seeds])
 
 

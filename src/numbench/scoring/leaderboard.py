@@ -20,7 +20,7 @@ OVERALL = ""  # In place of a corpus's name: the mean over all of them.
 
 
 def rank_rows(corpora: Mapping[str, Mapping[str, Runs]]) -> dict[str, dict[str, Summary]]:
-    """The standings on each test set, and overall for the rows that were run on every one.
+    """Rank the rows on each test set, and overall those that were run on every one.
 
     All the runs have one grading.
     """

@@ -1,7 +1,8 @@
 """A metric, and the grading that gives a kind of answer its metrics."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,27 +22,28 @@ class Metric:
     is_rate: bool = True  # It is in percent, and its differences are in points.
     lower_is_better: bool = False
     has_interval: bool = True
-    has_exact_test: bool = False  # Each score is 0 or 100, and McNemar's test is to check a pair.
-    has_exact_ends: bool = False  # The same, and the interval is to cover the binomial one.
-    # Of a metric that is no mean: scores whose mean an example moves about as far, and a miss's.
+    has_exact_test: bool = False  # Scores are 0 or 100, and a pair must pass McNemar's test too.
+    has_exact_ends: bool = False  # Scores are 0 or 100, and the interval covers the binomial one.
+    # For a metric that is no mean, such as F1: per-example scores whose mean is about as sensitive
+    # to one example as the metric is, and the cost of a miss on that scale.
     like_a_mean_of: tuple[np.ndarray, float] | None = None
 
     def counted(self, values: np.ndarray) -> np.ndarray:
-        """Of one value for each example, those of the examples that the metric is over."""
+        """Select, from one value per example, the values of the examples that the metric covers."""
         return values if self.within is None else values[self.within]
 
     def statistic(self) -> Statistic:
-        """The metric as a function of the examples' weights."""
+        """Return the metric as a function of the examples' weights."""
         return self.summed_by(self.scores) if self.summed_by else mean_of(self.scores, self.within)
 
     def per_example(self) -> np.ndarray:
-        """The scores whose mean the metric is, or moves like. A median has none, and gives 0s."""
+        """Return the scores whose mean is, or approximates, the metric. A median gives zeros."""
         if self.like_a_mean_of:
             return self.like_a_mean_of[0]
         return np.zeros(len(self.scores)) if self.summed_by else self.scores
 
     def cost_of_a_miss(self) -> float:
-        """How far apart a right and a wrong answer score. For errors, it is the typical one."""
+        """Return the gap between a right and a wrong answer's scores, or the median error."""
         if self.like_a_mean_of:
             return self.like_a_mean_of[1]
         if np.isfinite(self.bounds[1]):
@@ -50,33 +52,42 @@ class Metric:
         return float(np.median(errors)) if len(errors) else 1.0
 
 
+class Label(NamedTuple):
+    """How a report names a metric. `label_of` derives a missing heading or words from the key."""
+
+    heading: str = ""  # Above a column: "MdAE".
+    words: str = ""  # In a sentence: "median error".
+    meaning: str = ""  # In the glossary, if it needs explaining: "the median absolute error".
+
+
 @dataclass(frozen=True)
 class Grading:
     """The metrics of one kind of answer. Rates are in percent."""
 
     name: str
     metrics: Callable[[Run], dict[str, Metric]]
-    compared: tuple[str, ...]  # What two runs are compared on by default, the headline first.
-    shown: tuple[str, ...]  # What `eval` prints,
-    legend: str  # and the sentence that it prints below them.
+    labels: Mapping[str, Label]  # By key. A metric whose key reads well needs none.
+    compared: tuple[str, ...]  # The metrics that `compare` tests by default, the headline first.
+    shown: tuple[str, ...]  # The metrics that `eval` prints.
+    legend: str  # The sentence that `eval` prints below them.
 
     @property
     def headline(self) -> str:
         return self.compared[0]
 
 
-def detail(flags: np.ndarray, within: np.ndarray | None = None) -> Metric:
-    """A rate that is reported without an interval."""
+def detail_metric(flags: np.ndarray, within: np.ndarray | None = None) -> Metric:
+    """Build a rate that is reported without an interval."""
     return Metric(100.0 * flags, within=within, has_interval=False)
 
 
 def error_metric(errors: np.ndarray, within: np.ndarray | None = None) -> Metric:
-    """The mean of an error that has no upper bound."""
+    """Build the mean of an error that has no upper bound."""
     return Metric(errors, within=within, bounds=(0, np.inf), is_rate=False, lower_is_better=True)
 
 
 def class_metric(counts: np.ndarray, summed_by: Callable[[np.ndarray], Statistic]) -> Metric:
-    """Precision, recall or F1, from `class_counts`. The rarer the class, the more a miss costs."""
+    """Build precision, recall or F1 from `class_counts`. A miss in a rare class costs more."""
     _, is_gold, is_predicted = np.split(counts, 3, axis=1)
     miss = 100 * len(counts) / max(int(is_gold.sum()), 1)
     is_right = (is_gold == is_predicted).all(axis=1)
@@ -84,7 +95,7 @@ def class_metric(counts: np.ndarray, summed_by: Callable[[np.ndarray], Statistic
 
 
 def slices(run: Run) -> Iterator[tuple[str, np.ndarray]]:
-    """The name and the rows of each part of the test set that is also scored alone."""
+    """Yield the name and the rows of each subset of the test set that is also scored alone."""
     records = run.records
     for flag in ("year", "visible", "seen"):
         if flag in records:
@@ -98,19 +109,22 @@ def slices(run: Run) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def of_trained_lengths(run: Run) -> np.ndarray | None:
-    """Of a drill, the rows that are no longer than those of training. It is scored on these."""
+    """Select the rows whose numbers are no longer than in training, if the run records that.
+
+    The headline of such a run is scored on these rows alone.
+    """
     return run.records["stretch"].to_numpy(float) <= 1 if "stretch" in run.records else None
 
 
 def of_twice_the_length(run: Run) -> np.ndarray | None:
-    """Of a drill that has any, the rows that are twice as long as the longest of training."""
+    """Select the rows whose numbers are twice the longest trained length, if there are any."""
     if "stretch" in run.records and (rows := run.records["stretch"].to_numpy(float) == 2).any():
         return rows
     return None
 
 
 def counts_of(run: Run) -> dict[str, int]:
-    """Count the examples: those of the headline, of each slice, and with each fault of a reply."""
+    """Count a run's examples: behind the headline, in each slice, and with each reply fault."""
     records = run.records
     counts = {"n": len(records)} | {f"n_{name}": int(rows.sum()) for name, rows in slices(run)}
     if (trained := of_trained_lengths(run)) is not None:

@@ -1,28 +1,37 @@
-"""Whether two models differ on one test set by more than noise."""
+"""Paired tests of whether two models differ on one test set by more than noise."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from numbench.config.claims import FEWEST_GROUPS, LEVEL_WITHIN, Contrast
 from numbench.io.runs import Runs
 from numbench.scoring.bootstrap import ALPHA, defined
 from numbench.scoring.gradings import metrics_of
 from numbench.scoring.scores import Score, score_metrics
 from numbench.scoring.summary import align_by_id, groups_of
 
-# An interval takes the first so many resamples, however many a correction needs for the p-value.
-# So a pair has one interval, whatever is tested beside it.
+# An interval always uses this many resamples, even if a corrected p-value needs more. So a pair's
+# interval does not depend on what else is tested.
 PAIRED_DRAWS = 10_000
+FEWEST_GROUPS = 20  # With fewer, the bootstrap is too sure of itself.
+LEVEL_WITHIN = 2.0  # Points: two rates are level if their difference's 90% interval is this near 0.
 
 Outcome = Literal["better", "worse", "level", "undecided"]
 
 
+class Contrast(NamedTuple):
+    """Two cells, and the metric on which the first is compared with the second."""
+
+    model: str
+    reference: str
+    metric: str
+
+
 @dataclass(frozen=True)
 class Difference:
-    """What a paired test of a model against its reference found."""
+    """The result of a paired test of a model against its reference."""
 
     value: float
     reference_value: float
@@ -30,13 +39,13 @@ class Difference:
     low: float
     high: float
     p: float
-    groups: int  # How many the metric rests on.
+    groups: int  # The number of resampled groups that the metric covers.
     is_gain: bool  # Whether the model is the better of the two.
     is_level: bool  # Whether it is a rate, and the 90% interval lies within `LEVEL_WITHIN` of 0.
     mcnemar_p: float | None = None
 
     def outcome(self, adjusted_p: float, fewest_groups: int = FEWEST_GROUPS) -> Outcome:
-        """Say how the model did. A difference that is real is named, however small it is."""
+        """Classify the result. A significant difference is better or worse, however small."""
         if self.groups < fewest_groups:
             return "undecided"
         if adjusted_p < ALPHA and self.effect != 0:
@@ -86,7 +95,7 @@ def paired_test(change: Score, value: float, reference_value: float) -> Differen
 
 
 def _with_one_more_group(change: Score, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The draws if one more group had gone against the model, and if it had gone for it.
+    """Return the draws with one more group against the model, and with one more for it.
 
     That group's weight follows Beta(1, size), as in Gaffke's bound for a mean. So where no row
     differs, the ends are Clopper and Pearson's for a share of 0.
@@ -103,7 +112,7 @@ def _ends(lows: np.ndarray, highs: np.ndarray, alpha: float) -> tuple[float, flo
 
 
 def mcnemar(one: np.ndarray, other: np.ndarray) -> float:
-    """The exact two-sided test on the examples that only one of two models gets right."""
+    """Return McNemar's exact two-sided p-value, from which examples each model gets right."""
     from scipy.stats import binomtest
 
     disputed = int((one != other).sum())
@@ -111,12 +120,12 @@ def mcnemar(one: np.ndarray, other: np.ndarray) -> float:
 
 
 def draws_for(tests: int) -> int:
-    """Count the resamples that let the least p-value survive a correction for so many tests."""
+    """Return how many resamples let the smallest p-value survive a correction for `tests`."""
     return max(PAIRED_DRAWS, 100 * tests)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjust p-values, so that the chance of any false finding among them is what one states."""
+    """Adjust p-values by Holm's method, which bounds the chance of any false finding."""
     adjusted, floor = [1.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         floor = max(floor, (len(p_values) - rank) * p_values[index])

@@ -13,10 +13,11 @@ from numbench.scoring.summary import Summary, align_by_id, groups_of, round_for_
 
 MEAN = "mean_of_tasks"
 
-Task = tuple[Mapping[str, Runs], str]  # Each model's runs, aligned by id, and a metric's name.
+# Each model's runs on one task, aligned by id, and the key of the metric to score.
+TaskRuns = tuple[Mapping[str, Runs], str]
 
 
-def score_tasks(tasks: Sequence[Task], draws: int = PAIRED_DRAWS) -> list[dict[str, Score]]:
+def score_tasks(tasks: Sequence[TaskRuns], draws: int = PAIRED_DRAWS) -> list[dict[str, Score]]:
     """Score each model on each task, in a way that lets the scores be averaged.
 
     Tasks that share groups, as a problem's variants do, are no independent evidence. They are
@@ -25,15 +26,15 @@ def score_tasks(tasks: Sequence[Task], draws: int = PAIRED_DRAWS) -> list[dict[s
     groups = [groups_of(models) for models, _ in tasks]
     families, scored = _families(groups), []
     for (models, key), own in zip(tasks, groups, strict=True):
-        turn = next(at for at, family in enumerate(families) if own[0] in family)
+        family_index = next(at for at, family in enumerate(families) if own[0] in family)
         metrics = {name: [metrics_of(run)[key] for run in runs] for name, runs in models.items()}
-        scores = score_metrics(own, metrics, draws, among=np.array([*families[turn]]))
-        scored.append({name: _shifted(score, turn) for name, score in scores.items()})
+        scores = score_metrics(own, metrics, draws, among=np.array([*families[family_index]]))
+        scored.append({name: _shifted(score, family_index) for name, score in scores.items()})
     return scored
 
 
 def mean_of_tasks(runs: Sequence[Run]) -> Summary:
-    """One model's mean over its runs' headline metric, with its interval."""
+    """Return the mean of one model's headline metrics over its runs, with an interval."""
     tasks = [(align_by_id({"": [run]}), grading_of(run).headline) for run in runs]
     mean = mean_score([scores[""] for scores in score_tasks(tasks)])
     low, high = mean.interval()
@@ -41,7 +42,7 @@ def mean_of_tasks(runs: Sequence[Run]) -> Summary:
     return {name: round_for_json(value) for name, value in figures.items()}
 
 
-def pooled_difference(tasks: Sequence[Task]) -> Difference:
+def pooled_difference(tasks: Sequence[TaskRuns]) -> Difference:
     """Test each task's second model against its first, in the mean over the tasks."""
     pairs = [tuple(scores.values()) for scores in score_tasks(tasks)]
     reference, model = np.mean([[score.value for score in pair] for pair in pairs], axis=0)
@@ -58,7 +59,10 @@ def _families(groups: Sequence[np.ndarray]) -> list[set[str]]:
     return sorted(families, key=min)
 
 
-def _shifted(score: Score, turn: int) -> Score:
-    """Every bootstrap starts from one seed. A shift of its draws makes two of them independent."""
-    resampled = np.roll(score.estimate.resampled, turn)
+def _shifted(score: Score, family_index: int) -> Score:
+    """Rotate a score's resamples, to make it independent of other families' scores.
+
+    Every bootstrap starts from the same random seed, so they would otherwise be correlated.
+    """
+    resampled = np.roll(score.estimate.resampled, family_index)
     return replace(score, estimate=replace(score.estimate, resampled=resampled))

@@ -15,7 +15,7 @@ _PLAIN_NUMBER = re.compile(r"-?\d{1,999}(/[1-9]\d{0,999}|(\.\d{1,999})?([eE][+-]
 
 
 def find_scale_slips(records: pd.DataFrame) -> np.ndarray:
-    """For each graded reply, whether it is a miss by exactly such a factor, either way."""
+    """Flag each miss that is exactly 100, 1,000, a million or a billion times too big or small."""
     is_slip = np.zeros(len(records), bool)
     is_miss = (~records["correct"] & records["read"].notna()).to_numpy(bool)
     is_slip[is_miss] = list(map(_is_slip, records["read"][is_miss], records["gold"][is_miss]))
@@ -23,7 +23,7 @@ def find_scale_slips(records: pd.DataFrame) -> np.ndarray:
 
 
 def describe_scale_slips(metrics: Mapping[str, Any]) -> str:
-    """A sentence to stand beside a score, if most of its misses are slips. It is empty if not."""
+    """Return a warning if most of a run's misses are scale slips, or else an empty string."""
     if (share := metrics.get(OFF_BY_SCALE) or 0) <= 50:
         return ""
     return (
@@ -33,7 +33,7 @@ def describe_scale_slips(metrics: Mapping[str, Any]) -> str:
 
 
 def _is_slip(read: str, gold: str) -> bool:
-    """In a list, every number must be off by the same factor."""
+    """Return whether an answer is a scale slip. A list's numbers must all share the factor."""
     said, right = _numbers(read), _numbers(gold)
     if len(said) != len(right) or not any(right):
         return False

@@ -1,8 +1,8 @@
-"""A model's score on one metric, kept with what each group adds to it.
+"""A model's score on one metric, with each group's contribution to it.
 
-Resampling knows only the groups that it was given. With a handful of errors, or of rows on which
-two models differ, it is too sure of itself, and with none its interval has no width. What the
-groups add says how far one more of them could move the score.
+The bootstrap sees only the groups that it was given. With a handful of errors, or of rows on which
+two models differ, its interval is too narrow, and with none it has no width. The contributions tell
+how far one more group could move the score, which widens it.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -30,7 +30,7 @@ class Score:
     metric: Metric
     estimate: Estimate
     weights: pd.Series  # By group: its share of the examples.
-    parts: pd.Series  # By group: what it adds to the score.
+    parts: pd.Series  # By group: its contribution to the score.
     miss: float  # How far apart a right and a wrong answer score.
 
     @property
@@ -43,7 +43,7 @@ class Score:
         return 1 / float((self.weights**2).sum())
 
     def step(self, parts: pd.Series) -> float:
-        """How far one more group with such a part would move the score.
+        """Estimate how far one more group, contributing like `parts`, would move the score.
 
         It is the root mean square of the parts that are not 0, and of one made-up group that goes
         from all right to all wrong.
@@ -52,7 +52,7 @@ class Score:
         return float(np.sqrt(np.mean(np.r_[seen, self.miss / self.size] ** 2)))
 
     def interval(self) -> tuple[float, float]:
-        """The 95% interval of a model's score. Near 0 or 100 it covers the binomial one too."""
+        """Return the score's 95% interval. Near 0 or 100 it covers the binomial interval too."""
         low, high = np.clip(self.estimate.interval(), *self.metric.bounds).tolist()
         if not self.metric.is_rate or np.isnan(self.value):
             return low, high
@@ -65,7 +65,7 @@ class Score:
         return min(low, 100 * least), max(high, 100 * most)
 
     def __sub__(self, other: Self) -> Self:
-        """The difference of two scores on the same resamples."""
+        """Return the difference of two scores on the same resamples."""
         return replace(
             self,
             estimate=self.estimate - other.estimate,
@@ -99,7 +99,7 @@ def score_metrics(
 
 
 def mean_score(scores: Sequence[Score]) -> Score:
-    """Average over test sets, each of which weighs the same. A group that they share is one."""
+    """Average scores over test sets, with equal weights. A shared group counts as one."""
 
     def mean_by_group(columns: list[pd.Series]) -> pd.Series:
         return pd.concat(columns).groupby(level=0).sum() / len(scores)
@@ -115,7 +115,7 @@ def mean_score(scores: Sequence[Score]) -> Score:
 
 
 def binomial_interval(share: float, count: float) -> tuple[float, float]:
-    """Clopper and Pearson's interval for a share of so many observations."""
+    """Return Clopper and Pearson's interval for a share of `count` observations."""
     from scipy.special import betaincinv
 
     right, wrong = share * count, (1 - share) * count

@@ -23,17 +23,17 @@ class Measured:
 
 
 def measure_rate(shares: np.ndarray, texts: Texts) -> Measured:
-    """The mean of a share from 0 to 1 for each row, with Agresti and Coull's interval."""
-    return _measure(np.atleast_2d(shares), texts, made_up=[0, 0, 1, 1])[0]
+    """Estimate the mean of per-row shares from 0 to 1, with Agresti and Coull's interval."""
+    return _measure(np.atleast_2d(shares), texts, pseudo_counts=[0, 0, 1, 1])[0]
 
 
 def measure_effect(differences: np.ndarray, texts: Texts) -> Measured:
-    """The mean of a paired difference from -1 to 1 for each row, with Bonett and Price's interval.
+    """Estimate the mean of paired differences from -1 to 1, with Bonett and Price's interval.
 
-    With two dimensions, each of the first is a model trained at another seed. That interval is too
-    short where only a few rows differ, so it reaches at least to the exact one-sided bound.
+    `differences` has one value per row, or is shaped [seeds, rows]. The interval is too short where
+    only a few rows differ, so it is widened to the exact one-sided bound.
     """
-    effect, size = _measure(np.atleast_2d(differences), texts, made_up=[-1, 1])
+    effect, size = _measure(np.atleast_2d(differences), texts, pseudo_counts=[-1, 1])
     count = size * effect.value / 100
     if not 0 <= count < min(_FEW, size - 1):
         return effect
@@ -41,18 +41,19 @@ def measure_effect(differences: np.ndarray, texts: Texts) -> Measured:
     return replace(effect, high=max(effect.high, exact))
 
 
-def _measure(seeds: np.ndarray, texts: Texts, made_up: list[int]) -> tuple[Measured, float]:
-    """Measure a mean, and count the observations that it is worth.
+def _measure(seeds: np.ndarray, texts: Texts, pseudo_counts: list[int]) -> tuple[Measured, float]:
+    """Estimate a mean, and return it with its effective sample size.
 
-    Rows of one text are one observation, of more weight, so that count is Kish's effective size.
-    The `made_up` observations give an interval a width even where no answer changed.
+    Rows with the same text are one observation of more weight, so the size is Kish's.
+    `pseudo_counts` are added observations, which give the interval a width even if no answer
+    changed.
     """
     text_of_row = np.unique(np.asarray(texts), return_inverse=True)[1]
     counts = np.bincount(text_of_row).astype(float)
-    values = np.r_[np.bincount(text_of_row, seeds.mean(axis=0)) / counts, made_up]
-    weights = np.r_[counts * counts.sum() / (counts**2).sum(), np.ones(len(made_up))]
+    values = np.r_[np.bincount(text_of_row, seeds.mean(axis=0)) / counts, pseudo_counts]
+    weights = np.r_[counts * counts.sum() / (counts**2).sum(), np.ones(len(pseudo_counts))]
     centre, size = np.average(values, weights=weights), weights.sum()
-    # The second, the sandwich estimate, is the larger where it is the repeated texts that differ.
+    # Take the larger of the plain and the sandwich variance, which wins if repeated texts differ.
     squares = (values - centre) ** 2
     variances = [max(weights @ squares, weights**2 @ squares) / size**2]
     freedoms = [size - 1]
@@ -61,12 +62,14 @@ def _measure(seeds: np.ndarray, texts: Texts, made_up: list[int]) -> tuple[Measu
         freedoms.append(len(seeds) - 1)
     error = np.sqrt(sum(variances))
     freedom = error**4 / (np.square(variances) / freedoms).sum()  # Welch and Satterthwaite's.
-    value, reach = seeds.mean(), stdtrit(freedom, 1 - ALPHA / 2) * error
-    low, high = np.clip([centre - reach, centre + reach], min(made_up), max(made_up))
+    value, half_width = seeds.mean(), stdtrit(freedom, 1 - ALPHA / 2) * error
+    low, high = np.clip(
+        [centre - half_width, centre + half_width], min(pseudo_counts), max(pseudo_counts)
+    )
     measured = Measured(
         value=100 * float(value),
         low=100 * float(min(low, value)),
         high=100 * float(max(high, value)),
         p=2 * float(stdtr(freedom, -abs(centre) / error)),
     )
-    return measured, size - len(made_up)
+    return measured, size - len(pseudo_counts)

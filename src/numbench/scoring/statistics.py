@@ -9,7 +9,7 @@ Statistic = Callable[[np.ndarray], np.ndarray]
 
 
 def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
-    """The weighted mean, over the rows `within` if given. A draw with none of them gives NaN."""
+    """Build the weighted mean, over the rows `within` if given. A draw with none gives NaN."""
     counted = np.ones(len(values)) if within is None else within.astype(float)
     columns = np.stack([values * counted, counted], axis=1)
 
@@ -21,7 +21,7 @@ def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
 
 
 def median_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
-    """The weighted median, over the rows `within` if given."""
+    """Build the weighted median, over the rows `within` if given."""
     order = np.argsort(values, kind="stable")
     order = order if within is None else order[within[order]]
     halves = values[order] / 2  # The sum of two halves cannot overflow.
@@ -35,7 +35,7 @@ def median_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic
 
 
 def reach_of(correct: np.ndarray, lengths: np.ndarray) -> Statistic:
-    """The greatest length at which 9 rows in 10 are right, there and below, or else 0."""
+    """Build the reach: the greatest length up to which 9 rows in 10 are right, or else 0."""
     steps = np.unique(lengths)
     at_step = lengths[:, None] == steps
     surplus = at_step * (10 * correct[:, None] - 9)  # Its sum is 0 at exactly 9 in 10.
@@ -49,7 +49,7 @@ def reach_of(correct: np.ndarray, lengths: np.ndarray) -> Statistic:
 
 
 def class_counts(gold: np.ndarray, predicted: np.ndarray, classes: Sequence[object]) -> np.ndarray:
-    """For each row and class: whether it was rightly found, is of the class, and was said to be."""
+    """Return three blocks of flags, each [rows, classes]: true positive, gold, and predicted."""
     is_gold, is_predicted = (
         np.stack([labels == label for label in classes], axis=1) for labels in (gold, predicted)
     )
@@ -57,21 +57,23 @@ def class_counts(gold: np.ndarray, predicted: np.ndarray, classes: Sequence[obje
 
 
 def precision_of(counts: np.ndarray) -> Statistic:
-    return _class_score(counts, lambda actual, claimed: claimed)
+    return _class_score(counts, lambda gold_count, predicted_count: predicted_count)
 
 
 def recall_of(counts: np.ndarray) -> Statistic:
-    return _class_score(counts, lambda actual, claimed: actual)
+    return _class_score(counts, lambda gold_count, predicted_count: gold_count)
 
 
 def f1_of(counts: np.ndarray) -> Statistic:
-    return _class_score(counts, lambda actual, claimed: (actual + claimed) / 2)
+    return _class_score(
+        counts, lambda gold_count, predicted_count: (gold_count + predicted_count) / 2
+    )
 
 
 def _class_score(
     counts: np.ndarray, total: Callable[[np.ndarray, np.ndarray], np.ndarray]
 ) -> Statistic:
-    """The mean over the classes of `class_counts`, in percent. As in scikit-learn, 0 / 0 is 0.
+    """Build a macro mean over `class_counts`, in percent. As in scikit-learn, 0 / 0 is 0.
 
     If no row truly is of any of the classes, there is nothing to find, and the score is NaN.
     """
@@ -80,8 +82,8 @@ def _class_score(
     columns = counts.astype(float)
 
     def score(weights: np.ndarray) -> np.ndarray:
-        right, actual, claimed = np.split(weights @ columns, 3, axis=1)
-        return 100 * _ratio(right, total(actual, claimed), 0.0).mean(axis=1)
+        right, gold_count, predicted_count = np.split(weights @ columns, 3, axis=1)
+        return 100 * _ratio(right, total(gold_count, predicted_count), 0.0).mean(axis=1)
 
     return score
 

@@ -1,4 +1,4 @@
-"""The flat record of metrics for each of several models on one test set."""
+"""Summarise runs on one test set as flat records of metrics, one record for each model."""
 
 import math
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ def summarise(models: Mapping[str, Runs]) -> dict[str, Summary]:
 
 
 def uncertainty(name: str, score: Score) -> Summary:
-    """The ends of a metric's interval and, with several seeds, their standard deviation."""
+    """Return a metric's `_low` and `_high` keys and, with several seeds, its `_sd`."""
     low, high = score.interval()
     if score.metric.has_exact_ends:
         least, most = binomial_interval(score.value / 100, len(score.weights))
@@ -81,7 +81,7 @@ def align_by_id(models: Mapping[str, Runs]) -> dict[str, Runs]:
 
 
 def groups_of(aligned: Mapping[str, Runs]) -> np.ndarray:
-    """The group of each example, which the bootstrap resamples."""
+    """Return the group of each example, which the bootstrap resamples."""
     return next(iter(aligned.values()))[0].records["group"].to_numpy(str)
 
 
@@ -100,6 +100,7 @@ def round_for_json(value: float) -> float | None:
 
 
 def _mismatch(first: Run, second: Run) -> str | None:
+    """Return why two runs are not of the same test set, or None if they are."""
     if first.grading != second.grading:
         return f"one has {first.grading} and the other {second.grading} as answers"
     one, other = first.records, second.records

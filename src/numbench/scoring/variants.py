@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from numbench.config.claims import Contrast
 from numbench.io.runs import Run
 from numbench.scoring.gradings.written import EVERY
-from numbench.scoring.paired import Difference, differences, draws_for, holm
+from numbench.scoring.paired import Contrast, Difference, differences, draws_for, holm
 from numbench.scoring.summary import on_shared_examples, round_for_json, summarise
 
 # A variant's verdict, by the outcome of the original against it.
@@ -18,7 +17,7 @@ _VERDICTS = {"better": "worse", "worse": "better", "level": "level", "undecided"
 def against_original(
     name: str, original: Run, variants: Mapping[str, Run]
 ) -> dict[str, dict[str, Any]]:
-    """Further metrics by task: each variant's paired loss and verdict, and `EVERY` under `name`."""
+    """Return further metrics by task: each variant's loss and verdict, and `EVERY` for `name`."""
     runs = {task: [_paired(run)] for task, run in {name: original, **variants}.items()}
     pairs = {x: on_shared_examples({name: runs[name], x: runs[x]}) for x in variants}
     pairs = {task: pair for task, pair in pairs.items() if len(pair[name][0].records)}
@@ -35,7 +34,7 @@ def against_original(
 
 
 def _paired(run: Run) -> Run:
-    """A run without its answers, which a variant changes."""
+    """Return a run without its right answers, which a variant changes, in the order of its ids."""
     return run.with_records(run.records.assign(gold="").sort_values("id", ignore_index=True))
 
 
@@ -47,7 +46,7 @@ def _loss(difference: Difference, p: float) -> dict[str, Any]:
 
 
 def _in_every(runs: list[Run]) -> dict[str, Any]:
-    """The share of the problems that all the runs have, which all got right."""
+    """Score the share of the problems that all the runs have, and that all got right."""
     first = runs[0]
     if not len(first.records):
         return {}

@@ -1,4 +1,4 @@
-"""How near a written answer is to the right one. Each is a number, or the numbers of a list."""
+"""Measure how near an answer is to the right one. An answer is a number, or a list of them."""
 
 import math
 import sys
@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import zip_longest
 
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 
 Answer = Sequence[Fraction]
 
 
 def digits_right(read: Answer, gold: Answer) -> float:
-    """The share of places, aligned at the point, in which the two have the same digit.
+    """Return the share of places, aligned at the point, in which the two have the same digit.
 
     A place that only one of them has is wrong, and so is every place under the wrong sign.
     """
@@ -22,7 +22,10 @@ def digits_right(read: Answer, gold: Answer) -> float:
 
 
 def relative_error(read: Answer, gold: Answer) -> float:
-    """The error as a share of the right answer, or the worst in a list. No answer is infinite."""
+    """Return the error as a share of the right answer, or the worst in a list.
+
+    No answer is infinite.
+    """
     if len(read) != len(gold):
         return math.inf
     errors = [
@@ -35,7 +38,10 @@ def relative_error(read: Answer, gold: Answer) -> float:
 
 
 def log_error(read: Answer, gold: Answer) -> float:
-    """log10(1 + the absolute error), which is about its number of digits. No answer counts as 0."""
+    """Return log10(1 + the absolute error), which is about its number of digits.
+
+    No answer counts as 0.
+    """
     given = read if len(read) == len(gold) else [Fraction(0)] * len(gold)
     errors = [1 + abs(one - right) for one, right in zip(given, gold, strict=True)]
     return sum(math.log10(x.numerator) - math.log10(x.denominator) for x in errors) / len(gold)
@@ -51,7 +57,7 @@ def _share_of_places(read: Fraction, gold: Fraction) -> float:
 
 
 def _sides(value: Fraction, as_fraction: bool) -> tuple[str, str]:
-    """The digits on each side of the point, or of the stroke, starting from the units."""
+    """Return the digits on each side of the point or the fraction bar, from the units outward."""
     value = abs(value)
     if as_fraction:
         return str(value.numerator)[::-1], str(value.denominator)[::-1]

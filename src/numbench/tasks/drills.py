@@ -11,8 +11,8 @@ from itertools import cycle, islice
 
 from numbench.io.errors import UserError
 from numbench.io.runs import Run
-from numbench.tasks.prompt import Prompt, Reply
-from numbench.tasks.task import Columns, Request, Task
+from numbench.tasks.prompt import Prompt, Reply, Request
+from numbench.tasks.task import Columns, Task
 from numbench.tasks.written import MOST_QUESTIONS, Item, WrittenTask
 
 DRILLS: dict[str, tuple[str, Callable[[int, int], int]]] = {
@@ -28,9 +28,12 @@ _TRIES = 1000  # After so many draws that were asked already, a length has no mo
 
 
 class Drill(WrittenTask):
-    """No pair of numbers is in two splits, in either order. Only training repeats an item."""
+    """A drill of bare arithmetic.
 
-    note = "generated"
+    No pair of numbers is in two splits, in either order. Only training repeats an item.
+    """
+
+    note, is_generated = "generated", True
     wording_tokens = 4
 
     @property
@@ -108,7 +111,7 @@ class Drill(WrittenTask):
 
 
 def is_built_in_drill(name: str) -> bool:
-    """Whether a name stands for one of these drills, or for them all."""
+    """Tell whether a name stands for one of these drills, or for them all."""
     return name in DRILLS or name == "drills"
 
 

@@ -1,4 +1,4 @@
-"""Putting a gap to a model that writes, and reading its guesses."""
+"""Put a hidden numeral to a model that generates text, and read its guesses."""
 
 from numbench.io.predictions import RANKS
 from numbench.tasks.prompt import Prompt, Reply, Style
@@ -49,7 +49,7 @@ def masked_text(question: Question) -> str:
 
 
 def read_reply(question: Question, reply: Reply) -> tuple[list[float], list[str]]:
-    """The guesses of a reply, and its faults. Where it quotes the text, that holds no guess."""
+    """Return the guesses of a reply, and its faults. A quotation of the text holds no guess."""
     if reply.ending == "refused":
         return [], ["refused"]
     content, is_cut_short = reply.text, reply.ending == "cut_short"

@@ -3,25 +3,27 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import TypedDict, cast, get_args
 
 import pandas as pd
 
-from numbench.corpora.files.answered import Answered, cell_text, decimal_mark, read_rows
-from numbench.corpora.files.dialect import Dialect
+from numbench.corpora.files.answered import AnsweredQuestion, cell_text, decimal_mark, read_rows
 from numbench.corpora.files.predictions import distinct_ids, open_predictions, read_rankings
 from numbench.corpora.files.question_columns import (
     ANSWER,
     QUESTION,
     REPLY,
-    Named,
+    NamedColumns,
     QuestionColumns,
     find_column,
 )
-from numbench.corpora.files.sheet import Sheet, as_text
+from numbench.corpora.files.sheet import Dialect, Sheet, as_text
 from numbench.io.errors import UserError, say
+from numbench.io.files import write_json_lines
+from numbench.io.outputs import check_output, guarded_output
 from numbench.io.runs import Run, has_header, in_its_corpus, read_runs
 from numbench.scoring.gradings.labels import LABELS
+from numbench.scoring.summary import Summary, summarise
 from numbench.tasks.item import Item
 from numbench.tasks.labels import Labels
 from numbench.tasks.problems.own import OwnQuestions, only_number, with_numbers
@@ -29,23 +31,42 @@ from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import WrittenTask
+from numbench.tasks.written import GivenItems, WrittenTask
 from numbench.text.asked import Wanted
+from numbench.text.parsing import parse_number
 from numbench.text.quantities import find_quantities
-from numbench.text.written import parse_number
 
-_NONE_NAMED = Named()
+_NONE_NAMED = NamedColumns()
 
 
-class _SkillTranscript(WrittenTask):
-    """The items of a skill's or a drill's transcript, which are graded exactly."""
+class GradedRow(TypedDict):
+    """A row of the file that `numbench score --output` writes."""
 
-    def __init__(self, name: str, options: TaskOptions, items: list[Item]) -> None:
-        super().__init__(name, options)
-        self._tested = items
+    id: str
+    answer: str | float
+    read: str | float | None
+    correct: bool
 
-    def items(self, split: str) -> list[Item]:
-        return self._tested
+
+def score_file(
+    file: Path,
+    dialect: Dialect,
+    columns: NamedColumns,
+    decimal: str | None,
+    tolerance: float,
+    output: Path | None,
+) -> Summary:
+    """Return a file's metrics. What was read in each row, and its grade, go to `output`."""
+    if output:
+        if output.suffix.lower() != ".jsonl":
+            raise UserError(f"--output: {output} must end in .jsonl.")
+        check_output(output, [file])
+    run = read_predictions(file, dialect, decimal, Fraction(str(tolerance)), columns)
+    if output:
+        with guarded_output(output, [file]) as draft:
+            write_json_lines(draft, graded_rows(run))
+        say(f"Wrote what was read in each row to {output}.")
+    return {**summarise({"file": [run]})["file"], **run.provenance.get("left_out", {})}
 
 
 def read_predictions(
@@ -53,7 +74,7 @@ def read_predictions(
     dialect: Dialect,
     decimal: str | None = None,
     tolerance: Fraction = Fraction(0),
-    named: Named = _NONE_NAMED,
+    named: NamedColumns = _NONE_NAMED,
 ) -> Run:
     """Read a file that has its own answers: a stored run, ranked numerals, replies or labels."""
     if has_header(path) and not any(named):
@@ -80,7 +101,7 @@ def read_predictions(
     decimal = decimal or decimal_mark(sheet.name, rows, "--decimal") or "point"
     options = TaskOptions(shots=0, tolerance=tolerance)
     if items := _items_of_skills(sheet, rows):
-        run = _graded(_SkillTranscript(sheet.name, options, items), replies, {})
+        run = _graded(GivenItems(sheet.name, options, items), replies, {})
         if (at := sheet.find("stretch")) is not None:  # A drill's longer items are scored apart.
             run.records["stretch"] = list(map(parse_number, sheet.column(at)))
         return run
@@ -91,8 +112,8 @@ def read_predictions(
     return _graded(task, [replies[row.row] for row, _ in pairs], left_out)
 
 
-def graded_rows(run: Run) -> Iterator[dict[str, Any]]:
-    """Each example's id and right answer, what was read as the model's, and whether it is right."""
+def graded_rows(run: Run) -> Iterator[GradedRow]:
+    """Yield each example's id, right answer, the answer that was read, and its grade."""
     records = run.records
     if not (given := [name for name in ("read", "pred_1", "pred") if name in records]):
         raise UserError(f"--output: {run.task} holds scores, and no answers. Leave it out.")
@@ -104,7 +125,7 @@ def graded_rows(run: Run) -> Iterator[dict[str, Any]]:
 
 
 def _lacks_only_replies(sheet: Sheet) -> bool:
-    """Whether a table is of questions and answers, so that what it lacks is a column of replies."""
+    """Tell whether a table has questions and answers, and lacks only a column of replies."""
     return find_column(sheet, ["gold", "pred_1"]) is None and find_column(sheet, ANSWER) is not None
 
 
@@ -122,8 +143,8 @@ def _replies(sheet: Sheet, reply_at: int) -> list[Reply]:
     ]
 
 
-def _items_of_skills(sheet: Sheet, rows: list[Answered]) -> list[Item]:
-    """The items of a skill's transcript, which says what form each answer must have."""
+def _items_of_skills(sheet: Sheet, rows: list[AnsweredQuestion]) -> list[Item]:
+    """Return the items of a skill's transcript, which says what form each answer must have."""
     if (at := sheet.find("wanted")) is None:
         return []
     forms = [form or "number" for form in sheet.texts(at)]
@@ -140,8 +161,8 @@ def _graded(task: WrittenTask, replies: list[Reply], left_out: dict[str, int]) -
     return Run(run.task, run.grading, run.records, {"left_out": left_out})
 
 
-def _are_labels(rows: list[Answered], decimal: str) -> bool:
-    """Whether most answers are classes: they hold no amount, or are a few phrases that recur."""
+def _are_labels(rows: list[AnsweredQuestion], decimal: str) -> bool:
+    """Tell whether most answers are classes: they hold no amount, or a few of them recur."""
     others = [row for row in rows if not only_number(row, decimal)]
     if 2 * len(others) <= len(rows):
         return False
@@ -150,7 +171,7 @@ def _are_labels(rows: list[Answered], decimal: str) -> bool:
     return recur or 2 * with_amounts < len(others)
 
 
-def _labelled(sheet: Sheet, rows: list[Answered], replies: list[Reply]) -> Run:
+def _labelled(sheet: Sheet, rows: list[AnsweredQuestion], replies: list[Reply]) -> Run:
     """Grade answers that are mostly no numbers as labels, whatever their spelling."""
     if unclear := [row for row in rows if len(row.answers) != 1]:
         fault = "several right answers" if unclear[0].answers else "no right answer"

@@ -14,13 +14,12 @@ from numbench.io.runs import Run
 from numbench.scoring.gradings.numerals import NUMERALS
 from numbench.tasks.baselines.numerals import BASELINES, commonest
 from numbench.tasks.gap_prompt import STOCK_EXAMPLES, masked_text, prompt_for, read_reply
-from numbench.tasks.prompt import Reply, Style, as_kept
+from numbench.tasks.prompt import Reply, Request, Style, as_kept
 from numbench.tasks.sampling import spread_rows
-from numbench.tasks.task import Columns, Request, Task, TaskOptions
+from numbench.tasks.task import Columns, Task, TaskOptions, TranscriptRow
 from numbench.text.numerals import MASK
-from numbench.text.question import Question
+from numbench.text.question import Question, Windows
 from numbench.text.thinking import without_thinking
-from numbench.text.window import Windows
 
 _SOLVED_WINDOW = 32  # Words. Five whole windows would not fit in a small model.
 
@@ -57,7 +56,7 @@ class HiddenNumerals(Task):
         return len(self._gaps.examples)
 
     def texts(self, split: str) -> list[str]:
-        """The distinct passages of a split."""
+        """Return the distinct passages of a split."""
         passages = self._gaps.passages
         chosen = passages.filter(pc.equal(passages["split"], split))
         return list(dict.fromkeys(chosen["text"].to_pylist()))
@@ -69,7 +68,7 @@ class HiddenNumerals(Task):
 
     def grade(self, request: Request, answers: Sequence[Any]) -> Columns:
         if request == "generate":
-            return self._grade_replies(answers)
+            return grade_guesses(self._asked, answers, self.examples["gold"].to_pylist())
         columns: Columns = ranking_columns(pad_rankings([answer.values for answer in answers]))
         if all(answer.is_every_candidate for answer in answers):
             pairs = zip(self.examples["gold"].to_pylist(), answers, strict=True)
@@ -85,7 +84,7 @@ class HiddenNumerals(Task):
             if len(train) or name == "copy"
         }
 
-    def transcript(self, answers: Sequence[Reply], run: Run) -> list[dict[str, Any]]:
+    def transcript(self, answers: Sequence[Reply], run: Run) -> list[TranscriptRow]:
         records = run.records.to_dict("records")
         rows = zip(records, self._asked, self.questions("generate"), answers, strict=True)
         return [
@@ -94,7 +93,7 @@ class HiddenNumerals(Task):
                 "question": prompt.question,
                 "prompt": prompt.as_text(),
                 "reply": reply.text,
-                "read": ", ".join(map(_spelt, read_reply(gap, as_kept(reply))[0])) or None,
+                "read": spell_guesses(gap, reply),
                 "answer": _spelt(record["gold"]),
                 "correct": record["pred_1"] == record["gold"],
                 "cut_short": record["cut_short"],
@@ -103,7 +102,10 @@ class HiddenNumerals(Task):
         ]
 
     def trial(self, style: Style, size: int) -> Self | None:
-        """The task on training examples other than the solved ones. No model learns from them."""
+        """Return the task on training examples other than the solved ones.
+
+        No model learns from them.
+        """
         solved = pc.field("group").isin(self._solved_examples["group"])
         if not len(others := self._spare.filter(~solved)):
             return None
@@ -113,16 +115,6 @@ class HiddenNumerals(Task):
 
     def _with(self, options: TaskOptions) -> Self:
         return type(self)(self.name, options, self._gaps)
-
-    def _grade_replies(self, replies: Sequence[Reply]) -> Columns:
-        values, faults = zip(*map(read_reply, self._asked, map(as_kept, replies)), strict=True)
-        flags = {fault: [fault in found for found in faults] for fault in REPLY_FAULTS}
-        rows = zip(replies, values, self.examples["gold"].to_pylist(), strict=True)
-        flags["echoed"] = [
-            MASK in without_thinking(reply.text) and guesses[:1] != [gold]
-            for reply, guesses, gold in rows
-        ]
-        return ranking_columns(pad_rankings(values)) | flags
 
     @cached_property
     def _asked(self) -> list[Question]:
@@ -154,6 +146,24 @@ class HiddenNumerals(Task):
             passage, start, end = (example[key] for key in ("passage", "start", "end"))
             gap = Question(*windows(passage).around(start, end), self.choices, common)
             yield gap, text_of[passage][start:end]
+
+
+def grade_guesses(
+    gaps: Sequence[Question], replies: Sequence[Reply], golds: Sequence[float]
+) -> Columns:
+    """Read the guesses that a model generated for each gap into the columns of a run."""
+    values, faults = zip(*map(read_reply, gaps, map(as_kept, replies)), strict=True)
+    flags = {fault: [fault in found for found in faults] for fault in REPLY_FAULTS}
+    flags["echoed"] = [
+        MASK in without_thinking(reply.text) and guesses[:1] != [gold]
+        for reply, guesses, gold in zip(replies, values, golds, strict=True)
+    ]
+    return ranking_columns(pad_rankings(values)) | flags
+
+
+def spell_guesses(gap: Question, reply: Reply) -> str | None:
+    """Return the guesses of a reply as a transcript shows them, or None if it has none."""
+    return ", ".join(map(_spelt, read_reply(gap, as_kept(reply))[0])) or None
 
 
 def _spelt(value: float) -> str:

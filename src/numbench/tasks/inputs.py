@@ -22,7 +22,7 @@ class Fields(tuple[Any, ...]):
         return super().__getitem__(self.names.index(key) if isinstance(key, str) else key)
 
     def keys(self) -> tuple[str, ...]:
-        """The names, so that `dict(row)` works."""
+        """Return the names, so that `dict(row)` works."""
         return self.names
 
 
@@ -31,7 +31,7 @@ Input = str | Fields
 
 @cache
 def fields_named(names: tuple[str, ...], texts: tuple[str, ...]) -> type[Fields]:
-    """The type of the rows of one table, in which `texts` are the columns to rewrite."""
+    """Return the type of the rows of one table, in which `texts` are the columns to rewrite."""
     members = {"names": names, "text_at": tuple(map(names.index, texts)), "__slots__": ()}
     return type("Fields", (Fields,), members)
 
@@ -41,7 +41,7 @@ def texts_of(row: Input) -> list[str]:
 
 
 def with_texts(row: Input, texts: Sequence[str]) -> Input:
-    """The same row with other texts."""
+    """Return a copy of a row with its texts replaced."""
     if isinstance(row, str):
         return texts[0]
     new = dict(zip(row.text_at, texts, strict=True))
@@ -53,7 +53,7 @@ def length_of(row: Input) -> int:
 
 
 def as_shown(row: Input) -> str:
-    """A row's texts for a reader. Several stand on a line each, after their names."""
+    """Return a row's texts for a reader. Several stand on a line each, after their names."""
     if len(texts := texts_of(row)) == 1:
         return texts[0]
     assert isinstance(row, Fields)

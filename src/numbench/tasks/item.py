@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from numbench.text.asked import Asked, Wanted
-from numbench.text.exact import format_exact
-from numbench.text.expected import Expected, read_cell
+from numbench.text.expected import Expected, read_gold_answer
+from numbench.text.numerals import format_exact
 from numbench.text.reader import read_exact
 from numbench.text.replies import NOTATIONS
 
@@ -49,7 +49,7 @@ class Item:
     def expected(self) -> Expected:
         """The answer with the scale, sign and precision in which a reply may give it."""
         decimal = self.decimal if self.written else "point"
-        cell = read_cell(self.written or str(self.answer), decimal)
+        cell = read_gold_answer(self.written or str(self.answer), decimal)
         assert cell, "An item whose answer is no number is refused before it is graded."
         return Expected.of(cell, self.asked, self.context, self.scale)
 

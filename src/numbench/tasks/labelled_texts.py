@@ -10,8 +10,9 @@ from numbench.scoring.gradings.labels import LABELS
 from numbench.tasks.baselines.labels import majority
 from numbench.tasks.inputs import Prediction
 from numbench.tasks.labels import Labels, name_of
+from numbench.tasks.prompt import Request
 from numbench.tasks.sampling import spread_rows
-from numbench.tasks.task import Columns, Request, Task, TaskOptions
+from numbench.tasks.task import Columns, Task, TaskOptions
 
 
 class LabelledTexts(Task):

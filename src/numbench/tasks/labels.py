@@ -1,4 +1,4 @@
-"""Reading a classifier's answers as classes, and matching them to a file's labels."""
+"""Read a classifier's answers as classes, and match them to a file's labels."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from numbench.text.labels import label_key
 
 
 def name_of(label: Any) -> str:
-    """A label as text. 1, 1.0 and NumPy's 1 are the same."""
+    """Return a label as text. 1, 1.0 and NumPy's 1 are the same."""
     label = label.item() if getattr(label, "shape", None) == () else label
     if not isinstance(label, str | Number) or label != label or not str(label).strip():
         raise UserError(f"{repr(label)[:80]} is no label. A label is a word or a number.")
@@ -29,14 +29,14 @@ class Labels:
         self._answered: dict[str, int] = {}
 
     def of_file(self, label: str) -> int:
-        """The code of a label."""
+        """Return the code of a label."""
         code = self._codes.setdefault(label_key(label), len(self.names))
         if code == len(self.names):
             self.names.append(label)
         return code
 
     def of_model(self, answer: str, is_declared: bool = False) -> int:
-        """The code of an answer. A score is refused, unless it is known to be a class."""
+        """Return the code of an answer. A score is refused, unless it is known to be a class."""
         if answer not in self._answered:
             key = label_key(answer)
             is_a_class = is_declared or key in self._codes or key in self._renaming

@@ -2,22 +2,21 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from numbench.config.corpora import Source, read_sources
 from numbench.corpora.download import find_or_fetch
-from numbench.io.cache import cache_folder
 from numbench.io.errors import UserError
 from numbench.io.files import digest_text
-from numbench.io.template import template
+from numbench.io.paths import cache_folder, template
 from numbench.tasks.hidden_numerals import Gaps, HiddenNumerals
 from numbench.tasks.task import TaskOptions
-from numbench.text.words import WORD_VALUES
 
 NOTE = "a sample of its test set, the 200 probes whose answers are public"
+_COUNTED = "zero one two three four five six seven eight nine ten".split()
+WORD_VALUES = {"no": 0.0} | {word: float(value) for value, word in enumerate(_COUNTED)}
 _SPLIT_OF_FILE = {"validation.masked.tsv": "test", "train.masked.tsv": "train"}
 
 
@@ -39,12 +38,12 @@ def open_numersense(name: str, options: TaskOptions) -> NumerSense:
 
 
 def read_probes(name: str, source: Source, downloads: Path) -> tuple[pa.Table, pa.Table]:
-    """The sentences with their answers filled in, and one example for each.
+    """Return the sentences with their answers filled in, and one example for each.
 
     A probe that stands twice is kept twice, as its authors score it, and is one group.
     """
-    passages: list[dict[str, Any]] = []
-    examples: list[dict[str, Any]] = []
+    passages: list[dict[str, object]] = []
+    examples: list[dict[str, object]] = []
     repeats: Counter[str] = Counter()
     for file in source.files:
         for line in find_or_fetch(name, file, downloads).read_text(encoding="utf-8").splitlines():

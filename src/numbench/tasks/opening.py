@@ -1,4 +1,4 @@
-"""Making a task of a published corpus or of a user's file, with no workspace."""
+"""Make a task of a published corpus or of a user's file, with no workspace."""
 
 from collections.abc import Collection
 
@@ -8,26 +8,33 @@ from numbench.config.corpora import Corpus, CorpusFile, read_sources
 from numbench.corpora.download import fetch_published
 from numbench.corpora.files.answered import decimal_mark_of_questions, read_answered
 from numbench.corpora.files.corpus import open_corpus, read_user_corpus
-from numbench.corpora.files.question_columns import KNOWN, Named
-from numbench.corpora.prepare import read_rows, tabulate_rows, with_best_split
+from numbench.corpora.files.question_columns import KNOWN, NamedColumns
+from numbench.corpora.prepare import read_source_rows, tabulate_rows, with_best_split
 from numbench.corpora.splits import SPLITS
 from numbench.io.errors import UserError, say
-from numbench.io.template import template
+from numbench.io.paths import template
 from numbench.tasks.hidden_numerals import Gaps, HiddenNumerals
 from numbench.tasks.labelled_texts import LabelledTexts
 from numbench.tasks.numerals import against_training, examples_in, passages_in
 from numbench.tasks.problems.own import own_questions
-from numbench.tasks.task import Request, Task, TaskOptions
+from numbench.tasks.prompt import Request
+from numbench.tasks.task import Task, TaskOptions
 
 # No params.yaml has a say in these, so that a score means the same everywhere.
 PUBLISHED = {
-    "wp": Corpus(sources=["drop_sample"], note="a sample, the passages of a fifth of DROP"),
+    "wp": Corpus(
+        sources=["drop_sample"], note="a sample, the passages of a fifth of DROP", marks=["sample"]
+    ),
     "sp": Corpus(
-        sources=["scigen", "numericnlg"], note="a stand-in, SciGen and numericNLG paragraphs"
+        sources=["scigen", "numericnlg"],
+        note="a stand-in, SciGen and numericNLG paragraphs",
+        marks=["stand-in"],
     ),
     "ft": Corpus(sources=["finnum"], split="given", entities="decoded"),
     "at": Corpus(
-        sources=["clickbait", "examiner"], note="a stand-in, Clickbait and Examiner headlines"
+        sources=["clickbait", "examiner"],
+        note="a stand-in, Clickbait and Examiner headlines",
+        marks=["stand-in"],
     ),
     "sms": Corpus(sources=["sms"], content="labels", split="ordered", positive="spam"),
 }
@@ -36,22 +43,27 @@ _FEW = 100  # With fewer test numerals, a file is asked whole.
 
 
 def open_published_numerals(name: str, options: TaskOptions) -> Task:
-    """The hidden numerals of a published corpus."""
+    """Open the task of guessing the hidden numerals of a published corpus."""
     corpus = PUBLISHED[name]
     gaps = _gaps(name, _published_rows(name), corpus.content, corpus.note, options)
     return HiddenNumerals(name, options, gaps)
 
 
 def open_published_labels(name: str, options: TaskOptions) -> Task:
-    """The labelled texts of a published corpus."""
+    """Open the task of labelling the texts of a published corpus."""
     split = options.split or "test"
     return _labelled(name, options, _published_rows(name), split, PUBLISHED[name].positive)
 
 
 def open_file(name: str, options: TaskOptions, requests: Collection[Request]) -> Task:
-    """A user's file: its questions, labels or numerals, by what it has and the model can do."""
+    """Open a user's file as a task of questions, labels or hidden numerals.
+
+    Which of them depends on what the file holds, and on the `requests` that the model answers.
+    """
     reading = dict(options.reading)
-    named = Named(**{role: reading.pop(role) for role in Named._fields if role in reading})
+    named = NamedColumns(
+        **{role: reading.pop(role) for role in NamedColumns._fields if role in reading}
+    )
     file = CorpusFile(path=name, **reading)
     sheet = open_corpus(file, KNOWN | named.keys)
     is_for_labels = set(requests) == {"predict"}
@@ -80,7 +92,7 @@ def _published_rows(name: str) -> pa.Table:
     corpus, catalogue = PUBLISHED[name], read_sources(template("corpora.yaml"))
     sources = {source: catalogue[source].model_dump() for source in corpus.sources}
     return tabulate_rows(
-        name, read_rows(sources, corpus.content, fetch_published), corpus.content, corpus
+        name, read_source_rows(sources, corpus.content, fetch_published), corpus.content, corpus
     )[0]
 
 

@@ -1,4 +1,4 @@
-"""What a model is asked to write an answer to, and what it writes."""
+"""The prompt that a model is given, and the reply that it generates."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from numbench.io.errors import UserError
 from numbench.text.loops import until_stuck
 
+# What a model can be asked: a Ranking for a Question, a Reply to a Prompt, or a label for a text.
+Request = Literal["rank", "generate", "predict"]
 Style = Literal["plain", "chat"]
 Ending = Literal["finished", "cut_short", "refused"]
 _FIELD = "{question}"
@@ -31,14 +33,17 @@ class Prompt:
         return (self.template or _LINES).partition(_FIELD)[0].partition("\n")[0].strip()
 
     def as_lines(self) -> str:
-        """The `plain` style: question and answer lines, the last of which is left open."""
+        """Write the prompt in `plain` style: question and answer lines, the last one left open."""
         template = self.template or _LINES
         blocks = [f"{template.replace(_FIELD, asked)} {answer}" for asked, answer in self.solved]
         last = template.replace(_FIELD, self.question)
         return "\n\n".join(filter(None, [self.instruction, *blocks, last]))
 
     def as_turns(self) -> list[dict[str, str]]:
-        """The `chat` style. The instruction opens the first turn, since not all take a system's."""
+        """Write the prompt in `chat` style, as a list of turns.
+
+        The instruction opens the first turn, since not every model takes a system prompt.
+        """
         texts = [*(text for pair in self.solved for text in pair), self.question]
         texts[::2] = [(self.template or _FIELD).replace(_FIELD, asked) for asked in texts[::2]]
         texts[0] = "\n\n".join(filter(None, [self.instruction, texts[0]]))
@@ -48,7 +53,10 @@ class Prompt:
         ]
 
     def as_text(self) -> str:
-        """The prompt as a transcript shows it. Each turn of a chat follows its speaker's name."""
+        """Return the prompt as a transcript shows it.
+
+        Each turn of a chat follows its speaker's name.
+        """
         if self.style == "plain":
             return self.as_lines()
         return "\n\n".join(f"{turn['role']}: {turn['content']}" for turn in self.as_turns())

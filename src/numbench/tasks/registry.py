@@ -1,52 +1,45 @@
-"""Every task by its name. A new one is a file, and an entry in `TASKS`."""
+"""Every task by its name. A new one is a file, and an entry in `TASKS`.
 
+A task's module is imported only when the task is opened, so no stage depends on another's code.
+"""
+
+import importlib
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from numbench.io.errors import UserError, suggest
 from numbench.io.importing import import_named, is_import_path, reporting_failure
-from numbench.tasks.drills import DRILLS, Drill
-from numbench.tasks.numersense import open_numersense
-from numbench.tasks.opening import open_file, open_published_labels, open_published_numerals
-from numbench.tasks.problems.gsm8k import open_gsm8k
-from numbench.tasks.problems.svamp import open_svamp
 from numbench.tasks.problems.variants import VARIANTS
-from numbench.tasks.problems.word_problems import WordProblems
-from numbench.tasks.skills.add import Add
-from numbench.tasks.skills.convert import Convert
-from numbench.tasks.skills.digit import Digit
-from numbench.tasks.skills.divide import Divide
-from numbench.tasks.skills.larger import Larger
-from numbench.tasks.skills.multiply import Multiply
-from numbench.tasks.skills.percent import Percent
-from numbench.tasks.skills.round import Round
-from numbench.tasks.skills.sort import Sort
-from numbench.tasks.skills.subtract import Subtract
-from numbench.tasks.skills.write import Write
-from numbench.tasks.task import Request, Task, TaskOptions
+from numbench.tasks.prompt import Request
+from numbench.tasks.task import Task, TaskOptions
 
-TASKS: dict[str, Callable[[str, TaskOptions], Task]] = {
-    "wp": open_published_numerals,
-    "sp": open_published_numerals,
-    "ft": open_published_numerals,
-    "at": open_published_numerals,
-    "numersense": open_numersense,
-    "sms": open_published_labels,
-    "skills/add": Add,
-    "skills/subtract": Subtract,
-    "skills/multiply": Multiply,
-    "skills/divide": Divide,
-    "skills/larger": Larger,
-    "skills/sort": Sort,
-    "skills/round": Round,
-    "skills/convert": Convert,
-    "skills/percent": Percent,
-    "skills/digit": Digit,
-    "skills/write": Write,
-    **dict.fromkeys(DRILLS, Drill),
-    "svamp": open_svamp,
-    "gsm8k": open_gsm8k,
+# The class or function that makes each task from its name and options, as `module:name` in tasks/.
+TASKS = {
+    "wp": "opening:open_published_numerals",
+    "sp": "opening:open_published_numerals",
+    "ft": "opening:open_published_numerals",
+    "at": "opening:open_published_numerals",
+    "numersense": "numersense:open_numersense",
+    "sms": "opening:open_published_labels",
+    "skills/add": "skills.add:Add",
+    "skills/subtract": "skills.subtract:Subtract",
+    "skills/multiply": "skills.multiply:Multiply",
+    "skills/divide": "skills.divide:Divide",
+    "skills/larger": "skills.larger:Larger",
+    "skills/sort": "skills.sort:Sort",
+    "skills/round": "skills.round:Round",
+    "skills/convert": "skills.convert:Convert",
+    "skills/percent": "skills.percent:Percent",
+    "skills/digit": "skills.digit:Digit",
+    "skills/write": "skills.write:Write",
+    "drills/add": "drills:Drill",
+    "drills/subtract": "drills:Drill",
+    "drills/multiply": "drills:Drill",
+    "drills/compare": "drills:Drill",
+    "svamp": "problems.svamp:open_svamp",
+    "gsm8k": "problems.gsm8k:open_gsm8k",
 }
+_FILE = "opening:open_file"
 _ALL = "all"
 
 
@@ -68,7 +61,7 @@ def expand_names(names: Iterable[str]) -> list[str]:
 
 
 def original_of(name: str) -> str:
-    """The task or file that a name such as `svamp/redrawn` is a variant of, or else ""."""
+    """Return the task or file that a name such as `svamp/redrawn` is a variant of, or else ""."""
     original, _, variant = name.rpartition("/")
     is_source = original in TASKS or (Path(original).suffix and not Path(name).exists())
     return original if is_source and variant in (*VARIANTS, _ALL) else ""
@@ -82,27 +75,42 @@ def require_task(name: str, key: str) -> None:
         raise UserError(f"{key}: '{name}' is no file and no built-in task. {suggest(name, known)}")
 
 
+def is_generated(name: str) -> bool:
+    """Tell whether a task is a skill or a drill, whose items numbench makes itself."""
+    return name in expand_names(["skills", "drills"])
+
+
+def is_users_file(name: str) -> bool:
+    """Tell whether a task's name is that of a user's file, or of a variant of one."""
+    name = original_of(name) or name
+    return name not in TASKS and not is_import_path(name)
+
+
+def module_of(name: str) -> str | None:
+    """Return the full name of the module of numbench that opens a task. A user's class has none."""
+    opener = _FILE if is_users_file(name) else TASKS.get(original_of(name) or name)
+    return opener and _module_in(opener)
+
+
 def open_tasks(
     names: Iterable[str], options: TaskOptions, requests: Collection[Request] = ()
 ) -> dict[str, Task]:
     """Open each task that the names stand for. A variant is made from its original."""
     tasks: dict[str, Task] = {}
     for name in expand_names(names):
-        if not original_of(name):
-            tasks[name] = open_task(name, options, requests)
-        elif isinstance(original := tasks[original_of(name)], WordProblems):
-            tasks[name] = original.variant(name)
+        if original := original_of(name):
+            tasks[name] = tasks[original].variant(name)
         else:
-            raise UserError(f"{name}: {original.name} has no word problems, so it has no variants.")
+            tasks[name] = open_task(name, options, requests)
     return tasks
 
 
 def open_task(name: str, options: TaskOptions, requests: Collection[Request] = ()) -> Task:
     """Open a built-in task, a user's `module:Class`, or a file for a model with these requests."""
     if name in TASKS:
-        return TASKS[name](name, options)
+        return _load(TASKS[name])(name, options)
     if not is_import_path(name):
-        return open_file(name, options, requests)
+        return _load(_FILE)(name, options, requests)
     with reporting_failure(name):
         found = import_named(name, "task")
         if not (isinstance(found, type) and issubclass(found, Task)):
@@ -110,3 +118,11 @@ def open_task(name: str, options: TaskOptions, requests: Collection[Request] = (
         task = found(name, options)
         task.questions(task.requests[0])  # So that a fault in the user's code shows at once.
     return task
+
+
+def _module_in(opener: str) -> str:
+    return f"{__package__}.{opener.partition(':')[0]}"
+
+
+def _load(opener: str) -> Callable[..., Task]:
+    return getattr(importlib.import_module(_module_in(opener)), opener.partition(":")[2])

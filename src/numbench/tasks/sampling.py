@@ -10,12 +10,12 @@ from numbench.io.files import digest_text
 
 
 def spread_rows(examples: pa.Table, most: int | None) -> np.ndarray:
-    """The spread sample of a table of examples, which the pipeline and `eval` both ask."""
+    """Return the rows of `spread_sample` for a table of examples."""
     return spread_sample(examples["id"].to_pylist(), examples["group"].to_pylist(), most)
 
 
 def spread_sample(ids: Sequence[str], groups: Sequence[str], most: int | None) -> np.ndarray:
-    """The rows of `most` examples: one from each group, in a seeded order, before any second.
+    """Pick the rows of `most` examples: one from each group, in a seeded order, before a second.
 
     An interval's width follows the number of groups. A larger sample holds every smaller one.
     """

@@ -5,18 +5,35 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, NotRequired, Self, TypedDict
 
 import pyarrow as pa
 
 from numbench.config.evaluated import Asking
+from numbench.io.errors import UserError
 from numbench.io.runs import Run
 from numbench.scoring.metric import Grading
-from numbench.tasks.prompt import Style, read_template
+from numbench.tasks.prompt import Request, Style, read_template
+from numbench.text.asked import Wanted
 
-# What a model can be asked: a Ranking for a Question, a Reply to a Prompt, or a label for a text.
-Request = Literal["rank", "generate", "predict"]
 Columns = dict[str, Any]  # Each has one value for each example.
+
+
+class TranscriptRow(TypedDict):
+    """What was asked, replied and read for one example. An item's `details` follow these keys."""
+
+    id: str
+    context: NotRequired[str]
+    question: str
+    prompt: str
+    reply: str
+    read: str | None
+    answer: str
+    scale: NotRequired[str]
+    correct: bool
+    cut_short: bool
+    wanted: NotRequired[Wanted]
+    stretch: NotRequired[float]
 
 
 @dataclass(frozen=True)
@@ -62,6 +79,7 @@ class Task(ABC):
     grading: ClassVar[Grading]
     requests: tuple[Request, ...]  # The ways that it can be asked, the best first.
     note: str = ""  # What a reader of a score should know, such as that it is on a sample.
+    is_generated = False  # Whether a program makes its items.
     original: str = ""  # The task whose examples this one changes, keeping their ids.
 
     def __init__(self, name: str, options: TaskOptions) -> None:
@@ -84,29 +102,36 @@ class Task(ABC):
 
     @abstractmethod
     def questions(self, request: Request) -> Sequence[Any]:
-        """What the model is given for each example."""
+        """Return what the model is given for each example."""
 
     @abstractmethod
     def grade(self, request: Request, answers: Sequence[Any]) -> Columns:
         """Read the model's answers into the columns of a run. These hold no text of a corpus."""
 
     def baselines(self) -> dict[str, Columns]:
-        """The same columns for rules that need no model, by their names."""
+        """Return the columns of a run for each baseline, which is a rule that needs no model."""
         return {}
 
-    def transcript(self, answers: Sequence[Any], run: Run) -> list[dict[str, Any]]:
-        """For each example, what was asked, replied and read. It is empty if nothing is written."""
+    def transcript(self, answers: Sequence[Any], run: Run) -> list[TranscriptRow]:
+        """Return what was asked, replied and read for each example, if replies are generated."""
         return []
 
     def run_of(self, columns: Columns) -> Run:
         return Run.of(self.name, self.grading.name, self.examples, columns)
 
+    def variant(self, name: str) -> Self:
+        """Return the variant with a name such as `svamp/redrawn`, whose numbers are changed."""
+        raise UserError(f"{name}: {self.name} has no word problems, so it has no variants.")
+
     def trial(self, style: Style, size: int) -> Self | None:
-        """The task on validation examples, for trying a style. It is None if there are none."""
+        """Return the task on validation examples, for trying a style.
+
+        It is None if there are none.
+        """
         return self.varied(style=style, split="validation", limit=size)
 
     def varied(self, **options: Any) -> Self:
-        """The same task with other options."""
+        """Return a copy of the task with other options."""
         return self._with(replace(self.options, **options))
 
     def _with(self, options: TaskOptions) -> Self:

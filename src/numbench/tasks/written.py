@@ -1,11 +1,11 @@
 """The base of every task whose answer is a number that the model writes."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypedDict, cast
 
 import pyarrow as pa
 
@@ -15,9 +15,9 @@ from numbench.io.runs import Run
 from numbench.scoring.gradings.written import WRITTEN
 from numbench.tasks.closeness import digits_right, log_error, relative_error
 from numbench.tasks.item import Item
-from numbench.tasks.prompt import Prompt, Reply, Style, as_kept
-from numbench.tasks.task import Columns, Request, Task
-from numbench.text.exact import format_exact
+from numbench.tasks.prompt import Prompt, Reply, Request, Style, as_kept
+from numbench.tasks.task import Columns, Task, TaskOptions, TranscriptRow
+from numbench.text.numerals import format_exact
 from numbench.text.reader import read_reply
 from numbench.text.thinking import without_thinking
 
@@ -25,24 +25,40 @@ MOST_QUESTIONS = 100_000
 _MOST_RESTATED = 256  # Characters. No answer needs to repeat a whole table.
 
 
+class GradedReply(TypedDict):
+    """The columns of a run that are read from one reply."""
+
+    read: str | None
+    correct: bool
+    digits_right: float
+    relative_error: float
+    log_error: float
+    echoed: bool
+    cut_short: bool
+    refused: bool
+
+
 class WrittenTask(Task):
     """Asks each item after a few solved ones, and grades the number in the reply exactly."""
 
     grading = WRITTEN
     requests = ("generate",)
-    instruction: ClassVar[str] = "Answer with the number alone."
+    instruction = "Answer with the number alone."
     size: ClassVar[int | None] = None  # How many items are asked without a limit, if not all.
-    chance: ClassVar[float | None] = None  # The share that guessing gets right, among few answers.
+    chance: float | None = None  # The share that guessing gets right, among few answers.
     wording_tokens: ClassVar[int] = 48  # The room for the words round an answer.
 
     _is_varied = False  # Then what there is to say of its items has been said.
 
     @abstractmethod
     def items(self, split: str) -> Iterable[Item]:
-        """The items of `train`, `validation` or `test`, the same each time. The first are used."""
+        """Yield the items of `train`, `validation` or `test`, in the same order each time.
+
+        A limit takes the first ones.
+        """
 
     def read(self, reply: Reply, item: Item) -> str | None:
-        """The answer that a reply gives, or None. A list has commas between its numbers."""
+        """Return the answer that a reply gives, or None. A list has commas between its numbers."""
         answer = read_reply(reply.text, item.asked, reply.ending == "cut_short")
         values = [stated.quantity.value for stated in answer]
         return ", ".join(map(str if "/" in str(item.answer) else format_exact, values)) or None
@@ -55,13 +71,13 @@ class WrittenTask(Task):
         )
 
     def held_out(self, split: str) -> Iterator[Item]:
-        """The items of a split that are no test items, whatever `items` makes of the split."""
+        """Yield the items of a split that are no test items, even if `items` ignores the split."""
         tested = {item.text for item in islice(self._items("test"), MOST_QUESTIONS)}
         items = islice(self._items(split), MOST_QUESTIONS)
         return (item for item in items if item.text not in tested)
 
     def for_training(self) -> Self:
-        """The task with all the items in `train` and `validation` that a model can learn from."""
+        """Return the task with every item of `train` and `validation` that is fit to train on."""
         return self
 
     def trial(self, style: Style, size: int) -> Self | None:
@@ -89,39 +105,21 @@ class WrittenTask(Task):
         ]
 
     def grade(self, request: Request, answers: Sequence[Reply]) -> Columns:
-        rows = [self.grade_reply(*pair) for pair in zip(answers, self.asked, strict=True)]
-        columns: Columns = {name: [row[name] for row in rows] for name in rows[0]}
-        columns["read"] = pa.array(columns["read"], pa.string())
+        pairs = zip(answers, self.asked, strict=True)
+        columns = as_columns([self.grade_reply(reply, item) for reply, item in pairs])
         if self.chance is not None:
-            columns["chance"] = [self.chance] * len(rows)
+            columns["chance"] = [self.chance] * len(answers)
         for name, kind in (("digits", int), ("kind", str)):
             if all(isinstance(item.details.get(name), kind) for item in self.asked):
                 columns[name] = [item.details[name] for item in self.asked]
         return columns
 
-    def transcript(self, answers: Sequence[Reply], run: Run) -> list[dict[str, Any]]:
+    def transcript(self, answers: Sequence[Reply], run: Run) -> list[TranscriptRow]:
         records = run.records.astype(object).where(run.records.notna(), None).to_dict("records")
         rows = zip(records, self.asked, self.questions("generate"), answers, strict=True)
-        return [
-            {
-                "id": record["id"],
-                **({"context": item.context} if item.context else {}),
-                "question": item.question,
-                "prompt": prompt.as_text(),
-                "reply": reply.text,
-                "read": record["read"],
-                "answer": item.written or record["gold"],
-                **({"scale": item.scale} if item.scale else {}),
-                "correct": record["correct"],
-                "cut_short": record["cut_short"],
-                **({} if item.wanted == "number" else {"wanted": item.wanted}),
-                **({"stretch": record["stretch"]} if "stretch" in record else {}),
-                **item.details,
-            }
-            for record, item, prompt, reply in rows
-        ]
+        return [_transcript_row(*row) for row in rows]
 
-    def grade_reply(self, reply: Reply, item: Item) -> dict[str, Any]:
+    def grade_reply(self, reply: Reply, item: Item) -> GradedReply:
         """Read one reply, and return its row of the run."""
         reply = as_kept(reply)
         read = self.read(reply, item)
@@ -133,11 +131,12 @@ class WrittenTask(Task):
             "relative_error": relative_error(values, item.values),
             "log_error": log_error(values, item.values),
             "echoed": not is_correct and self._is_echo(reply, values, item),
-            **{ending: reply.ending == ending for ending in ("cut_short", "refused")},
+            "cut_short": reply.ending == "cut_short",
+            "refused": reply.ending == "refused",
         }
 
     def _is_echo(self, reply: Reply, values: tuple[Fraction, ...], item: Item) -> bool:
-        """Whether a wrong reply only hands back something from its prompt."""
+        """Tell whether a wrong reply only hands back something from its prompt."""
         if not values:
             said = without_thinking(reply.text)
             is_part = any(map(str.isalnum, said)) and said in f"{self.instruction} {item.question}"
@@ -145,7 +144,12 @@ class WrittenTask(Task):
         given = [number.value for number in item.asked.numbers]
         if self.chance is not None:  # Then any wrong choice is in the prompt.
             return list(values) == given
-        return any(values == x.values for x in self._solved) or {*values} <= {*given}
+        return values in self.solved_answers or {*values} <= {*given}
+
+    @cached_property
+    def solved_answers(self) -> list[tuple[Fraction, ...]]:
+        """The answers of the solved examples, which a model may merely copy."""
+        return [item.values for item in self._solved]
 
     @cached_property
     def _solved(self) -> list[Item]:
@@ -180,7 +184,7 @@ class WrittenTask(Task):
         return items
 
     def _room_for(self, item: Item) -> int:
-        """Enough tokens to restate the question's numbers and answer it, at a character each."""
+        """Return a reply's token limit: enough to restate the question's numbers, and answer."""
         restated = sum(not (x.isalpha() or x.isspace()) for x in item.question)
         return self.wording_tokens + min(restated, _MOST_RESTATED) + len(str(item.answer))
 
@@ -191,6 +195,42 @@ class WrittenTask(Task):
                     f"{self.name} must give an Item for each question of its {split} split."
                 )
             yield item
+
+
+class GivenItems(WrittenTask):
+    """A task whose items are given, such as those of a skill's transcript."""
+
+    def __init__(self, name: str, options: TaskOptions, items: list[Item]) -> None:
+        super().__init__(name, options)
+        self._given = items
+
+    def items(self, split: str) -> list[Item]:
+        return self._given
+
+
+def as_columns(graded: Sequence[GradedReply]) -> Columns:
+    """Turn graded replies into the columns of a run."""
+    rows = list(map(dict, graded))
+    columns: Columns = {name: [row[name] for row in rows] for name in rows[0]}
+    return columns | {"read": pa.array(columns["read"], pa.string())}
+
+
+def _transcript_row(
+    record: Mapping[str, Any], item: Item, prompt: Prompt, reply: Reply
+) -> TranscriptRow:
+    row = {"id": record["id"]}
+    if item.context:
+        row["context"] = item.context
+    row |= {"question": item.question, "prompt": prompt.as_text(), "reply": reply.text}
+    row |= {"read": record["read"], "answer": item.written or record["gold"]}
+    if item.scale:
+        row["scale"] = item.scale
+    row |= {"correct": record["correct"], "cut_short": record["cut_short"]}
+    if item.wanted != "number":
+        row["wanted"] = item.wanted
+    if "stretch" in record:
+        row["stretch"] = record["stretch"]
+    return cast(TranscriptRow, {**row, **item.details})
 
 
 def _values(read: str | None) -> tuple[Fraction, ...]:

@@ -53,7 +53,10 @@ def mask_shape(text: str) -> str:
 
 
 def mask_magnitude(text: str, token: str = TOKEN) -> str:
-    """A token per order of magnitude: `<NUM0>` below 1, `<NUM1>` below 10, up to `<NUM7>`."""
+    """Replace each number by a token for its order of magnitude.
+
+    It is `<NUM0>` below 1, `<NUM1>` below 10, and so on up to `<NUM7>`.
+    """
     return rewrite(text, _replace_by_magnitude(text, token)).text
 
 
@@ -63,12 +66,12 @@ def mask_words(text: str, token: str = TOKEN, seed: int = 0) -> str:
 
 
 def shuffle_numbers(texts: Sequence[str], seed: int = 0) -> list[str]:
-    """Deal the numbers of all the texts out again at random, to the same places."""
+    """Shuffle the numbers of all the texts among the places where numbers stood."""
     return [shuffled.text for shuffled in apply_arm("shuffle", texts, seed=seed)]
 
 
 def placeholder_tokens(token: str) -> list[str]:
-    """Every token that an arm can write: the plain one, then one for each magnitude."""
+    """Return every token that an arm can write: the plain one, then one for each magnitude."""
     stem, bracket = (token[:-1], token[-1]) if token[-1] in ">]" else (token, "")
     return [token, *(f"{stem}{order}{bracket}" for order in range(LARGEST_MAGNITUDE + 1))]
 
@@ -106,7 +109,7 @@ def _replace_by_magnitude(text: str, token: str) -> list[Edit]:
 
 
 def other_words(text: str, count: int, seed: int) -> list[Span]:
-    """The places of up to `count` words that are no numbers, chosen at random."""
+    """Return the spans of up to `count` random words that are not number words."""
     words = [match.span() for match in _WORD.finditer(text) if match[0].lower() not in CARDINALS]
     return sorted(random.Random(f"{seed} {text}").sample(words, min(len(words), count)))
 
@@ -117,7 +120,7 @@ def _replace_other_words(text: str, token: str, seed: int) -> list[Edit]:
 
 
 def _move_numerals(text: str, move: Callable[[int], int]) -> list[Edit]:
-    """Move each numeral's whole part, and keep its separators and its decimals as they are.
+    """Apply `move` to each numeral's integer part, and keep its separators and decimals.
 
     `move` keeps the order, so labels that compare the numerals still hold.
     """

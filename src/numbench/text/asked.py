@@ -1,4 +1,4 @@
-"""What the reader of a reply knows of its question."""
+"""The question behind a reply, which helps to tell the answer from the reply's other numbers."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,8 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from numbench.text.latex import without_latex
 from numbench.text.quantities import Quantity, find_quantities
-from numbench.text.replies import NOTATIONS
+from numbench.text.replies import NOTATIONS, without_latex
 
 # `decimal` is any form but a fraction, which could be a division that is yet to be done.
 Wanted = Literal["number", "decimal", "words", "scientific", "larger", "list"]
@@ -24,6 +23,7 @@ class Asked:
     decimal: str = "point"  # The mark that the question and its replies are written with.
 
     def quantities_in(self, text: str) -> Sequence[Quantity]:
+        """Return the quantities of a text, read with this question's decimal mark."""
         return _scanned(text, self.decimal)
 
     @cached_property
@@ -33,11 +33,12 @@ class Asked:
 
     @cached_property
     def given(self) -> set[Fraction]:
+        """The values of the question's numbers."""
         return {number.value for number in self.numbers}
 
     @cached_property
     def counted(self) -> str:
-        """What the question counts: the `hour` of `How many hours does it take?`"""
+        """The noun that the question counts: `hour` for `How many hours does it take?`"""
         found = re.findall(r"(?i)\bhow many (?:more |fewer )?(\w+)", self.question)
         return singular(found[-1]) if found else ""
 
@@ -54,5 +55,5 @@ def _scanned(text: str, decimal: str) -> Sequence[Quantity]:
 
 
 def singular(word: str) -> str:
-    """A unit in a form for comparing: `Hours` is `hour`."""
+    """Normalise a unit for comparing: `Hours` becomes `hour`."""
     return word.lower().removesuffix("s")

@@ -1,27 +1,116 @@
 """Rewrites that change one thing about a text's numbers: their exact value, size or format.
 
-Each leaves text that a person could have written, so that nothing but the change can startle a
-model. `3.6 billion` keeps its scale word, a year stays a year, and a new numeral has the digits and
-marks of the old.
+Each gives text that a person could have written, so that a model can react only to the change
+itself. `3.6 billion` keeps its scale word, a year stays a year, and a new numeral has the digits
+and separators of the old one.
 """
 
 import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from typing import Literal, NamedTuple
 
 from numbench.text.arms import CARDINAL, TOKEN, other_words
-from numbench.text.exact import format_exact
-from numbench.text.kinds import LAST_COMMON_DAY, Number, find_numbers, is_year
 from numbench.text.notation import PLAIN, Notation, find_written, write_like
 from numbench.text.number_words import in_words
+from numbench.text.numerals import format_exact
+from numbench.text.quantities import Quantity, find_quantities
 from numbench.text.rewrite import Edit, rewrite
 
+NumberKind = Literal[
+    "amount",  # The only kind with a size and a format. A percentage is one too.
+    "year",
+    "position",  # An ordinal, or a day of a month.
+    "code",  # A telephone number, or the digits of `KL341`.
+    "expression",  # A whole time, date, ratio or power.
+    "fraction",
+]
+LAST_COMMON_DAY = 28  # Every month has it.
+_SHORTEST_CODE = 3  # Digits within a word. Fewer belong to a name.
+_LONGEST_COUNT = 9  # Digits. People group a longer amount, or give it a unit.
 _SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
 _LONGEST_MONTH = 31
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile("[A-Za-z]*")
 _HYPHEN = re.compile(r"[-–](?=\w)")
 _BETWEEN_NUMBERS = re.compile("[,/:]? ?")
+
+
+class Number(NamedTuple):
+    """A quantity of a text, with its kind and its numeral as it is written."""
+
+    quantity: Quantity
+    kind: NumberKind
+    spelling: str
+
+    @property
+    def is_in_words(self) -> bool:
+        return self.spelling[0].isalpha()
+
+    @property
+    def is_one(self) -> bool:
+        """Whether it is the word `one`, which another number can seldom replace: `one day`."""
+        return self.spelling.lower() == "one"
+
+    @property
+    def has_exponent(self) -> bool:
+        return self.kind == "amount" and not self.is_in_words and "e" in self.spelling.lower()
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is a whole number in digits, with no sign, separator, scale or unit."""
+        span = self.quantity.start, self.quantity.end
+        return self.spelling.isdecimal() and span == self.quantity.numeral
+
+
+def find_numbers(text: str, notation: Notation) -> list[Number]:
+    """Return the numbers that a rewrite may change, in order.
+
+    Short digits within a name, as in `B2B` and `10-K`, are part of a word and are left out.
+    """
+    numbers = (
+        Number(quantity, "amount", text[slice(*quantity.numeral)])
+        for quantity in _with_whole_expressions(find_quantities(text, notation))
+    )
+    return [number._replace(kind=kind) for number in numbers if (kind := _kind(number))]
+
+
+def is_year(digits: str) -> bool:
+    """Return whether these digits, standing alone, would be read as a year."""
+    return [quantity.role for quantity in find_quantities(digits)] == ["year"]
+
+
+def _with_whole_expressions(quantities: list[Quantity]) -> list[Quantity]:
+    """Join the parts of each expression, such as the two of `9:30`, into one quantity."""
+    joined: list[Quantity] = []
+    for quantity in quantities:
+        last = joined[-1] if joined else None
+        if last and last.role == quantity.role == "expression" and quantity.start - last.end < 2:
+            numeral = last.numeral[0], quantity.numeral[1]
+            joined[-1] = last._replace(end=quantity.end, numeral=numeral)
+        else:
+            joined.append(quantity)
+    return joined
+
+
+def _kind(number: Number) -> NumberKind | None:
+    """Classify a number, or return None if no rewrite may change it."""
+    quantity, spelling = number.quantity, number.spelling
+    if quantity.role == "name":
+        if not spelling.isdecimal() or len(spelling) < _SHORTEST_CODE:
+            return None
+        return "year" if is_year(spelling) else "code"
+    if quantity.role in ("year", "expression"):
+        return quantity.role
+    if quantity.role in ("day", "ordinal"):
+        return "position"
+    if quantity.form == "fraction":
+        return "fraction"
+    if spelling.isdecimal() and not quantity.unit and quantity.scale == 1:
+        has_leading_zero = len(spelling) > 1 and int(spelling[0]) == 0
+        if has_leading_zero or len(spelling) > _LONGEST_COUNT:
+            return "code"
+    return "amount"
 
 
 class NumberedText:
@@ -32,11 +121,11 @@ class NumberedText:
         self.numbers = find_numbers(text, notation)
 
     def with_numerals(self, spellings: Iterable[str]) -> str:
-        """Write these for the numerals. Signs, currencies and scales stay."""
+        """Return the text with a new spelling for each numeral. Signs, units and scales stay."""
         return self._edited(map(self._edit, self.numbers, spellings))
 
     def spell(self, number: Number, size: Fraction) -> str:
-        """Write a size, which has no sign or scale, in the way in which a number is written."""
+        """Write `size`, a value without sign or scale, in the same format as `number`."""
         if number.is_in_words:
             return cased_like(number.spelling, in_words(format_exact(size)))
         if number.kind == "fraction":
@@ -48,7 +137,7 @@ class NumberedText:
         return self.respell(number, lambda old: _like(old, size))
 
     def respell(self, number: Number, change: Callable[[str], str]) -> str:
-        """Change each numeral of a number's spelling. `change` works on their plain forms."""
+        """Apply `change` to the plain form of each numeral in a number's spelling."""
         spelling, notation = number.spelling, self.notation
         if spelling.isascii() and spelling.isdecimal() and notation == PLAIN:
             return change(spelling)
@@ -59,7 +148,7 @@ class NumberedText:
         return rewrite(spelling, edits).text
 
     def letters_after(self, number: Number) -> str:
-        """The letters that follow a number with no space between, such as the `cm` of `12cm`."""
+        """Return the letters that directly follow a number, such as the `cm` of `12cm`."""
         letters = _LETTERS.match(self.text, number.quantity.end)
         return letters[0] if letters else ""
 
@@ -98,7 +187,7 @@ class NumberedText:
         return self._with_amounts(enlarge)
 
     def shrunk(self) -> str:
-        """Leave one digit of each amount's whole part."""
+        """Cut each amount's integer part down to one digit."""
 
         def shrink(number: Number) -> str:
             if number.is_in_words:
@@ -144,7 +233,7 @@ class NumberedText:
         )
 
     def _edit(self, number: Number, new: str) -> Edit:
-        """The edit that writes a new numeral. An ordinal gets the suffix that fits."""
+        """Return the edit that writes a new numeral. An ordinal gets the suffix that fits."""
         start, end = number.quantity.numeral
         if number.quantity.role != "ordinal" or new == number.spelling:
             return Edit(start, end, new)
@@ -166,10 +255,11 @@ def with_other_words_masked(text: str, notation: Notation = PLAIN) -> str:
     return rewrite(text, (Edit(*span, TOKEN, True) for span in spans)).text
 
 
-def cased_like(model: str, words: str) -> str:
-    if model.isupper():
+def cased_like(original: str, words: str) -> str:
+    """Give `words` the capitalisation of `original`."""
+    if original.isupper():
         return words.upper()
-    return words.capitalize() if model[0].isupper() else words
+    return words.capitalize() if original[0].isupper() else words
 
 
 def _placeholders(text: str, notation: Notation) -> list[Edit]:
@@ -179,7 +269,7 @@ def _placeholders(text: str, notation: Notation) -> list[Edit]:
 
 
 def _nudge(numeral: str, step: int) -> str:
-    """Move the last digit, but the other way where it would carry, or give `0` or `1 cats`."""
+    """Move the last digit by `step`, or the other way if it would carry or fall to 0 or 1."""
     head, last = numeral[:-1], int(numeral[-1])
     moved = f"{head}{last + step}"
     is_too_small = step < 0 and (moved == "1" or not moved.strip("0.,"))
@@ -194,13 +284,14 @@ def _nudge_words(size: Fraction, step: int) -> Fraction:
 
 
 def _nudge_position(position: Fraction, step: int) -> Fraction:
+    """Move an ordinal or a day by `step`, but keep it a day that its month can have."""
     if position <= 1:
         return position + 1
     return position - 1 if LAST_COMMON_DAY <= position <= _LONGEST_MONTH else position + step
 
 
 def _nudge_part(part: str, step: int) -> str:
-    """Move a part of an expression. A short one goes down, since no hour or month is then past."""
+    """Move one part of a time or date. Short parts go down, to stay a valid hour or month."""
     if is_year(part):
         return str(int(part) + step)
     if part.isdecimal() and len(part) <= 2:
@@ -215,7 +306,7 @@ def _prefixed(digits: str, numeral: str) -> str:
 
 
 def _shrink(numeral: str) -> str:
-    """Keep the last digit, so that odd stays odd. `0 billion` and `1 cats` get 2 and 3."""
+    """Keep the last integer digit, so that odd stays odd. 0 and 1 read badly, and gain 2."""
     whole, decimals = _whole_and_decimals(numeral)
     if len(whole) < 2:
         return numeral

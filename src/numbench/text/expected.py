@@ -1,4 +1,4 @@
-"""Read a right answer, and tell whether a reply agrees with it in scale, sign and precision."""
+"""Read the gold answer, and check a reply against it in scale, sign and precision."""
 
 import re
 from dataclasses import dataclass
@@ -7,11 +7,10 @@ from functools import lru_cache
 from typing import Self
 
 from numbench.text.asked import Asked
-from numbench.text.latex import without_latex
 from numbench.text.marks import find_marks
 from numbench.text.quantities import CURRENCY, MOST_DIGITS, SCALES, SHORT_SCALES, Quantity
 from numbench.text.reader import Stated, marked_answer
-from numbench.text.replies import plain_answer
+from numbench.text.replies import plain_answer, without_latex
 
 _BEFORE_NUMBER = re.compile(r"(?i)[\s'\"~≈+$]*(?:(?:about|approx\w*\.?|around|[A-Z]{3}) )?\s*")
 _UNIT = re.compile(r"[^\w\n]{0,3}(?:[^\W\d]+[^\w\n]{0,3}){0,3}")
@@ -34,8 +33,8 @@ _ASKS_ROUNDING = re.compile(
 _ASKS_CHANGE = re.compile(r"(?i)(?<!much )\b(?:changed?|growth|increase)\b[^.?]*(?:\?|\.?\s*\Z)")
 
 
-def read_cell(cell: str, decimal: str = "point") -> Quantity | None:
-    """Read a right answer: one number with at most its unit, or a solution that marks one."""
+def read_gold_answer(cell: str, decimal: str = "point") -> Quantity | None:
+    """Read a gold answer: one number with at most its unit, or a solution that marks one."""
     asked, cell = Asked(decimal=decimal), cell.strip()
     if find_marks(cell):
         marked = marked_answer(plain_answer(cell, decimal), asked)
@@ -51,7 +50,7 @@ def read_cell(cell: str, decimal: str = "point") -> Quantity | None:
 
 
 def read_scale(name: str) -> Fraction | None:
-    """The size of a scale such as `million`, `in thousands` or `percent`. That of no text is 1."""
+    """Return the factor of a scale such as `million` or `percent`: 1 if empty, None if unknown."""
     name = name.strip().lower()
     if name in ("", "none", "1", "unit", "units", "ones"):
         return Fraction(1)
@@ -65,20 +64,20 @@ def read_scale(name: str) -> Fraction | None:
 
 @dataclass(frozen=True)
 class Expected:
-    """A right answer, with the ways in which a reply may give it."""
+    """A gold answer, with the scales, signs and rounding in which a reply may give it."""
 
     value: Fraction
     # What the answer counts in: 1, or a million where 412 means $412 million. It can be unclear.
     units: tuple[int, ...] = (1,)
-    bare_scales: tuple[int, ...] = (1,)  # Those that a reply's number may leave unsaid.
-    story_scales: tuple[int, ...] = ()  # Those of the question's amounts, which a reply may repeat.
+    bare_scales: tuple[int, ...] = (1,)  # The scales that a reply's number may leave unsaid.
+    story_scales: tuple[int, ...] = ()  # The question's own scales, which a reply may repeat.
     is_percentage: bool = False  # Then the value is the share: 0.2 for 20%.
     is_change: bool = False  # Then a decrease is negative.
     rounded_to: Fraction = Fraction(0)  # Its last place, if a reply may be more precise.
 
     @classmethod
     def of(cls, answer: Quantity, asked: Asked, context: str = "", scale: str = "") -> Self:
-        """Tell what an answer means from the question, its context and any scale that is given."""
+        """Interpret a gold answer by its question, its context and any scale that is given."""
         size = read_scale(scale) or Fraction(1)
         is_percentage = answer.role == "percentage" or size < 1
         named = [int(size)] if size > 1 else [*_scales_named_in(asked.question)[-1:]]
@@ -100,10 +99,12 @@ class Expected:
         )
 
     def in_its_terms(self, stated: Stated) -> Fraction:
-        """A reply's number in the answer's own scale. Of several readings, it is the nearest."""
+        """Convert a reply's number to the gold answer's scale, by the nearest valid reading."""
         number = stated.quantity
         if number.role == "percentage":  # Where only one has the sign, 20% is both 0.2 and 20.
-            readings = [number.value / 100] + ([] if self.is_percentage else [number.value])
+            readings = [number.value / 100]
+            if not self.is_percentage:
+                readings.append(number.value)
         elif self.is_percentage:
             readings = [number.value, number.value / 100]
         else:
@@ -117,7 +118,7 @@ class Expected:
         return min(readings, key=lambda reading: abs(reading - self.value))
 
     def agrees_with(self, value: Fraction, tolerance: Fraction) -> bool:
-        """Whether a value is the answer, rounds to it where it may, or is within a tolerance."""
+        """Return whether a value is the answer, within the allowed rounding or `tolerance`."""
         return abs(value - self.value) <= max(self.rounded_to / 2, tolerance * abs(self.value))
 
 

@@ -1,4 +1,4 @@
-"""The guesses at a hidden numeral in a reply: one, or several with the likeliest first."""
+"""Read a reply's guesses at a hidden numeral: one, or several with the likeliest first."""
 
 import math
 import re
@@ -8,12 +8,12 @@ from typing import Any
 
 from numbench.text.asked import Asked
 from numbench.text.numerals import find_numerals
+from numbench.text.parsing import parse_number
 from numbench.text.quantities import Quantity
 from numbench.text.reader import marked_answer
 from numbench.text.replies import plain_answer, without_item_numbers
 from numbench.text.statements import Statement
 from numbench.text.thinking import has_finished_thinking
-from numbench.text.written import parse_number
 
 _WORD = re.compile(r"[^\W\d_]+")
 _COUNT = r"(?:[0-9]{1,2}|two|three|four|five|six|seven|eight|nine|ten)"
@@ -38,9 +38,9 @@ _FEWEST_ECHOED = 10  # Options in the prompt's order. A shorter run can well be 
 
 
 def read_guess(cell: Any, decimal: str = "point") -> float:
-    """A reply's marked number, or else its only one. With none or several, it is NaN.
+    """Return a reply's marked number, or else its only one. With none or several, return NaN.
 
-    So it is for `1.5 million` and `1/2`, where the hidden numeral may be either part or the whole.
+    `1.5 million` and `1/2` give NaN too, since the hidden numeral could be a part or the whole.
     """
     value = parse_number(cell, decimal)
     if isinstance(cell, list) and len(cell) == 1:
@@ -57,7 +57,7 @@ def read_guess(cell: Any, decimal: str = "point") -> float:
 
 
 def read_guesses(reply: str, choices: Mapping[str, float], is_cut_short: bool) -> list[float]:
-    """A reply's distinct numbers in order, without signs. One marked as the answer is first.
+    """Return a reply's distinct numbers in order, without signs, but a marked answer first.
 
     Where there are `choices`, only they count, as words or in digits.
     """
@@ -76,7 +76,7 @@ def read_guesses(reply: str, choices: Mapping[str, float], is_cut_short: bool) -
 
 
 def _marked(text: str, asked: Asked) -> list[Quantity] | None:
-    """The numbers that a reply marks or sets in bold, or None if it does neither."""
+    """Return the numbers that a reply marks or sets in bold, or None if it does neither."""
     if (marked := marked_answer(text, asked)) is not None:
         return [stated.quantity for stated in marked]
     whole = Statement(text, asked)
@@ -102,7 +102,7 @@ def _without_echo(text: str, options: list[str], is_cut_short: bool) -> str:
 
 
 def _without_unfinished_end(text: str, ends_in_space: bool) -> str:
-    """A reply that was cut short can end in half a number, or in an item's number alone."""
+    """Remove half a number, or a bare item number, from the end of a reply that was cut short."""
     numerals = find_numerals(text)
     rest = text[numerals[-1].end :] if numerals else None
     is_unfinished = rest in (".", ")", ":") or (rest in ("", ",") and not ends_in_space)
@@ -110,7 +110,7 @@ def _without_unfinished_end(text: str, ends_in_space: bool) -> str:
 
 
 def _opening_list(text: str, choices: Mapping[str, float]) -> str:
-    """The guesses that a reply opens with, or that are all of it after a line that announces them.
+    """Return the list of guesses that opens a reply, or that follows a line announcing it.
 
     Other prose that is cut short may be thinking, whose opening mark was part of the prompt.
     """
@@ -127,7 +127,7 @@ def _opening_list(text: str, choices: Mapping[str, float]) -> str:
 
 
 def _is_item(line: str, choices: Mapping[str, float]) -> bool:
-    """Whether a line is guesses alone, perhaps with a unit or a remark."""
+    """Return whether a line is guesses alone, perhaps with a unit or a remark."""
     line = _without_remark(line).replace("\\boxed", "").lower()
     numbers = _ASKED.quantities_in(line)
     of_numbers = {word for x in numbers for word in _WORD.findall(line, *x.numeral)}
@@ -161,7 +161,7 @@ def _values(text: str, choices: Mapping[str, float]) -> list[float]:
 
 
 def _line_values(line: str, choices: Mapping[str, float], has_digits: bool) -> list[float]:
-    """A line's numbers. Words within prose count only if no digits answer, or they are choices."""
+    """Return a line's guesses. Number words in prose count only as choices, or without digits."""
     found = _ASKED.quantities_in(line)
     numbers = [x for x in found if not _DENIAL.search(line, max(x.start - 5, 0), x.start)]
     if choices:
@@ -174,6 +174,7 @@ def _line_values(line: str, choices: Mapping[str, float], has_digits: bool) -> l
 
 
 def _chosen(line: str, numbers: Sequence[Quantity], choices: Mapping[str, float]) -> list[float]:
+    """Return the values of the `choices` that a line names, in words or digits, in order."""
     found = [(number.start, value) for number in numbers for value in _unsigned([number])]
     for word in _WORD.finditer(line):  # Such as `no`, which is a number only as a choice.
         if word[0].lower() in choices and not _ASKED.quantities_in(word[0]):
@@ -183,11 +184,11 @@ def _chosen(line: str, numbers: Sequence[Quantity], choices: Mapping[str, float]
 
 
 def _unsigned(numbers: Sequence[Quantity]) -> list[float]:
-    """The guesses among some numbers, without their signs and scales."""
+    """Return the numbers that can be guesses, without their signs and scales."""
     return [float(abs(number.number)) for number in numbers if _is_numeral(number)]
 
 
 def _is_numeral(number: Quantity) -> bool:
-    """Whether a number can stand for a hidden numeral. A formula or a fraction cannot."""
+    """Return whether a number can be a hidden numeral. A formula or a fraction cannot."""
     is_simple = number.role != "expression" and number.form != "fraction"
     return is_simple and abs(number.number) < _LARGEST

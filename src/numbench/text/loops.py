@@ -1,7 +1,7 @@
-"""Noticing that a reply has got stuck, so that nobody waits or pays for the rest of it.
+"""Detect a reply that is stuck in a loop, so that nobody waits or pays for the rest of it.
 
-Working repeats itself too, as `1 + 1 + ... = 60` and the steps of a long division do. So each limit
-lies well past what a model that is going to answer writes.
+Honest working repeats itself too, as `1 + 1 + ... = 60` and the steps of a long division do. So
+each limit lies well past what a model that is going to answer writes.
 """
 
 import re
@@ -21,10 +21,10 @@ _RAMBLING = 8000  # Characters that go in circles but for their numbers.
 
 
 def until_stuck(reply: str) -> str | None:
-    """The reply up to where it got stuck, in its thinking or its answer, or None if it is not.
+    """Return the reply up to where it got stuck, or None if it is not stuck at its end.
 
-    What follows that place has no say, so a reply that is stopped there is read as the whole is.
-    One that has found its own way out of a loop is not stuck.
+    Text after that point is ignored, so a reply that is stopped there is graded as the whole reply
+    would be. A reply that found its own way out of a loop is not stuck.
     """
     end = len(reply) - len(reply) % _STEP
     if not _is_stuck_at(reply, end):
@@ -35,7 +35,10 @@ def until_stuck(reply: str) -> str | None:
 
 
 def _is_stuck_at(reply: str, end: int) -> bool:
-    """Thinking is stuck only if its numbers repeat too, since it may work through many cases."""
+    """Return whether reply[:end] ends in a loop.
+
+    Thinking counts as a loop only if its numbers repeat too, since it may work through many cases.
+    """
     text = reply[:end]
     return _repeats_itself(text) or _changes_only_numbers(without_thinking(text))
 
@@ -49,30 +52,30 @@ def _repeats_itself(text: str) -> bool:
 
 
 def _changes_only_numbers(text: str) -> bool:
-    """Whether a text ends by counting on in one step, or by rambling among a few."""
-    wording = _wording(_last(text, _COUNTING))
+    """Return whether a text ends by repeating one phrase, or a few, with only new numbers."""
+    wording = _without_numbers(_last(text, _COUNTING))
     period = _period(wording)
-    if period and _wording(text).endswith(wording[-period:] * _COUNTED_STEPS):
+    if period and _without_numbers(text).endswith(wording[-period:] * _COUNTED_STEPS):
         return True
-    return _goes_in_circles(_wording(_last(text, _RAMBLING)))
+    return _goes_in_circles(_without_numbers(_last(text, _RAMBLING)))
 
 
 def _last(text: str, characters: int) -> str:
-    """So many characters from the end of a text, or none if it has fewer."""
+    """Return the last `characters` of a text, or an empty string if it is shorter."""
     return text[-characters:] if len(text) >= characters else ""
 
 
-def _wording(text: str) -> str:
+def _without_numbers(text: str) -> str:
     return _NUMBER.sub("0", text)
 
 
 def _period(text: str) -> int:
-    """The length of the piece that a text repeats three times or more from end to end, or 0."""
+    """Return the length of the piece that a whole text repeats three times or more, or 0."""
     period = text.find(text[: len(text) * 2 // 3], 1)
     return period if period > 0 and text[period:] == text[:-period] else 0
 
 
 def _goes_in_circles(text: str) -> bool:
-    """Whether a text keeps coming back to the same phrases, in any order."""
+    """Return whether a text keeps coming back to the same phrases, in any order."""
     phrases = [text[start : start + _PHRASE] for start in range(len(text) - _PHRASE)]
     return 4 * len(set(phrases)) < len(phrases)

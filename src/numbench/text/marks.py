@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from numbench.text.latex import BRACED
 from numbench.text.quantities import SCALES
+from numbench.text.replies import BRACED
 
 # A box holds the answer, a phrase is followed by it, and a label heads a passage that gives it.
-Kind = Literal["box", "phrase", "label"]
+MarkKind = Literal["box", "phrase", "label"]
 
 _ANSWER = r"(?<![a-z])answer(?: (?:to|for|of) [^\n.:]{1,60}?)?[*\"']{0,3}"
 _IS = r"(?:,? \w{2,12},?)?? (?:is|equals|(?:should|must|will|has to) be)\b"
@@ -22,7 +22,7 @@ _MARK = re.compile(
        | (?P<label> (?-x:{_ANSWER}(?: ?[:=]|[ \t]{{0,3}}(?=\n))) | 答案[:：] )""",
     re.IGNORECASE | re.VERBOSE,
 )
-# This is often said of another case, so it counts only as the last words, and with no other mark.
+# `The answer would be` is often hypothetical, so it counts only at the end, with no other mark.
 _TENTATIVE = re.compile(rf"(?i){_ANSWER} (?:was|would be|seems to be)\b(?=(.{{1,40}})\Z)")
 _HAS_MARK = re.compile(r"(?i)answer|box|####|答案")
 _OTHER_ANSWER = re.compile(r"(?i)\b(?:an)?(?:other|alternative|possible|second|wrong|incorrect) \Z")
@@ -36,14 +36,14 @@ _JOINING_WORDS = {"or", "and", "maybe", "perhaps", "possibly", "the"}
 class Mark(NamedTuple):
     """A mark, and the text that it points to, which ends before the next mark."""
 
-    kind: Kind
+    kind: MarkKind
     text: str
     start: int
     end: int
 
 
 def find_marks(reply: str) -> list[Mark]:
-    """The marks of a plain reply, in order."""
+    """Return the marks of a plain reply, in order."""
     matches = list(_matches(reply))
     ends = [match.start() for match in matches[1:]] + [len(reply)]
     marks = []
@@ -51,7 +51,7 @@ def find_marks(reply: str) -> list[Mark]:
         if match["phrase"] or match["label"]:
             text = _END_OF_FIELD.split(reply[match.end() : end], maxsplit=1)[0]
             opens_passage = match["label"] or _OPENS_PASSAGE.match(text)
-            kind: Kind = "label" if opens_passage else "phrase"
+            kind: MarkKind = "label" if opens_passage else "phrase"
             marks.append(Mark(kind, text.lstrip(":： \t\r\n"), *match.span()))
         elif boxed := (match["box"] or match["tag"] or match["tokens"] or "").strip():
             scale = (match["scale"] or "").replace("$", "")
@@ -62,13 +62,15 @@ def find_marks(reply: str) -> list[Mark]:
 
 
 def are_side_by_side(reply: str, first: Mark, second: Mark) -> bool:
-    """Whether two marks are offered together, as in `\\boxed{3} or \\boxed{4}` and in a list."""
+    """Return whether two marks are offered together, as in `\\boxed{3} or \\boxed{4}`."""
     between = re.sub(r"\([^()]*\)", "", reply[first.end : second.start]).lower()
     return {*re.findall(r"[^\W\d_]+", between)} <= _JOINING_WORDS
 
 
 def _matches(reply: str) -> Iterator[re.Match[str]]:
-    for match in _MARK.finditer(reply) if _HAS_MARK.search(reply) else []:
+    if not _HAS_MARK.search(reply):  # A much quicker search.
+        return
+    for match in _MARK.finditer(reply):
         is_other = _OTHER_ANSWER.search(reply, max(match.start() - 20, 0), match.start())
         if not (is_other or _HEADING.match(reply, match.start())):
             yield match

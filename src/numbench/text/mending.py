@@ -12,7 +12,7 @@ MENDS = ("mask", "delete", "shuffle", "whole", "shape", "magnitude")
 
 
 class Mend:
-    """One arm's rewrite of a row's texts. `shuffle` deals out the numbers of `texts`."""
+    """Applies one arm's rewrite to rows. The arm `shuffle` draws its numbers from `texts`."""
 
     def __init__(
         self, arm: str, texts: Iterable[str], seed: int = 0, notation: Notation = PLAIN
@@ -23,7 +23,7 @@ class Mend:
         self._deck = Deck(NumberedText(x, notation) for x in texts) if arm == "shuffle" else None
 
     def cells(self, row: Sequence[Any]) -> list[Any]:
-        """Rewrite the texts among a row's cells. Any other, such as a missing one, stays."""
+        """Rewrite the strings among a row's values. Others, such as missing values, stay."""
         new = iter(self._texts([cell for cell in row if isinstance(cell, str)]))
         return [next(new) if isinstance(cell, str) else cell for cell in row]
 

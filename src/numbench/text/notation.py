@@ -1,4 +1,4 @@
-"""Numbers as users' files write them, and their plain form, which is the papers' grammar.
+"""Read numbers in any locale's notation, and convert them to the papers' plain grammar.
 
 The published corpora never pass through here: they keep the papers' rule.
 """
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from numbench.text.rewrite import Edit, Rewritten, rewrite
 
-# These mean the same in every notation: WikiText's marks, Arabic's, and spaces that bind.
+# These mean the same in every notation: WikiText's and Arabic's marks, and no-break spaces.
 _BINDING_SPACES = ("\u00a0", "\u202f", "\u2009", "&nbsp;")
 _ANY_DECIMAL = (" @.@ ", "\u066b")
 _ANY_GROUP = (" @,@ ", "\u066c", *_BINDING_SPACES)
@@ -32,7 +32,7 @@ _INDIAN_GROUPS = re.compile(r"\d\D+\d\d\D+\d{3}")
 
 @dataclass(frozen=True)
 class Notation:
-    """How a file writes its numbers. The first of `groups` is the usual one."""
+    """A decimal mark and the thousands separators, the usual one first."""
 
     decimal: str = "."
     groups: tuple[str, ...] = (",",)
@@ -40,7 +40,7 @@ class Notation:
 
     @classmethod
     def of_locale(cls, name: str) -> "Notation":
-        """The notation of a locale such as `de`, `fr_CA` or `pt-BR`. Others raise ValueError."""
+        """Return the notation of a locale such as `de` or `pt-BR`, or raise ValueError."""
         from babel import Locale, UnknownLocaleError, numbers
 
         try:
@@ -49,50 +49,54 @@ class Notation:
             raise ValueError(f"'{name}' is no locale. Try one such as en, de or fr_CH") from None
         group = numbers.get_group_symbol(locale)
         # A keyboard has neither the narrow space nor the curly apostrophe.
-        typed = (" ",) if group.isspace() else ("'", "’") if group in "'’" else ()
+        typed: tuple[str, ...] = ()
+        if group.isspace():
+            typed = (" ",)
+        elif group in "'’":
+            typed = ("'", "’")
         return cls(numbers.get_decimal_symbol(locale), tuple(dict.fromkeys((group, *typed))))
 
 
 PLAIN = Notation()
 
 
-class Written(NamedTuple):
-    """The place of a number in a text, and the same number in the papers' grammar."""
+class WrittenNumeral(NamedTuple):
+    """The span of a numeral in a text, and the same numeral in the papers' grammar."""
 
     start: int
     end: int
     plain: str
 
 
-def find_written(text: str, notation: Notation = PLAIN) -> list[Written]:
-    """The numbers of a text, in order. The digits of an HTML entity are none."""
+def find_written(text: str, notation: Notation = PLAIN) -> list[WrittenNumeral]:
+    """Return the numerals of a text, in order. The digits of an HTML entity are skipped."""
     return [
-        Written(*match.span(), _plain_numeral(match))
+        WrittenNumeral(*match.span(), _plain_numeral(match))
         for match in _scan(text, notation)
         if not match["entity"]
     ]
 
 
-def write_like(plain: str, written_model: str, notation: Notation = PLAIN) -> str:
-    """Write a plain numeral in the digits and marks of `written_model`, the number it replaces."""
-    model = _grammar(notation).fullmatch(written_model)
-    if model is None or model["entity"]:  # Such as a number in words.
+def write_like(plain: str, original: str, notation: Notation = PLAIN) -> str:
+    """Write a plain numeral with the digits and separators of `original`, which it replaces."""
+    match = _grammar(notation).fullmatch(original)
+    if match is None or match["entity"]:  # Such as a number in words.
         return _spell(plain, notation.decimal, notation.groups[0])
-    zero = next(ord(x) - int(x) for x in written_model if x.isdecimal())
-    own_decimal, own_group = model["mark"] or model["point"], re.search(r"\D+", _whole(model))
-    if "@" in written_model:
+    zero = next(ord(x) - int(x) for x in original if x.isdecimal())
+    own_decimal, own_group = match["mark"] or match["point"], re.search(r"\D+", _whole(match))
+    if "@" in original:
         decimal, group = _ANY_DECIMAL[0], _ANY_GROUP[0]
     elif zero == ord("０"):
         decimal, group = "．", "，"
-    elif "\u066b" in written_model or "\u066c" in written_model:
+    elif "\u066b" in original or "\u066c" in original:
         decimal, group = "\u066b", "\u066c"
     else:
         decimal, group = notation.decimal, notation.groups[0]
-    is_indian = bool(_INDIAN_GROUPS.search(_whole(model)))
+    is_indian = bool(_INDIAN_GROUPS.search(_whole(match)))
     like = _spell(
         plain, own_decimal or decimal, own_group[0] if own_group else group, zero, is_indian
     )
-    # The model's marks can mean something else here: among decimal commas, 3.5 is not like 3.500.
+    # The original's marks can change meaning: with decimal commas, 3.5 is a decimal and 3.500 not.
     if [found.plain for found in find_written(like, notation)] == [plain]:
         return like
     return _spell(plain, notation.decimal, notation.groups[0], zero)
@@ -109,7 +113,7 @@ def to_plain(text: str, notation: Notation = PLAIN, keep_entities: bool = False)
 def rewrite_plainly(
     text: str, notation: Notation = PLAIN, keep_entities: bool = False
 ) -> Rewritten:
-    """Do what `to_plain` does, and keep the map of offsets between the two texts."""
+    """Write a text's numbers in the papers' grammar, with a map of offsets to the original."""
     edits = [Edit(*match.span(), "-") for match in _WIKITEXT_HYPHEN.finditer(text)]
     for match in _scan(text, notation):
         if not match["entity"]:
@@ -122,7 +126,7 @@ def rewrite_plainly(
 
 
 def _scan(text: str, notation: Notation) -> Iterator[re.Match[str]]:
-    """The numbers and the entities of a text. `&B52;` is no entity, and so holds a number."""
+    """Yield the numerals and HTML entities of a text. `&B52;` is no entity, so its 52 counts."""
     grammar, at = _grammar(notation), 0
     while match := grammar.search(text, at):
         if match["name"] and f"{match['name']};" not in html5:
@@ -135,7 +139,7 @@ def _scan(text: str, notation: Notation) -> Iterator[re.Match[str]]:
 @cache
 def _grammar(notation: Notation) -> re.Pattern[str]:
     group = "|".join([*map(re.escape, (*notation.groups, *_ANY_GROUP)), _WIDE_GROUP])
-    # Before other than three digits a point parts no thousands, so it is decimal in any notation.
+    # A point separates thousands only before three digits. Elsewhere it is always a decimal point.
     decimal = "|".join([*map(re.escape, (notation.decimal, ".", *_ANY_DECIMAL)), _WIDE_DECIMAL])
     no_zero = "" if notation.groups == (",",) else "(?!0)"  # The papers read 0,500 as 500.
     return re.compile(
@@ -170,7 +174,7 @@ def _ascii_digits(written: str) -> str:
 
 
 def _in_groups(digits: str, mark: str, size: int) -> str:
-    """Part off the last three digits, and then groups of `size`."""
+    """Put `mark` before the last three digits, and between groups of `size` before those."""
     leading = re.findall(f".{{1,{size}}}", digits[:-3][::-1])
     return mark.join([*(group[::-1] for group in reversed(leading)), digits[-3:]])
 
@@ -178,6 +182,7 @@ def _in_groups(digits: str, mark: str, size: int) -> str:
 def _spell(
     plain: str, decimal: str, group: str, zero: int = ord("0"), is_indian: bool = False
 ) -> str:
+    """Write a plain numeral with these marks, in the script whose 0 has the code point `zero`."""
     whole, point, decimals = plain.partition(".")
     if "," in whole:
         whole = _in_groups(whole.replace(",", ""), group, 2 if is_indian else 3)

@@ -12,6 +12,7 @@ _WORDS = {value: word for word, value in _VALUES.items()}
 
 
 def _any_word(least: float, most: float) -> str:
+    """Return a pattern that matches any number word with a value from `least` to `most`."""
     return rf"(?:{'|'.join(w for w, value in _VALUES.items() if least <= value <= most)})\b"
 
 
@@ -30,13 +31,13 @@ _NUMBER = re.compile(
 
 
 def find_number_words(text: str) -> list[Numeral]:
-    """The numbers that `text` spells out, in order."""
+    """Return the numbers that `text` writes in words, in order."""
     matches = _NUMBER.finditer(text)
     return [Numeral(match[0], float(_value(match)), *match.span()) for match in matches]
 
 
 def value_of_words(words: str) -> Decimal:
-    """The exact value of a number that `find_number_words` has found."""
+    """Return the exact value of a number that `find_number_words` has found."""
     return _value(next(_NUMBER.finditer(words)))
 
 

@@ -12,7 +12,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from numbench.text.notation import PLAIN, Notation, Written, find_written
+from numbench.text.notation import PLAIN, Notation, WrittenNumeral, find_written
 from numbench.text.number_words import find_number_words, value_of_words
 from numbench.text.rewrite import Span
 
@@ -54,7 +54,7 @@ _PREFIX = re.compile(
 _OPENS_AMOUNT = re.compile(rf"(?i){_LINK}\Z")
 _CLOSES_AMOUNT = re.compile(r" ?\)(?! ?(?:[-+/×÷^=(]|\* ?[(\d]))")
 
-# What follows it.
+# What follows a numeral.
 _EXPONENT = re.compile(rf"[eE]([+-]?\d+)(?![\d{_CASED}])")
 _WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,20}|\d{1,100})"
 _BELOW = rf"[ ]?[/⁄][ ]?(?P<below>-?{_WHOLE})(?![\d/]|[.,]\d)"
@@ -81,7 +81,7 @@ _SCALE_OF_MONEY = re.compile(
 _PERCENT = re.compile(r"(?i)[ \u00a0]?(?:[%％]|per ?cent\b|percentage points?\b)")
 _ORDINAL = re.compile(r"(?i)(?:st|nd|rd|th)\b")
 
-# What tells its role.
+# What tells a numeral's role.
 _NAME_BEFORE = re.compile(rf"(?:[{_CASED}]_?|\b[A-Z]+-)\Z")
 _NAME = re.compile(
     r"""\b(?:Items?|Notes?|Exhibit|Section|Form|Table|Figure|ASC|IFRS|IAS|S&P)[ ]\d[\d.]{0,9}
@@ -140,7 +140,7 @@ class Quantity(NamedTuple):
 
 
 def find_quantities(text: str, notation: Notation = PLAIN) -> list[Quantity]:
-    """The quantities of a text, in order. The `one` of `no one` and `one of them` is none."""
+    """Return the quantities of a text, in order. The pronoun `one` (`no one`) is skipped."""
     names = [match.span() for match in _NAME.finditer(text)]
     formulas = [x.span() for x in _FORMULA.finditer(text)] if _HAS_OPERATION.search(text) else []
     quantities: list[Quantity] = []
@@ -160,36 +160,36 @@ def find_quantities(text: str, notation: Notation = PLAIN) -> list[Quantity]:
 
 
 def _is_within(spans: list[Span], place: int) -> bool:
-    """Whether a place lies in one of some spans, which are in order."""
+    """Return whether an offset lies in one of `spans`, which are sorted."""
     before = bisect_right(spans, place, key=lambda span: span[0])
     return before > 0 and place < spans[before - 1][1]
 
 
-def _numerals(text: str, notation: Notation) -> Iterator[Written]:
-    """Every numeral in digits or words, and each sign such as `½`, in no order."""
+def _numerals(text: str, notation: Notation) -> Iterator[WrittenNumeral]:
+    """Yield every numeral in digits or words, and each sign such as `½`, unsorted."""
     yield from find_written(text, notation)
-    yield from (Written(*match.span(), match[0]) for match in _VULGAR_SIGN.finditer(text))
+    yield from (WrittenNumeral(*match.span(), match[0]) for match in _VULGAR_SIGN.finditer(text))
     for words in find_number_words(text):
         is_pronoun = words.text.lower() == "one" and (
             _AFTER_PRONOUN.match(text, words.end) or _before(_BEFORE_PRONOUN, text, words.start)
         )
         if not is_pronoun:
-            yield Written(words.start, words.end, words.text)
+            yield WrittenNumeral(words.start, words.end, words.text)
 
 
-def _read_numeral(text: str, numeral: Written) -> Quantity:
+def _read_numeral(text: str, numeral: WrittenNumeral) -> Quantity:
     """Read a numeral, with any exponent or fraction that follows it."""
     start, end, plain = numeral
     form: Form = "words" if plain[0].isalpha() else "digits"
     if len(plain) > MOST_DIGITS:
-        return _unworked(start, end)
+        return _too_large(start, end)
     if _VULGAR_SIGN.match(plain):
         return Quantity(start, end, (start, end), _vulgar_fraction(plain), 0, form="fraction")
     decimal = value_of_words(plain) if form == "words" else Decimal(plain.replace(",", ""))
     number, places = Fraction(decimal), max(-int(decimal.as_tuple().exponent), 0)
     if form == "digits" and (exponent := _EXPONENT.match(text, end)):
         if len(exponent[1].lstrip("+-")) > _EXPONENT_DIGITS:
-            return _unworked(start, exponent.end())
+            return _too_large(start, exponent.end())
         form = "scientific" if 1 <= number < 10 else "digits"
         number *= Fraction(10) ** int(exponent[1])
         places, end = max(places - int(exponent[1]), 0), exponent.end()
@@ -198,13 +198,13 @@ def _read_numeral(text: str, numeral: Written) -> Quantity:
     return Quantity(start, end, (start, end), number, places, form=form)
 
 
-def _unworked(start: int, end: int) -> Quantity:
-    """A numeral that is too large for its value to be worked out."""
+def _too_large(start: int, end: int) -> Quantity:
+    """Return a stand-in for a numeral that is too large for its value to be worked out."""
     return Quantity(start, end, (start, end), Fraction(0), 0, role="expression")
 
 
 def _read_fraction(text: str, at: int, first: Fraction, form: Form) -> tuple[Fraction, int] | None:
-    """The value and end of the fraction that a whole number begins, as in `3/4` and `2 1/2`."""
+    """Return the value and end of the fraction that a whole number begins: `3/4`, `2 1/2`."""
     if form == "words" and (named := _NAMED_DENOMINATOR.match(text, at)):
         return first / _PARTS[named["part"].lower()], named.end()
     if (stroke := _DENOMINATOR.match(text, at)) and (below := _whole(stroke["below"])):
@@ -249,7 +249,7 @@ def _with_surroundings(text: str, bare: Quantity, read_to: int) -> Quantity:
 
 
 def _read_suffix(text: str, end: int, unit: str) -> tuple[int, str, int]:
-    """The scale that stands at `end`, the unit, and where both end."""
+    """Read any scale and percent sign at `end`. Return the scale, the unit and the new end."""
     scale = 1
     for _ in range(2):  # As in `3 hundred thousand`.
         if found := (_SCALE_OF_MONEY if unit else _SCALE).match(text, end):
@@ -295,7 +295,7 @@ def _role_of_bare_digits(text: str, bare: Quantity) -> Role:
 
 
 def _before(pattern: re.Pattern[str], text: str, place: int) -> re.Match[str] | None:
-    """Search the few characters before a place."""
+    """Search for a pattern in the few characters before an offset."""
     return pattern.search(text, max(place - _NEAR, 0), place)
 
 

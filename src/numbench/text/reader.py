@@ -1,13 +1,12 @@
 """Read the answer in a reply: its last marked answer, or else that of its closing statement."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
 from numbench.text.asked import Asked, Wanted
-from numbench.text.comparisons import listed, said_larger
 from numbench.text.marks import Mark, are_side_by_side, find_marks
 from numbench.text.quantities import Quantity
 from numbench.text.replies import plain_answer, without_item_numbers
@@ -24,7 +23,7 @@ _CONCLUSION = re.compile(
     r"(?i)\W*(?:so|then|therefore|thus|hence|finally|in (?:total|summary|conclusion))\b"
 )
 _ALTERNATIVE = re.compile(r"(?i)\W*(?:or|maybe|perhaps|it (?:could|might|may) also be)\b")
-# What follows an answer to back it up, and gives no other.
+# Openings of sentences that back an answer up, and give no new one.
 _CHECK = re.compile(
     r"(?i)\W*(?:(?:to|as a|let['’]?s|let me|we can) (?:double.)?(?:check|verify)\b"
     r"|(?:check|verif)\w*(?: \w+ answer)? ?(?::|\Z))"
@@ -45,15 +44,18 @@ class Stated(NamedTuple):
     is_fall: bool = False  # Whether it is called a decrease or a loss.
 
 
-Answer = list[Stated]  # One number, those of a list, or none if the reply gives no clear one.
+# One number, the numbers of a list, or nothing if the reply gives no clear answer.
+StatedAnswer = list[Stated]
 
 
 def read_reply(
     reply: str, asked: Asked, is_cut_short: bool = False, has_steps: bool = False
-) -> Answer:
-    """Read a reply's answer. One that is cut short has no closing statement, so it needs a mark.
+) -> StatedAnswer:
+    """Return the answer that a reply gives, or an empty list if it gives no clear one.
 
-    Its first statement will do as well, unless the question `has_steps`, of which that may be one.
+    A reply that was cut short has no closing statement. It counts only if it marks an answer or
+    opens with one. If the question `has_steps`, that opening must be a bare number, since a
+    sentence could be just the first step.
     """
     text = _own_text(plain_answer(reply, asked.decimal), asked)
     if is_cut_short:
@@ -61,7 +63,7 @@ def read_reply(
             return []  # The mark that opened this thinking was part of the prompt.
         text = _without_unfinished_number(text, asked, ends_line=reply.endswith("\n"))
     if asked.wanted == "list":
-        return list(map(Stated, listed(text, asked)))
+        return list(map(Stated, _find_list(text, asked)))
     if (marked := marked_answer(text, asked, is_cut_short)) is not None:
         return marked
     statements = split_statements(text, asked)
@@ -74,12 +76,15 @@ def read_reply(
 def read_exact(
     reply: str, question: str = "", wanted: Wanted = "number", is_cut_short: bool = False
 ) -> tuple[Fraction, ...]:
-    """The value of a reply's answer, or the values of a list. It can be empty."""
+    """Return the exact value of a reply's answer, or the values of a list, or nothing."""
     return tuple(x.quantity.value for x in read_reply(reply, Asked(question, wanted), is_cut_short))
 
 
-def marked_answer(text: str, asked: Asked, is_cut_short: bool = False) -> Answer | None:
-    """The last answer that a plain reply marks, or None. Two side by side are no answer."""
+def marked_answer(text: str, asked: Asked, is_cut_short: bool = False) -> StatedAnswer | None:
+    """Return the last answer that a plain reply marks, or None if it marks none.
+
+    Two different answers that are marked side by side are a hedge, and give an empty list.
+    """
     marks = reversed(find_marks(until_next_question(text, asked)))
     read = ((mark, _read_mark(mark, asked, is_cut_short)) for mark in marks)
     found = list(islice((pair for pair in read if pair[1] is not None), 2))
@@ -91,7 +96,7 @@ def marked_answer(text: str, asked: Asked, is_cut_short: bool = False) -> Answer
 
 
 def until_next_question(text: str, asked: Asked) -> str:
-    """Cut a reply where the model goes on to a problem of its own, which has numbers of its own."""
+    """Cut a reply off where the model goes on to invent a further problem."""
     known, read_to = set(), 0
     for heading in _NEXT_QUESTION.finditer(text):
         before, read_to = text[read_to : heading.start()], heading.start()
@@ -123,8 +128,8 @@ def _without_unfinished_number(text: str, asked: Asked, ends_line: bool) -> str:
     return text[: max(ends, default=0)]
 
 
-def _read_mark(mark: Mark, asked: Asked, is_cut_short: bool) -> Answer | None:
-    """The answer that a mark points to. It is None where a phrase or a label is just talk."""
+def _read_mark(mark: Mark, asked: Asked, is_cut_short: bool) -> StatedAnswer | None:
+    """Return the answer after a mark, or None if the mark is followed by no number."""
     if mark.kind == "box":
         if re.search(r"\d!", mark.text):  # In a box, that is a factorial.
             return []
@@ -141,30 +146,30 @@ def _read_mark(mark: Mark, asked: Asked, is_cut_short: bool) -> Answer | None:
     return _answer_of(statements[0], asked, is_marked=True)
 
 
-def _unmarked_answer(statements: Sequence[Statement], asked: Asked) -> Answer | None:
-    """The answer of a passage with no mark, or None if it has no number."""
+def _unmarked_answer(statements: Sequence[Statement], asked: Asked) -> StatedAnswer | None:
+    """Return the answer of a passage with no mark, or None if it has no number."""
     if asked.wanted == "larger" and (
-        larger := said_larger("\n".join(x.text for x in statements), asked)
+        larger := _find_larger("\n".join(x.text for x in statements), asked)
     ):
         return [Stated(larger)]
     statements = _without_checks(statements)
-    if not (telling := _telling(statements)):
+    if not (candidates := _candidate_statements(statements)):
         return None
-    *steps, closing = telling
+    *steps, closing = candidates
     if not any(_CORRECTION.search(x.text) for x in statements[1:]):
-        if _is_followed_by_alternative(statements) or _is_followed_by_alternative(telling[-2:]):
+        if _is_followed_by_alternative(statements) or _is_followed_by_alternative(candidates[-2:]):
             return []
-        if (announcing := _announcing(statements, telling)) is not None:
-            return _answer_of(announcing, asked)
+        if (given_first := _answer_given_first(statements, candidates)) is not None:
+            return _answer_of(given_first, asked)
     calculated = next((x.answer() for x in reversed(steps) if x.calculates), None)
     return _answer_of(closing, asked, calculated.value if calculated else None)
 
 
-def _telling(statements: Sequence[Statement]) -> list[Statement]:
-    """The statements that can give the answer: if there are others, no remark and no mere date."""
+def _candidate_statements(statements: Sequence[Statement]) -> list[Statement]:
+    """Return the statements that may hold the answer, passing over remarks and mere dates."""
     numbered = [x for x in statements if x.numbers]
-    telling = [x for x in numbered if not all(map(x.is_incidental, x.numbers))] or numbered
-    return telling[:1] + [x for x in telling[1:] if not _is_remark(x)]
+    candidates = [x for x in numbered if not all(map(x.is_incidental, x.numbers))] or numbered
+    return candidates[:1] + [x for x in candidates[1:] if not _is_remark(x)]
 
 
 def _is_remark(statement: Statement) -> bool:
@@ -183,22 +188,24 @@ def _without_checks(statements: Sequence[Statement]) -> Sequence[Statement]:
     return statements
 
 
-def _announcing(statements: Sequence[Statement], telling: Sequence[Statement]) -> Statement | None:
-    """The statement that gives the answer before explaining it: at the start, or in bold."""
-    if any(_CONCLUSION.match(x.text) for x in telling[1:]):
+def _answer_given_first(
+    statements: Sequence[Statement], candidates: Sequence[Statement]
+) -> Statement | None:
+    """Return the statement that gives the answer before explaining it: first, or in bold."""
+    if any(_CONCLUSION.match(x.text) for x in candidates[1:]):
         return None
     first, *rest = statements
     if first.is_bare or (first.numbers and rest and _EXPLANATION.match(rest[0].text)):
         return first
-    bold = [x for x in telling if x.bold]
+    bold = [x for x in candidates if x.bold]
     is_only = len({number for x in bold for number in x.bold}) == 1
-    if is_only and not any(x.calculates for x in telling[telling.index(bold[0]) + 1 :]):
+    if is_only and not any(x.calculates for x in candidates[candidates.index(bold[0]) + 1 :]):
         return bold[0]
     return None
 
 
 def _is_followed_by_alternative(statements: Sequence[Statement]) -> bool:
-    """Whether the second statement offers another number, as in `It is 3. Or 4.` and in a list."""
+    """Return whether the second statement offers another number, as in `It is 3. Or 4.`"""
     if len(statements) < 2 or not statements[1].numbers:
         return False
     first, second = statements[:2]
@@ -209,8 +216,69 @@ def _is_followed_by_alternative(statements: Sequence[Statement]) -> bool:
 
 def _answer_of(
     statement: Statement, asked: Asked, result: Fraction | None = None, is_marked: bool = False
-) -> Answer:
-    if asked.wanted == "larger" and (larger := said_larger(statement.text, asked)):
+) -> StatedAnswer:
+    if asked.wanted == "larger" and (larger := _find_larger(statement.text, asked)):
         return [Stated(larger)]
     number = statement.answer(result, is_marked)
     return [Stated(number, statement.is_fall(number))] if number else []
+
+
+# Replies that put the question's numbers in order: the larger of two, and a sorted list.
+_MORE = r"(?:larger|largest|greater|greatest|bigger|biggest|higher|highest|more|max(?:imum)?)"
+_LESS = r"(?:smaller|smallest|less|lesser|least|lower|lowest|min(?:imum)?)"
+_SIZE = rf"(?:(?P<more>{_MORE})|{_LESS})\b"
+# `9.9 is the larger`, and `The larger of the two is 9.9`.
+_SIZE_AFTER = re.compile(
+    r"(?i)[ $)]*(?:(?:is|(?P<isnt>isn['’]t|is not)) (?:(?:the|a|much|slightly|indeed|\w+ly) ){0,2}"
+    rf"{_SIZE}|(?P<sign>[<>]))"
+)
+_SIZE_BEFORE = re.compile(rf"(?i).*\b{_SIZE}.*(?:\b(?:is|be)|[:=])[ :$]*(?:the |number )*\Z")
+_OR = re.compile(r"(?i)\W*(?:or|and|vs)\b\W*")
+_LIST_JOINT = re.compile(r"(?i)(?:[\s,;<≤$*•\"'()-]|\b(?:and|or|then|vs)\b\.?){0,20}")
+_NEAR = 300  # The characters before a number that can call it the larger.
+
+
+def _find_larger(text: str, asked: Asked) -> Quantity | None:
+    """Return the question's number that a text last calls the larger of the two, if any."""
+    sentences = SENTENCE_END.split(text.replace("*", ""))
+    said = [number for sentence in sentences for number in _called_larger(sentence, asked)]
+    return said[-1] if said else None
+
+
+def _find_list(text: str, asked: Asked) -> list[Quantity]:
+    """Return the longest run of numbers parted only by commas and the like. The last wins ties."""
+    runs: list[list[Quantity]] = []
+    read_to = 0
+    for number in asked.quantities_in(text):
+        if not runs or not _LIST_JOINT.fullmatch(text, read_to, number.start):
+            runs.append([])
+        parts = asked.quantities_in(re.sub("[, ]", "; ", text[number.start : number.end]))
+        # `100,200` is two numbers if the question has both.
+        is_several = number.value not in asked.given and asked.given >= {x.value for x in parts}
+        runs[-1] += parts if is_several else [number]
+        read_to = number.end
+    longest = max(reversed(runs), key=len, default=[])
+    return [] if any(number.role == "expression" for number in longest) else longest
+
+
+def _called_larger(sentence: str, asked: Asked) -> Iterator[Quantity]:
+    """Yield each of the question's numbers that a sentence says or implies is the larger."""
+    numbers = [x for x in asked.quantities_in(sentence) if x.value in asked.given]
+    for at, number in enumerate(numbers):
+        follows_or = at > 0 and _OR.fullmatch(sentence, numbers[at - 1].end, number.start)
+        precedes_or = at + 1 < len(numbers) and _OR.fullmatch(
+            sentence, number.end, numbers[at + 1].start
+        )
+        if follows_or or precedes_or:  # As in `whether 3 or 4 is larger`.
+            continue
+        if size := _SIZE_AFTER.match(sentence, number.end):
+            is_larger = bool(size["more"] or size["sign"] == ">") != bool(size["isnt"])
+        elif size := _SIZE_BEFORE.match(sentence, max(number.start - _NEAR, 0), number.start):
+            is_larger = bool(size["more"])
+        else:
+            continue
+        others: set[Fraction] = asked.given - {number.value}
+        if is_larger:
+            yield number
+        elif len(others) == 1:
+            yield number._replace(number=others.pop(), scale=1)

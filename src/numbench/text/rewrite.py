@@ -8,7 +8,10 @@ Span = tuple[int, int]
 
 
 class Edit(NamedTuple):
-    """Replace text[start:end]. `is_token` marks a placeholder, which takes one position."""
+    """A replacement for text[start:end].
+
+    `is_token` marks a placeholder such as `<NUM>`, which the tokenizer must keep as one token.
+    """
 
     start: int
     end: int
@@ -20,9 +23,9 @@ class Rewritten(NamedTuple):
     """An edited text, and the places of its edits."""
 
     text: str
-    old: list[Span]  # Each edit's place in the source,
-    new: list[Span]  # and in `text`, with any added spaces.
-    tokens: list[Span]  # Only these are tokens: the same characters in the source stay text.
+    old: list[Span]  # Each edit's span in the original text.
+    new: list[Span]  # Each edit's span in `text`, with any added spaces.
+    tokens: list[Span]  # The placeholders. A `<NUM>` that the original already had is plain text.
 
 
 def rewrite(text: str, edits: Iterable[Edit]) -> Rewritten:

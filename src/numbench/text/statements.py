@@ -1,6 +1,6 @@
-"""Which number one sentence gives: `After 5 were sold, 42 - 5 = 37 are left` gives 37.
+"""Pick the number that a sentence gives as its answer: 37 in `So 42 - 5 = 37 are left`.
 
-A result comes before an operand, and a new number before one of the question.
+A result is preferred to an operand, and a new number to one from the question.
 """
 
 import re
@@ -49,7 +49,7 @@ _AFTER_PREPOSITION = re.compile(
 _FALL = r"(?:decreas|declin|drop|reduc|fall|fell|los[st]|deficit|down|shr[ai]nk)\w*"
 _AFTER_FALL = re.compile(rf"(?i)\b{_FALL}(?:[^.,]{{0,40}}\b(?:of|by|is|was))?{_ABOUT}\Z")
 
-# What stands just after it.
+# What stands just after a number.
 _BEFORE_OPERATOR = re.compile(rf"(?i)[ )]*{_OPERATOR}[ (]*(?:[-$€£]*\d|[b-z]\b)|(?<=%) of \$?\d")
 _BEFORE_FALL = re.compile(rf"(?i) \(?(?:\w+ )?(?:{_FALL}|lower)\b")
 _PRECISION = re.compile(r"(?i)[ -](?:decimal|significant|d\.?p\b)")
@@ -72,9 +72,9 @@ class Statement:
         ]
 
     def answer(self, result: Fraction | None = None, is_marked: bool = False) -> Quantity | None:
-        """The one number that the statement gives. With a hedge or a sum yet to be done, none.
+        """Return the statement's one answer, or None if it hedges or leaves a sum undone.
 
-        `result` is that of the last calculation before it.
+        `result` is the result of the last calculation before this statement.
         """
         numbers = self._main_clause()
         result = next((x.value for x in numbers if self._before(_AFTER_EQUALS, x)), result)
@@ -90,8 +90,9 @@ class Statement:
             lambda x: self._before(_AFTER_VERB, x),
             lambda x: x.value == result,
         ]
-        for is_preferred in preferences if len(numbers) > 1 else []:
-            numbers = list(filter(is_preferred, numbers)) or numbers
+        if len(numbers) > 1:
+            for is_preferred in preferences:
+                numbers = list(filter(is_preferred, numbers)) or numbers
         if not numbers or not all(are_same(numbers[0], other) for other in numbers[1:]):
             return None
         chosen = numbers[0]
@@ -105,7 +106,7 @@ class Statement:
 
     @property
     def is_bare(self) -> bool:
-        """Whether it is one number, with at most its unit."""
+        """Whether the statement is just one number, with at most its unit."""
         if len(self.numbers) != 1 or self.calculates or not self._opens(self.numbers[0]):
             return False
         return bool(re.fullmatch(r"(?: ?[^\W\d]+){0,1}[^\w:]*", self.text[self.numbers[0].end :]))
@@ -115,7 +116,7 @@ class Statement:
         return bool(self.numbers and _EQUALS.search(self.text))
 
     def is_incidental(self, number: Quantity) -> bool:
-        """Whether a number only says when or which: `in 2021`, `the 3rd day`, `the two sums`."""
+        """Return whether a number only says when or which: `in 2021`, `the 3rd day`."""
         is_year = number.role == "year" and not self._asked.is_for_a_year
         if not (is_year or number.role == "ordinal" or number.form == "words"):
             return False
@@ -128,18 +129,20 @@ class Statement:
         return bool(is_date or self._before(_AFTER_PREPOSITION, number))
 
     def is_fall(self, number: Quantity) -> bool:
-        """Whether a number is said to be a decrease or a loss."""
+        """Return whether a number is said to be a decrease or a loss."""
         is_said = self._before(_AFTER_FALL, number) or _BEFORE_FALL.match(self.text, number.end)
         return bool(is_said) and "increas" not in self.text.lower()
 
     def _main_clause(self) -> list[Quantity]:
-        """The numbers that are no operand, outside reasons and brackets, in the last conclusion."""
+        """Return the numbers of the last conclusion, except operands and those in asides."""
         after_first = self.numbers[0].end if self.numbers else 0
         aside = {at for x in _ASIDE.finditer(self.text, after_first) for at in range(*x.span())}
         results = [x for x in self.numbers if x.start not in aside and not self._is_operand(x)]
-        for pattern in (_EQUALS, _CONCLUDES) if len(results) > 1 else []:
-            telling = [x for x in results if not self.is_incidental(x)] or results
-            starts = [x.end() for x in pattern.finditer(self.text, 0, telling[-1].start)]
+        if len(results) < 2:
+            return results
+        for pattern in (_EQUALS, _CONCLUDES):
+            relevant = [x for x in results if not self.is_incidental(x)] or results
+            starts = [x.end() for x in pattern.finditer(self.text, 0, relevant[-1].start)]
             results = [x for x in results if x.start >= max(starts, default=0)]
         return results
 
@@ -164,7 +167,7 @@ class Statement:
         )
 
     def _is_hedged(self, chosen: Quantity) -> bool:
-        """Whether another value is offered too: `3 or 4`, but not `2 hours or 120 minutes`."""
+        """Return whether another value is offered too: `3 or 4`, not `2 hours or 120 minutes`."""
         at = self.numbers.index(chosen)
         for first, second in pairwise(self.numbers[max(at - 1, 0) : at + 2]):
             joint = _OFFERED_WITH.fullmatch(self.text, first.end, second.start)
@@ -175,7 +178,7 @@ class Statement:
         return False
 
     def _only_adjoin(self, first: Quantity, second: Quantity) -> bool:
-        """Whether two numbers have different jobs: `from 5 to 8`, `In 2021, 150`, `3 5-kg bags`."""
+        """Return whether two neighbours are no alternatives: `from 5 to 8`, `3 5-kg bags`."""
         if self.text[first.end : second.start] in (" to ", ", "):
             return bool(self._before(_AFTER_PREPOSITION, first))
         are_unlike = (first.form, first.unit) != (second.form, second.unit)
@@ -183,6 +186,7 @@ class Statement:
         return self.text[first.end : second.start] == " " and (are_unlike or is_compound)
 
     def _opens(self, number: Quantity) -> bool:
+        """Return whether no word comes before a number."""
         return not re.search(r"\w", self.text[: number.start])
 
     def _unit(self, number: Quantity) -> str:
@@ -194,12 +198,12 @@ class Statement:
 
 
 def split_statements(text: str, asked: Asked) -> Sequence[Statement]:
-    """The sentences and lines of a text."""
+    """Split a text into its sentences and lines."""
     return [Statement(part, asked) for part in SENTENCE_END.split(text) if part.strip()]
 
 
 def are_same(first: Quantity, second: Quantity) -> bool:
-    """Whether two numbers are one value, perhaps rounded or as a percentage: 0.054 and 5.4%."""
+    """Return whether two numbers agree, perhaps rounded or as a percentage: 0.054 and 5.4%."""
     if first.value == second.value:
         return True
     sizes = [Fraction(x.scale, 100 if x.role == "percentage" else 1) for x in (first, second)]

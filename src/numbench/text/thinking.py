@@ -21,12 +21,12 @@ _SPECIAL_TOKEN = re.compile(r"<\|(?!\w+_of_box)\w{1,30}\|>")  # A box's tokens m
 
 
 def without_thinking(reply: str) -> str:
-    """What follows the last end of thinking, up to the end of the text or to more thinking."""
+    """Return the answer part of a reply: after the last end of thinking, and before any more."""
     reply = next(filter(str.strip, _END_OF_TEXT.split(reply)), "")
     answer = _OPENING.split(_CLOSING.split(reply)[-1], maxsplit=1)[0]
     return _SPECIAL_TOKEN.sub("\n", answer).strip()
 
 
 def has_finished_thinking(reply: str) -> bool:
-    """Whether a reply has a mark that ends thinking."""
+    """Return whether a reply has a mark that ends thinking."""
     return _CLOSING.search(reply) is not None

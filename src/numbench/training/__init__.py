@@ -1,1 +1,1 @@
-"""Internal: fine-tuning, checkpoints and devices."""
+"""The one training loop, with its checkpoints and the kinds of model that it trains."""

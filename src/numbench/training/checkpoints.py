@@ -1,11 +1,11 @@
-"""A locked scratch folder for one cell, holding checkpoints of one exact run."""
+"""Write and read a run's checkpoints, in a scratch folder that is locked while it trains."""
 
 import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import torch
 from filelock import FileLock, Timeout
@@ -18,17 +18,25 @@ _CHECKPOINTS_KEPT = 2
 
 
 def is_first_process() -> bool:
-    """Whether this is the process that validates and writes, where several train."""
+    """Return whether this is the process that validates and writes, where several train."""
     return os.environ.get("RANK", "0") == "0"
 
 
+class Checkpoint(TypedDict):
+    """Everything that a run needs in order to resume."""
+
+    model: dict[str, torch.Tensor]
+    optimizer: dict[str, Any]
+    history: dict[str, Any]  # The fields of `History`.
+
+
 class Checkpoints:
-    """The two newest checkpoints of a run, in case one is damaged."""
+    """A run's checkpoints. The two newest are kept, in case one is damaged."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def save(self, step: int, state: dict[str, Any]) -> None:
+    def save(self, step: int, state: Checkpoint) -> None:
         """Write a checkpoint through to the disk, and delete the older ones."""
         path = self.folder / f"{step:09d}.pt"
         try:
@@ -45,8 +53,8 @@ class Checkpoints:
         for old in self._newest_first()[_CHECKPOINTS_KEPT:]:
             old.unlink()
 
-    def latest(self) -> dict[str, Any] | None:
-        """The newest whole checkpoint, if there is one."""
+    def latest(self) -> Checkpoint | None:
+        """Return the newest whole checkpoint, if there is one."""
         for path in self._newest_first():
             if _is_whole(path):
                 return torch.load(path, map_location="cpu", weights_only=True)
@@ -59,9 +67,9 @@ class Checkpoints:
 
 @contextmanager
 def checkpoints_for(output: Path, fingerprint: str) -> Iterator[Checkpoints]:
-    """Lock the training of `output`, and give its checkpoints.
+    """Lock the training of `output`, and yield its checkpoints.
 
-    Those of a run with another fingerprint are deleted first, and these are on success.
+    Checkpoints with another fingerprint are deleted first. This run's are deleted if it succeeds.
     """
     cell = SCRATCH / output
     if not is_first_process():

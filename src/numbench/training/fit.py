@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from numbench.backends.device import describe_device, why_gpu_is_unused
+from numbench.backends.precision import chosen_precision
 from numbench.config.training import Training
 from numbench.io.errors import UserError, say
-from numbench.training.checkpoints import Checkpoints, is_first_process
-from numbench.training.device import describe_device, why_gpu_is_unused
-from numbench.training.precision import chosen_precision
+from numbench.training.checkpoints import Checkpoint, Checkpoints, is_first_process
 from numbench.training.steps import Stepper
 from numbench.training.trainable import Trainable
 
@@ -30,7 +30,7 @@ STEPS_BETWEEN_READS = 50  # Reading a loss makes the host wait for the device.
 
 @dataclass
 class History:
-    """How a run has gone so far: its losses, its scores, its best weights and its time."""
+    """A run's losses, validation scores, best weights and time so far."""
 
     losses: list[float] = field(default_factory=list)
     scores: dict[int, float] = field(default_factory=dict)  # On validation, by step.
@@ -68,7 +68,7 @@ def fit(trainable: Trainable, training: Training, seed: int, checkpoints: Checkp
 
 
 def _require_finite(model: torch.nn.Module, step: int) -> None:
-    """Stop at weights that are not numbers. A gradient can make them so while the loss is one."""
+    """Fail if a weight is NaN or infinite, which can happen while the loss is still finite."""
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
         raise UserError(f"the weights became NaN by step {step}, {_WHAT_NOW}")
 
@@ -85,7 +85,7 @@ def _announce(stepper: Stepper) -> None:
 
 
 class _Supervisor:
-    """Follows the steps: validates when it is due, saves checkpoints, and stops if told."""
+    """Runs the steps: validates when it is due, saves checkpoints, and stops at a signal."""
 
     def __init__(
         self, stepper: Stepper, validated: Sequence[int], checkpoints: Checkpoints
@@ -185,8 +185,12 @@ class _Supervisor:
         self._read_losses()
         _require_finite(self.trainable.model, self.step)
         self.count_time()
-        state = {"model": self.trainable.weights(), "optimizer": self.optimizer.state_dict()}
-        self.checkpoints.save(self.step, {**state, "history": vars(self.history)})
+        state: Checkpoint = {
+            "model": self.trainable.weights(),
+            "optimizer": self.optimizer.state_dict(),
+            "history": vars(self.history),
+        }
+        self.checkpoints.save(self.step, state)
         self.saved_at = time.monotonic()
 
     def count_time(self) -> None:

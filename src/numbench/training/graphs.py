@@ -11,7 +11,7 @@ from typing import Protocol, Self
 
 import torch
 
-from numbench.training.device import choose_device
+from numbench.backends.device import choose_device
 
 Work = Callable[[], None]
 
@@ -33,7 +33,7 @@ def graphs_are_on() -> bool:
 
 
 class CudaRecorder:
-    """Records graphs that share their memory, which is safe since none leaves anything in it."""
+    """Records CUDA graphs in one memory pool, which is safe since none leaves a result there."""
 
     def __init__(self) -> None:
         self._pool, self._stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
@@ -52,7 +52,7 @@ class CudaRecorder:
 
 
 class StepGraphs:
-    """The graph of each shape, and the batch on the device that it reads."""
+    """The recorded graph for each shape of batch, with the batch on the device that it reads."""
 
     def __init__(self) -> None:
         self._recorder = CudaRecorder()

@@ -1,7 +1,7 @@
-"""Several processes that train one model, each on its share of every batch.
+"""Data-parallel training: several processes train one model, each on its share of every batch.
 
-They meet once in a step, when each has its gradients. DistributedDataParallel meets during the
-backward pass, so there a process that runs out of memory cannot start its share again.
+They synchronise once in a step, when each has its gradients. DistributedDataParallel does so during
+the backward pass, so there a process that runs out of memory cannot retry its share.
 """
 
 import os
@@ -11,7 +11,7 @@ import torch
 from accelerate import PartialState
 from torch import distributed, nn
 
-from numbench.training.device import choose_device
+from numbench.backends.device import choose_device
 
 _PATIENCE = timedelta(hours=6)  # The others wait while the first validates.
 
@@ -50,7 +50,7 @@ class Processes:
             parameter.grad = part.view_as(parameter) if is_used else None
 
     def largest(self, numbers: list[int]) -> list[int]:
-        """For each place in the list, the largest number that any process has there."""
+        """Return the element-wise maximum of `numbers` over all processes."""
         shared = torch.tensor(numbers, dtype=torch.int32)
         distributed.all_reduce(shared, distributed.ReduceOp.MAX, self._hosts)
         return shared.tolist()

@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from numbench.backends.device import seed_generators
 from numbench.io.errors import UserError, say
 from numbench.io.files import read_json, write_json
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.device import seed_generators
 from numbench.training.fit import History, fit
-from numbench.training.jobs import Job
 from numbench.training.processes import process_count
-from numbench.training.trainable import Trainable
+from numbench.training.trainable import Job, Trainable
 
 _SEED = 0
 

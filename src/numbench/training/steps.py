@@ -11,18 +11,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from numbench.backends.device import choose_device, seed_generators
 from numbench.backends.memory import SEQUENCE_TOO_LARGE, full_memory, is_out_of_memory
+from numbench.backends.precision import autocast
 from numbench.config.training import Training
 from numbench.io.errors import say
-from numbench.training.device import choose_device, seed_generators
 from numbench.training.graphs import StepGraphs, graphs_are_on
-from numbench.training.precision import autocast
 from numbench.training.processes import Processes, process_count
 from numbench.training.trainable import Step, Trainable
 
 
 def learning_rate_factor(training: Training, steps: int, step: int) -> float:
-    """The share of the learning rate at `step`: a warm-up, then the schedule."""
+    """Return the share of the learning rate to use at `step`: a warm-up, then the schedule."""
     warmup = round(training.warmup * steps)
     if step < warmup:
         return (step + 1) / warmup
@@ -30,7 +30,7 @@ def learning_rate_factor(training: Training, steps: int, step: int) -> float:
 
 
 class Stepper:
-    """Takes the planned steps on a trainable that is on its device."""
+    """Takes the planned optimiser steps on a trainable that is already on its device."""
 
     def __init__(
         self, trainable: Trainable, steps: Sequence[Step], training: Training, seed: int
@@ -53,7 +53,7 @@ class Stepper:
         )
 
     def take(self, number: int) -> Tensor:
-        """Take one step, in ever more parts while memory runs out, and return its loss."""
+        """Take one step and return its loss. If memory runs out, accumulate over smaller parts."""
         share, weight = self._share(self.steps[number])
         self._weight.fill_(weight)
         self._set_learning_rate(number)
@@ -70,7 +70,7 @@ class Stepper:
         return [self.trainable.batch(Step(share.examples, part), is_part=True) for part in parts]
 
     def _share(self, step: Step) -> tuple[Step, float]:
-        """This process's sequences, and the weight of each of their targets in the mean loss."""
+        """Return this process's part of a step, and each target's weight in the mean loss."""
         examples, indices = step
         own = indices[self._rank :: self._count]
         if not len(own):  # Every process must take part in averaging the gradients.

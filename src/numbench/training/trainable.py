@@ -1,16 +1,36 @@
-"""`Trainable`, which is all that the training loop knows of a model and its examples."""
+"""`Job`, which says what to train, and `Trainable`, which is all that the loop knows of a model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from torch import Tensor, nn
 
+from numbench.backends.descriptions import JobSettings
+from numbench.backends.device import choose_device
 from numbench.config.training import Training
-from numbench.training.device import choose_device
-from numbench.training.jobs import Job
+from numbench.io.provenance import Provenance
+
+
+@dataclass(frozen=True)
+class Job:
+    """One model to train: its starting weights, examples, settings and seed."""
+
+    pretrained: Path  # The folder of the model that it starts from.
+    examples: Path  # The table, with every split.
+    settings: JobSettings
+    seed: int
+    learning_rate: float | None = None  # One of the settings' `learning_rates`.
+
+    @property
+    def training(self) -> Training:
+        fields = dict(self.settings["training"])
+        if self.learning_rate:
+            fields["learning_rate"] = self.learning_rate
+        return Training(**fields)
 
 
 class Sequences(Protocol):
@@ -30,7 +50,7 @@ class Step(NamedTuple):
 class Trainable:
     """A model with its examples.
 
-    A subclass writes `build`, `batch`, `losses`, `validate`, `save` and `about`.
+    A subclass implements `build`, `batch`, `losses`, `validate`, `save` and `about`.
     """
 
     model: nn.Module
@@ -63,7 +83,7 @@ class Trainable:
         """Write all that is needed to load the trained model."""
         raise NotImplementedError
 
-    def about(self, job: Job) -> dict[str, Any]:
+    def about(self, job: Job) -> Provenance:
         """Return the `model` and `revision` that it started from, and any other provenance."""
         raise NotImplementedError
 
@@ -87,7 +107,7 @@ class Trainable:
         yield
 
     def plan_batches(self, steps: Sequence[Step]) -> None:
-        """See this process's share of every step before the first, to choose the batches' shape."""
+        """Hook that gets this process's share of every step in advance, to plan batch shapes."""
 
     @property
     def has_fixed_shapes(self) -> bool:
@@ -109,11 +129,11 @@ class Trainable:
         }
 
     def restore(self, weights: Mapping[str, Tensor]) -> None:
-        """Put back what `weights` returned. Frozen parameters stay as `build` made them."""
+        """Load what `weights` returned. Frozen parameters stay as `build` made them."""
         self.model.load_state_dict(weights, strict=False)
 
     def before_last_stretch(self) -> None:
-        """Choose what has to be chosen on validation, before that is trained on."""
+        """Hook that tunes on the validation split, before training goes on over that split."""
 
     def finish(self) -> None:
-        """Do what needs the final weights."""
+        """Hook that runs once after the last step, such as to build a retrieval index."""

@@ -1,1 +1,1 @@
-"""Internal: masked language models, such as BERT and RoBERTa."""
+"""Run masked language models, such as BERT: tokenising, batching and the forward pass."""

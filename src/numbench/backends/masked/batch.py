@@ -1,4 +1,4 @@
-"""The inputs of one step: what it holds, and the tensors that a layout makes of that."""
+"""A batch for an encoder: its contents, and the tensors into which a layout packs them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
@@ -21,13 +21,13 @@ class TokenSequence(NamedTuple):
 
 @dataclass
 class Contents:
-    """Sequences, and what the loss needs besides. Each array has one row for each target."""
+    """A batch's sequences, and the arrays that its loss needs, with one row for each target."""
 
     sequences: Sequence[TokenSequence]
     compounds: Sequence[Sequence[int]] = ()
     for_device: dict[str, np.ndarray] = field(default_factory=dict)
     for_host: dict[str, np.ndarray] = field(default_factory=dict)
-    # An encoding's, with a row for each position. The first column is 1 at a visible numeral.
+    # An encoding's features, a row for each position. The first column is 1 at a visible numeral.
     features: np.ndarray | None = None
 
 
@@ -53,21 +53,21 @@ class Batch:
     task: dict[str, Tensor]
     host: dict[str, np.ndarray]
     counted: Tensor | None = None  # 1 for a target and 0 for a spare one, if there can be any.
-    features: Tensor | None = None  # Those of the contents, with a row for each of `ids`.
+    features: Tensor | None = None  # `Contents.features`, with a row for each of `ids`.
 
     def to(self, device: torch.device) -> Self:
-        """A copy on a device."""
+        """Return a copy of the batch on a device."""
         if device.type == "cuda":
             return self.map(lambda tensor: tensor.pin_memory().to(device, non_blocking=True))
         # On MPS, a copy that does not block can read a temporary tensor after it is freed.
         return self.map(lambda tensor: tensor.to(device))
 
     def map(self, change: Callable[[Tensor], Tensor]) -> Self:
-        """A batch in which every tensor is replaced by what `change` makes of it."""
+        """Return a copy of the batch with `change` applied to every tensor."""
         return _map_tensors(self, change)
 
     def tensors(self) -> list[Tensor]:
-        """Every tensor, in an order that is the same for all batches of a task."""
+        """Return every tensor, in an order that is the same for all batches of a task."""
         found: list[Tensor] = []
 
         def note(tensor: Tensor) -> Tensor:
@@ -78,7 +78,7 @@ class Batch:
         return found
 
     def shape(self) -> tuple[tuple[int, ...], ...]:
-        """The shapes of all its tensors. Batches that agree in this can share a CUDA graph."""
+        """Return the shapes of all its tensors. Batches that agree can share a CUDA graph."""
         return tuple(tuple(tensor.shape) for tensor in self.tensors())
 
 
@@ -87,7 +87,7 @@ class Layout(Protocol):
 
     @property
     def targets(self) -> int | None:
-        """The number that every batch's targets are made up to; None to leave them as they are."""
+        """The fixed number to which each batch's targets are padded, or None for no padding."""
 
     def pack(self, contents: Contents) -> Batch: ...
 

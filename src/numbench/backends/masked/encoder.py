@@ -1,4 +1,4 @@
-"""A pretrained encoder as the tasks use it: a batch in, vectors at the read positions out."""
+"""A pretrained encoder that takes a batch, and returns its vectors at the positions to be read."""
 
 import inspect
 from collections.abc import Iterator, Sequence
@@ -13,18 +13,17 @@ import transformers
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutput
 
+from numbench.backends.descriptions import read_encoder_description
 from numbench.backends.masked.batch import Batch, Contents, Layout, TokenSequence
 from numbench.backends.masked.packed import packed_forward
-from numbench.backends.masked.rows import FixedRows, InRows
-from numbench.backends.masked.rows_forward import rows_forward
+from numbench.backends.masked.rows import FixedRows, InRows, rows_forward
 from numbench.backends.pretrained import explaining_failure, load_model, quieten_transformers
 from numbench.config.training import EncoderSettings
 from numbench.encodings import Encoding
-from numbench.io.files import read_json
 
 
 class Encoder(nn.Module):
-    """A pretrained body. If it `packs`, it runs without padding on a CPU."""
+    """A pretrained body with its number encoding. If it `packs`, a CPU runs it without padding."""
 
     def __init__(self, body: Any, packs: bool) -> None:
         super().__init__()
@@ -36,7 +35,7 @@ class Encoder(nn.Module):
         self._takes_types = "token_type_ids" in inspect.signature(body.forward).parameters
         self._row_of_id: Tensor | None = None
         self.encoding: Encoding | None = None
-        self.first_new_id = 0  # That of the encoding's first new token.
+        self.first_new_id = 0  # The id of the encoding's first new token.
 
     @property
     def table(self) -> nn.Embedding:
@@ -50,14 +49,14 @@ class Encoder(nn.Module):
         return len(rows)
 
     def use_encoding(self, encoding: Encoding) -> None:
-        """Have visible numerals enter in this way."""
+        """Set the encoding of visible numerals, and add any tokens that it needs."""
         self.encoding = encoding
         if encoding.new_tokens:
             self.first_new_id = self.add_tokens(len(encoding.new_tokens))
 
     @contextmanager
     def training_only_rows(self, ids: np.ndarray) -> Iterator[None]:
-        """Train a table of these ids alone.
+        """Replace the embedding table, while training, by just the rows of these ids.
 
         Without weight decay Adam never moves a row that gets no gradient, so the result is the
         same, and the step, the clipping and the checkpoints leave out most of the table.
@@ -75,7 +74,7 @@ class Encoder(nn.Module):
             self._row_of_id = None
 
     def embed(self, batch: Batch) -> Tensor:
-        """The vector of each position: its word's or, at a visible numeral, the encoding's."""
+        """Return each position's input: its word vector, or the encoding's at a visible numeral."""
         words = self._word_vectors(batch)
         if batch.features is None:
             return words
@@ -84,7 +83,7 @@ class Encoder(nn.Module):
         return torch.where(features[:, :1] > 0, self.encoding(words, features[:, 1:]), words)
 
     def _word_vectors(self, batch: Batch) -> Tensor:
-        """The word vector of each position; for a compound, the mean of its subwords' vectors."""
+        """Return each position's word vector. A compound's is the mean over its subwords."""
         compounds = batch.compounds
         if compounds is None:
             return self._look_up(batch.ids)
@@ -99,7 +98,7 @@ class Encoder(nn.Module):
         return F.embedding(rows, self.table.weight)
 
     def forward(self, batch: Batch) -> Tensor:
-        """The last layer's vector at each position in `batch.read`."""
+        """Return the last layer's vector at each position in `batch.read`."""
         words = self.embed(batch)
         if isinstance(batch.arrangement, InRows):
             return take_rows(rows_forward(self.body, words, batch, self._takes_types), batch.read)
@@ -109,7 +108,7 @@ class Encoder(nn.Module):
 
     @torch.no_grad()
     def gives_own_outputs(self, layout: Layout, texts: Sequence[np.ndarray]) -> bool:
-        """Whether texts in this layout come out as the body gives them for each one alone."""
+        """Return whether this layout gives each text the output that the body gives it alone."""
         self.eval()
         alone = [self.body(torch.from_numpy(ids)[None]).last_hidden_state[0] for ids in texts]
         batch = layout.pack(Contents([TokenSequence(ids, np.arange(len(ids))) for ids in texts]))
@@ -120,9 +119,9 @@ class Encoder(nn.Module):
             return False
 
     def takes_rows(self, positions: int) -> bool:
-        """Whether sequences of up to `positions` tokens can share a row. Ask this on the CPU.
+        """Return whether sequences of up to `positions` tokens can share a row. Call on the CPU.
 
-        The trial's sequences outreach a sliding window, and its row a table of 512 positions.
+        The test sequences are longer than a sliding window, and their row than 512 positions.
         """
         draw, longest = np.random.default_rng(0), min(positions, 170)
         size = self.body.config.vocab_size
@@ -130,7 +129,7 @@ class Encoder(nn.Module):
         return self.gives_own_outputs(FixedRows(1, (9 + 3 * longest + 7,)), texts)
 
     def _in_padded_chunks(self, words: Tensor, batch: Batch) -> Tensor:
-        """The model's own forward pass, once for each bucket of similar lengths."""
+        """Run the model's own forward pass, once for each bucket of similar lengths."""
         buckets = batch.arrangement.tokens
         outputs = [
             self.body(
@@ -146,13 +145,13 @@ class Encoder(nn.Module):
 
 
 def mean_vectors(subwords: Tensor, starts: Tensor) -> Tensor:
-    """One vector for each compound. Its subwords' vectors lie end to end, from `starts`."""
+    """Return the mean vector of each compound, whose subwords lie end to end from `starts`."""
     every_subword = torch.arange(len(subwords), device=subwords.device)
     return F.embedding_bag(every_subword, subwords, starts, mode="mean")
 
 
 def take_rows(matrix: Tensor, indices: Tensor) -> Tensor:
-    """`matrix[indices]`. On a GPU its gradient is repeatable, and quick where an index recurs."""
+    """Return `matrix[indices]`, with a gradient that is repeatable and fast on a GPU."""
     return F.embedding(indices, matrix)
 
 
@@ -165,7 +164,7 @@ class WordHead(nn.Module):
     """A masked language model's head up to its output rows, whatever the architecture calls it."""
 
     def __init__(self, language_model: Any) -> None:
-        """Take the model apart. Fetch its body and its output layer before this."""
+        """Strip the model, in place, of its body and its output layer. Take those first."""
         super().__init__()
         output = language_model.get_output_embeddings()
         name = next(name for name, module in language_model.named_modules() if module is output)
@@ -192,9 +191,9 @@ class _BodyOutput(BaseModelOutput):
 
 
 def load_pretrained(folder: Path, weights: bool = True) -> tuple[Encoder, Any]:
-    """The encoder in a folder that `fetch_encoder` wrote, and the model that it is the body of."""
+    """Load a folder that `fetch_encoder` wrote. Return the encoder, and its whole model."""
     quieten_transformers()
-    about = read_json(folder / "encoder.json")
+    about = read_encoder_description(folder)
     auto = transformers.AutoModelForMaskedLM if about["has_word_head"] else transformers.AutoModel
     with explaining_failure(str(folder)):
         if weights:

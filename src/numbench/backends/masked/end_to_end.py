@@ -44,14 +44,14 @@ class Buckets:
 
 @dataclass
 class InBuckets:
-    """The buckets of every position, and of those that are read."""
+    """The buckets of all the positions of a batch, and those of the positions that are read."""
 
     tokens: Buckets
     reads: Buckets
 
 
 class EndToEnd:
-    """Every batch has a shape of its own."""
+    """Packs sequences end to end, so that every batch has a shape of its own."""
 
     targets = None
 
@@ -86,7 +86,7 @@ class EndToEnd:
 
 
 def _group_by_length(lengths: np.ndarray) -> list[list[int]]:
-    """The indices of the sequences in each bucket, the longest first."""
+    """Return the indices of the sequences in each bucket, the longest first."""
     groups: list[list[int]] = []
     padding = 0
     for index in np.argsort(-lengths, kind="stable").tolist():
@@ -100,7 +100,7 @@ def _group_by_length(lengths: np.ndarray) -> list[list[int]]:
 
 
 def _buckets(lengths: np.ndarray, groups: list[list[int]]) -> Buckets:
-    """The indices that move rows of these lengths into padded `groups`, and back."""
+    """Return the indices that move rows of these lengths into padded `groups`, and back."""
     starts = np.cumsum(lengths) - lengths
     present = [np.arange(lengths[group].max()) < lengths[group][:, None] for group in groups]
     rows = [

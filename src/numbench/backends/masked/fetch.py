@@ -1,4 +1,4 @@
-"""Copy an encoder into the workspace, after trying it: later stages need no network."""
+"""Check an encoder and copy it into the workspace, so that later stages need no network."""
 
 import copy
 from pathlib import Path
@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from numbench.backends.descriptions import ENCODER_FILE, EncoderDescription
 from numbench.backends.masked.encoder import Encoder, WordHead
 from numbench.backends.masked.end_to_end import EndToEnd
 from numbench.backends.masked.packed import FAMILIES
-from numbench.backends.masked.rows_forward import first_position
+from numbench.backends.masked.rows import first_position
 from numbench.backends.pretrained import (
     explaining_failure,
     identify,
@@ -30,7 +31,7 @@ _UNLIMITED = 100_000
 
 
 def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
-    """Save an encoder in `target`, with encoder.json, which says what it was found to do."""
+    """Save an encoder in `target`, with an encoder.json that says what it supports."""
     quieten_transformers()
     tokenizer, model, has_word_head = _load(settings)
     probe = tokenizer(list(_PROBES))["input_ids"]
@@ -39,7 +40,7 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
         raise _refusal(settings, "it does not give the same output for word vectors as for ids")
     is_known = model.config.model_type in FAMILIES
     packs = is_known and Encoder(body, packs=True).gives_own_outputs(EndToEnd(), texts)
-    about = {
+    about: EncoderDescription = {
         **identify(settings),
         "packs": packs,
         "has_word_head": has_word_head and _head_comes_apart(model, probe[0]),
@@ -52,11 +53,11 @@ def fetch_encoder(settings: EncoderSettings, target: Path) -> None:
     with atomic_folder(target) as folder:
         (model if about["has_word_head"] else model.base_model).save_pretrained(folder)
         tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-        write_json(folder / "encoder.json", about)
+        write_json(folder / ENCODER_FILE, about)
 
 
 def _load(settings: EncoderSettings) -> tuple[Any, Any, bool]:
-    """The tokenizer, the model, and whether its head is pretrained. An unfit one is refused."""
+    """Return the tokenizer, the model, and whether its head is pretrained; or refuse the model."""
     with explaining_failure(settings.model, "encoder"):
         config = load_config(settings)
         if (kind := kind_of(config)) != "masked":
@@ -83,7 +84,7 @@ def _refusal(settings: EncoderSettings, reason: str) -> UserError:
 
 @torch.no_grad()
 def _head_comes_apart(model: Any, ids: list[int]) -> bool:
-    """Whether `WordHead` and the output rows together give the model's own logits."""
+    """Return whether `WordHead` and the output rows together give the model's own logits."""
     expected = model(torch.tensor([ids])).logits[0]
     vectors = model.base_model(torch.tensor([ids])).last_hidden_state[0]
     output = model.get_output_embeddings()
@@ -95,13 +96,13 @@ def _head_comes_apart(model: Any, ids: list[int]) -> bool:
 
 
 def _positions(tokenizer: Any, model: Any) -> int:
-    """The length of the longest sequence that the model takes."""
+    """Return the length of the longest sequence that the model takes."""
     positions = getattr(model.config, "max_position_embeddings", _UNLIMITED)
     return int(min(positions - first_position(model.base_model), tokenizer.model_max_length))
 
 
 def _numeral_tokens(tokenizer: Any) -> list[tuple[int, float]]:
-    """The id and value of each token that is a whole numeral. `##12` only continues a word."""
+    """Return the id and value of each token that is a whole numeral, so not `##12`."""
     tokens = []
     for token, token_id in tokenizer.get_vocab().items():
         word = token.lstrip("Ġ▁")

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from numbench.backends.masked.batch import Batch
 from numbench.backends.masked.end_to_end import Buckets
-from numbench.backends.masked.rows_forward import first_position
+from numbench.backends.masked.rows import first_position
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
 _LEVELS = 2**16
@@ -61,7 +61,7 @@ def _layer(
     buckets: Buckets,
     dropout: FastDropout,
 ) -> Tensor:
-    """One transformer layer, in which `rows` attend to `context`."""
+    """Apply one transformer layer, in which `rows` attend to `context`."""
     attention = layer.attention.self
     attended = [
         _attend(attention, *parts, dropout)
@@ -89,7 +89,7 @@ def _attend(
     present: Tensor | None,
     dropout: FastDropout,
 ) -> Tensor:
-    """Attention within one bucket. `present` marks the keys that are not padding."""
+    """Apply attention within one bucket. `present` marks the keys that are not padding."""
     query, key, value = (
         projection.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
         for projection in (query, key, value)

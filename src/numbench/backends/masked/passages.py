@@ -1,4 +1,4 @@
-"""Passages tokenised once, and cut to a window round the masks for each example."""
+"""The prediction study's examples: passages that are tokenised once, then masked and cut."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numbench.backends.masked.batch import Contents, TokenSequence
-from numbench.backends.masked.spelling import Speller
+from numbench.backends.masked.numerals import NumeralTokenizer
 from numbench.io.files import digest_text
 from numbench.text import Numeral
 
@@ -16,7 +16,7 @@ _NEIGHBOURS = np.array([-2, -1, 1, 2])
 
 
 class Passage(NamedTuple):
-    """A passage's token ids, in which each numeral has one id. See `Speller`."""
+    """A passage's token ids, in which each numeral has one id. See `NumeralTokenizer`."""
 
     ids: np.ndarray
     slots: np.ndarray  # The position of each numeral.
@@ -25,7 +25,7 @@ class Passage(NamedTuple):
 
 
 class _View(NamedTuple):
-    """What the masks of one sequence can see. Numerals are named by their place in the passage."""
+    """One masked window of a passage. Numerals are named by their ordinal in the passage."""
 
     sequence: TokenSequence  # It reads the masks, and then the numerals that are shown.
     masked: np.ndarray
@@ -39,7 +39,7 @@ class NumeralExamples:
 
     def __init__(
         self,
-        speller: Speller,
+        numeral_tokenizer: NumeralTokenizer,
         texts: Sequence[str],
         numerals: Sequence[Sequence[Numeral]],
         masked: Sequence[tuple[int, int]],
@@ -47,7 +47,11 @@ class NumeralExamples:
         masks_per_pass: int = 1,
         with_visible: bool = False,
     ) -> None:
-        self.speller, self.tokenizer, self.with_visible = speller, speller.tokenizer, with_visible
+        self.numeral_tokenizer, self.tokenizer, self.with_visible = (
+            numeral_tokenizer,
+            numeral_tokenizer.tokenizer,
+            with_visible,
+        )
         self.room = self.tokenizer.room(window)
         self.passages = self._tokenize(texts, numerals)
         # Each is a passage's index, and the ordinals of the numerals that it masks.
@@ -60,7 +64,7 @@ class NumeralExamples:
         self, texts: Sequence[str], numerals: Sequence[Sequence[Numeral]]
     ) -> list[Passage]:
         """Tokenise each passage, and give each of its numerals one id."""
-        numeral_ids = self.speller.assign_ids(texts, numerals)
+        numeral_ids = self.numeral_tokenizer.assign_ids(texts, numerals)
         spans = [[(numeral.start, numeral.end) for numeral in found] for found in numerals]
         passages = []
         for index, (ids, slots, _) in enumerate(self.tokenizer.tokenize(texts, spans)):
@@ -86,12 +90,14 @@ class NumeralExamples:
         return sequences
 
     def ids(self) -> np.ndarray:
-        """Every vocabulary id that a batch can hold."""
+        """Return every vocabulary id that a batch can hold."""
         special = self.tokenizer.frame(np.array([self.tokenizer.mask_id]))
-        return self.speller.vocabulary_ids([special, *(passage.ids for passage in self.passages)])
+        return self.numeral_tokenizer.vocabulary_ids(
+            [special, *(passage.ids for passage in self.passages)]
+        )
 
     def contents(self, indices: np.ndarray, fixed: bool = False) -> Contents:
-        """These sequences, with the answer of each mask.
+        """Gather these sequences, with the answer of each mask.
 
         With `fixed`, each mask has room for as many visible numerals as any window holds.
         """
@@ -111,7 +117,9 @@ class NumeralExamples:
             room = self._most_visible if fixed else max(len(view.shown) for view in views)
             for_host["visible"], places = _visible_numerals(views, room)
             for_device |= places
-        return Contents([view.sequence for view in views], self.speller.means, for_device, for_host)
+        return Contents(
+            [view.sequence for view in views], self.numeral_tokenizer.means, for_device, for_host
+        )
 
     @cached_property
     def _most_visible(self) -> int:
@@ -123,7 +131,7 @@ class NumeralExamples:
         return max(int(counts.max(initial=0)) for counts in in_window) - 1
 
     def _hide(self, passage: Passage, ordinals: list[int]) -> tuple[np.ndarray, int]:
-        """The ids of the window that is centred on the masks, and where it starts."""
+        """Return the masked ids of the window that is centred on the masks, and its start."""
         masks = passage.slots[ordinals]
         centre = (masks[0] + masks[-1]) // 2
         start = max(0, min(centre - self.room // 2, len(passage.ids) - self.room))
@@ -132,19 +140,21 @@ class NumeralExamples:
         return ids, start
 
     def _size(self, passage: Passage, ordinals: list[int]) -> int:
-        if self.speller.encoding.one_position:
+        if self.numeral_tokenizer.encoding.one_position:
             return min(len(passage.ids), self.room)
-        return min(int(self.speller.widths(self._hide(passage, ordinals)[0]).sum()), self.room)
+        return min(
+            int(self.numeral_tokenizer.widths(self._hide(passage, ordinals)[0]).sum()), self.room
+        )
 
     def _view(self, passage: Passage, ordinals: list[int]) -> _View:
-        """The sequence that the model gets. Nothing in it depends on a hidden numeral."""
+        """Build the sequence that the model gets. Nothing in it depends on a hidden numeral."""
         folded, start = self._hide(passage, ordinals)
         slots = passage.slots - start
         inside = (slots >= 0) & (slots < len(folded))
         inside[ordinals] = False
         visible = np.flatnonzero(inside)
-        ids, widths = self.speller.unfold(folded), self.speller.widths(folded)
-        values = self.speller.values(folded, slots[visible], passage.values[visible])
+        ids, widths = self.numeral_tokenizer.unfold(folded), self.numeral_tokenizer.widths(folded)
+        values = self.numeral_tokenizer.values(folded, slots[visible], passage.values[visible])
         places = np.cumsum(widths) - widths
         if len(ids) > self.room:
             kept = _nearest(places[slots[ordinals]], len(ids), self.room)
@@ -162,7 +172,7 @@ class NumeralExamples:
 
 
 def _nearest(masks: np.ndarray, length: int, count: int) -> np.ndarray:
-    """Which positions are among the `count` that lie nearest to a mask."""
+    """Return a mask of the `count` positions that lie nearest to a masked numeral."""
     distances = np.abs(np.arange(length)[:, None] - masks).min(axis=1)
     kept = np.zeros(length, dtype=bool)
     kept[np.argsort(distances, kind="stable")[:count]] = True
@@ -170,7 +180,10 @@ def _nearest(masks: np.ndarray, length: int, count: int) -> np.ndarray:
 
 
 def _visible_numerals(views: list[_View], room: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The values that each mask sees and where they stand, `room` for each. See `Visible`."""
+    """Return the values and places of each mask's visible numerals, padded to `room`.
+
+    `Visible` describes the arrays.
+    """
     shape = sum(len(view.masked) for view in views), max(1, room)
     values, present = np.zeros(shape), np.zeros(shape, dtype=bool)
     reads, steps, distances = np.zeros((3, *shape), dtype=np.int64)

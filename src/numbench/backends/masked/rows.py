@@ -7,7 +7,7 @@ price for one attention call a layer, and for steps so alike that one can be rec
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -32,14 +32,14 @@ _BATCHES_TRIED = 24
 
 @dataclass
 class InRows:
-    """The number of the sequence at each place, [rows, width]. Padding is one more, -1."""
+    """The number of the sequence at each place, [rows, width]. Padding has the number -1."""
 
     sequence_at: Tensor
 
 
 @dataclass(frozen=True)
 class FixedRows:
-    """Every batch has `rows` rows, of the least of `widths` that holds it."""
+    """Packs each batch into `rows` rows, of the smallest of `widths` that holds it."""
 
     rows: int
     widths: tuple[int, ...]
@@ -47,7 +47,7 @@ class FixedRows:
 
     @classmethod
     def plan(cls, batches: Sequence[np.ndarray], targets: int | None = None) -> Self:
-        """The layout that suits these batches, each given as the lengths of its sequences."""
+        """Choose the layout for these batches, each given as the lengths of its sequences."""
         rows = _cheapest_rows(batches[:: -(-len(batches) // _BATCHES_TRIED)])
         needed = [_width_needed(lengths, rows) for lengths in batches]
         return cls(rows, _few_widths(needed), targets)
@@ -86,7 +86,7 @@ class FixedRows:
         )
 
     def _with_spare_targets(self, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Make the targets up to their fixed number with copies, whose loss is finite."""
+        """Pad the targets to their fixed number with copies, whose loss is finite."""
         if self.targets is None:
             return arrays
         rows = np.arange(self.targets)
@@ -128,7 +128,7 @@ def _width_needed(lengths: np.ndarray, rows: int) -> int:
 
 
 def _cheapest_rows(batches: Sequence[np.ndarray]) -> int:
-    """Few rows fill well, but attention costs more in a wide one."""
+    """Return the number of rows that costs least. Few rows pad less, but attention costs more."""
 
     def cost(rows: int) -> float:
         widths = np.array([_width_needed(lengths, rows) for lengths in batches])
@@ -140,7 +140,7 @@ def _cheapest_rows(batches: Sequence[np.ndarray]) -> int:
 
 
 def _few_widths(needed: Sequence[int]) -> tuple[int, ...]:
-    """Drop the width whose batches gain least padding in the next one up, until few are left."""
+    """Return at most `MOST_WIDTHS` widths, merging first those that add the least padding."""
     widths, batches = np.unique(needed, return_counts=True)
     while len(widths) > MOST_WIDTHS:
         dropped = int(np.argmin(batches[:-1] * np.diff(widths)))
@@ -150,7 +150,7 @@ def _few_widths(needed: Sequence[int]) -> tuple[int, ...]:
 
 
 def _as_means(ids: np.ndarray, compounds: Sequence[Sequence[int]]) -> Compounds:
-    """Write every position as a mean of subwords, which are twice as many as the positions.
+    """Express every position as a mean of subwords, with twice as many subwords as positions.
 
     Plain tokens make up that number by standing several times in their own mean. Only a batch of
     little but long numerals needs a higher multiple, and so another shape.
@@ -165,3 +165,46 @@ def _as_means(ids: np.ndarray, compounds: Sequence[Sequence[int]]) -> Compounds:
     subwords = np.repeat(ids, counts)
     subwords[subwords < 0] = [piece for word in pieces for piece in word]
     return Compounds(None, int64_tensor(subwords), int64_tensor(np.cumsum(counts) - counts))
+
+
+def rows_forward(body: Any, words: Tensor, batch: Batch, takes_types: bool) -> Tensor:
+    """Run the body's own forward pass on shared rows, and return its output, flattened.
+
+    Each sequence has its own positions, and the attention mask keeps it to itself.
+    """
+    sequence_at = batch.arrangement.sequence_at
+    positions = batch.positions.view_as(sequence_at)
+    if first := first_position(body):
+        positions = positions + first
+    output = body(
+        inputs_embeds=words.unflatten(0, sequence_at.shape),
+        attention_mask=_attention_mask(body.config, sequence_at, words.dtype),
+        position_ids=positions,
+        **({"token_type_ids": batch.types.view_as(sequence_at)} if takes_types else {}),
+    )
+    return output.last_hidden_state.flatten(0, 1)
+
+
+def first_position(body: Any) -> int:
+    """Return the id of a text's first position. RoBERTa counts from after its padding id."""
+    table = getattr(getattr(body, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 0 if padding is None else padding + 1
+
+
+def _attention_mask(config: Any, sequence_at: Tensor, dtype: torch.dtype) -> Any:
+    """Return the attention mask, or one for each kind of layer if some have a sliding window."""
+    device = sequence_at.device
+    if torch.is_autocast_enabled(device.type):
+        dtype = torch.get_autocast_dtype(device.type)
+
+    def additive(hidden: Tensor) -> Tensor:
+        # In attention's own form and precision, or every layer would convert it again.
+        return torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, -torch.inf)
+
+    apart = sequence_at[:, None, :, None] != sequence_at[:, None, None, :]
+    if "sliding_attention" not in getattr(config, "layer_types", ()):
+        return additive(apart)
+    columns = torch.arange(sequence_at.shape[1], device=device)
+    far = (columns[:, None] - columns).abs() > config.sliding_window
+    return {"full_attention": additive(apart), "sliding_attention": additive(apart | far)}

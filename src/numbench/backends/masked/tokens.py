@@ -1,4 +1,4 @@
-"""Tokenising text in which chosen spans, the slots, take one position each."""
+"""Tokenise text in which chosen spans, the slots, take one position each."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 from tokenizers.models import WordPiece
 
-from numbench.io.files import read_json
+from numbench.backends.descriptions import read_encoder_description
 from numbench.text.rewrite import Span
 
 _TEXTS_AT_ONCE = 2048
@@ -30,7 +30,7 @@ class SlotTokenizer:
     """Tokenises the text between slots on its own, so that it cannot give a mask away."""
 
     def __init__(self, folder: Path) -> None:
-        about = read_json(folder / "encoder.json")
+        about = read_encoder_description(folder)
         self.mask_id: int = about["mask_id"]
         self.unknown_id: int = about["unknown_id"]
         self.positions: int = about["positions"]
@@ -47,7 +47,7 @@ class SlotTokenizer:
         self.second_type: int = pair.type_ids[-1]
 
     def room(self, window: int) -> int:
-        """How many positions of a window are left for one text."""
+        """Return how many positions of a window are left for one text."""
         return min(window, self.positions) - len(self.opening) - len(self.closing)
 
     def frame(self, ids: np.ndarray) -> np.ndarray:
@@ -55,26 +55,26 @@ class SlotTokenizer:
         return np.concatenate([self.opening, ids, self.closing])
 
     def frame_values(self, values: np.ndarray | None) -> np.ndarray | None:
-        """The same for the values of its numerals, if an encoding needs them."""
+        """Pad a text's values with NaN for the special tokens that `frame` adds."""
         if values is None:
             return None
         before, after = (np.full(len(ids), np.nan) for ids in (self.opening, self.closing))
         return np.concatenate([before, values, after])
 
     def before(self, text: str, start: int) -> str:
-        """What to put before a word for `pieces`, so that it is split as it is at this place."""
+        """Return the prefix with which `pieces` splits a word as it is split at `start`."""
         if start == 0:
             return ""
         return " " if text[start - 1].isspace() else self._mark
 
     def between(self, first: str, second: str) -> str:
-        """The same for `second`, where it is written straight after `first`."""
+        """Return the prefix with which `pieces` splits `second` as it is right after `first`."""
         if second[0].isspace():
             return ""
         return self._digit if first[-1].isalnum() else self._mark
 
     def pieces(self, words: Sequence[str]) -> list[list[int]]:
-        """The subwords of each word, without a piece that is only what comes before it."""
+        """Return the subword ids of each word, without any that cover only its prefix."""
         return [
             [
                 piece
@@ -98,7 +98,7 @@ class SlotTokenizer:
                 yield self._join(encoded, slots[row], offsets)
 
     def _text_between(self, text: str, slots: Sequence[Span]) -> list[tuple[str, str]]:
-        """The parts round the slots, each after the stand-in that it needs.
+        """Return the parts of a text round its slots, each with the stand-in that it needs.
 
         A slot takes the white space before it, as RoBERTa's mask does.
         """
@@ -139,7 +139,7 @@ class SlotTokenizer:
 
     @staticmethod
     def _special_token_runs(encoding: Encoding) -> list[np.ndarray]:
-        """The runs of special tokens before, between and after the texts of an encoding."""
+        """Return the runs of special tokens before, between and after the texts of an encoding."""
         runs: list[list[int]] = [[] for _ in range(encoding.n_sequences + 1)]
         run = 0
         for token, sequence in zip(encoding.ids, encoding.sequence_ids, strict=True):
@@ -151,7 +151,10 @@ class SlotTokenizer:
 
 
 def _load(file: Path, digit: str) -> Tokenizer:
-    """WordPiece is told of the stand-in, or it would give up on the whole word that it begins."""
+    """Load a tokenizer, and add the stand-in digit to a WordPiece vocabulary.
+
+    WordPiece would otherwise give up on the whole word that the stand-in begins.
+    """
     tokenizer = Tokenizer.from_file(str(file))
     model = tokenizer.model
     if digit and isinstance(model, WordPiece):
@@ -166,7 +169,7 @@ def _load(file: Path, digit: str) -> Tokenizer:
 
 
 def _tokens_of_stand_in(encoding: Encoding) -> int:
-    """How many tokens cover nothing but the first character."""
+    """Count the tokens that cover nothing but the first character, which is the stand-in."""
     count = 0
     while count < len(encoding) and encoding.token_to_chars(count) in ((0, 0), (0, 1)):
         count += 1

@@ -1,4 +1,4 @@
-"""Put many prompts to a served model at once. Requests can cost money, so none is wasted."""
+"""Send many prompts to a served model at once. Requests can cost money, so none is wasted."""
 
 import threading
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ from numbench.tasks.prompt import Prompt, Reply
 
 
 class ServedModel:
-    """A model behind a server. It keeps its replies itself only under a revision."""
+    """A model behind a server. Its replies are cached on disk only if it has a revision."""
 
     def __init__(self, entry: ModelEntry, key_variable: str | None) -> None:
         client = ChatClient(entry, key_variable)
@@ -25,9 +25,10 @@ class ServedModel:
         self._turns: Counter[Prompt] = Counter()
 
     def generate(self, prompts: Sequence[Prompt]) -> Generator[tuple[int, Reply], None, None]:
-        """Yield each prompt's place and its reply. A prompt of an earlier call gets another reply.
+        """Yield each prompt's index and its reply.
 
-        An audit asks twice to learn how much a model varies, which one kept reply would hide.
+        A prompt from an earlier call is sent again: an audit asks twice to learn how much a model
+        varies, which a cached reply would hide.
         """
         with closing(self.complete(prompts, {})) as completions:
             yield from ((place, completion.reply) for place, completion in completions)
@@ -75,5 +76,8 @@ class ServedModel:
         return {prompt: completion for prompt, completion in found.items() if completion}
 
     def _can_reuse(self, completion: Completion) -> bool:
-        """A reply that was cut is tried with more room: a server's limit may have been raised."""
+        """Return whether a stored completion can stand for a new one.
+
+        A reply that was cut short is tried with more room: the server's limit may have been raised.
+        """
         return completion.cut_by is None or completion.room == self._entry.max_tokens

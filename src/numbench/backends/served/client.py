@@ -21,7 +21,7 @@ _LONGEST_SILENT_WAIT = 10
 
 
 class TooLarge(UserError):
-    """The server refused the length of a request, with the words in `complaint`."""
+    """The server refused a request for its length. `complaint` is the server's message."""
 
     def __init__(self, message: str, complaint: str) -> None:
         super().__init__(message)
@@ -29,7 +29,7 @@ class TooLarge(UserError):
 
 
 class ChatClient:
-    """Sends one prompt a request. Several threads can share it."""
+    """A chat client that sends one prompt in each request. Several threads can share it."""
 
     def __init__(self, entry: ModelEntry, key_variable: str | None) -> None:
         """Connect with the key in `key_variable`, which the user has given to this server."""
@@ -129,7 +129,7 @@ class ChatClient:
             raise Fault(f"does not answer ({cause}). Start it, or check the URL") from None
 
     def _keep_own_headers(self, request: Any) -> None:
-        """Send another host than OpenAI's none of the headers that come from the environment."""
+        """Drop the headers that come from the environment, unless the host is OpenAI's."""
         if not is_openai(str(request.url)):
             request.headers.clear()
             request.headers.update(
@@ -145,7 +145,10 @@ class ChatClient:
             )
 
     def _give_up_option(self, sent: dict[str, Any], complaint: str) -> bool:
-        """Reasoning models take no temperature, and have another name for `max_tokens`."""
+        """Stop sending an option that the server refused, and return whether there was one.
+
+        Reasoning models take no temperature, and have another name for `max_tokens`.
+        """
         with self._lock:
             if "max_tokens" in sent and "max_completion_tokens" in complaint:
                 self._room_option = "max_completion_tokens"
@@ -208,7 +211,7 @@ class ChatClient:
 
 
 def _json_object(response: Any) -> dict[str, Any]:
-    """A response's body, which is empty unless it is a JSON object."""
+    """Return a response's body if it is a JSON object, and else an empty dict."""
     try:
         body = response.json()
     except ValueError:

@@ -36,19 +36,19 @@ class Completion(NamedTuple):
         return Reply(self.text, self.ending)
 
     def is_final(self, max_tokens: int) -> bool:
-        """Whether a run with this `max_tokens` would end up with the same reply."""
+        """Return whether a run with this `max_tokens` would end up with the same reply."""
         return self.room == max_tokens if self.cut_by == "max_tokens" else self.room <= max_tokens
 
 
 def first_choice(body: dict[str, Any]) -> dict[str, Any]:
-    """A response's first choice, which is empty if there is none."""
+    """Return a response's first choice, which is empty if there is none."""
     choices = body.get("choices")
     has_one = isinstance(choices, list) and choices and isinstance(choices[0], dict)
     return body["choices"][0] if has_one else {}
 
 
 def read_choice(choice: dict[str, Any], room: int) -> Completion | None:
-    """The completion in a response's choice, or None if the server did not finish it."""
+    """Return the completion in a response's choice, or None if the server did not finish it."""
     message = choice.get("message")
     if not isinstance(message, dict):  # Gemini sends none if a filter or thinking left no text.
         message = {}
@@ -75,7 +75,7 @@ def _is_stuck(thinking: str, text: str) -> bool:
 
 
 def _thinking_of(message: dict[str, Any]) -> str:
-    """The thinking that a server has taken out of a message's text."""
+    """Return the thinking that a server has taken out of a message's text."""
     thinking = message.get("reasoning_content") or message.get("reasoning")
     if isinstance(thinking, str):
         return thinking

@@ -17,7 +17,7 @@ _USUAL_PORTS = {"http": 80, "https": 443}
 
 
 def origin_of(url: str) -> str:
-    """A URL's scheme, host and port, which are what tells one server from another."""
+    """Return a URL's scheme, host and port, which tell one server from another."""
     parts = urlsplit(url)
     host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
     port = "" if parts.port in (None, _USUAL_PORTS.get(parts.scheme)) else f":{parts.port}"
@@ -25,15 +25,15 @@ def origin_of(url: str) -> str:
 
 
 def is_openai(url: str) -> bool:
-    """Whether a URL is at OpenAI's own host, over https."""
+    """Return whether a URL is at OpenAI's own host, over https."""
     return _OPENAI_ORIGIN.fullmatch(origin_of(url)) is not None
 
 
 def key_variable_for(url: str, wanted: str | None = None) -> str | None:
-    """The variable whose value the server at `url` gets, if any, where the user typed none.
+    """Return the name of the environment variable whose key the server may be sent, if any.
 
-    `wanted` is the one that a params.yaml names. It can only choose among those that the server
-    has been given already.
+    This applies where the user typed none. `wanted` is the variable that a params.yaml names. It
+    can only choose among those that the user has already granted to the server.
     """
     given = [variable for variable, origin in _grants() if origin == origin_of(url)]
     if is_openai(url):
@@ -52,7 +52,7 @@ def key_variable_for(url: str, wanted: str | None = None) -> str | None:
 
 
 def read_key(variable: str | None) -> str:
-    """A variable's key, which is empty if it is not set."""
+    """Return the key in an environment variable, or "" if that is not set."""
     key = os.environ.get(variable, "").strip() if variable else ""
     if not (key.isascii() and key.isprintable()):
         raise UserError(f"{variable} holds a character that no key has. Set it anew.")
@@ -60,6 +60,7 @@ def read_key(variable: str | None) -> str:
 
 
 def _grants() -> list[tuple[str, str]]:
+    """Return the pairs of a variable and an origin that NUMBENCH_KEYS lists."""
     grants = []
     for pair in os.environ.get(GRANTS, "").replace(",", " ").split():
         variable, _, url = pair.partition("=")

@@ -1,4 +1,4 @@
-"""What a request that got no reply means, and whether and when to send it again."""
+"""Classify a failed request, and decide whether and when to retry it."""
 
 import re
 import time
@@ -20,7 +20,7 @@ _BAD_GATEWAY = 502
 
 
 class Fault(Exception):
-    """A request got no reply, for a reason that may pass. The message follows "the server"."""
+    """A request got no reply, perhaps for a passing reason. The message follows "the server"."""
 
     status = 0
 
@@ -33,7 +33,7 @@ class Fault(Exception):
         return True
 
     def seconds_to_wait(self, earlier_waits: int) -> float:
-        """The wait that the server has named, or else one that grows with each try."""
+        """Return the wait that the server asked for, or else one that grows with each try."""
         if self._named_wait > 0:
             return self._named_wait
         waits = _RATE_LIMIT_WAITS if self.status == 429 else _OUTAGE_WAITS
@@ -80,7 +80,7 @@ class ErrorResponse(Fault):
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    """The seconds that a response asks us to wait, or 0."""
+    """Return the seconds that a response asks us to wait, or 0."""
     with suppress(ValueError):
         return float(headers.get("retry-after-ms", "")) / 1000
     with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Keep a served model's replies for good, where a revision says that its weights stay the same."""
+"""Cache a served model's replies on disk, where a revision says that its weights stay the same."""
 
 import hashlib
 import json
@@ -7,8 +7,8 @@ from pathlib import Path
 from numbench.backends.served.completions import Completion, read_choice
 from numbench.backends.served.room import FIRST_ROOM
 from numbench.config.evaluated import ModelEntry
-from numbench.io.cache import cache_folder
 from numbench.io.files import digest_text, read_json, write_json
+from numbench.io.paths import cache_folder
 from numbench.tasks.prompt import Prompt
 
 _FACTS = ("room", "cut_by", "snapshot", "temperature_refused")
@@ -30,7 +30,7 @@ class RevisionStore:
         self._ceilings = sorted({FIRST_ROOM, entry.max_tokens, *used})
 
     def get(self, prompt: Prompt, turn: int) -> Completion | None:
-        """The kept completion that had the most room, within this run's `max_tokens`."""
+        """Return the stored completion that had the most room within this run's `max_tokens`."""
         kept = filter(None, (self._read(prompt, turn, ceiling) for ceiling in self._ceilings))
         fitting = [completion for completion in kept if completion.room <= self._max_tokens]
         return max(fitting, key=lambda x: (x.cut_by is None, x.room), default=None)

@@ -19,7 +19,7 @@ _MOST_NUMBERS_READ = 6
 
 
 class RoomFinder:
-    """Gets each prompt's reply with enough room. Several threads can share it."""
+    """Finds the token limit, or room, that each reply needs. Several threads can share it."""
 
     def __init__(self, client: ChatClient, max_tokens: int) -> None:
         self._client, self._max_tokens = client, max_tokens
@@ -67,7 +67,7 @@ def _at_servers_limit(completion: Completion) -> Completion:
 
 
 def _rooms_to_try(refused: int, least: int, complaint: str) -> list[int]:
-    """Rooms below one that was refused, the largest first, since a refusal costs nothing.
+    """Return token limits below a refused one, the largest first: a refusal costs nothing.
 
     Each server words its limit in its own way, but it is a number in the complaint, or the
     difference of two: the context less the prompt. Even steps serve where it is neither.

@@ -17,7 +17,7 @@ _LONGEST_SILENCE = 120
 
 
 class Workers(Generic[Asked, Answer]):
-    """Threads that send requests. They are daemons: Python would wait for a pool's at exit."""
+    """Threads that send requests. They are daemons, so that Python does not wait at exit."""
 
     def __init__(
         self, send: Callable[[Asked, threading.Event], Answer], asked: Sequence[Asked], count: int
@@ -65,7 +65,7 @@ class Workers(Generic[Asked, Answer]):
                 yield from self._next_result(max(deadline - time.monotonic(), 0))
 
     def _next_result(self, timeout: float) -> list[tuple[Asked, Answer]]:
-        """Wait for one result. There is none if a worker has ended instead."""
+        """Wait for one result, and return it in a list. The list is empty if a worker ended."""
         if (result := self._done.get(timeout=timeout)) is not None:
             return [result]
         self._running -= 1

@@ -1,1 +1,1 @@
-"""Internal: files as people have them, read into tables of text."""
+"""Internal: read users' files of any common format into tables of text."""

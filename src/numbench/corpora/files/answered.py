@@ -1,23 +1,22 @@
-"""A user's table of questions whose answers are numbers."""
+"""Read a user's table of questions whose answers are numbers."""
 
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from numbench.corpora.files.columns import Columns
-from numbench.corpora.files.lists import as_list
+from numbench.corpora.files.columns import ColumnChooser
 from numbench.corpora.files.predictions import ROW_ID
-from numbench.corpora.files.question_columns import Named, QuestionColumns, choose_columns
+from numbench.corpora.files.question_columns import NamedColumns, QuestionColumns, choose_columns
 from numbench.corpora.files.questions import FLAT, nested_questions, question_layout
-from numbench.corpora.files.sheet import Sheet, as_text, column_key
+from numbench.corpora.files.sheet import Sheet, as_list, as_text, column_key
 from numbench.corpora.notations import find_notation
 from numbench.corpora.splits import split_named
 from numbench.io.errors import UserError, say
-from numbench.text.written import decimal_marks
+from numbench.text.parsing import decimal_marks
 
 
-class Answered(NamedTuple):
-    """A row, with its answers as they are written. Mostly it has one."""
+class AnsweredQuestion(NamedTuple):
+    """A question with its gold answers as they are written. Most have one."""
 
     id: str
     question: str
@@ -35,12 +34,12 @@ class Answered(NamedTuple):
         return "; ".join(self.answers)
 
 
-def read_answered(sheet: Sheet, named: Named) -> list[Answered] | None:
-    """Read a table's questions, from the columns named or found. It is None if it has none."""
+def read_answered(sheet: Sheet, named: NamedColumns) -> list[AnsweredQuestion] | None:
+    """Read a table's questions, from the columns named or found. Return None if it has none."""
     if (layout := question_layout(sheet, is_text_named=False)) not in (None, FLAT):
         say(f"{sheet.name} is asked as questions, which are in {layout}.")
         return [
-            Answered(ROW_ID.format(place), asked, answers_in(right), context, row=row)
+            AnsweredQuestion(ROW_ID.format(place), asked, answers_in(right), context, row=row)
             for place, (row, context, asked, right) in enumerate(nested_questions(sheet))
         ]
     if (columns := choose_columns(sheet, named)) is None:
@@ -49,8 +48,8 @@ def read_answered(sheet: Sheet, named: Named) -> list[Answered] | None:
     return read_rows(sheet, columns)
 
 
-def read_rows(sheet: Sheet, columns: QuestionColumns) -> list[Answered]:
-    """Read every row. Its id is its own if each row has another, and otherwise its place."""
+def read_rows(sheet: Sheet, columns: QuestionColumns) -> list[AnsweredQuestion]:
+    """Read each row as a question. Use its `id` if all ids differ, and otherwise its position."""
 
     def texts(at: int | None) -> Iterator[str]:
         return repeat("") if at is None else (as_text(x).strip() for x in sheet.column(at))
@@ -61,7 +60,7 @@ def read_rows(sheet: Sheet, columns: QuestionColumns) -> list[Answered]:
     parts = zip(*(map(_context_text, sheet.column(at)) for at in columns.context), strict=True)
     return list(
         map(
-            Answered,
+            AnsweredQuestion,
             ids if all(ids) and len({*ids}) == len(ids) else map(ROW_ID.format, places),
             texts(columns.question),
             map(answers_in, sheet.column(columns.answer)),
@@ -69,14 +68,14 @@ def read_rows(sheet: Sheet, columns: QuestionColumns) -> list[Answered]:
             texts(columns.scale),
             texts(columns.equation),
             texts(sheet.find("group")),
-            (split_named(column_key(name)) for name in texts(Columns(sheet).split(None))),
+            (split_named(column_key(name)) for name in texts(ColumnChooser(sheet).split(None))),
             places,
         )
     )
 
 
 def answers_in(cell: Any) -> tuple[str, ...]:
-    """A cell's distinct answers, of which a list can have several."""
+    """Return a cell's distinct answers, of which a list can have several."""
     if isinstance(cell, dict) and "text" in cell:
         return answers_in(cell["text"])
     # `[1,250]` is more likely one number than two.
@@ -87,7 +86,7 @@ def answers_in(cell: Any) -> tuple[str, ...]:
 
 
 def cell_text(cell: Any) -> str:
-    """A cell as text. A float has a spreadsheet's 15 digits, and a list a line for each item."""
+    """Return a cell as text: a float to a spreadsheet's 15 digits, a list one item a line."""
     if isinstance(cell, dict) and "text" in cell:
         return cell_text(cell["text"])
     if isinstance(cell, list):
@@ -97,8 +96,8 @@ def cell_text(cell: Any) -> str:
     return as_text(cell).strip()
 
 
-def decimal_mark(name: str, rows: Sequence[Answered], flag: str) -> str | None:
-    """Tell `point` or `comma` by the answers, if they show either. A mixture is refused."""
+def decimal_mark(name: str, rows: Sequence[AnsweredQuestion], flag: str) -> str | None:
+    """Return `point` or `comma` if the answers show which is the decimal mark. Refuse both."""
     marks = decimal_marks(answer.strip("()") for row in rows for answer in row.answers)
     if len(marks) > 1:
         raise UserError(
@@ -108,8 +107,10 @@ def decimal_mark(name: str, rows: Sequence[Answered], flag: str) -> str | None:
     return next(iter(marks), None)
 
 
-def decimal_mark_of_questions(name: str, rows: Sequence[Answered], locale: str | None) -> str:
-    """Tell `point` or `comma` by a locale, or else by the answers, or else by the questions."""
+def decimal_mark_of_questions(
+    name: str, rows: Sequence[AnsweredQuestion], locale: str | None
+) -> str:
+    """Return `point` or `comma`, by a locale, or else the answers, or else the questions."""
     if not locale and (mark := decimal_mark(name, rows, "--locale")):
         return mark
     texts = [] if locale else {text for row in rows for text in (row.context, row.question)}
@@ -117,7 +118,7 @@ def decimal_mark_of_questions(name: str, rows: Sequence[Answered], locale: str |
 
 
 def _context_text(cell: Any) -> str:
-    """A context as text. A table that is a list of rows gets a line for each."""
+    """Return a context as text. A table that is a list of rows gets a line for each."""
     if isinstance(cell, list) and cell and all(isinstance(row, list) for row in cell):
         return "\n".join(f"| {' | '.join(map(cell_text, row))} |" for row in cell)
     return cell_text(cell)

@@ -1,12 +1,11 @@
-"""Which column of a user's table is the text, and which the label, the split and the group."""
+"""Choose the text, label, split and group columns of a user's table."""
 
 from collections import Counter
 from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
-from numbench.corpora.files.lists import as_list
-from numbench.corpora.files.sheet import Sheet, as_text, column_key
+from numbench.corpora.files.sheet import Sheet, as_list, as_text, column_key
 from numbench.corpora.splits import SPLITS, split_named
 from numbench.io.errors import UserError
 
@@ -20,8 +19,8 @@ _ROWS_SAMPLED = 2000
 _MOST_CLASSES = 50
 
 
-class Columns:
-    """Chooses by a column's name, and else by its values, which are surveyed in one pass."""
+class ColumnChooser:
+    """Chooses a table's columns by name, or else by their values, which it surveys once."""
 
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
@@ -33,7 +32,7 @@ class Columns:
                 self._survey(at, cell)
 
     def text(self, wanted: str | None, label: str | None) -> int:
-        """The index of the column that is `wanted`, or else of the one that looks like text."""
+        """Return the index of the `wanted` column, or else of the one that looks like text."""
         if wanted is not None:
             return self._sheet.require(wanted)
         free = [at for at, name in enumerate(self._sheet.columns) if name != label]
@@ -51,11 +50,11 @@ class Columns:
         return choices[0]
 
     def has_words(self, at: int) -> bool:
-        """Whether a column's cells have two words or more, on average."""
+        """Return whether a column's cells have two words or more, on average."""
         return sum(self._words[at]) >= 2 * max(len(self._words[at]), 1)
 
     def label(self, wanted: str | None, taken: Collection[int | None]) -> int | None:
-        """The index of the column that is `wanted`, or that looks like labels, if there is one."""
+        """Return the index of the `wanted` column, or else of one that looks like labels."""
         if wanted is not None:
             return self._wanted(wanted)
         free = [at for at in range(len(self._keys)) if at not in taken]
@@ -67,11 +66,11 @@ class Columns:
         return choices[0] if choices else None
 
     def group(self, wanted: str | None, label: str | None) -> int | None:
-        """The index of the column that is `wanted`, or that is named `group` and is no label."""
+        """Return the index of the `wanted` column, or else of `group` unless it is the label."""
         return self._wanted(wanted) if wanted is not None else self._named("group", label)
 
     def split(self, label: str | None) -> int | None:
-        """The index of the column that is named `split`, or that holds only the splits' names."""
+        """Return the index of the column named `split`, or of one holding only split names."""
         alike = (
             at
             for at, values in self._values.items()

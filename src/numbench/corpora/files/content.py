@@ -1,4 +1,4 @@
-"""From bytes to text, a piece at a time."""
+"""Decode a text file a piece at a time, and detect its encoding."""
 
 import io
 import re
@@ -8,7 +8,7 @@ from typing import TextIO
 from charset_normalizer import from_bytes
 
 from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
-from numbench.corpora.files.unpacking import Plain
+from numbench.corpora.files.unpacking import UnpackedFile
 from numbench.io.errors import UserError, say
 
 # Further code pages are taken for these too often: cp1250 would turn each £ into Ł.
@@ -30,7 +30,7 @@ _NOT_DATA = {
 class TextFile:
     """A file of text, which can be read many times. Every kind of line end becomes `\\n`."""
 
-    def __init__(self, file: Plain, encoding: str | None) -> None:
+    def __init__(self, file: UnpackedFile, encoding: str | None) -> None:
         self.name, self._path = file.name, file.path
         self.encoding = encoding or ("utf_8" if _is_utf_8(file) else _guess_encoding(file))
         self._unfenced: str | None = None
@@ -39,11 +39,11 @@ class TextFile:
             raise UserError(f"{self.name} is not text. Save it as CSV, JSON, Parquet or xlsx.")
 
     def pieces(self) -> Iterator[str]:
-        """The text, in pieces that end anywhere."""
+        """Yield the text in pieces, which can end anywhere."""
         return self._read(lambda stream: stream.read(_PIECE))
 
     def lines(self, may_cut: bool = False) -> Iterator[str]:
-        """The lines, with their ends. One past the limit is refused, or with `may_cut` is cut."""
+        """Yield the lines with their ends. One past the limit is refused, or cut if `may_cut`."""
         for at, line in enumerate(self._read(lambda x: x.readline(RECORD_CHARACTERS + 2)), 1):
             if len(line) > RECORD_CHARACTERS + 1 and not may_cut:
                 raise record_too_long(f"{self.name}, line {at}")
@@ -92,8 +92,8 @@ class TextFile:
             return 1
 
 
-def _is_utf_8(file: Plain) -> bool:
-    """Whether most of what lies beyond ASCII is UTF-8. A damaged byte is then refused by its line.
+def _is_utf_8(file: UnpackedFile) -> bool:
+    """Return whether most non-ASCII bytes are valid UTF-8. Reading then refuses any others.
 
     charset-normalizer takes some sound UTF-8, and much that is damaged, for another encoding.
     """
@@ -106,8 +106,8 @@ def _is_utf_8(file: Plain) -> bool:
     return 2 * damaged <= beyond_ascii and 4 * zeros <= file.path.stat().st_size
 
 
-def _guess_encoding(file: Plain) -> str:
-    """Ask charset-normalizer, and show its guess. With none, the file is refused as UTF-8."""
+def _guess_encoding(file: UnpackedFile) -> str:
+    """Guess the encoding with charset-normalizer, and print the guess. The fallback is UTF-8."""
     fitting = from_bytes(file.path.read_bytes(), cp_isolation=_ENCODINGS)
     # Its own favourite for an English text with a £ is often Shift-JIS.
     best = next((x for x in fitting if "cp1252" in x.could_be_from_charset), fitting.best())

@@ -1,24 +1,20 @@
-"""A user's corpus: passages, labelled texts, or questions."""
+"""Read a user's file as a corpus of passages, labelled texts or questions."""
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
 
-from tqdm import tqdm
-
 from numbench.config.corpora import CorpusFile
-from numbench.corpora.files.columns import LABEL_NAMES, TEXT_NAMES, Columns
-from numbench.corpora.files.dialect import Dialect
+from numbench.corpora.files.columns import LABEL_NAMES, TEXT_NAMES, ColumnChooser
 from numbench.corpora.files.formats import open_sheet
 from numbench.corpora.files.labels import read_labels
-from numbench.corpora.files.lists import as_list
 from numbench.corpora.files.questions import question_layout, read_questions
-from numbench.corpora.files.sheet import Sheet, as_text, column_key
+from numbench.corpora.files.sheet import Dialect, Sheet, as_list, as_text, column_key
 from numbench.corpora.notations import find_notation, plain_rows, texts_of
-from numbench.corpora.rows import Dropped, Row
+from numbench.corpora.rows import Dropped, Row, with_progress
 from numbench.corpora.splits import split_named
 from numbench.io.errors import UserError, say
 from numbench.io.spool import Spool
@@ -33,8 +29,8 @@ class UserCorpus:
 
     content: str
     rows: Spool[Row | Dropped]
-    columns: dict[str, str] = field(default_factory=dict)  # Those chosen, by role.
-    notation: Notation = PLAIN  # That of the file.
+    columns: dict[str, str] = field(default_factory=dict)  # The chosen columns' names, by role.
+    notation: Notation = PLAIN  # How the file writes its numbers.
 
 
 def open_corpus(file: CorpusFile, also_known: Set[str] = frozenset()) -> Sheet:
@@ -51,17 +47,17 @@ def read_user_corpus(
 ) -> UserCorpus:
     """Read a file's rows, with their numbers in the papers' grammar unless `as_written`."""
     corpus = _read_as_written(file, sheet or open_corpus(file))
-    texts = texts_of(_with_progress(corpus.rows, "finding the notation", len(corpus.rows)))
+    texts = texts_of(with_progress(corpus.rows, "finding the notation", len(corpus.rows)))
     corpus.notation = find_notation(texts, file.path, file.locale)
     if not as_written:
         rows = plain_rows(corpus.rows, corpus.notation, file.entities == "escaped")
-        corpus.rows = Spool(_with_progress(rows, "reading the numbers", len(corpus.rows)))
+        corpus.rows = Spool(with_progress(rows, "reading the numbers", len(corpus.rows)))
     return corpus
 
 
 def _read_as_written(file: CorpusFile, sheet: Sheet) -> UserCorpus:
     """Read a file as questions if it has one of their layouts, and otherwise as texts."""
-    columns = Columns(sheet)
+    columns = ColumnChooser(sheet)
     split, group = columns.split(file.label), columns.group(file.group, file.label)
     if split is None and file.split == "given":
         split = sheet.require("split")
@@ -78,7 +74,9 @@ def _read_as_written(file: CorpusFile, sheet: Sheet) -> UserCorpus:
         corpus.columns = _names(sheet, text=text, label=label, group=group)
         chosen = _names(sheet, text=text, label=label, group=group, split=split)
         said = ", ".join(f"{role} column '{name}'" for role, name in chosen.items())
-        say(f"{sheet.name}: {said}{', no labels' * (label is None)}.")
+        if label is None:
+            said += ", no labels"
+        say(f"{sheet.name}: {said}.")
     return corpus
 
 
@@ -102,12 +100,12 @@ def _texts(
         say(f"{sheet.name}: {len(sheet.spilled)} texts spill into unnamed columns; joined again.")
     labels = repeat(None) if label is None else read_labels(sheet, label, splits)
     rows = map(Row, read_texts(sheet, text), labels, groups, splits)
-    shown = _with_progress(rows, "reading", len(splits))
+    shown = with_progress(rows, "reading", len(splits))
     return UserCorpus("passages" if label is None else "labels", Spool(shown))
 
 
 def read_texts(sheet: Sheet, column: int) -> Iterator[str]:
-    """Each row's text. A list of tokens is joined by spaces."""
+    """Yield each row's text. A list of tokens is joined by spaces."""
     for row, cell in enumerate(sheet.column(column)):
         tokens = as_list(cell)
         if isinstance(cell, str) and not (tokens and isinstance(tokens[0], str)):
@@ -119,9 +117,3 @@ def read_texts(sheet: Sheet, column: int) -> Iterator[str]:
                 "or its tokens. Flatten it, or set --text (`text` in params.yaml)."
             )
         yield _ESCAPED_LINE_END.sub("\n", " ".join(map(as_text, parts))).strip()
-
-
-def _with_progress(
-    rows: Iterable[Row | Dropped], doing: str, total: int
-) -> Iterable[Row | Dropped]:
-    return tqdm(rows, doing, total, unit=" rows", delay=3, mininterval=2, leave=False)

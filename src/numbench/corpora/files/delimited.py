@@ -1,4 +1,4 @@
-"""CSV and its kin."""
+"""Read CSV, TSV and other delimited files."""
 
 import csv
 import re
@@ -8,10 +8,9 @@ from itertools import islice
 from typing import Literal
 
 from numbench.corpora.files.content import TextFile
-from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.header import ROWS_SAMPLED, named_header, under_header
 from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
-from numbench.corpora.files.sheet import NumberedRow, Sheet
+from numbench.corpora.files.sheet import Dialect, NumberedRow, Sheet
 from numbench.io.errors import UserError
 
 SEPARATORS = "\t,;|"
@@ -40,7 +39,7 @@ def read_delimited(text: TextFile, known: Collection[str], dialect: Dialect, usu
 
 
 def _find_separator(head: str, known: Collection[str], usual: str) -> str:
-    """CleverCSV's choice, among the separators that the header has."""
+    """Have CleverCSV choose the separator, among those that the header has."""
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
 
@@ -50,7 +49,8 @@ def _find_separator(head: str, known: Collection[str], usual: str) -> str:
     if (header := named_header(parted, known)) is not None:
         separators = [each for each in separators if each in lines[header]] or [usual]
     dialects = [SimpleDialect(each, '"', "") for each in separators]
-    dialects += [SimpleDialect("\t", "", "")] * ("\t" in separators)
+    if "\t" in separators:
+        dialects.append(SimpleDialect("\t", "", ""))
     scores = ConsistencyDetector(skip=False).compute_consistency_scores("\n".join(lines), dialects)
     return max(dialects, key=lambda each: scores[each].Q or 0).delimiter or usual
 
@@ -68,7 +68,7 @@ class _Parser:
         return mark not in "\t " and f'{mark} "' in head and f'{mark}"' not in head
 
     def find_quoting(self) -> Quoting:
-        """The way of quoting that the whole file obeys. No sample would show one stray mark."""
+        """Return the quoting that the whole file obeys. A sample could miss one stray mark."""
         faults = []
         ways: tuple[Quoting, ...] = "doubled", "backslash"
         for quoting in ways:
@@ -88,7 +88,7 @@ class _Parser:
         )
 
     def records(self, quoting: Quoting) -> Iterator[NumberedRow]:
-        """Each row, with the number of the line that it begins on."""
+        """Yield each row, with the number of the line that it begins on."""
         mark = self.separator
         widths: list[int] = []  # Of the lines of the row that is being read.
 

@@ -1,17 +1,17 @@
-"""The text of a document: plain text, PDF or docx."""
+"""Read the text of a document: plain text, PDF or docx."""
 
 import logging
 import re
 
 from numbench.corpora.files.content import TextFile
-from numbench.corpora.files.unpacking import PDF, WORD, Plain, damaged, suffix_of
+from numbench.corpora.files.unpacking import PDF, WORD, UnpackedFile, damaged, suffix_of
 from numbench.io.errors import UserError, say
 
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype html|html|head)\b", re.IGNORECASE)
 
 
-def read_document(file: Plain, encoding: str | None) -> str:
-    """A document's text. Any other kind of file is refused by its name."""
+def read_document(file: UnpackedFile, encoding: str | None) -> str:
+    """Return a document's text. Refuse any other kind of file, and say what kind it is."""
     if file.path.is_dir():
         raise UserError(f"{file.name} holds several files. Name one document.")
     if file.kind is None:
@@ -32,7 +32,7 @@ def refuse_markup(name: str, text: str) -> None:
         raise UserError(f"{name} is HTML or XML. Save it as plain text, PDF or docx.")
 
 
-def _pdf_text(file: Plain) -> str:
+def _pdf_text(file: UnpackedFile) -> str:
     from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -47,8 +47,8 @@ def _pdf_text(file: Plain) -> str:
     return "\n\n".join(pages)
 
 
-def _word_text(file: Plain) -> str:
-    """The body's paragraphs, with those of its tables and text boxes, in order."""
+def _word_text(file: UnpackedFile) -> str:
+    """Return the body's paragraphs, with those of its tables and text boxes, in order."""
     import docx
 
     body = docx.Document(str(file.path)).element.body

@@ -1,4 +1,4 @@
-"""A folder: the shards of one table, or a text in each file."""
+"""Read a folder, which holds either the shards of one table or a text in each file."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from numbench.corpora.files.documents import read_document
 from numbench.corpora.files.sheet import Sheet, cell_at, column_key
-from numbench.corpora.files.unpacking import Plain, Unpacker, is_shown, suffix_of
+from numbench.corpora.files.unpacking import UnpackedFile, Unpacker, is_shown, suffix_of
 from numbench.corpora.splits import SPLITS, split_named
 from numbench.io.errors import UserError, say
 
@@ -20,14 +20,17 @@ _ABOUT = re.compile(
 
 
 def folder_sheet(
-    folder: Plain, unpacker: Unpacker, encoding: str | None, read: Callable[[Plain], Sheet]
+    folder: UnpackedFile,
+    unpacker: Unpacker,
+    encoding: str | None,
+    read: Callable[[UnpackedFile], Sheet],
 ) -> Sheet:
     """Read a folder as shards if it has one file, or mostly tables. `read` reads a shard."""
     files = [file.relative_to(folder.path) for file in _files_in(folder.path)]
     if not files:
         raise UserError(f"{folder.name} holds no files. Check that it was copied whole.")
 
-    def opened(chosen: list[Path], why_not: str) -> Iterator[Plain]:
+    def opened(chosen: list[Path], why_not: str) -> Iterator[UnpackedFile]:
         if others := sorted({*files} - {*chosen}):
             say(f"{folder.name}: passed over {len(others)} files {why_not}, such as {others[0]}.")
         for file in tqdm(chosen, "reading", unit=" files", delay=3):
@@ -36,9 +39,13 @@ def folder_sheet(
     data = [file for file in files if not _ABOUT.fullmatch(file.name)]
     shards = data if len(data) == 1 else list(filter(_is_shard, data))
     if shards and 2 * len(shards) >= len(data):
-        return _join(folder.name, map(read, opened(shards, "that are no shards")), _implied(shards))
+        return _join(
+            folder.name,
+            map(read, opened(shards, "that are no shards")),
+            _columns_from_paths(shards),
+        )
     nested = [file for file in files if len(file.parts) > 1]
-    implied = dict(zip(nested, _implied(nested), strict=True))
+    implied = dict(zip(nested, _columns_from_paths(nested), strict=True))
     chosen = [file for file in nested if "folder" in implied[file]] or nested or files
     names = {"folder": "label", "split": "split"}
     columns = [name for name in names if name in implied.get(chosen[0], {})]
@@ -65,8 +72,8 @@ def _is_shard(file: Path) -> bool:
     return suffix_of(file.name) in _TABLES or bool(is_named_so)
 
 
-def _implied(files: list[Path]) -> list[dict[str, str]]:
-    """What each file's path says of its rows: a `split`, a `folder`, and any `key=value`.
+def _columns_from_paths(files: list[Path]) -> list[dict[str, str]]:
+    """Return the columns that each file's path implies: `split`, `folder`, any `key=value`.
 
     `train` is a split only where every path has one. Beside `car` and `bus`, it is a label.
     """

@@ -1,4 +1,4 @@
-"""Which format a file has, by its content before its name."""
+"""Detect a file's format, by its content before its name, and read it as a table."""
 
 import re
 from collections.abc import Collection
@@ -8,13 +8,12 @@ from pathlib import Path
 
 from numbench.corpora.files.content import TextFile
 from numbench.corpora.files.delimited import SEPARATORS, read_delimited
-from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.folders import folder_sheet
 from numbench.corpora.files.header import ROWS_SAMPLED
 from numbench.corpora.files.json_records import json_sheet
 from numbench.corpora.files.parquet import parquet_sheet
-from numbench.corpora.files.sheet import Sheet
-from numbench.corpora.files.unpacking import PARQUET, WORKBOOK, Plain, suffix_of, unpacking
+from numbench.corpora.files.sheet import Dialect, Sheet
+from numbench.corpora.files.unpacking import PARQUET, WORKBOOK, UnpackedFile, suffix_of, unpacking
 from numbench.corpora.files.workbook import workbook_sheet
 from numbench.io.errors import UserError
 
@@ -42,7 +41,7 @@ def open_sheet(
 
 
 def _file_sheet(
-    file: Plain, known: Collection[str], dialect: Dialect, lines_are_rows: bool
+    file: UnpackedFile, known: Collection[str], dialect: Dialect, lines_are_rows: bool
 ) -> Sheet:
     if file.kind == PARQUET:
         return parquet_sheet(file)
@@ -100,7 +99,7 @@ def _lines_sheet(text: TextFile, has_header: bool) -> Sheet:
 
 
 def _fasttext_sheet(text: TextFile) -> Sheet:
-    """Lines such as `__label__spam Win now`."""
+    """Read fastText's lines, such as `__label__spam Win now`."""
     sheet = Sheet(text.name, ["text", "label"], "line")
     for at, line in enumerate(text.lines(), 1):
         if line.strip():

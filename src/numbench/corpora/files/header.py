@@ -1,4 +1,4 @@
-"""Which row of a CSV file or a workbook is the header, if any is."""
+"""Find the header row of a CSV file or a workbook, if it has one."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ _OPTION = "(`header` in params.yaml)"
 
 
 def named_header(records: Sequence[NumberedRow], known: Collection[str]) -> int | None:
-    """The first row with a known column name that does not come again below it."""
+    """Return the index of the first row with a known column name that does not recur below."""
     for at, (_, cells) in enumerate(records[:_ROWS_SEARCHED]):
         below = [other for _, other in records[at + 1 : at + 1 + _ROWS_SEARCHED]]
         is_title = filled_width(cells) == 1 and below and min(map(filled_width, below)) > 1
@@ -65,13 +65,18 @@ def under_header(
     if not (head := list(islice(rest, ROWS_SAMPLED))):
         raise UserError(f"{name} has no rows. Check that it was saved whole.")
     sheet = Sheet(name, [], "line" if separator else "row")
-    first, has_header = (0, False) if has_header is False else _find(sheet, head, known, has_header)
+    first, has_header = (
+        (0, False) if has_header is False else _find_header(sheet, head, known, has_header)
+    )
     if first:
         say(f"{name}: what stands above {sheet.unit} {head[first][0]} is taken for a title.")
-    header, body = head[first][1] if has_header else None, head[first + has_header :]
+    if has_header:
+        header, body = head[first][1], head[first + 1 :]
+    else:
+        header, body = None, head[first:]
     widths = [len(cells) for _, cells in body]
     if header is None or _is_numbered(header):
-        sheet.columns = _numbered(len(header) if header else _least_usual(widths))
+        sheet.columns = _numbered(len(header) if header else _narrowest_common_width(widths))
     else:
         names = header[: filled_width(header)]
         if may_name_rows and _has_row_names(header, body):
@@ -84,15 +89,15 @@ def under_header(
     return sheet
 
 
-def _find(
+def _find_header(
     sheet: Sheet, head: list[NumberedRow], known: Collection[str], is_there: bool | None
 ) -> tuple[int, bool]:
-    """The table's first row, and whether that is a header. A guess is said to be one."""
+    """Return the table's first row, and whether it is a header. Print a note if unsure."""
     first = named_header(head, known)
     if first is not None:
         is_header, is_sure = True, all(map(_is_short, map(as_text, head[first][1])))
     else:
-        width = min(_least_usual([filled_width(cells) for _, cells in head]), 2)
+        width = min(_narrowest_common_width([filled_width(cells) for _, cells in head]), 2)
         first = next(at for at, (_, cells) in enumerate(head) if filled_width(cells) >= width)
         cells, below = head[first][1], [cells for _, cells in head[first + 1 :]]
         is_sure, is_header = False, _is_numbered(cells) or _looks_like_names(cells, below)
@@ -101,7 +106,7 @@ def _find(
     place = f"{sheet.name}: {sheet.unit} {head[first][0]} is taken for"
     naming = "The columns are called 1, 2 and so on."
     if is_header:
-        naming = f"{naming} " * _is_numbered(head[first][1])
+        naming = f"{naming} " if _is_numbered(head[first][1]) else ""
         say(f"{place} a header. {naming}If it is data, set --no-header {_OPTION}.")
     else:
         say(f"{place} data. {naming} If it is a header, set --header {_OPTION}.")
@@ -136,7 +141,10 @@ def _fill(
 
 
 def _refuse_hidden_separator(sheet: Sheet) -> None:
-    """An empty further field is harmless, unless it could be that of an empty last column."""
+    """Refuse a row with an extra empty field, if the last column is empty in other rows.
+
+    A stray separator could then have pushed an empty last value into that field.
+    """
     if suspects := {*sheet.overlong}:
         for row, cell in enumerate(sheet.column(len(sheet.columns) - 1)):
             if row not in suspects and not as_text(cell).strip():
@@ -144,7 +152,7 @@ def _refuse_hidden_separator(sheet: Sheet) -> None:
 
 
 def _looks_like_names(cells: list[Any], below: list[list[Any]]) -> bool:
-    """Whether a row is shown to be a header. Without a sign of that it is data, so none is lost."""
+    """Return whether a row looks like a header. In doubt it is data, so that no row is lost."""
     names = [as_text(cell).strip() for cell in cells[: filled_width(cells)]]
     columns = [[as_text(cell_at(row, at)).strip() for row in below] for at in range(len(names))]
     pairs = [(name, column) for name, column in zip(names, columns, strict=True) if name]
@@ -158,7 +166,7 @@ def _looks_like_names(cells: list[Any], below: list[list[Any]]) -> bool:
 
 
 def _is_written_as_a_name(text: str) -> bool:
-    """Whether a cell is like `v1`, `First Name` or `type`."""
+    """Return whether a cell is like `v1`, `First Name` or `type`."""
     is_title = " " in text and text.istitle() and text.replace(" ", "").isalpha()
     is_usual = text.casefold().removesuffix("s") in _USUAL_NAMES
     return is_title or is_usual or bool(_IDENTIFIER.fullmatch(text))
@@ -171,14 +179,14 @@ def _has_row_names(header: list[Any], body: list[NumberedRow]) -> bool:
 
 
 def _is_numbered(cells: list[Any]) -> bool:
-    """Whether a row is `0,1,...`, which pandas writes above columns that have no names."""
+    """Return whether a row is `0,1,...`, which pandas writes above unnamed columns."""
     names = [as_text(cell) for cell in cells[: filled_width(cells)]]
     names = names[1:] if names[0] == "" else names
     return names == [str(at) for at in range(len(names))]
 
 
-def _least_usual(widths: list[int]) -> int:
-    """The least width that many rows have: a stray separator only ever adds to one."""
+def _narrowest_common_width(widths: list[int]) -> int:
+    """Return the least width that many rows have, since a stray separator only widens a row."""
     counts = Counter(widths)
     usual = (width for width, count in counts.items() if 4 * count > len(widths))
     return min(usual, default=max(counts, key=counts.__getitem__, default=1))

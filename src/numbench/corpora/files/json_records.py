@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. A list, or lines, are read a record at a time."""
+"""Read JSON and JSON Lines as a table. Lists and lines are read a record at a time."""
 
 import json
 import re
@@ -25,7 +25,7 @@ _DECODER = json.JSONDecoder(strict=False, parse_int=lambda x: int(x) if len(x) <
 
 
 def json_sheet(text: TextFile) -> Sheet:
-    """A table from records, from records under one key, or from pandas' columns."""
+    """Read a table from records, from records under one key, or from pandas' columns."""
     sheet, index_of = Sheet(text.name, [], "record"), dict[str, int]()
     cells_held = 0
     try:
@@ -44,12 +44,12 @@ def json_sheet(text: TextFile) -> Sheet:
 
 
 def as_record(entry: Any) -> dict[str, Any]:
-    """An entry's values by their column. One that is no object is a text."""
+    """Return an entry's values by column. An entry that is no object becomes the `text`."""
     return dict(flatten(entry if isinstance(entry, dict) else {"text": entry}))
 
 
 def flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The values of nested objects, under names such as `user.id`."""
+    """Yield the values of nested objects, under names such as `user.id`."""
     for key, value in record.items():
         if isinstance(value, dict):
             yield from flatten(value, f"{prefix}{key}.")
@@ -69,7 +69,7 @@ def _entries(text: TextFile) -> Iterator[Any]:
 
 
 def _is_json_lines(text: TextFile) -> bool:
-    """Whether the first line is a whole document, and another follows."""
+    """Return whether the first line is a whole document, and another follows."""
     lines = list(islice(filter(str.strip, text.lines(may_cut=True)), 2))
     try:
         _DECODER.decode(lines[0])
@@ -89,7 +89,7 @@ def _parse(document: str, name: str, first_line: int) -> Any:
 
 
 def _members(text: TextFile) -> Iterator[Any]:
-    """The members of a list. ijson would refuse the `NaN` that Python writes."""
+    """Stream the members of a JSON list. ijson would refuse the `NaN` that Python writes."""
     pieces = text.pieces()
     held = next(pieces)
     at, line = held.index("[") + 1, 1
@@ -150,7 +150,7 @@ def _broken(name: str, first_line: int, error: json.JSONDecodeError) -> UserErro
 
 
 def records_within(content: dict[str, Any], name: str) -> list[Any]:
-    """The records in a JSON object, in whichever of pandas' layouts it has."""
+    """Return the records in a JSON object, in whichever of pandas' layouts it has."""
     if any(isinstance(content[key], str) for key in content if column_key(key) in _TEXT_KEYS):
         return [content]
     values = list(content.values())

@@ -1,11 +1,10 @@
-"""A column of labels as people have it: in several spellings, in lists, or missing."""
+"""Read a column of labels, which may have several spellings, lie in lists, or be missing."""
 
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from numbench.corpora.files.lists import as_list
-from numbench.corpora.files.sheet import Sheet, as_text, cell_at
+from numbench.corpora.files.sheet import Sheet, as_list, as_text, cell_at
 from numbench.io.errors import UserError, say
 from numbench.text.labels import label_key, plain_label
 
@@ -15,14 +14,14 @@ _HIDDEN = "-1"
 
 
 def _labels_in(cell: Any) -> list[str]:
-    """The labels that a cell holds: one, as a rule."""
+    """Return the distinct labels that a cell holds, which is usually one."""
     listed = as_list(cell)
     labels = (plain_label(as_text(each)) for each in ([cell] if listed is None else listed))
     return list(dict.fromkeys(filter(None, labels)))
 
 
 def read_labels(sheet: Sheet, column: int, splits: list[str | None]) -> Iterator[str | None]:
-    """Each row's class under its commonest spelling, or None. What is changed is said."""
+    """Yield each row's label in its commonest spelling, or None. Print what was changed."""
     counts: Counter[str] = Counter()
     splits_with_hidden = set()
     for label, split in zip(_single_labels(sheet, column), splits, strict=True):
@@ -56,7 +55,7 @@ def _single_labels(sheet: Sheet, column: int) -> Iterator[str]:
 
 
 def _refuse_moved_label(sheet: Sheet, column: int, counts: Counter[str]) -> None:
-    """Refuse a row with a label of its own, where a stray separator seems to have put it there.
+    """Refuse a row whose label is unique, if a stray separator seems to have put it there.
 
     The sign is a field too many, or a usual label in the next column, which otherwise has none.
     """
@@ -70,7 +69,8 @@ def _refuse_moved_label(sheet: Sheet, column: int, counts: Counter[str]) -> None
             raise sheet.stray_separator(row)
         if is_alone and is_followed:
             moved.append((row, label, following))
-        followed += is_followed
+        if is_followed:
+            followed += 1
     if moved and followed == len(moved):
         row, label, following = moved[0]
         sign = f"has {label[:40]!r} for its label, and {following!r} in the next column"

@@ -1,4 +1,4 @@
-"""How large a user's file can be. Each limit lies far above real use."""
+"""Limits on the size of a user's file. Each lies far above real use."""
 
 from numbench.io.errors import UserError
 
@@ -17,6 +17,7 @@ def check_unpacked(name: str, size: int) -> None:
 
 
 def record_too_long(place: str) -> UserError:
+    """Return the error for a record that is longer than the limit."""
     return UserError(
         f"{place}: a record is longer than the limit of {RECORD_CHARACTERS:,} characters. "
         "Split it, or look for a quotation mark that is never closed."

@@ -1,15 +1,15 @@
-"""Parquet."""
+"""Read Parquet files."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from numbench.corpora.files.limits import check_unpacked
 from numbench.corpora.files.sheet import Sheet
-from numbench.corpora.files.unpacking import Plain, damaged
+from numbench.corpora.files.unpacking import UnpackedFile, damaged
 
 
-def parquet_sheet(file: Plain) -> Sheet:
-    """A Parquet file as a table, read in batches so that one too large is refused early."""
+def parquet_sheet(file: UnpackedFile) -> Sheet:
+    """Read a Parquet file in batches, so that one that is too large is refused early."""
     with file.path.open("rb") as stream:
         try:
             return _read(pq.ParquetFile(stream), file.name)

@@ -1,4 +1,4 @@
-"""Anyone's predictions, from any tabular format."""
+"""Read predictions that were made outside numbench, from any tabular format."""
 
 import re
 from collections import Counter
@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.formats import open_sheet
-from numbench.corpora.files.sheet import Sheet, as_text, column_key
+from numbench.corpora.files.sheet import Dialect, Sheet, as_text, column_key
 from numbench.io.errors import UserError, say
 from numbench.io.predictions import FORMAT_VERSION, RANKS, REPLY_FAULTS
 from numbench.io.runs import Run, run_without_header
 from numbench.text.guesses import read_guess
-from numbench.text.written import decimal_marks, parse_number
+from numbench.text.parsing import decimal_marks, parse_number
 
 ROW_ID = "{:09d}"  # Of a file that has no ids.
 FIRST_ROW_ID = ROW_ID.format(0)
@@ -25,7 +24,7 @@ _FLAGS = ("year", "visible", "seen", "apostrophe", "near_duplicate", "proposed",
 
 
 def open_predictions(path: Path, dialect: Dialect, also_known: Set[str] = frozenset()) -> Sheet:
-    """A file of predictions as a table. A last row of totals is refused."""
+    """Open a file of predictions as a table. Refuse a last row of totals."""
     sheet = open_sheet(path, {*_KNOWN, *also_known}, dialect)
     sheet.refuse_spill()
     if any(column_key(as_text(cell)) in _TOTALS for cell in sheet.records[-1][1][:1]):
@@ -60,12 +59,13 @@ def read_rankings(path: Path, sheet: Sheet, decimal: str | None) -> Run:
     for flag in _FLAGS:
         if flag in sheet.columns:
             cells = sheet.cells(sheet.require(flag))
-            columns |= {flag: cells} if all(isinstance(cell, bool) for cell in cells) else {}
+            if all(isinstance(cell, bool) for cell in cells):
+                columns[flag] = cells
     return Run(str(path), "numerals", pd.DataFrame(columns))
 
 
 def distinct_ids(sheet: Sheet) -> list[str]:
-    """The `id` column. A missing or repeated id is refused."""
+    """Return the `id` column. Refuse a missing or repeated id."""
     ids = [text.strip() for text in sheet.texts(sheet.require("id"))]
     if "" in ids:
         raise UserError(f"{sheet.place(ids.index(''))} has no id. Give each row its example's.")
@@ -83,7 +83,7 @@ def list_first_few(names: list[str]) -> str:
 
 
 def ranked_numbers(sheet: Sheet, decimal: str | None) -> dict[str, np.ndarray]:
-    """`pred_1` up to `pred_10`, with NaN for an answer that is not one number."""
+    """Read the columns `pred_1` to `pred_10`, with NaN for an answer that is not one number."""
     decimal = decimal or _decimal_mark(sheet)
     columns = {
         name: np.array([read_guess(cell, decimal) for cell in sheet.column(index)])

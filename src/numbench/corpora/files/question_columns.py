@@ -1,4 +1,4 @@
-"""Which columns of a user's table are the question, its answer and its context."""
+"""Choose the question, answer and context columns of a user's table."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from numbench.corpora.files.columns import NO_COLUMN
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
 from numbench.io.errors import UserError
-from numbench.text.expected import read_cell
+from numbench.text.expected import read_gold_answer
 
 # The names that each column can have, the likeliest first.
 QUESTION = ("question", "questions", "problem")
@@ -27,7 +27,7 @@ _ROWS_SAMPLED = 200
 _MOST_CLASSES = 5
 
 
-class Named(NamedTuple):
+class NamedColumns(NamedTuple):
     """The columns that a user has named."""
 
     question: str | None = None
@@ -37,7 +37,7 @@ class Named(NamedTuple):
 
     @property
     def keys(self) -> set[str]:
-        """The names, which mark a header. A number names a column of a table that has none."""
+        """The named columns' keys, by which a header is recognised. Column numbers are left out."""
         names = [self.question, self.answer, self.reply, *self.context]
         return {column_key(x) for x in names if x and not x.isdigit() and x != NO_COLUMN}
 
@@ -52,8 +52,8 @@ class QuestionColumns(NamedTuple):
     equation: int | None
 
     @classmethod
-    def around(cls, sheet: Sheet, question: int | None, answer: int, named: Named) -> Self:
-        """Add the context, the scale and the equation to a question and an answer."""
+    def around(cls, sheet: Sheet, question: int | None, answer: int, named: NamedColumns) -> Self:
+        """Find the context, scale and equation columns that go with a question and an answer."""
         context = [at for at in _context(sheet, named.context) if at not in (question, answer)]
         return cls(question, answer, context, sheet.find("scale"), sheet.find("equation"))
 
@@ -68,14 +68,14 @@ class QuestionColumns(NamedTuple):
 
 
 def find_column(sheet: Sheet, names: Sequence[str], wanted: str | None = None) -> int | None:
-    """The index of the column that is `wanted`, or else of the first of `names` that there is."""
+    """Return the index of the `wanted` column, or else of the first of `names` that exists."""
     if wanted is not None:
         return sheet.require(wanted)
     return next((at for at in map(sheet.find, names) if at is not None), None)
 
 
-def choose_columns(sheet: Sheet, named: Named) -> QuestionColumns | None:
-    """The columns of a table of questions, by name or else by content. Another table has none."""
+def choose_columns(sheet: Sheet, named: NamedColumns) -> QuestionColumns | None:
+    """Choose the columns by name or else by content. Return None if there are no questions."""
     question = find_column(sheet, QUESTION, named.question)
     answer = find_column(sheet, ANSWER, named.answer)
     if not any(named) and (question is None or answer is None):
@@ -99,16 +99,16 @@ def _context(sheet: Sheet, named: Sequence[str]) -> list[int]:
     return [
         at
         for at, key in enumerate(map(column_key, sheet.columns))
-        if key in _CONTEXT or (key in _LIKELY_CONTEXT and _mostly(sheet, at, _has_words))
+        if key in _CONTEXT or (key in _LIKELY_CONTEXT and _mostly_holds(sheet, at, _has_words))
     ]
 
 
 def _by_content(
     sheet: Sheet, question: int | None, answer: int | None
 ) -> tuple[int | None, int | None]:
-    """Find a column of questions and one of numbers. A table that only may have them is refused."""
+    """Find a column of questions and one of numbers. Refuse a table where that is unclear."""
     places = range(len(sheet.columns))
-    asking = [at for at in places if _mostly(sheet, at, _is_question)]
+    asking = [at for at in places if _mostly_holds(sheet, at, _is_question)]
     questions = asking if question is None else [question]
     answers = [at for at in places if _holds_answers(sheet, at)] if answer is None else [answer]
     is_pair = len(places) == 2 and len(answers) == 1
@@ -125,10 +125,10 @@ def _by_content(
 
 
 def _holds_answers(sheet: Sheet, at: int) -> bool:
-    """Whether a column has numbers that are no ids, and no labels such as 0 and 1."""
+    """Return whether a column has numbers that are no ids, and no labels such as 0 and 1."""
     if re.search(r"(?i)(?:\b|_)(?:id|index|idx|label)\b", sheet.columns[at]):
         return False
-    if not _mostly(sheet, at, lambda text: read_cell(text) is not None):
+    if not _mostly_holds(sheet, at, lambda text: read_gold_answer(text) is not None):
         return False
     cells = _sample(sheet, at)
     counts_rows = any(cells == [str(x + first) for x in range(len(cells))] for first in (0, 1))
@@ -140,7 +140,9 @@ def _refuse_unread_text(sheet: Sheet, columns: QuestionColumns) -> None:
     """Refuse to ask the questions without a text that they may be about."""
     for at, name in enumerate(sheet.columns):
         is_read = at in (columns.question, columns.answer, *columns.context)
-        if not (is_read or _NEVER_SHOWN.search(column_key(name))) and _mostly(sheet, at, _is_long):
+        if not (is_read or _NEVER_SHOWN.search(column_key(name))) and _mostly_holds(
+            sheet, at, _is_long
+        ):
             raise UserError(
                 f"{sheet.name}: the column '{name}' has long text, which the model would not be "
                 f"shown. To show it, set --context '{name}', or rename it to 'context'. To leave "
@@ -157,14 +159,14 @@ def _has_words(text: str) -> bool:
 
 
 def _is_long(text: str) -> bool:
-    """Whether a text is a passage, or a few words with a number, and no title, id or address."""
+    """Return whether a text is a passage, or a few words with a number, unlike a title or id."""
     words = re.split(r"[\s|,]+", text, maxsplit=12)
     has_number = any(re.fullmatch(r"\W*[\d.]+\W*", word) for word in words)
     return len(words) > (3 if has_number else 10) or (len(text) > 40 and not text.isascii())
 
 
-def _mostly(sheet: Sheet, at: int, holds: Callable[[str], bool]) -> bool:
-    """Whether something holds for most of a column's first filled cells."""
+def _mostly_holds(sheet: Sheet, at: int, holds: Callable[[str], bool]) -> bool:
+    """Return whether a test holds for most of a column's first filled cells."""
     cells = _sample(sheet, at)
     return 2 * sum(map(holds, cells)) > len(cells)
 

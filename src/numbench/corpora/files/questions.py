@@ -1,4 +1,4 @@
-"""A user's questions: in SQuAD's, MRQA's or DROP's layout, or one a row."""
+"""Read a user's span questions: in SQuAD's, MRQA's or DROP's layout, or one a row."""
 
 import re
 from collections.abc import Iterator
@@ -8,17 +8,20 @@ from typing import Any
 
 from numbench.corpora.files.json_records import flatten
 from numbench.corpora.files.sheet import Sheet, as_text, column_key
-from numbench.corpora.questions import drop_questions
+from numbench.corpora.readers import drop_questions
 from numbench.corpora.rows import Dropped, Row
 from numbench.io.errors import UserError, say
 
 SQUAD, DROP, MRQA, FLAT = "SQuAD's JSON", "DROP's JSON", "MRQA's layout", "SQuAD's flat layout"
 _FEW_WRONG, _FEW_WRONG_SHARE = 3, 0.1
-Answer = tuple[str, Any]  # Its text, and where it is said to start.
+_SpanAnswer = tuple[str, Any]  # Its text, and where it is said to start.
 
 
 def question_layout(sheet: Sheet, is_text_named: bool) -> str | None:
-    """The layout of a table's questions, if it has any. `--text` asks for its passages instead."""
+    """Return the layout of a table's questions, or None if it is to be read as texts.
+
+    Naming a column with `--text` turns off the layouts that have a `context` column.
+    """
     head = list(islice(_entries(sheet), 20))
 
     def has(name: str, of: type = dict) -> bool:
@@ -40,7 +43,7 @@ def question_layout(sheet: Sheet, is_text_named: bool) -> str | None:
 def read_questions(
     sheet: Sheet, layout: str, splits: list[str | None], groups: Iterator[str | None]
 ) -> Iterator[Row | Dropped]:
-    """A row for each answered question. Stripping a context would shift its offsets."""
+    """Yield a row for each answered question. Contexts are not stripped, to keep offsets."""
     offsets = _Offsets(sheet.name)
     for at, (entry, split, group) in enumerate(zip(_entries(sheet), splits, groups, strict=True)):
         try:
@@ -63,7 +66,7 @@ def read_questions(
 
 
 def nested_questions(sheet: Sheet) -> Iterator[tuple[int, str, str, list[str]]]:
-    """The row, context, question and answers of each in SQuAD's, MRQA's or DROP's layout."""
+    """Yield the row, context, question and answers of each question in a nested layout."""
     for row, entry in enumerate(_entries(sheet)):
         try:
             for part in entry.get("paragraphs", [entry]):
@@ -82,7 +85,7 @@ def _texts(pair: dict[str, Any], context: str) -> list[str]:
 
 @dataclass
 class _Offsets:
-    """Holds each `answer_start` against its context, and counts those that are wrong."""
+    """Checks each `answer_start` against its context, and counts the wrong ones."""
 
     name: str
     checked: int = 0
@@ -90,8 +93,10 @@ class _Offsets:
     lost: int = 0
     first_fault: str = ""
 
-    def settle(self, context: str, answers: list[Answer], question: Any) -> Iterator[Answer]:
-        """Each answer at its nearest true place. One that the context lacks is left out."""
+    def settle(
+        self, context: str, answers: list[_SpanAnswer], question: Any
+    ) -> Iterator[_SpanAnswer]:
+        """Yield each answer at its nearest true offset. Skip one that the context lacks."""
         for text, stated in answers:
             if stated is None:
                 yield text, None
@@ -106,12 +111,14 @@ class _Offsets:
                 f"{stated}, not {text!r}"
             )
             places = [match.start() for match in re.finditer(re.escape(text), context)]
-            self.moved, self.lost = self.moved + bool(places), self.lost + (not places)
             if places:
+                self.moved += 1
                 yield text, min(places, key=lambda place: abs(place - start))
+            else:
+                self.lost += 1
 
     def report(self) -> None:
-        """Say how many were wrong. Many are refused: the contexts must then have been edited."""
+        """Print how many offsets were wrong, or refuse the file if many were."""
         wrong = self.moved + self.lost
         found = f"{self.name}: {wrong} of {self.checked} offsets are wrong ({self.first_fault})."
         if wrong > max(_FEW_WRONG, _FEW_WRONG_SHARE * self.checked):
@@ -124,7 +131,7 @@ class _Offsets:
 
 
 def _as_offset(stated: Any) -> int:
-    """An offset, from a number or its text. What is neither is -1, which is always wrong."""
+    """Parse an offset from a number or its text. Anything else gives -1, which never matches."""
     whole = re.fullmatch(r"\s*([0-9]{1,9})(\.0*)?\s*", str(stated))
     return int(whole[1]) if whole else -1
 
@@ -157,8 +164,8 @@ def _questions(entry: dict[str, Any], layout: str, offsets: _Offsets) -> Iterato
                 yield Dropped("the question has no answer", context)
 
 
-def _answers(pair: dict[str, Any], context: str) -> list[Answer]:
-    """A question's answers, of which the first is trained on."""
+def _answers(pair: dict[str, Any], context: str) -> list[_SpanAnswer]:
+    """Return a question's answers, of which the first is trained on."""
     pair = dict(flatten(pair))
     if detected := pair.get("detected_answers"):
         # MRQA's span includes its end, and can differ from the answer in case or spacing.

@@ -1,5 +1,6 @@
-"""Rows under a header: what every tabular format is read into."""
+"""The table that every tabular format is read into, the options for reading, and its cells."""
 
+import ast
 import math
 import re
 import unicodedata
@@ -23,23 +24,24 @@ class Sheet:
     columns: list[str]
     unit: str = "row"
     records: Spool[NumberedRow] = field(default_factory=Spool)
-    spilled: dict[int, int] = field(default_factory=dict)  # Rows, and the cell that took in more.
-    overlong: list[int] = field(default_factory=list)  # Rows with more cells, which are empty.
+    # For each row with more fields than the header, the column into which they were joined.
+    spilled: dict[int, int] = field(default_factory=dict)
+    overlong: list[int] = field(default_factory=list)  # Rows whose extra fields are all empty.
     shards: list[tuple[int, str, str]] = field(default_factory=list)  # First row, name and unit.
-    separator: str = ""  # Of a delimited file, as the next two are.
+    separator: str = ""  # This and the next two fields apply to delimited files.
     quoting: str = "none"  # How a quotation mark is written within a field.
     skips_spaces: bool = False  # Whether spaces after a separator are no part of the field.
     encoding: str = ""  # Of a file of text.
     page: str = ""  # Of a workbook.
 
     def add(self, number: int, cells: list[Any]) -> None:
-        """Add a row. One past the limit is refused."""
+        """Append a row. Refuse one that is longer than the limit."""
         self.records.append((number, cells))
         if sum(len(cell) for cell in cells if isinstance(cell, str)) > RECORD_CHARACTERS:
             raise record_too_long(self.place(-1))
 
     def place(self, row: int) -> str:
-        """Where a row stands, such as `tickets.csv, line 12`."""
+        """Return a row's place in the file, such as `tickets.csv, line 12`."""
         name, unit = self.name, self.unit
         if self.shards:
             shard = bisect_right(self.shards, row % len(self.records), key=lambda x: x[0]) - 1
@@ -47,7 +49,7 @@ class Sheet:
         return f"{name}, {unit} {self.records[row][0]}"
 
     def find(self, name: str) -> int | None:
-        """A column's index, or None. Case and punctuation count only to tell two apart."""
+        """Return a column's index, or None. Case and punctuation only tell two matches apart."""
         matches = [index for index, column in enumerate(self.columns) if column == name] or [
             index
             for index, column in enumerate(self.columns)
@@ -58,25 +60,25 @@ class Sheet:
         return matches[0] if matches else None
 
     def require(self, name: str) -> int:
-        """A column's index, or an error that suggests the nearest name."""
+        """Return a column's index, or raise an error that suggests the nearest name."""
         index = self.find(name)
         if index is None:
             raise UserError(f"{self.name} has no column '{name}'. {suggest(name, self.columns)}")
         return index
 
     def column(self, index: int | None) -> Iterator[Any]:
-        """A column's values as they were read, one at a time."""
+        """Yield a column's values as they were read."""
         return (cell_at(cells, index) for _, cells in self.records)
 
     def cells(self, index: int) -> list[Any]:
         return list(self.column(index))
 
     def texts(self, index: int) -> list[str]:
-        """A column's values as text."""
+        """Return a column's values as text."""
         return list(map(as_text, self.column(index)))
 
     def refuse_spill(self, text_column: int | None = None) -> None:
-        """Refuse a row that had more fields than the header, unless they are its text's tail."""
+        """Refuse a row with more fields than the header, unless they continue its text column."""
         for row, column in self.spilled.items():
             if column != text_column:
                 raise self.stray_separator(row)
@@ -90,17 +92,17 @@ class Sheet:
 
 
 def cell_at(cells: Sequence[Any], index: int | None) -> Any:
-    """A row's value, or None where the row is short or there is no such column."""
+    """Return a row's value, or None where the row is short or there is no such column."""
     return cells[index] if index is not None and index < len(cells) else None
 
 
 def column_key(name: str) -> str:
-    """A name without its case and punctuation, for comparing."""
+    """Return a column's name without case and punctuation, for comparing."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def as_text(cell: Any) -> str:
-    """A cell as text. Only a missing value is empty: `NA` and `007` stay as they are."""
+    """Return a cell as text. Only a missing value is empty: `NA` and `007` stay as they are."""
     if isinstance(cell, float):
         return "" if math.isnan(cell) else str(cell).removesuffix(".0")
     if isinstance(cell, bytes):
@@ -112,5 +114,29 @@ def as_text(cell: Any) -> str:
 
 
 def filled_width(cells: Sequence[Any]) -> int:
-    """The width without empty cells at the end."""
+    """Count a row's cells, up to the last that is not empty."""
     return next((at + 1 for at in reversed(range(len(cells))) if as_text(cells[at]).strip()), 0)
+
+
+_ITEM = r"""(?: '(?:[^'\\\n]|\\[\\'nt])*+' | "(?:[^"\\\n]|\\[\\"nt])*+" | -?[0-9]{1,9}(?:\.0)? )"""
+_WRITTEN_LIST = re.compile(rf"\[ \s* (?: {_ITEM} (?: ,\s* {_ITEM} )*+ )? \s* \]", re.VERBOSE)
+
+
+def as_list(cell: Any) -> list[Any] | None:
+    """Return the list that a cell holds, or None. pandas writes one into CSV as `['a', 'b']`."""
+    if isinstance(cell, str) and cell.startswith("[") and _WRITTEN_LIST.fullmatch(cell):
+        try:
+            return ast.literal_eval(cell)
+        except (SyntaxError, ValueError):  # Such as `[007]`.
+            return None
+    return cell if isinstance(cell, list) else None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The user's options for reading a file. Any left as None is detected from the content."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header: bool | None = None

@@ -1,4 +1,4 @@
-"""From a path to plain bytes, whatever the compression, and what kind of file those are."""
+"""Decompress or unzip a user's file, and detect its kind from its first bytes."""
 
 import lzma
 import re
@@ -38,7 +38,7 @@ _PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|zstd|zip)\Z")
 _CHUNK = 2**22
 
 
-class Plain(NamedTuple):
+class UnpackedFile(NamedTuple):
     """An unpacked file, or a folder. `kind` is None for text and for a folder."""
 
     name: str  # As the user knows it.
@@ -47,21 +47,21 @@ class Plain(NamedTuple):
 
 
 class Unpacker:
-    """Unpacks into a scratch folder, and holds all that it opens to one limit of size."""
+    """Unpacks files into a scratch folder, and limits their total size."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch, self._size = scratch, 0
 
-    def open(self, path: Path, name: str) -> Plain:
+    def open(self, path: Path, name: str) -> UnpackedFile:
         if not path.exists():
             raise UserError(f"{name}: no such file. Check the path.")
         if path.is_dir():
-            return Plain(name, path)
+            return UnpackedFile(name, path)
         plain = self._decompress(path, name)
         with plain.open("rb") as stream:
             start = stream.read(512)
         kind = next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start)), None)
-        return self._open_zip(plain, name) if kind == ZIP else Plain(name, plain, kind)
+        return self._open_zip(plain, name) if kind == ZIP else UnpackedFile(name, plain, kind)
 
     def _count(self, name: str, size: int) -> None:
         self._size += size
@@ -85,14 +85,14 @@ class Unpacker:
                     self._count(name, len(chunk))
                     copy.write(chunk)
 
-    def _open_zip(self, path: Path, name: str) -> Plain:
-        """A workbook or a document as it is, and any other archive as a folder."""
+    def _open_zip(self, path: Path, name: str) -> UnpackedFile:
+        """Return a workbook or a document as it is, and extract any other archive."""
         try:
             with zipfile.ZipFile(path) as archive:
                 check_unpacked(name, self._size + sum(x.file_size for x in archive.infolist()))
                 for member, kind in _ZIPPED_DOCUMENTS.items():
                     if member in archive.namelist():
-                        return Plain(name, path, kind)
+                        return UnpackedFile(name, path, kind)
                 archive.extractall(folder := tempfile.mkdtemp(dir=self._scratch))
         except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
             raise damaged(name) from None
@@ -103,7 +103,7 @@ class Unpacker:
         while inside.is_dir() and len(entries := list(filter(is_shown, inside.iterdir()))) == 1:
             inside = entries[0]
         if inside.is_dir():
-            return Plain(name, inside)
+            return UnpackedFile(name, inside)
         if zipfile.is_zipfile(inside) and inside.suffix.lower() not in (".xlsx", ".docx"):
             raise UserError(f"{name} holds another archive, {inside.name}. Unpack it.")
         return self.open(inside, f"{name}/{inside.name}")
@@ -111,20 +111,21 @@ class Unpacker:
 
 @contextmanager
 def unpacking() -> Iterator[Unpacker]:
-    """An unpacker, whose files last until the block ends."""
+    """Yield an unpacker, whose files last until the block ends."""
     with tempfile.TemporaryDirectory() as scratch:
         yield Unpacker(Path(scratch))
 
 
 def is_shown(path: Path) -> bool:
-    """Whether a file or folder is the user's: `.DS_Store` and `__MACOSX` are not."""
+    """Return whether a file or folder is the user's: `.DS_Store` and `__MACOSX` are not."""
     return not path.name.startswith((".", "__", "~$")) and path.name != "Thumbs.db"
 
 
 def suffix_of(name: str) -> str:
-    """The suffix in lower case, without that of a compression."""
+    """Return the suffix in lower case, without that of a compression."""
     return Path(_PACKED_SUFFIX.sub("", name.lower())).suffix
 
 
 def damaged(name: str) -> UserError:
+    """Return the error for a file that is cut short or damaged."""
     return UserError(f"{name} is cut short or damaged. Download it again.")

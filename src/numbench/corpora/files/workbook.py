@@ -1,4 +1,4 @@
-"""xlsx workbooks."""
+"""Read xlsx workbooks."""
 
 import re
 import zipfile
@@ -11,17 +11,16 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from numbench.corpora.files.dialect import Dialect
 from numbench.corpora.files.header import ROWS_SAMPLED, named_header, under_header
-from numbench.corpora.files.sheet import NumberedRow, Sheet, filled_width
-from numbench.corpora.files.unpacking import Plain, damaged
+from numbench.corpora.files.sheet import Dialect, NumberedRow, Sheet, filled_width
+from numbench.corpora.files.unpacking import UnpackedFile, damaged
 from numbench.io.errors import UserError, say, suggest
 
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # In a number format, text that is only shown.
 
 
-def workbook_sheet(file: Plain, known: Collection[str], dialect: Dialect) -> Sheet:
-    """The sheet that the user named, or else the only one that holds a table."""
+def workbook_sheet(file: UnpackedFile, known: Collection[str], dialect: Dialect) -> Sheet:
+    """Read the sheet that the user named, or else the only one that holds a table."""
     try:
         with file.path.open("rb") as stream:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
@@ -56,7 +55,7 @@ def _records(page: Any) -> Iterator[NumberedRow]:
 
 
 def _as_shown(cell: Any) -> Any:
-    """A cell's value as its user sees it: `12%` is stored as 0.12, and a line end as `_x000D_`."""
+    """Return a cell's value as Excel shows it: `12%` is stored as 0.12, and is read as 12."""
     value = cell.value
     if isinstance(value, str):
         return unescape(value).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,1 +1,1 @@
-"""Internal: what the losses and the encodings share."""
+"""Internal: the base classes of a decoder's losses and encodings, and how they are found."""

@@ -14,7 +14,7 @@ NUMBER = "<number>"  # The one token of a `ValueEncoding`.
 
 @dataclass(frozen=True)
 class Setup:
-    """What an encoding is built from. All that is said of numerals is of the training split."""
+    """The options that an encoding is built from, with statistics of the training split."""
 
     options: Any
     width: int = 128  # The size of a word vector.
@@ -24,7 +24,10 @@ class Setup:
 
 
 class Encoding(nn.Module):
-    """A numeral as tokens. Override `spell` and its inverse, `read`. Its sign stays a word."""
+    """Represents a numeral as tokens. Override `spell` and its inverse, `read`.
+
+    A numeral's sign is not part of it, and stays ordinary text.
+    """
 
     Options: ClassVar[type[Settings]] = Settings
     new_tokens: ClassVar[tuple[str, ...]] = ()  # For `spell`, besides the digits, `.` and `,`.
@@ -35,19 +38,19 @@ class Encoding(nn.Module):
         self.setup, self.options = setup, setup.options
 
     def spell(self, numeral: str) -> list[str]:
-        """The tokens that stand for a numeral such as `1,250.5`."""
+        """Return the tokens that stand for a numeral such as `1,250.5`."""
         return list(numeral)
 
     def read(self, tokens: list[str]) -> str:
-        """The numeral that these tokens stand for. A model can write any of them, in any order."""
+        """Return the numeral for these tokens. A model can generate any of them, in any order."""
         return "".join(tokens)
 
     def places(self, numeral: str) -> list[int]:
-        """The power of ten that each token of `spell` counts, for a loss that needs it."""
+        """Return the power of ten that each token of `spell` counts, for a loss that needs it."""
         raise NotImplementedError
 
     def positions(self, in_numeral: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        """The position ids of rows of tokens. A token's id must not depend on later tokens.
+        """Return the position ids of rows of tokens. A token's id must not depend on later tokens.
 
         `in_numeral` is true for a numeral's tokens but `.` and `,`. `draws` has a number from 0 to
         1 for each row, which is random in training and 0 otherwise.
@@ -65,7 +68,7 @@ class Encoding(nn.Module):
 
 
 class ValueEncoding(Encoding):
-    """A numeral as one token, whose value enters with its vector and leaves by a head of its own.
+    """Represents a numeral as one token, which takes its value in and has a head to give one out.
 
     Values are never negative. What comes out is rounded to `setup.decimals` places.
     """
@@ -74,31 +77,31 @@ class ValueEncoding(Encoding):
         return [NUMBER]
 
     def features(self, values: np.ndarray) -> np.ndarray:
-        """A row of numbers for each value, which comes as a float64."""
+        """Return a row of features for each value. The values come as float64."""
         raise NotImplementedError
 
     def embed(self, tokens: Tensor, features: Tensor) -> Tensor:
-        """The vectors that the model reads. By default, the features are added to the token's."""
+        """Return the model's input vectors. By default, the features are added to the token's."""
         return tokens + pad(features, (0, tokens.shape[1] - features.shape[1]))
 
     def wanted(self, values: np.ndarray) -> np.ndarray:
-        """What `head` should give for each value. By default, its features."""
+        """Return the target of `head` for each value. By default, that is its features."""
         return self.features(values)
 
     def head(self, hidden: Tensor) -> Tensor:
-        """A row of outputs for each of the model's last vectors that is to write a numeral."""
+        """Return a row of outputs for each last hidden state that is to predict a numeral."""
         raise NotImplementedError
 
     def loss(self, outputs: Tensor, wanted: Tensor) -> Tensor:
-        """The loss of each row. It is added to the cross-entropy of the token."""
+        """Return the loss of each row. It is added to the cross-entropy of the token."""
         raise NotImplementedError
 
     def values(self, outputs: np.ndarray) -> np.ndarray:
-        """The value that each row of outputs stands for."""
+        """Return the value that each row of outputs stands for."""
         raise NotImplementedError
 
 
 def places_of(numeral: str) -> list[int]:
-    """The power of ten that each character of a numeral counts. That of a mark means nothing."""
+    """Return the power of ten that each digit of a numeral counts. A mark's entry is arbitrary."""
     place = sum(map(str.isdigit, numeral.partition(".")[0]))
     return [place := place - character.isdigit() for character in numeral]

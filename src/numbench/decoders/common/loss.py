@@ -1,4 +1,4 @@
-"""What a loss is given, and what it gives back."""
+"""The base class of a decoder's losses, and the targets that a loss is given."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -10,25 +10,25 @@ from numbench.config.base import Settings
 
 @dataclass
 class Targets:
-    """The tokens that a batch is to write. Each tensor has one entry for each of them."""
+    """The tokens that a batch is to predict. Each tensor has one entry for each of them."""
 
     tokens: Tensor
     digits: Tensor  # The digit that a token is, or else -1.
     numerals: Tensor  # The same number for all the digits of one numeral.
-    places: Tensor  # What one more in this digit adds, over 1 + the numeral. Needs `needs_places`.
-    digit_share: float  # Of the whole step's targets.
+    places: Tensor  # The digit's place value over 1 + its numeral. Needs `needs_places`.
+    digit_share: float  # The share of digits among the whole step's targets.
 
     @property
     def is_digit(self) -> Tensor:
         return self.digits >= 0
 
     def at_digits(self, losses: Tensor) -> Tensor:
-        """Keep the losses of digits, scaled so that a step's loss gains their mean over those."""
+        """Keep only the digits' losses, scaled so that a step's loss gains their mean."""
         return losses * self.is_digit / (self.digit_share or 1)
 
 
 class Loss(nn.Module):
-    """Override `forward`."""
+    """A loss on a decoder's next-token logits. Override `forward`."""
 
     Options: ClassVar[type[Settings]] = Settings
     needs_digits: ClassVar[bool] = True  # It has no meaning unless each digit is a token.

@@ -1,4 +1,4 @@
-"""Finding a loss and an encoding, and refusing a pair that has no meaning."""
+"""Find and build a decoder's loss and encoding, and refuse a pair that has no meaning."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar

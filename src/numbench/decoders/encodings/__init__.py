@@ -1,1 +1,1 @@
-"""How a number enters a decoder, and how it comes out: one file each."""
+"""Number encodings for decoders, which say how a number goes in and comes out: one file each."""

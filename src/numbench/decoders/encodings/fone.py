@@ -55,7 +55,7 @@ class Fone(ValueEncoding):
         return (pairs @ _DIGITS.T).argmax(axis=-1) @ self.powers / self.unit
 
     def _remainders(self, values: np.ndarray) -> np.ndarray:
-        """Each value in its last place's units, modulo each period."""
+        """Return each value, in units of its last decimal place, modulo each period."""
         whole = np.rint(np.fmod(values, 10 * self.powers[-1]) * self.unit)
         return np.fmod(whole[:, None], 10 * self.powers)
 

@@ -1,1 +1,1 @@
-"""What a decoder is trained to lower: one file each."""
+"""Training losses for decoders: one file each."""

@@ -1,4 +1,4 @@
-"""Cross-entropy, plus that with targets that fall off with the distance between digits.
+"""Cross-entropy, plus a cross-entropy with soft targets that favour nearby digits.
 
 It is after DIST2Loss. The soft target of a digit is a softmax of minus the squared distances.
 """

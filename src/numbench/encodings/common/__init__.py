@@ -1,1 +1,1 @@
-"""Internal: what the encodings share."""
+"""Internal: the base class of the encodings, and how one is found."""

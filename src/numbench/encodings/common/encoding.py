@@ -1,4 +1,7 @@
-"""What an encoding is given, and what it gives back. It is never shown a hidden numeral."""
+"""The base class of an encoder's number encodings, and how one is found by its import path.
+
+An encoding is never shown a hidden numeral.
+"""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -8,12 +11,14 @@ import torch
 from torch import Tensor, nn
 
 from numbench.config.base import Settings
+from numbench.io.errors import UserError
+from numbench.io.importing import import_named
 from numbench.text import Numeral
 
 
 @dataclass
 class Setup:
-    """What an encoding is built from."""
+    """The sizes, statistics and options that an encoding is built from."""
 
     width: int  # The size of a word vector.
     scale: float  # The standard deviation of the pretrained word vectors' entries.
@@ -21,12 +26,15 @@ class Setup:
     options: Any
 
     def new_weights(self, *shape: int) -> nn.Parameter:
-        """Random weights, of the same size as the word vectors' entries."""
+        """Return random weights on the same scale as the word vectors' entries."""
         return nn.Parameter(self.scale * torch.randn(shape))
 
 
 class Encoding(nn.Module):
-    """Override `spell` to change a numeral's tokens, or `features` and `forward` for its vector."""
+    """Decides how a visible numeral enters an encoder.
+
+    Override `spell` to change its tokens, or `features` and `forward` to change its vector.
+    """
 
     Options: ClassVar[type[Settings]] = Settings
     one_position: ClassVar[bool] = False  # Its tokens share a position, which holds their mean.
@@ -37,15 +45,15 @@ class Encoding(nn.Module):
         self.options = setup.options
 
     def spell(self, numeral: Numeral) -> list[str]:
-        """The parts to write in the numeral's place. No token spans two of them."""
+        """Return the parts to write in the numeral's place. No token spans two of them."""
         return [numeral.text]
 
     def features(self, values: np.ndarray) -> np.ndarray:
-        """One row of numbers for each of the numerals that one sequence shows, if it shows any."""
+        """Return a row of features for each visible numeral of one sequence, which has some."""
         raise NotImplementedError
 
     def forward(self, words: Tensor, features: Tensor) -> Tensor:
-        """The vector of a numeral's first position, from its word vector and its features.
+        """Return the vector of a numeral's first position, from its word vector and its features.
 
         It is called on every position, and where there is no numeral the features are zeros and
         the result is not used.
@@ -55,3 +63,13 @@ class Encoding(nn.Module):
     @property
     def has_features(self) -> bool:
         return type(self).features is not Encoding.features
+
+
+def find_encoding(path: str) -> type[Encoding]:
+    """Import an encoding from `package.module:Class`."""
+    found = import_named(path, "encoding")
+    if not (isinstance(found, type) and issubclass(found, Encoding)):
+        raise UserError(f"{path} is not a subclass of numbench.encodings.Encoding.")
+    if (found.features is Encoding.features) != (found.forward is Encoding.forward):
+        raise UserError(f"{path} has one of `features` and `forward`. Give it both, or neither.")
+    return found

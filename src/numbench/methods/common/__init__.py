@@ -1,1 +1,1 @@
-"""Internal: what methods are built from. `numbench.methods` has the public names."""
+"""Internal: the classes that methods are built from. `numbench.methods` has the public names."""

@@ -22,12 +22,12 @@ class Distribution:
         self.probabilities: np.ndarray = probabilities / probabilities.sum()
 
     def mixed_with(self, other: Self, weight: float) -> Self:
-        """The mixture in which `other` has the share `weight`."""
+        """Return the mixture in which `other` has the share `weight`."""
         parts = (1 - weight) * self.probabilities, weight * other.probabilities
         return type(self)(np.concatenate([self.values, other.values]), np.concatenate(parts))
 
     def likeliest(self, count: int = RANKS) -> np.ndarray:
-        """The likeliest values, the lower first on a tie."""
+        """Return the likeliest values, the lower first on a tie."""
         count = min(count, len(self.values))
         leaders = np.flatnonzero(
             self.probabilities >= np.partition(self.probabilities, -count)[-count]
@@ -36,19 +36,19 @@ class Distribution:
         return self.values[leaders[order[:count]]]
 
     def quantile(self, share: float) -> float:
-        """The least value at which the cumulative probability reaches `share`."""
+        """Return the least value at which the cumulative probability reaches `share`."""
         index = int(np.searchsorted(np.cumsum(self.probabilities), share))
         return float(self.values[min(index, len(self.values) - 1)])
 
     def probability(self, value: float) -> float:
-        """The probability of exactly this value."""
+        """Return the probability of exactly this value."""
         return float(self.probabilities[self.values == value].sum())
 
     def median_first(self) -> np.ndarray:
-        """A ranking: the median, and then the likeliest other values."""
+        """Return a ranking of the median, and then the likeliest other values."""
         return put_first(self.quantile(0.5), self.likeliest())
 
 
 def put_first(first: float, ranking: np.ndarray) -> np.ndarray:
-    """A ranking with `first` moved or added to its head."""
+    """Return a ranking with `first` moved or added to its head."""
     return np.r_[first, ranking[ranking != first]][:RANKS]

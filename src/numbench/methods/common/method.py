@@ -1,4 +1,4 @@
-"""What a method of predicting numerals is given, and what it gives back."""
+"""The base classes of the methods that predict numerals, their inputs, and how one is found."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from numbench.config.base import Settings
+from numbench.io.errors import UserError
+from numbench.io.importing import import_named
 from numbench.methods.common.distribution import Distribution
 
 
@@ -21,7 +23,7 @@ class OutputRows:
     bias: Tensor
 
     def as_layer(self) -> nn.Linear:
-        """A trainable layer that starts from these rows."""
+        """Return a trainable layer that starts from these rows."""
         layer = nn.Linear(self.weight.shape[1], len(self.values))
         layer.load_state_dict({"weight": self.weight, "bias": self.bias})
         return layer
@@ -29,7 +31,7 @@ class OutputRows:
 
 @dataclass
 class Setup:
-    """What a method is built from."""
+    """The vocabulary, statistics and options that a method is built from."""
 
     vocabulary: OutputRows  # The numeric vocabulary, ascending.
     own_tokens: OutputRows  # The encoder's numeral tokens. Two can have one value.
@@ -50,10 +52,10 @@ class Visible:
 
     values: np.ndarray
     present: Tensor
-    vectors: Tensor  # The encoder's output at each numeral,
-    own_vectors: Tensor  # and at the mask: [masks, width].
+    vectors: Tensor  # The encoder's output at each numeral.
+    own_vectors: Tensor  # The encoder's output at the mask: [masks, width].
     steps: Tensor  # How many numerals away it is; negative before the mask.
-    distances: Tensor  # The same in tokens.
+    distances: Tensor  # How many tokens away it is.
     same_neighbours: Tensor  # Whether the tokens at -2, -1, +1 and +2 are those round the mask.
     features: dict[str, Tensor] = field(default_factory=dict)  # From `visible_features`.
 
@@ -69,7 +71,7 @@ class Masks:
 
 @dataclass
 class Answers:
-    """The numerals that those masks hide."""
+    """The numerals that the masks of one batch hide."""
 
     values: np.ndarray  # float64: compare numerals by these alone.
     logs: Tensor  # log(1 + value)
@@ -96,25 +98,26 @@ class Method(nn.Module):
         self.options = setup.options
 
     def loss(self, masks: Masks, answers: Answers) -> Tensor:
-        """One loss for each mask. Training takes their mean."""
+        """Return one loss for each mask. Training takes their mean."""
         raise NotImplementedError
 
     def distributions(self, masks: Masks) -> list[Distribution]:
-        """A distribution over values for each mask."""
+        """Return a distribution over values for each mask."""
         raise NotImplementedError
 
     def rankings(self, masks: Masks) -> list[np.ndarray]:
-        """Up to ten values for each mask, the best first."""
+        """Return up to ten values for each mask, the best first."""
         return [distribution.likeliest() for distribution in self.distributions(masks)]
 
     def after_training(self, train: BatchSource, validation: BatchSource | None) -> None:
-        """Internal: called with the final weights. Keep what is learnt here in buffers.
+        """Internal: hook that runs after the last step, such as to build a retrieval index.
 
-        If training goes on over validation, it is called before that too, and at last with None.
+        Keep what is learnt here in buffers. If training goes on over the validation split, the hook
+        also runs before that, and its last call has None for `validation`.
         """
 
     def visible_features(self, values: np.ndarray) -> dict[str, np.ndarray]:
-        """Internal: what the method needs of the visible values, with one row for each mask.
+        """Internal: return the method's features of the visible values, a row for each mask.
 
         Values are exact only in float64 on the host, so this is worked out as a batch is made.
         """
@@ -123,12 +126,12 @@ class Method(nn.Module):
     def answer_features(
         self, values: np.ndarray, visible: np.ndarray | None
     ) -> dict[str, np.ndarray]:
-        """Internal: the same for what the loss needs of the answers."""
+        """Internal: return the loss's features of the answers, computed on the host."""
         return {}
 
     @classmethod
     def gives_distribution(cls) -> bool:
-        """Whether the method overrides `distributions`."""
+        """Return whether the method overrides `distributions`."""
         return cls.distributions is not Method.distributions
 
 
@@ -144,9 +147,17 @@ class VocabularyMethod(Method):
         self.register_buffer("log_values", logs, persistent=False)
 
     def logits(self, masks: Masks) -> Tensor:
-        """A score for each mask and each value of the vocabulary."""
+        """Return a score for each mask and each value of the vocabulary."""
         return self.output(masks.vectors)
 
     def distributions(self, masks: Masks) -> list[Distribution]:
         rows = self.logits(masks).softmax(-1).cpu().numpy()
         return [Distribution(self.values, row) for row in rows]
+
+
+def find_method(path: str) -> type[Method]:
+    """Import a method from `package.module:Class`."""
+    method = import_named(path, "method")
+    if not (isinstance(method, type) and issubclass(method, Method)):
+        raise UserError(f"{path} is not a subclass of numbench.methods.Method.")
+    return method

@@ -41,7 +41,7 @@ class Datastore(nn.Module):
         )
 
     def nearest(self, masks: Masks) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The answers and distances of each mask's neighbours, never from its own passage."""
+        """Return the answers and distances of each mask's neighbours in other passages."""
         passages = torch.from_numpy(masks.passages).to(self.keys.device)
         step, neighbours = max(1, _DISTANCES_AT_ONCE // len(self.keys)), []
         for vectors, own in zip(masks.vectors.split(step), passages.split(step), strict=True):
@@ -83,7 +83,7 @@ class Datastore(nn.Module):
 
 
 def _votes(distances: np.ndarray, temperature: float) -> np.ndarray:
-    """A softmax of negative distance."""
+    """Return each neighbour's vote: a softmax of the negative distances."""
     weights = np.exp((distances.min(initial=np.inf) - distances) / temperature)
     return weights / weights.sum()
 

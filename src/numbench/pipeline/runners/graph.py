@@ -18,7 +18,7 @@ Graph = dict[str, list[str]]  # What each stage waits for, in the order that `dv
 
 @contextmanager
 def open_stages() -> Iterator[tuple[Graph, dict[str, Any]]]:
-    """The graph, and DVC's own object for each stage, while DVC's lock is held."""
+    """Give the graph of stages, and DVC's own object for each, while DVC's lock is held."""
     try:
         with Repo(_wait_for_lock=True) as repo, repo.lock:
             needs = repo.index.graph
@@ -34,13 +34,13 @@ def open_stages() -> Iterator[tuple[Graph, dict[str, Any]]]:
 
 
 def read_graph() -> tuple[Graph, set[str]]:
-    """The graph, and the stages that differ from dvc.lock."""
+    """Return the graph of stages, and those that differ from dvc.lock."""
     with open_stages() as (graph, stages):
         return graph, {name for name, stage in stages.items() if stage.changed()}
 
 
 def with_followers(graph: Graph, stale: set[str]) -> set[str]:
-    """The stale stages, and those that their outputs could change.
+    """Add to the stale stages those that their outputs could change.
 
     Nothing follows from `validate`, which only has to pass.
     """

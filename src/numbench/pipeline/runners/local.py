@@ -14,7 +14,6 @@ from itertools import cycle, islice
 
 import psutil
 
-from numbench.config.params import load_params
 from numbench.io.errors import UserError, say
 from numbench.pipeline.runners.graph import (
     Graph,
@@ -25,13 +24,14 @@ from numbench.pipeline.runners.graph import (
 )
 from numbench.pipeline.runners.lock import workspace_lock
 from numbench.pipeline.runners.logs import failure_message, last_line, log_file, read_log
+from numbench.studies.registry import load_workspace
 
 _HEARTBEAT = 30  # Seconds between two reports of the stages that are running.
 
 
 def run_workspace(jobs: int, environment: Mapping[str, str], gpus: list[str]) -> None:
     """Run the current folder. `gpus` has each job's CUDA_VISIBLE_DEVICES, or is empty."""
-    load_params()
+    load_workspace()
     shared = {"NUMBENCH_PYTHON": sys.executable, **os.environ, **environment}
     if jobs > 1 and "NUMBENCH_SLURM" not in shared:
         shared.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // jobs)))
@@ -56,8 +56,8 @@ def run_workspace(jobs: int, environment: Mapping[str, str], gpus: list[str]) ->
 
 
 def plan_workspace() -> list[str]:
-    """A line for each stage that a run would look at, with its command. Nothing is run."""
-    load_params()
+    """Give a line for each stage that a run would look at, with its command. Nothing is run."""
+    load_workspace()
     with open_stages() as (graph, stages):
         stale = {name for name, stage in stages.items() if stage.changed()}
         reached = with_followers(graph, stale)
@@ -69,7 +69,7 @@ def plan_workspace() -> list[str]:
 
 
 def assign_gpus(jobs: int, per_job: int) -> list[str]:
-    """Each job's CUDA_VISIBLE_DEVICES. With more jobs than GPUs, they are shared."""
+    """Return each job's CUDA_VISIBLE_DEVICES. With more jobs than GPUs, they are shared."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     if visible is None:
         query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]

@@ -12,22 +12,22 @@ _FROM_DVC = ("ERROR: failed to reproduce", "Running stage", "> ")
 
 
 def log_file(stage: str) -> Path:
-    """Where the stage's output goes."""
+    """Return the file that a stage's output goes to."""
     return SCRATCH / "logs" / f"{stage}.log"
 
 
 def read_log(stage: str) -> str:
-    """What the stage has printed so far."""
+    """Read what a stage has printed so far."""
     return log_file(stage).read_text(errors="replace") if log_file(stage).exists() else ""
 
 
 def last_line(log: str) -> str:
-    """The last line that is not blank."""
+    """Return the last line of a stage's output that is not blank."""
     return log.strip().rpartition("\n")[2].strip()
 
 
 def failure_message(log: str) -> str:
-    """Why a stage failed: our own message, or the exception, or the last thing that it printed.
+    """Say why a stage failed: by our own message, its exception, or the last that it printed.
 
     DVC's closing line says only that the command failed. It is all there is to show if the command
     printed nothing or was killed.

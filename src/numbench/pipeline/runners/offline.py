@@ -5,11 +5,14 @@ from typing import Literal
 
 from numbench.backends.own import is_pickle
 from numbench.config.evaluated import ModelEntry
-from numbench.config.params import load_params
 from numbench.config.training import EncoderSettings
-from numbench.io import paths
 from numbench.io.files import read_json
 from numbench.io.importing import is_import_path
+from numbench.studies.decoders.paths import decoder_task
+from numbench.studies.decoders.results import DecoderResults
+from numbench.studies.evaluation.results import EvaluationResults
+from numbench.studies.prediction.results import PredictionResults
+from numbench.studies.registry import load_workspace
 
 Place = Literal["this host", "a node", "an offline node"]
 
@@ -17,9 +20,10 @@ Place = Literal["this host", "a node", "an offline node"]
 def prefetch(verb: str, subject: str, *arguments: str) -> Place:
     """Put the model and the corpora of a step in the caches, and say where the step is to run."""
     if subject == "model":
-        return _fetch_for(load_params().prediction.evaluated()[arguments[-1]].as_model(), [])
+        models = load_workspace().results_as("prediction", PredictionResults).section.evaluated()
+        return _fetch_for(models[arguments[-1]].as_model(), [])
     if subject == "tasks":
-        section = load_params().evaluation
+        section = load_workspace().results_as("evaluation", EvaluationResults).section
         entry = section.models[arguments[-1]]
         return _fetch_for(entry, [*section.tasks, *entry.more_tasks])
     if subject == "decoder":
@@ -39,13 +43,14 @@ def _fetch_for(entry: ModelEntry, tasks: Iterable[str]) -> Place:
 
 
 def _fetch_for_decoder(verb: str, task: str) -> None:
-    """`decoder_task` fetched these too, but the caches can have been emptied since."""
-    from numbench.decoders.building import ORIGIN
+    """Fetch a task's model or corpora. The caches can have been emptied since it was prepared."""
+    from numbench.backends.decoder.building import ORIGIN
 
     if verb == "predict":
-        material = load_params().decoders.material_of(task)
+        section = load_workspace().results_as("decoders", DecoderResults).section
+        material = section.material_of(task)
         _fetch_corpora([*material.train, *material.tests])
-    elif weights := read_json(paths.decoder_task(task) / "start" / ORIGIN).get("weights"):
+    elif weights := read_json(decoder_task(task) / "start" / ORIGIN).get("weights"):
         _fetch_model(EncoderSettings(**weights))
 
 

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from numbench.config.corpora import CorpusFile
 from numbench.io.errors import UserError, suggest
 from numbench.io.files import write_text
-from numbench.io.template import template
+from numbench.io.paths import template
 from numbench.pipeline.workspaces.own_data import describe_own_data
 from numbench.pipeline.workspaces.template import CODE, install_code
 
@@ -43,7 +43,7 @@ _DATA_OUTPUTS = (
     *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
     *("own_models", "transfers", "samples", "encodings", "own_encodings"),
     *("evaluation_files", "transcripts", "decoders", "decoder_files", "decoder_replies"),
-    "bases",
+    *("bases", "questions", "replies"),
 )
 
 
@@ -124,4 +124,6 @@ def _add_lines(path: Path, lines: list[str]) -> None:
     old = path.read_bytes() if path.exists() else b""
     new = [line for line in map(str.encode, lines) if line not in old.splitlines()]
     with path.open("ab") as stream:
-        stream.write(b"\n" * (old[-1:] not in b"\n") + b"".join(line + b"\n" for line in new))
+        if old and not old.endswith(b"\n"):
+            stream.write(b"\n")
+        stream.writelines(line + b"\n" for line in new)

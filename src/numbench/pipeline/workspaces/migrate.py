@@ -6,6 +6,7 @@ that last wrote the record: it holds the parameters that each stage was really r
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -13,15 +14,18 @@ from typing import Any
 
 from numbench.config.base import parse_yaml
 from numbench.config.corpora import Corpus, CorpusFile
-from numbench.config.models import UNTUNED, ModelSettings, model_settings, settings_in
-from numbench.config.params import STUDIES
-from numbench.config.samples import Sample, Transfer
 from numbench.io import paths
 from numbench.io.files import read_json
 from numbench.io.git import ask_git, read_at_revision
-from numbench.io.records import Record, read_provenance, read_record
+from numbench.io.provenance import StoredSettings
+from numbench.io.records import read_record
+from numbench.runs.store import read_provenance_files
+from numbench.studies.encoders.params import Sample
+from numbench.studies.encoders.settings import STUDY_KINDS, UNTUNED, model_settings, settings_in
+from numbench.studies.masking.params import Transfer
 
 _LOCK = Path("dvc.lock")
+Record = Mapping[str, Any]  # A corpus.json or a provenance, as that version wrote it.
 
 
 @dataclass
@@ -36,7 +40,7 @@ class Migration:
         if additions is None:
             self.unknown.append(path)
         else:
-            self.records[path] = record | additions
+            self.records[path] = {**record, **additions}
 
 
 def plan_migration() -> Migration:
@@ -44,12 +48,12 @@ def plan_migration() -> Migration:
     migration = Migration()
     for path in sorted(paths.PREDICTIONS.glob("*/*/corpus.json")):
         _, study, corpus, _ = path.parts
-        if study not in STUDIES:  # The decoders came later, and keep their settings elsewhere.
+        if study not in STUDY_KINDS:  # The decoders came later, and keep their settings elsewhere.
             continue
         if "settings" not in (about := read_json(path)):
             migration.add(path, about, _corpus_additions(study, corpus))
         for folder in sorted(path.parent.glob("*__*/")):
-            for seed, record in read_provenance(folder).items():
+            for seed, record in read_provenance_files(folder).items():
                 if "settings" not in record:
                     additions = _model_additions(folder, seed, record)
                     migration.add(paths.provenance_file(folder, seed), record, additions)
@@ -65,7 +69,7 @@ class _Snapshot:
         self.commit = commit if is_committed else None
 
     def read(self, path: Path) -> bytes | None:
-        """A file's content then."""
+        """Read a file as it was then."""
         if self.commit:
             return read_at_revision(self.commit, path)
         return path.read_bytes() if path.is_file() else None
@@ -75,7 +79,7 @@ class _Snapshot:
         return json.loads(self.read(paths.corpus_record(study, corpus)) or "{}")
 
     def parameters_of(self, output: Path) -> dict[str, Any]:
-        """The parameters of the stage that wrote `output`, nested as in params.yaml."""
+        """Return the parameters of the stage that wrote `output`, nested as in params.yaml."""
         nested: dict[str, Any] = {}
         by_output = _parameters_by_output(self.read(_LOCK) or b"{}")
         for dotted, value in by_output.get(output.as_posix(), {}).items():
@@ -97,7 +101,7 @@ def _parameters_by_output(lock: bytes) -> dict[str, dict[str, Any]]:
 
 
 def _corpus_additions(study: str, corpus: str) -> Record | None:
-    """The settings that a corpus's examples were made with, or None if not known."""
+    """Find the settings that a corpus's examples were made with, or None if not known."""
     path = paths.corpus_record(study, corpus)
     then = _Snapshot(path)
     if not (section := then.parameters_of(path).get(study)):
@@ -116,13 +120,13 @@ def _corpus_additions(study: str, corpus: str) -> Record | None:
 
 
 def _model_additions(results: Path, seed: int, record: Record) -> Record | None:
-    """The settings and examples that a model was run with, or None if not known."""
+    """Find the settings and examples that a model was run with, or None if not known."""
     _, study, corpus, folder_name = results.parts
     name, _, alias = folder_name.partition("__")
     then = _Snapshot(paths.provenance_file(results, seed))
     if not (tested := then.corpus_record(study, corpus)):
         return None
-    additions: Record = {"tested_on": {"examples": tested["examples"]}}
+    additions: dict[str, Any] = {"tested_on": {"examples": tested["examples"]}}
     source = tested.get("source", corpus)
     if name == UNTUNED:
         params = then.parameters_of(results)
@@ -136,8 +140,8 @@ def _model_additions(results: Path, seed: int, record: Record) -> Record | None:
 
 def _trained_settings(
     then: _Snapshot, record: Record, study: str, corpus: str, name: str, alias: str, seed: int
-) -> ModelSettings | None:
-    """A trained model's settings; None if the lock could be of a later training."""
+) -> StoredSettings | None:
+    """Find a trained model's settings, or None if the lock could be of a later training."""
     model = paths.model(study, corpus, name, alias, seed)
     of_the_model = read_record(model / "provenance.json")
     if of_the_model == record:

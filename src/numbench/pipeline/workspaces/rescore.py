@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 from numbench.io import paths
 from numbench.io.examples import read_split
 from numbench.io.files import atomic_path
-from numbench.scoring.answers import score_spans
+from numbench.scoring.drop import score_spans
 
 _MASKED = ("em_masked", "f1_masked")
 
 
 def plan_rescoring() -> dict[Path, pa.Table]:
-    """The corrected content of each file that needs it, and whose examples are at hand."""
+    """Return the corrected content of each file that needs it, and whose examples are at hand."""
     corrected = {}
     for file in sorted(paths.PREDICTIONS.glob("*/*/*__*/*_on_num.seed*.parquet")):
         examples_file = paths.examples_file(study=file.parts[1], corpus=file.parts[2])

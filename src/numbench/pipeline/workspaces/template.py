@@ -9,15 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from numbench.io.files import files_in, write_bytes, write_json
-from numbench.io.paths import PACKAGE
-from numbench.io.template import template
+from numbench.io.paths import PACKAGE, template
 
 CODE = ".numbench"
 MANIFEST = f"{CODE}/installed.json"
 
 
 def installed_files() -> dict[str, bytes]:
-    """The content of each file, by its path in a workspace."""
+    """Return the content of each file that a workspace gets, by its path there."""
     files = {"dvc.yaml": template("dvc.yaml"), f"{CODE}/corpora.yaml": template("corpora.yaml")}
     for folder, source in (("src/numbench", PACKAGE), ("stages", template("stages"))):
         for file in files_in(source):
@@ -46,5 +45,5 @@ def finish_installation(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def digest(content: bytes) -> str:
-    """What the manifest holds of a file."""
+    """Hash a file's content for the manifest."""
     return hashlib.sha256(content).hexdigest()[:16]

@@ -8,18 +8,23 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from numbench.config.cells import remember_encoder_order
-from numbench.config.params import load_params
 from numbench.io import paths
 from numbench.io.files import atomic_path, write_json
-from numbench.io.template import template
-from numbench.pipeline.fingerprints import Code
+from numbench.io.paths import template
 from numbench.pipeline.runners.graph import open_stages, with_followers
 from numbench.pipeline.runners.lock import workspace_lock
 from numbench.pipeline.workspaces.migrate import Migration, plan_migration
 from numbench.pipeline.workspaces.replace_code import Replacement, plan_replacement, replace_code
 from numbench.pipeline.workspaces.rescore import plan_rescoring, write_rescored
 from numbench.pipeline.workspaces.template import CODE
+from numbench.steps.fingerprints import Code
+from numbench.studies.decoders.paths import decoder_transcripts
+from numbench.studies.encoders.results import remember_encoder_order
+from numbench.studies.evaluation.earlier_replies import describe_served, keep_served_transcripts
+from numbench.studies.evaluation.paths import asked_transcripts
+from numbench.studies.evaluation.results import EvaluationResults
+from numbench.studies.prediction.results import PredictionResults
+from numbench.studies.registry import load_workspace
 
 
 def upgrade_workspace(dry: bool) -> None:
@@ -28,7 +33,10 @@ def upgrade_workspace(dry: bool) -> None:
     params.yaml, dvc.lock, data, models, answers and metrics are left as they are. The records
     beside the predictions only gain keys, and masked scores that were wrong are corrected.
     """
-    params = load_params()
+    workspace = load_workspace()
+    params = workspace.params
+    evaluation = workspace.results_as("evaluation", EvaluationResults).section
+    prediction = workspace.results_as("prediction", PredictionResults).section
     has_own_code = Path(params.root) == Path(CODE)
     with workspace_lock():
         replacement = plan_replacement() if has_own_code else None
@@ -38,6 +46,7 @@ def upgrade_workspace(dry: bool) -> None:
             lines.append(
                 f"Answers to questions: {len(rescored)} files get corrected masked scores."
             )
+        lines += describe_served(evaluation, prediction.models)
         print(*lines, *_describe_stale_stages(), sep="\n", flush=True)
         if dry:
             print("Nothing was changed.")
@@ -45,10 +54,11 @@ def upgrade_workspace(dry: bool) -> None:
         for path, record in migration.records.items():
             write_json(path, record)
         write_rescored(rescored)
-        remember_encoder_order(params)
+        remember_encoder_order(workspace)
         if not paths.QUOTED.exists():  # So that the report can be rebuilt without the corpora.
             write_json(paths.QUOTED, {})
         _keep_transcripts()
+        keep_served_transcripts(evaluation)
         if replacement:
             replace_code(replacement)
             print(f"The workspace is at numbench {version('numbench')}.")
@@ -59,7 +69,7 @@ def _keep_transcripts() -> None:
 
     `dvc checkout` and `dvc pull` delete an untouched folder that has ceased to be an output.
     """
-    for folder in [*paths.transcripts("").glob("*"), *paths.decoder_replies("", "").glob("*/*")]:
+    for folder in [*asked_transcripts("").glob("*"), *decoder_transcripts("", "").glob("*/*")]:
         if folder.is_dir():
             with atomic_path(folder) as copy:
                 shutil.copytree(folder, copy)
@@ -74,7 +84,7 @@ def _describe_code(replacement: Replacement | None, root: str) -> Iterator[str]:
         versions = f"from {replacement.old_version} to {version('numbench')}"
         yield f"Code: {len(replacement.changes)} files change, {versions}."
         for name, backup in replacement.backups.items():
-            kept = ", and your own entries stay in it" * name.endswith(".yaml")
+            kept = ", and your own entries stay in it" if name.endswith(".yaml") else ""
             yield f"  You edited {name}. Your version is kept as {backup}{kept}."
 
 
@@ -99,15 +109,16 @@ def _describe_stale_stages() -> Iterator[str]:
     if following:
         yield f"Stale only if those give other outputs: {_count_by_kind(graph, following)}."
     if models := sum(name.startswith("train") for name in stale):
+        noun = "model" if models == 1 else "models"
         yield (
-            f"`dvc repro` would train {models} model{'s' * (models > 1)} again. Your results stay "
+            f"`dvc repro` would train {models} {noun} again. Your results stay "
             "as they are until then. To rebuild only the reports from them, run:\n"
             "  dvc repro --single-item code score plot tables report"
         )
 
 
 def _ran_other_code(stage: Any, fingerprints: dict[str, str]) -> bool:
-    """Whether dvc.lock has a stage with other fingerprints than these, or, from 0.1, with none."""
+    """Say whether dvc.lock gives a stage other fingerprints than these or, from 0.1, none."""
     folder = paths.FINGERPRINTS.name
     recorded = {
         path.name: dependency.hash_info.value
@@ -124,4 +135,4 @@ def _ran_other_code(stage: Any, fingerprints: dict[str, str]) -> bool:
 
 def _count_by_kind(graph: dict[str, list[str]], names: set[str]) -> str:
     counts = Counter(name.partition("@")[0] for name in graph if name in names)
-    return ", ".join(kind + f" ({count})" * (count > 1) for kind, count in counts.items())
+    return ", ".join(f"{kind} ({count})" if count > 1 else kind for kind, count in counts.items())

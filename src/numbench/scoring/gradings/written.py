@@ -1,4 +1,4 @@
-"""The metrics of written answers, which the task has graded exactly."""
+"""The metrics of generated answers, which the task has graded as exactly right or wrong."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,8 +11,9 @@ import pandas as pd
 from numbench.io.runs import Run
 from numbench.scoring.metric import (
     Grading,
+    Label,
     Metric,
-    detail,
+    detail_metric,
     error_metric,
     of_trained_lengths,
     of_twice_the_length,
@@ -20,8 +21,13 @@ from numbench.scoring.metric import (
 from numbench.scoring.scale_slips import OFF_BY_SCALE, find_scale_slips
 from numbench.scoring.statistics import median_of, reach_of
 
-EVERY = "right_in_every_variant"  # Of word problems, the share that is.
+EVERY = "right_in_every_variant"  # The share of word problems solved in all their variants.
 _AT_LENGTH = "exact_digits_"
+_METRIC_LABELS = {
+    "exact": Label(words="exact answers"),
+    "exact_longer": Label(words="exact answers at twice the length"),
+    "log_error": Label(words="log error"),
+}
 
 
 def _metrics(run: Run) -> dict[str, Metric]:
@@ -42,27 +48,31 @@ def _metrics(run: Run) -> dict[str, Metric]:
             summed_by=partial(median_of, within=usual),
             has_interval=False,
         ),
-        OFF_BY_SCALE: detail(find_scale_slips(records), counted & ~correct),
+        OFF_BY_SCALE: detail_metric(find_scale_slips(records), counted & ~correct),
     }
     metrics |= faults_of_replies(records, records["read"], usual)
     if "chance" in records:
-        metrics["chance"] = detail(records["chance"].to_numpy(float), usual)
+        metrics["chance"] = detail_metric(records["chance"].to_numpy(float), usual)
     if "digits" in records:
         digits = records["digits"].to_numpy(int)
         reach = partial(reach_of, lengths=digits)
         metrics["reach"] = Metric(1.0 * correct, reach, bounds=(0, digits.max()), is_rate=False)
-        metrics |= {f"{_AT_LENGTH}{x}": detail(correct, digits == x) for x in np.unique(digits)}
-    for column in filter(records.__contains__, ("kind", "part")):
+        metrics |= {
+            f"{_AT_LENGTH}{x}": detail_metric(correct, digits == x) for x in np.unique(digits)
+        }
+    for column in ("kind", "part"):
+        if column not in records:
+            continue
         kinds = records[column].to_numpy(str)
         for kind in np.unique(kinds):
-            metrics[f"exact_{column}_{kind}"] = detail(correct, counted & (kinds == kind))
+            metrics[f"exact_{column}_{kind}"] = detail_metric(correct, counted & (kinds == kind))
     return metrics
 
 
 def faults_of_replies(
     records: pd.DataFrame, read: pd.Series, within: np.ndarray | None = None
 ) -> dict[str, Metric]:
-    """The share of replies with each fault. `read` has each one's answer, if it gave any."""
+    """Return the share of replies with each fault. `read` holds each reply's answer, if any."""
     commonest = (read if within is None else read[within]).mode()[:1]
     faults = {
         "unanswered": read.isna(),
@@ -71,22 +81,23 @@ def faults_of_replies(
         "same_answer": read.isin(commonest),
     }
     return {
-        name: replace(detail(flags.to_numpy(bool), within), lower_is_better=True)
+        name: replace(detail_metric(flags.to_numpy(bool), within), lower_is_better=True)
         for name, flags in faults.items()
     }
 
 
 def exact_by_length(summary: Mapping[str, Any]) -> dict[int, float]:
-    """From a run's summed-up metrics, `exact` at each number of digits that it has."""
+    """Return `exact` by number of digits, from a run's summary."""
     keys = [key for key in summary if key.startswith(_AT_LENGTH)]
     return {int(key.removeprefix(_AT_LENGTH)): summary[key] for key in keys}
 
 
 WRITTEN = Grading(
-    "written",
-    _metrics,
-    ("exact",),
-    ("exact", "chance", "reach", "digits_right", "unanswered"),
-    "In percent, with 95% intervals. An answer counts only if it is exactly right. The reach is "
-    "the most digits at which 9 answers in 10 are right, there and below.",
+    name="written",
+    metrics=_metrics,
+    labels=_METRIC_LABELS,
+    compared=("exact",),
+    shown=("exact", "chance", "reach", "digits_right", "unanswered"),
+    legend="In percent, with 95% intervals. An answer counts only if it is exactly right. "
+    "The reach is the most digits at which 9 answers in 10 are right, there and below.",
 )

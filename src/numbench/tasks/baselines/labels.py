@@ -8,13 +8,13 @@ _LONGEST_TEXT = 2000  # Characters: about the 512 tokens that an encoder reads a
 
 
 def majority(texts: list[str], labels: list[str], tests: list[str]) -> list[str]:
-    """The commonest training label."""
+    """Predict the commonest training label for every text."""
     counts = Counter(labels)
     return [max(sorted(counts), key=counts.__getitem__)] * len(tests)
 
 
 def digit_count(texts: list[str], labels: list[str], tests: list[str]) -> list[str]:
-    """One threshold on the number of digits in the text, fitted on the training split."""
+    """Classify by one threshold on a text's number of digits, fitted on the training split."""
     from sklearn.tree import DecisionTreeClassifier
 
     def digits(of: list[str]) -> list[list[int]]:
@@ -25,7 +25,7 @@ def digit_count(texts: list[str], labels: list[str], tests: list[str]) -> list[s
 
 
 def tfidf_pipeline() -> Any:
-    """A linear SVM on character n-grams, not yet fitted."""
+    """Return a linear SVM on character n-grams, not yet fitted."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
@@ -35,7 +35,7 @@ def tfidf_pipeline() -> Any:
 
 
 def tfidf(texts: list[str], labels: list[str], tests: list[str]) -> list[str]:
-    """That SVM, on the beginning of each text."""
+    """Classify the beginning of each text with the SVM of `tfidf_pipeline`."""
     model = tfidf_pipeline()
     model.fit([text[:_LONGEST_TEXT] for text in texts], labels)
     return model.predict([text[:_LONGEST_TEXT] for text in tests]).tolist()

@@ -12,19 +12,22 @@ _REACH = 200  # Numerals on each side, so that a book is not quadratic work.
 
 
 def mode(train: np.ndarray, test: pa.Table) -> list[list[float]]:
-    """The commonest training numerals."""
+    """Rank the commonest training numerals first."""
     return [commonest(train)] * len(test)
 
 
 def median(train: np.ndarray, test: pa.Table) -> list[list[float]]:
-    """The training median, then the training values that lie nearest to it."""
+    """Rank the training median first, and then the training values that lie nearest to it."""
     middle = np.quantile(train, 0.5, method="inverted_cdf")
     values = np.unique(train)
     return [values[np.argsort(np.abs(values - middle), kind="stable")][:RANKS].tolist()] * len(test)
 
 
 def copy(train: np.ndarray, test: pa.Table) -> list[list[float]]:
-    """The passage's other numerals, commonest then nearest first; then those of `mode`."""
+    """Rank the passage's other numerals, the commonest and then the nearest first.
+
+    The commonest training numerals fill the remaining places.
+    """
     starts, values = test["start"].to_numpy(), test["gold"].to_numpy()
     passages = defaultdict(list)
     for row, passage in enumerate(test["passage"].to_pylist()):
@@ -42,7 +45,7 @@ def copy(train: np.ndarray, test: pa.Table) -> list[list[float]]:
 
 
 def commonest(train: np.ndarray) -> list[float]:
-    """The ten commonest values, the lower first on a tie."""
+    """Return the ten commonest values, the lower first on a tie."""
     values, counts = np.unique(train, return_counts=True)
     return values[np.argsort(-counts, kind="stable")][:RANKS].tolist()
 

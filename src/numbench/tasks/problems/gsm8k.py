@@ -18,7 +18,7 @@ _CALCULATION = re.compile("<<[^<>]*>>")
 
 
 class Gsm8k(WordProblems):
-    """The working stands on one line, since a plain reply ends with its line."""
+    """GSM8K's problems. A solved example's working stands on one line, where a plain reply ends."""
 
     instruction = 'Work step by step, and end with "The answer is" and the number.'
     wording_tokens = 256

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from numbench.corpora.files.answered import Answered
+from numbench.corpora.files.answered import AnsweredQuestion
 from numbench.corpora.files.predictions import list_first_few
 from numbench.corpora.files.sheet import Sheet
 from numbench.io.errors import UserError, say
@@ -14,9 +14,9 @@ from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import MOST_QUESTIONS
 from numbench.text.asked import Asked
 from numbench.text.equations import parse_equation
-from numbench.text.exact import format_exact
-from numbench.text.expected import Expected, read_cell, read_scale
+from numbench.text.expected import Expected, read_gold_answer, read_scale
 from numbench.text.notation import to_plain
+from numbench.text.numerals import format_exact
 from numbench.text.quantities import Quantity
 from numbench.text.replies import NOTATIONS
 
@@ -28,7 +28,7 @@ class OwnQuestions(WordProblems):
 
 
 def own_questions(
-    name: str, options: TaskOptions, sheet: Sheet, rows: Sequence[Answered], decimal: str
+    name: str, options: TaskOptions, sheet: Sheet, rows: Sequence[AnsweredQuestion], decimal: str
 ) -> OwnQuestions:
     """Score every row or, if the file has splits, those that are not for training."""
     if not options.limit and sum(row.split not in _SPARE for row in rows) > MOST_QUESTIONS:
@@ -55,8 +55,8 @@ def own_questions(
 
 
 def with_numbers(
-    sheet: Sheet, rows: Sequence[Answered], decimal: str
-) -> tuple[list[tuple[Answered, Item]], dict[str, int]]:
+    sheet: Sheet, rows: Sequence[AnsweredQuestion], decimal: str
+) -> tuple[list[tuple[AnsweredQuestion, Item]], dict[str, int]]:
     """Make an item of each row whose answer is a number. Name the others, and count them."""
     pairs, others = [], []
     for row in rows:
@@ -83,14 +83,14 @@ def with_numbers(
     return pairs, {"n_not_a_number": len(others)}
 
 
-def only_number(row: Answered, decimal: str) -> Quantity | None:
-    """A row's answer, if it is a number. Those of a list must all be the same one."""
-    numbers = [read_cell(answer, decimal) for answer in row.answers]
+def only_number(row: AnsweredQuestion, decimal: str) -> Quantity | None:
+    """Return a row's answer, if it is a number. Those of a list must all be the same one."""
+    numbers = [read_gold_answer(answer, decimal) for answer in row.answers]
     values = {number.value if number else None for number in numbers}
     return numbers[0] if len(values) == 1 else None
 
 
-def _item(row: Answered, number: Quantity, decimal: str) -> Item:
+def _item(row: AnsweredQuestion, number: Quantity, decimal: str) -> Item:
     value = Expected.of(number, Asked(), scale=row.scale).value
     return Item(
         row.question,
@@ -110,7 +110,7 @@ def _as_solved(item: Item) -> Item:
     return item if written == item.answer else replace(item, working=written)
 
 
-def _problems(sheet: Sheet, pairs: Sequence[tuple[Answered, Item]]) -> Iterator[Problem]:
+def _problems(sheet: Sheet, pairs: Sequence[tuple[AnsweredQuestion, Item]]) -> Iterator[Problem]:
     unusable = []
     for row, item in pairs:
         written = to_plain(row.equation, NOTATIONS[item.decimal]) if row.equation else ""

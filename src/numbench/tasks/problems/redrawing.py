@@ -7,8 +7,8 @@ from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from numbench.text.equations import Equation, Step
-from numbench.text.exact import format_exact
+from numbench.text.equations import Equation, EquationStep
+from numbench.text.numerals import format_exact
 
 _TRIES = 300
 _MOST_RELATED = 8  # Numbers of a text. More are a table, and no story.
@@ -50,7 +50,7 @@ def redraw_operands(
 
 
 def _range(slot: Slot, others: Set[Fraction], scale: int) -> range:
-    """The values that an operand can take, in units of its last place."""
+    """Return the values that an operand can take, in units of its last place."""
     unit = 10**slot.places
     size = Fraction(10 ** (len(str(int(slot.value * unit))) - 1), unit)
     above = max((x for x in others | {Fraction(1)} if x < slot.value), default=0)
@@ -63,15 +63,17 @@ def _is_among(units: Fraction, allowed: range) -> bool:
     return units.denominator == 1 and int(units) in allowed
 
 
-def _steps(equation: Equation, new: Operands) -> list[Step]:
+def _steps(equation: Equation, new: Operands) -> list[EquationStep]:
     try:
         return equation.steps([new.get(operand, operand) for operand in equation.operands])
     except ZeroDivisionError:
         return []
 
 
-def _without_remainder(equation: Equation, drawn: Operands, old: list[Step]) -> Iterator[Operands]:
-    """The operands as drawn, and then with each moved so that a division may come out.
+def _without_remainder(
+    equation: Equation, drawn: Operands, old: list[EquationStep]
+) -> Iterator[Operands]:
+    """Yield the operands as drawn, and then with each one moved so that a division may be exact.
 
     Large numbers all but never divide by chance.
     """
@@ -84,8 +86,8 @@ def _without_remainder(equation: Equation, drawn: Operands, old: list[Step]) -> 
                     yield drawn | {key: value + move}
 
 
-def _is_like(new: list[Step], old: list[Step]) -> bool:
-    """Whether the steps are of the kind that they were, and give another answer."""
+def _is_like(new: list[EquationStep], old: list[EquationStep]) -> bool:
+    """Tell whether each step keeps its sign and stays whole, while the answer changes."""
     if not new or new[-1].value == old[-1].value:
         return False
     return all(
@@ -96,7 +98,7 @@ def _is_like(new: list[Step], old: list[Step]) -> bool:
 
 
 def _keeps_relations(new: Operands, others: Set[Fraction], scale: int) -> bool:
-    """Whether the operands keep their order, and any two numbers their sum's side of a third.
+    """Tell whether the operands keep their order, and each sum of two its side of a third number.
 
     A story implies amounts that its equation never computes, which must not turn negative.
     """

@@ -29,7 +29,7 @@ _PROBLEMS = {
 
 
 def stock_items(split: str) -> Iterator[Item]:
-    """The problems of `train` or `validation`, and then again and again with other numbers."""
+    """Yield the problems of `train` or `validation`, and then endless redrawn copies of them."""
     problems = []
     for question, written in _PROBLEMS[split].items():
         equation = parse_equation(written)

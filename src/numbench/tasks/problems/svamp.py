@@ -10,7 +10,7 @@ from numbench.tasks.problems.variants import Problem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
 from numbench.tasks.task import TaskOptions
 from numbench.text.equations import parse_equation
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 
 NOTE = "SVAMP, by Patel, Bhattamishra and Goyal 2021"
 

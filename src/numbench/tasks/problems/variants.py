@@ -14,11 +14,10 @@ from functools import partial
 from numbench.io.files import digest_text
 from numbench.tasks.item import Item
 from numbench.tasks.problems.redrawing import Slot, redraw_operands
-from numbench.text.constants import implied_numbers, is_english, possible_constants
-from numbench.text.equations import Equation
-from numbench.text.exact import format_exact
+from numbench.text.equations import Equation, implied_numbers, is_english, possible_constants
 from numbench.text.notation import write_like
 from numbench.text.number_words import in_words
+from numbench.text.numerals import format_exact
 from numbench.text.quantities import Quantity
 from numbench.text.replies import NOTATIONS
 from numbench.text.rewrite import Edit, rewrite
@@ -102,7 +101,7 @@ VARIANTS: dict[str, Callable[[Problem], Item | None]] = {
 
 
 def _amounts(quantities: Sequence[Quantity], text: str) -> list[Quantity]:
-    """The amounts in plain digits: no year, ordinal, time, name, fraction or end of a range."""
+    """Return the amounts in plain digits: no year, ordinal, time, name, fraction or range."""
 
     def stands_alone(start: int, end: int) -> bool:
         is_listed = _IN_A_LIST.match(text, max(start - 2, 0), start + 1)
@@ -118,12 +117,12 @@ def _amounts(quantities: Sequence[Quantity], text: str) -> list[Quantity]:
 
 
 def _size(quantity: Quantity) -> Fraction:
-    """A numeral's own value, as an equation has it: without a sign or a scale."""
+    """Return a numeral's own value, as an equation has it: without a sign or a scale."""
     return abs(quantity.number)
 
 
 def _readings(quantity: Quantity, item: Item) -> set[Fraction]:
-    """The operands that a quantity can be behind: `20%` gives 20, 0.2 and 100."""
+    """Return the operands that a quantity can stand for: `20%` gives 20, 0.2 and 100."""
     readings = {_size(quantity), abs(quantity.value)}
     if quantity.scale > 1:
         readings.add(Fraction(quantity.scale))

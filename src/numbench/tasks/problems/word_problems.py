@@ -17,7 +17,7 @@ from numbench.tasks.problems.variants import VARIANTS, Problem
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import MOST_QUESTIONS, WrittenTask
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 from numbench.text.reader import read_reply
 
 
@@ -51,7 +51,7 @@ class WordProblems(WrittenTask):
         return [f"{self.name}/{variant}" for variant in VARIANTS] if has_equations else []
 
     def variant(self, name: str) -> Self:
-        """The task of one of `variant_names`."""
+        """Return the task of one of `variant_names`."""
         if name not in self.variant_names:
             raise UserError(f"{name}: {self.name} has no equations, so it has no variants.")
         return type(self)(name, self.options, self._problems, name.rpartition("/")[2])

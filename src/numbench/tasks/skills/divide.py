@@ -4,11 +4,14 @@ from fractions import Fraction
 
 from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, computed
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 
 
 class Divide(Skill):
-    """But for fractions, the divisor and the quotient are drawn, so that nothing is left over."""
+    """Asks for a quotient that leaves no remainder.
+
+    Except with fractions, the divisor and the quotient are drawn, and the dividend follows.
+    """
 
     def draw_item(self, draw: Draw) -> Item:
         first, second = draw.pair()

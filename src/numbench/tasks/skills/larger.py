@@ -7,7 +7,10 @@ from numbench.tasks.skills.skill import Draw, Skill, item_of
 
 
 class Larger(Skill):
-    """Asks for the larger of two. It is first as often as second, and longer as often as not."""
+    """Asks for the larger of two numbers.
+
+    That is the first as often as the second, and the longer one as often as not.
+    """
 
     chance = 1 / 2
 

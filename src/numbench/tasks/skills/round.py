@@ -4,11 +4,11 @@ from fractions import Fraction
 
 from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, item_of
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 
 
 class Round(Skill):
-    """No number lies halfway, since people round those in several ways."""
+    """Asks to round a number. None lies halfway, since people round those in several ways."""
 
     def draw_item(self, draw: Draw) -> Item | None:
         number = draw.number()

@@ -17,7 +17,7 @@ from numbench.io.files import digest_text
 from numbench.tasks.item import Item
 from numbench.tasks.written import WrittenTask
 from numbench.text.asked import Wanted
-from numbench.text.exact import format_exact
+from numbench.text.numerals import format_exact
 
 Kind = Literal["whole", "decimal", "negative", "fraction"]
 LENGTHS = (1, 2, 3, 4, 6, 9, 14, 20)
@@ -38,11 +38,11 @@ class Draw(random.Random):
         return str(self.randrange(10 ** (digits - 1), 10**digits))
 
     def decimals(self, places: int) -> str:
-        """Digits for after a point. The last is not 0."""
+        """Draw the digits after a decimal point. The last is not 0."""
         return "".join(self.choices("0123456789", k=places - 1)) + self.whole(1)
 
     def number(self) -> str:
-        """A number of this item's length and kind. The 0 of 0.5 is not counted as a digit."""
+        """Draw a number of this item's length and kind. The 0 of 0.5 is not counted as a digit."""
         if self.kind == "fraction":
             above = below = 1
             while below == 1 or gcd(above, below) > 1:
@@ -54,14 +54,17 @@ class Draw(random.Random):
         return f"-{self.whole()}" if self.kind == "negative" else self.whole()
 
     def pair(self) -> tuple[str, str]:
-        """Two operands. Of negatives, either or both have the sign."""
+        """Draw two operands. For the kind `negative`, either or both have the sign."""
         numbers = [self.number(), self.number()]
         if self.kind == "negative" and (positive := self.randrange(3)) < 2:
             numbers[positive] = numbers[positive].removeprefix("-")
         return numbers[0], numbers[1]
 
     def alike(self, how_many: int) -> list[str]:
-        """Numbers to compare. Decimals share their whole part, and the first is the longest."""
+        """Draw numbers to compare.
+
+        Decimals share their whole part, and the first is the longest.
+        """
         if self.kind != "decimal":
             return [self.number() for _ in range(how_many)]
         before = self.digits // 2 if self.digits > 2 else 0
@@ -71,9 +74,12 @@ class Draw(random.Random):
 
 
 class Skill(WrittenTask):
-    """Goes round the lengths and the kinds of number, so that any first items are spread evenly."""
+    """The base of the skills, whose items are generated from a seed.
 
-    note = "generated"
+    It cycles through the lengths and kinds of number, so any first items are spread evenly.
+    """
+
+    note, is_generated = "generated", True
     size = 200
     kinds: ClassVar[tuple[Kind, ...]] = ("whole", "decimal", "negative", "fraction")
 
@@ -123,7 +129,7 @@ def item_of(
 def computed(
     question: str, value: Fraction, operands: Sequence[str], form: str, **more: Any
 ) -> Item:
-    """An item whose answer is worked out. Its question ends by saying the form that it wants."""
+    """Make an item with a computed answer. Its question ends by naming the form that it wants."""
     if form == "fraction":
         question += " Give a fraction, or a whole number if it is one."
         return item_of(question, str(value), operands, "number", **more)
@@ -132,11 +138,14 @@ def computed(
 
 
 def bracketed(number: str) -> str:
-    """A number as it is written after a plus or a minus."""
+    """Put a negative number in brackets, as it is written after a plus or a minus."""
     return f"({number})" if number.startswith("-") else number
 
 
 def _split_of(question: str) -> str:
-    """A question's words decide, in any order, so that 3 + 4 is never the example for 4 + 3."""
+    """Return a question's split, from a hash of its words.
+
+    Their order is ignored, so that 3 + 4 is never the solved example for 4 + 3.
+    """
     words = sorted(re.findall(r"-?[0-9]+(?:[./][0-9]+)?|[a-z]+", question))
     return _SPLITS[int(digest_text(*words), 16) % len(_SPLITS)]

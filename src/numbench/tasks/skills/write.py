@@ -5,14 +5,14 @@ from fractions import Fraction
 
 from numbench.tasks.item import Item
 from numbench.tasks.skills.skill import Draw, Skill, item_of
-from numbench.text.exact import format_exact
 from numbench.text.number_words import in_words
+from numbench.text.numerals import format_exact
 
 _DENOMINATORS = (2, 4, 5, 8, 16, 20, 25, 40, 50)  # With these a decimal ends, and soon.
 
 
 class Write(Skill):
-    """The right value counts only in the form that was asked for."""
+    """Asks for a number in another form. The right value counts only in that form."""
 
     instruction = "Answer with the number alone, in the form that is asked for."
 

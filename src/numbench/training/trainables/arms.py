@@ -2,11 +2,11 @@
 
 from typing import Self
 
-from numbench.config.studies import ARM_CONTENTS
+from numbench.backends.descriptions import ModelDescription
+from numbench.backends.trained.build import build_model
+from numbench.backends.trained.encoded import fit_encoding
 from numbench.io.examples import read_split
-from numbench.training.jobs import Job
-from numbench.training.models.build import build_model
-from numbench.training.models.encoded import fit_encoding
+from numbench.training.trainable import Job
 from numbench.training.trainables.encoder import EncoderTrainable
 
 
@@ -16,10 +16,11 @@ class ArmTrainable(EncoderTrainable):
     @classmethod
     def build(cls, job: Job) -> Self:
         train, validation = (read_split(job.examples, split) for split in ("train", "validation"))
-        content = ARM_CONTENTS[job.settings["task"]]
-        texts = (text.as_py() for column in content.text_columns for text in train[column])
-        description = job.settings | fit_encoding(job.settings, texts)
-        if content.has_labels:
+        is_classifier = job.settings["task"] == "labels"
+        columns = ["text"] if is_classifier else ["text", "question"]
+        texts = (text.as_py() for column in columns for text in train[column])
+        description: ModelDescription = {**job.settings, **fit_encoding(job.settings, texts)}
+        if is_classifier:
             description["labels"] = sorted(set(train["gold"].to_pylist()))
         model = build_model(job.pretrained, description, job.training.window, weights=True)
         examples = model.examples(train, for_training=True), model.examples(validation)

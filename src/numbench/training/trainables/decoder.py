@@ -9,81 +9,89 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from numbench.backends.decoder.building import build_decoder, read_origin
+from numbench.backends.decoder.network import Inputs, as_longs, moved
+from numbench.backends.decoder.store import save_decoder
+from numbench.backends.decoder.tokenizer import TokenizedSequences
+from numbench.backends.device import choose_device
+from numbench.backends.precision import autocast
 from numbench.config.training import Training
-from numbench.decoders.building import ORIGIN, build_decoder
 from numbench.decoders.common.encoding import ValueEncoding
 from numbench.decoders.common.loss import Targets
 from numbench.decoders.common.registry import make_loss
-from numbench.decoders.lessons import Lessons
-from numbench.decoders.network import Reading, as_longs, moved
-from numbench.decoders.speller import Spelt
-from numbench.decoders.store import save_decoder
 from numbench.io.errors import UserError
-from numbench.io.files import read_json
-from numbench.training.device import choose_device
-from numbench.training.jobs import Job
-from numbench.training.precision import autocast
-from numbench.training.trainable import Step, Trainable
+from numbench.io.provenance import Provenance
+from numbench.training.decoder_examples import DecoderJob
+from numbench.training.trainable import Job, Step, Trainable
 
 _MOST_VALIDATIONS = 10
 _TRAINED_FOR_EACH_VALIDATED = 5  # At least, so that validating stays a small part of the time.
-_TIE_BREAK = 1e-5  # The say of single tokens, for when no whole answer is right yet.
+_TIE_BREAK = 1e-5  # The weight of token accuracy, for when no whole answer is right yet.
 
 
 @dataclass
 class _Examples:
-    """Sequences as one step sees them. Its parts and its processes must all see the same."""
+    """Tokenised sequences with a step's random draws, which all its parts and processes share."""
 
-    spelt: Spelt
+    sequences: TokenizedSequences
     lengths: np.ndarray
     targets: np.ndarray
     draws: np.ndarray
     digit_share: float = 1.0
 
     @classmethod
-    def of(cls, spelt: Spelt) -> Self:
-        return cls(spelt, spelt.lengths, spelt.lengths - spelt.given, np.zeros(len(spelt.lengths)))
+    def of(cls, sequences: TokenizedSequences) -> Self:
+        return cls(
+            sequences,
+            sequences.lengths,
+            sequences.lengths - sequences.given,
+            np.zeros(len(sequences.lengths)),
+        )
 
 
 @dataclass
 class _Batch:
-    reading: Reading
+    inputs: Inputs
     targets: Targets
-    numbers: Tensor  # Which of the targets are number tokens,
-    values: np.ndarray  # their values,
-    wanted: Tensor | None  # and what the encoding's head should give for those.
+    numbers: Tensor  # The indices of the targets that are number tokens.
+    values: np.ndarray  # The values of those numbers.
+    wanted: Tensor | None  # What the encoding's head should give for them.
 
     def to(self, device: torch.device) -> Self:
         return moved(self, device)
 
 
 class DecoderTrainable(Trainable):
-    """A model of the decoder study. The job's settings hold its `lessons`."""
+    """A model of the decoder study, which is built from a `DecoderJob`."""
 
     train: _Examples
 
-    def __init__(self, job: Job) -> None:
-        self.settings, self.training = dict(job.settings), job.training
-        self.lessons: Lessons = self.settings.pop("lessons")
-        speller = self.lessons.speller
-        self.decoder = build_decoder(job.pretrained, self.settings, speller, self.lessons.numerals)
-        self.loss = make_loss(self.settings["loss"], speller.digit_tokens)
+    def __init__(self, job: DecoderJob) -> None:
+        self.settings, self.training = job.settings, job.training
+        self.tokenized = job.tokenized
+        tokenizer = self.tokenized.tokenizer
+        self.decoder = build_decoder(
+            job.pretrained, self.settings, tokenizer, self.tokenized.numerals
+        )
+        self.loss = make_loss(self.settings["loss"], tokenizer.digit_tokens)
         self.model = nn.ModuleList([self.decoder, self.loss])
         self.train, self.validation = map(
-            _Examples.of, (self.lessons.train, self.lessons.validation)
+            _Examples.of, (self.tokenized.train, self.tokenized.validation)
         )
-        self._digit_of = np.full(speller.size, -1)
-        if not speller.has_values:
-            self._digit_of[speller.digit_tokens] = range(10)
+        self._digit_of = np.full(tokenizer.size, -1)
+        if not tokenizer.has_values:
+            self._digit_of[tokenizer.digit_tokens] = range(10)
 
     @classmethod
     def build(cls, job: Job) -> Self:
+        assert isinstance(job, DecoderJob)
         return cls(job)
 
     def plan_steps(self, examples: Any, training: Training, seed: int) -> list[Step]:
+        """Plan the steps, each with its epoch's random draws and its share of digit targets."""
         steps = super().plan_steps(examples, training, seed)
         generator, epoch = np.random.default_rng([seed, 1]), len(steps) // training.epochs
-        seen = np.cumsum(self._digit_of[examples.spelt.tokens] >= 0)
+        seen = np.cumsum(self._digit_of[examples.sequences.tokens] >= 0)
         ends = examples.lengths.cumsum() - 1
         digits = seen[ends] - seen[ends - examples.targets]
         for number, (_, indices) in enumerate(steps):
@@ -102,25 +110,25 @@ class DecoderTrainable(Trainable):
 
     def batch(self, step: Step, is_part: bool = False) -> _Batch:
         examples, indices = step
-        tokens, values = examples.spelt.rows(indices)
+        tokens, values = examples.sequences.rows(indices)
         read, columns = examples.lengths[indices] - 1, np.arange(tokens.shape[1] - 1)
         is_asked = (columns < read[:, None]) & (
             columns >= (read - examples.targets[indices])[:, None]
         )
-        reading = self.decoder.reading(
+        inputs = self.decoder.lay_out(
             tokens[:, :-1], values[:, :-1], read, is_asked, examples.draws[indices]
         )
         tokens, values = tokens[:, 1:][is_asked], values[:, 1:][is_asked]
-        numerals = as_longs(self.lessons.speller.numerals_of(tokens))
+        numerals = as_longs(self.tokenized.tokenizer.numerals_of(tokens))
         digits, places = as_longs(self._digit_of[tokens]), torch.tensor(values, dtype=torch.float32)
         targets = Targets(as_longs(tokens), digits, numerals, places, examples.digit_share)
-        numbers, wanted = np.flatnonzero(tokens == self.lessons.speller.number), None
+        numbers, wanted = np.flatnonzero(tokens == self.tokenized.tokenizer.number), None
         if isinstance(self.decoder.encoding, ValueEncoding) and len(numbers):
             wanted = torch.tensor(self.decoder.encoding.wanted(values[numbers])).float()
-        return _Batch(reading, targets, as_longs(numbers), values[numbers], wanted)
+        return _Batch(inputs, targets, as_longs(numbers), values[numbers], wanted)
 
     def losses(self, batch: _Batch) -> Tensor:
-        logits, hidden, _ = self.decoder(batch.reading)
+        logits, hidden, _ = self.decoder(batch.inputs)
         name, encoding = self.settings["loss"]["class"], self.decoder.encoding
         with torch.autocast(logits.device.type, enabled=False):
             losses = self.loss(logits, batch.targets)
@@ -133,16 +141,17 @@ class DecoderTrainable(Trainable):
 
     @torch.no_grad()
     def validate(self) -> float:
-        """The percentage of answers in which every token is the likeliest, or else of such tokens.
+        """Return the percentage of answers in which the likeliest token is always right.
 
-        The first is what writing would get right, at the cost of one pass.
+        That equals the accuracy of greedy generation, at the cost of one pass. Where answers are
+        not exact, return the percentage of such tokens instead.
         """
         self.model.eval()
         order, size = np.argsort(self.validation.lengths, kind="stable"), self.training.batch_size
         is_right = np.concatenate(
             [self._right_tokens(order[at : at + size]) for at in range(0, len(order), size)]
         )
-        if not self.lessons.has_exact_answers:
+        if not self.tokenized.has_exact_answers:
             return 100 * is_right.mean()
         targets = self.validation.targets[order]
         is_exact = np.logical_and.reduceat(is_right, targets.cumsum() - targets)
@@ -151,22 +160,23 @@ class DecoderTrainable(Trainable):
     def _right_tokens(self, indices: np.ndarray) -> np.ndarray:
         batch = self.batch(Step(self.validation, indices)).to(choose_device())
         with autocast(self.training.precision):
-            logits, hidden, _ = self.decoder(batch.reading)
+            logits, hidden, _ = self.decoder(batch.inputs)
         is_right = (logits.argmax(dim=-1) == batch.targets.tokens).cpu().numpy()
         if len(batch.values):
-            written = self.decoder.values(hidden.index_select(0, batch.numbers))
-            is_right[batch.numbers.cpu().numpy()] &= written == batch.values
+            predicted = self.decoder.values(hidden.index_select(0, batch.numbers))
+            is_right[batch.numbers.cpu().numpy()] &= predicted == batch.values
         return is_right
 
     def save(self, job: Job, folder: Path) -> None:
         save_decoder(self.decoder, self.settings, folder)
 
-    def about(self, job: Job) -> dict[str, Any]:
-        """Add the cost: 2 operations for each weight and token on the way forward, and 4 back.
+    def about(self, job: Job) -> Provenance:
+        """Return the model's origin and the cost of training it.
 
-        Frozen weights take 2 on the way back. Attention and what packing saves are left out.
+        A weight costs 2 operations for each token in the forward pass, and 4 in the backward pass,
+        or 2 if it is frozen. Attention, and what packing saves, are left out.
         """
-        body, origin = self.decoder.body, read_json(job.pretrained / ORIGIN)
+        body, origin = self.decoder.body, read_origin(job.pretrained)
         output = body.get_output_embeddings().weight
         tables = [x.weight for x in body.modules() if isinstance(x, nn.Embedding)] + [output]
         inner = [x for x in self.model.parameters() if not any(x is table for table in tables)]
@@ -182,7 +192,7 @@ class DecoderTrainable(Trainable):
             "model": origin["model"],
             "revision": origin["revision"],
             "examples_seen": len(self.train.lengths) * self.training.epochs,
-            "validated_on": "answers" if self.lessons.has_exact_answers else "tokens",
+            "validated_on": "answers" if self.tokenized.has_exact_answers else "tokens",
             "tokens": tokens,
             "flops": tokens * operations(inner) + targets * operations([output]),
         }

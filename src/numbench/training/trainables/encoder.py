@@ -3,22 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from torch import Tensor
 
+from numbench.backends.descriptions import ModelDescription, read_encoder_description
 from numbench.backends.masked.batch import Batch, Layout
+from numbench.backends.trained.base import Examples, TaskModel
+from numbench.backends.trained.store import save_model
 from numbench.config.training import Training
-from numbench.io.files import read_json
-from numbench.training.jobs import Job
-from numbench.training.models.base import Examples, TaskModel
-from numbench.training.models.store import save_model
-from numbench.training.trainable import Step, Trainable
+from numbench.io.provenance import Provenance
+from numbench.training.trainable import Job, Step, Trainable
 
 
 class EncoderTrainable(Trainable):
-    """What predicting numerals, classifying and reading share. `description` rebuilds the model."""
+    """The base of the encoders' trainables. `description` is saved to rebuild the model."""
 
     model: TaskModel
     train: Examples
@@ -29,10 +28,10 @@ class EncoderTrainable(Trainable):
         model: TaskModel,
         train: Examples,
         validation: Examples,
-        description: Mapping[str, Any] | None = None,
+        description: ModelDescription | None = None,
     ) -> None:
         self.model, self.train, self.validation = model, train, validation
-        self.description = dict(description or {})
+        self.description: ModelDescription = description or {}
 
     def batch(self, step: Step, is_part: bool = False) -> Batch:
         examples, indices = step
@@ -49,8 +48,8 @@ class EncoderTrainable(Trainable):
     def save(self, job: Job, folder: Path) -> None:
         save_model(self.model, self.description, job.pretrained, folder)
 
-    def about(self, job: Job) -> dict[str, Any]:
-        origin = read_json(job.pretrained / "encoder.json")
+    def about(self, job: Job) -> Provenance:
+        origin = read_encoder_description(job.pretrained)
         return {"model": origin["model"], "revision": origin["revision"]}
 
     @contextmanager

@@ -5,11 +5,12 @@ from typing import Self
 
 import torch
 
+from numbench.backends.descriptions import ModelDescription
 from numbench.backends.masked.passages import NumeralExamples
+from numbench.backends.trained.encoded import fit_encoding
+from numbench.backends.trained.numerals import NumeralModel
 from numbench.io.examples import read_split
-from numbench.training.jobs import Job
-from numbench.training.models.encoded import fit_encoding
-from numbench.training.models.numerals import NumeralModel
+from numbench.training.trainable import Job
 from numbench.training.trainables.encoder import EncoderTrainable
 
 
@@ -24,7 +25,11 @@ class NumeralTrainable(EncoderTrainable):
     def build(cls, job: Job) -> Self:
         folder, masks = job.examples.parent, job.training.masks_per_pass
         passages = read_split(folder / "passages.parquet", "train")["text"].to_pylist()
-        description = {"task": "numerals", **job.settings, **fit_encoding(job.settings, passages)}
+        description: ModelDescription = {
+            "task": "numerals",
+            **job.settings,
+            **fit_encoding(job.settings, passages),
+        }
         model = NumeralModel(job.pretrained, description, job.training.window)
         train = model.examples(folder, "train", masks)
         trainable = cls(model, train, model.examples(folder, "validation"), description)

@@ -1,4 +1,4 @@
-"""What is to change in a user's file."""
+"""The new texts to write into a user's file, by row and column."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Changes:
     adds_rows: bool  # Each row stays, and the changed one is added.
 
     def rows(self) -> Iterator[ChangedRow]:
-        """The rows that change, from first to last."""
+        """Yield the rows that change, from first to last."""
         for row, (number, cells) in enumerate(self.sheet.records):
             if row in self.texts:
                 yield ChangedRow(row, number, cells, self.texts[row])

@@ -12,7 +12,7 @@ from numbench.corpora.files.unpacking import PARQUET, WORKBOOK, unpacking
 from numbench.io.errors import UserError
 
 
-def write_again(changes: Changes, target: Path) -> None:
+def write_changed_file(changes: Changes, target: Path) -> None:
     """Write the changed file at `target`, in the format of its source."""
     source = changes.source
     with unpacking() as unpacker:

@@ -8,7 +8,7 @@ from typing import Any
 
 from numbench.corpora.files.json_records import as_record, records_within
 from numbench.corpora.files.rewriting.changes import ChangedRow, Changes
-from numbench.corpora.files.rewriting.splicing import LINE_END, Edit, RowEdits, usual_line_end
+from numbench.corpora.files.rewriting.splicing import LINE_END, RowSplices, Splice, usual_line_end
 
 # Space, byte order marks, and the backticks in which a chat model returns a file.
 _BETWEEN_DOCUMENTS = re.compile(r"(?:[\s\ufeff]|```\w*)*+")
@@ -26,25 +26,25 @@ class _Object(dict[str, Any]):
     span: tuple[int, int]
 
 
-def edit_json(changes: Changes, text: str) -> Iterator[RowEdits]:
-    """The edits of each changed record, in any layout that can be read."""
+def edit_json(changes: Changes, text: str) -> Iterator[RowSplices]:
+    """Yield the splices of each changed record, in any layout that can be read."""
     entries, are_lines = _entries(changes, text)
     line_end = usual_line_end(text)
     for row in changes.rows():
         entry = entries[row.row]
         edits = [_edit_string(changes, row, column, entry, text) for column in row.texts]
         if not changes.adds_rows:  # Only a row that is copied needs a place of its own.
-            yield RowEdits(0, 0, edits, "")
+            yield RowSplices(0, 0, edits, "")
         elif joint := line_end if are_lines else _joint_in_list(entry, text):
             start, end = entry.span
-            yield RowEdits(start, end, edits, joint)
+            yield RowSplices(start, end, edits, joint)
         else:
             reason = "the file is no list of records, so none can be added"
             raise changes.refusal(row, reason, "Save it as one, or as JSON Lines.")
 
 
 def _entries(changes: Changes, text: str) -> tuple[list[Any], bool]:
-    """The file's records, and whether each is a line of its own."""
+    """Return the file's records, and whether each is a line of its own."""
     documents = list(_documents(text))
     if len(documents) > 1:
         return documents, True
@@ -80,7 +80,7 @@ def _documents(text: str) -> Iterator[Any]:
         yield document
 
 
-def _edit_string(changes: Changes, row: ChangedRow, column: int, entry: Any, text: str) -> Edit:
+def _edit_string(changes: Changes, row: ChangedRow, column: int, entry: Any, text: str) -> Splice:
     old = as_record(entry).get(name := changes.sheet.columns[column])
     if not isinstance(old, _String) or LINE_END.split(old) != LINE_END.split(row.cells[column]):
         raise changes.refusal(
@@ -89,11 +89,11 @@ def _edit_string(changes: Changes, row: ChangedRow, column: int, entry: Any, tex
     start, end = old.span
     written = json.dumps(row.texts[column], ensure_ascii=text[start:end].isascii())
     # Half of a surrogate pair can only be written as an escape.
-    return Edit(start, end, written.encode("utf-8", "backslashreplace").decode())
+    return Splice(start, end, written.encode("utf-8", "backslashreplace").decode())
 
 
 def _joint_in_list(entry: Any, text: str) -> str | None:
-    """A comma and the record's own indentation, or None if it is no member of a list."""
+    """Return a comma and the record's indentation, or None if it is no member of a list."""
     if not isinstance(entry, _String | _Object):
         return None
     start = at = entry.span[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from numbench.corpora.files.rewriting.changes import ChangedRow, Changes
-from numbench.corpora.files.rewriting.splicing import LINE_END, Edit, RowEdits, usual_line_end
+from numbench.corpora.files.rewriting.splicing import LINE_END, RowSplices, Splice, usual_line_end
 from numbench.corpora.files.sheet import Sheet, column_key
 
 _LINE = re.compile(r"\ufeff*([^\r\n]*)(?:\r\n?|\n)?")
@@ -15,8 +15,8 @@ _QUOTED = {
 }
 
 
-def edit_lines(changes: Changes, text: str) -> Iterator[RowEdits]:
-    """The edits of each changed row, which is found by the number of its first line."""
+def edit_lines(changes: Changes, text: str) -> Iterator[RowSplices]:
+    """Yield the splices of each changed row, which is found by the number of its first line."""
     lines, line_end = enumerate(_LINE.finditer(text), 1), usual_line_end(text)
     for row in changes.rows():
         start, end = next(line.span(1) for number, line in lines if number == row.number)
@@ -26,22 +26,22 @@ def edit_lines(changes: Changes, text: str) -> Iterator[RowEdits]:
             edits = [_edit_cell(changes, row, column, fields) for column in row.texts]
         else:
             edits = [_edit_plain_line(changes, row, text[start:end], start)]
-        yield RowEdits(start, end, edits, line_end)
+        yield RowSplices(start, end, edits, line_end)
 
 
-def _edit_plain_line(changes: Changes, row: ChangedRow, line: str, start: int) -> Edit:
-    """The text is the whole line, but for any labels of fastText's before it or after it."""
+def _edit_plain_line(changes: Changes, row: ChangedRow, line: str, start: int) -> Splice:
+    """Replace the text of a plain line, and keep any fastText labels before or after it."""
     old, new = row.cells[0], row.texts[0]
     before, words, after = old.partition(old.strip())
     if not (found := re.search(rf"(?<!\S){re.escape(words)}(?!\S)", line)):
         raise changes.refusal(row, "a label stands within its text", "Put the labels first.")
-    return Edit(
+    return Splice(
         start + found.start(), start + found.end(), new.removeprefix(before).removesuffix(after)
     )
 
 
 def _fields(sheet: Sheet, text: str, start: int) -> Iterator[re.Match[str]]:
-    """The fields of the row that begins at `start`, as they are written."""
+    """Yield the fields of the row that begins at `start`, as they are written."""
     spaces = " *" if sheet.skips_spaces else ""
     unquoted = rf"[^{re.escape(sheet.separator)}\r\n]*"
     pattern = re.compile(f"{spaces}(?P<field>(?P<quoted>{_QUOTED[sheet.quoting]})|{unquoted})")
@@ -52,7 +52,9 @@ def _fields(sheet: Sheet, text: str, start: int) -> Iterator[re.Match[str]]:
         start = field.end() + 1
 
 
-def _edit_cell(changes: Changes, row: ChangedRow, column: int, fields: list[re.Match[str]]) -> Edit:
+def _edit_cell(
+    changes: Changes, row: ChangedRow, column: int, fields: list[re.Match[str]]
+) -> Splice:
     sheet, new = changes.sheet, row.texts[column]
     held = fields[column : column + 1]
     if sheet.spilled.get(row.row) == column:  # Its separators were not quoted, and stay so.
@@ -77,11 +79,11 @@ def _edit_cell(changes: Changes, row: ChangedRow, column: int, fields: list[re.M
             spelt.append(_in_quotes(piece, sheet.quoting))
     old_ends = iter(LINE_END.findall(written))
     text = re.sub("\n", lambda _: next(old_ends, "\n"), sheet.separator.join(spelt))
-    return Edit(held[0].start("field"), held[-1].end(), text)
+    return Splice(held[0].start("field"), held[-1].end(), text)
 
 
 def _needs_quotes(sheet: Sheet, new: str, old: str, is_alone: bool) -> bool:
-    """Whether a text would be misread as a bare field. `is_alone`: its row has no other field."""
+    """Return whether a text would be misread unquoted. `is_alone`: its row has one field."""
     if sheet.separator in new or "\n" in new:
         return True
     if sheet.quoting == "none":  # Another opening mark could make the file read as a quoted one.

@@ -32,7 +32,7 @@ def write_parquet(changes: Changes, target: Path) -> None:
 
 
 def _with_rows_doubled(table: pa.Table, changes: Changes) -> tuple[pa.Table, NewTexts]:
-    """The table with a copy after each row that changes, and the new texts by the copies' rows."""
+    """Insert a copy after each changed row. Return the table, and the new texts by copy."""
     doubled = sorted(changes.texts)
     try:
         table = table.take(sorted([*range(len(table)), *doubled]))

@@ -18,7 +18,7 @@ _WITHOUT_MARK = {
 }
 
 
-class Edit(NamedTuple):
+class Splice(NamedTuple):
     """A text that takes the place of the characters from `start` up to `end`."""
 
     start: int
@@ -26,27 +26,27 @@ class Edit(NamedTuple):
     text: str
 
 
-class RowEdits(NamedTuple):
-    """Where a row stands, its edits, and what would stand between it and a row added after it."""
+class RowSplices(NamedTuple):
+    """A row's span, its splices, and the `joint` to put before a row that is added after it."""
 
     start: int
     end: int
-    edits: list[Edit]
+    edits: list[Splice]
     joint: str
 
 
 def write_edited(
-    changes: Changes, find_edits: Callable[[Changes, str], Iterable[RowEdits]], target: Path
+    changes: Changes, find_edits: Callable[[Changes, str], Iterable[RowSplices]], target: Path
 ) -> None:
     """Write the source with the edits that `find_edits` gives for its text."""
     content = changes.source.read_bytes()
     codec = _exact_codec(content, changes)
     text = content.decode(codec)
-    edits: list[Edit] = []
+    edits: list[Splice] = []
     for row in find_edits(changes, text.removesuffix("\x1a")):  # That ends a file under DOS.
         if changes.adds_rows:
             copy = "".join(_spliced(text, row.edits, row.start, row.end))
-            edits.append(Edit(row.end, row.end, row.joint + copy))
+            edits.append(Splice(row.end, row.end, row.joint + copy))
         else:
             edits += row.edits
     with target.open("w", encoding=codec, newline="") as output:
@@ -54,12 +54,12 @@ def write_edited(
 
 
 def usual_line_end(text: str) -> str:
-    """The first line end of a text."""
+    """Return the first line end of a text."""
     return found[0] if (found := LINE_END.search(text)) else "\n"
 
 
-def _spliced(text: str, edits: list[Edit], start: int, end: int) -> Iterator[str]:
-    """The pieces of the text between `start` and `end`, with the edits made."""
+def _spliced(text: str, edits: list[Splice], start: int, end: int) -> Iterator[str]:
+    """Yield the pieces of the text between `start` and `end`, with the edits made."""
     for edit in sorted(edits):
         yield from (text[start : edit.start], edit.text)
         start = edit.end
@@ -67,7 +67,7 @@ def _spliced(text: str, edits: list[Edit], start: int, end: int) -> Iterator[str
 
 
 def _exact_codec(content: bytes, changes: Changes) -> str:
-    """The codec that reads the file as it was read, and gives the same bytes back."""
+    """Return the codec that decodes the file as it was read, and encodes the same bytes back."""
     encoding = codecs.lookup(changes.sheet.encoding).name
     text = content.decode(encoding)
     for codec in _WITHOUT_MARK.get(encoding, [encoding]):

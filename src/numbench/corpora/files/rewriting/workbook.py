@@ -35,7 +35,7 @@ def write_workbook(changes: Changes, target: Path) -> None:
 
 
 def _part_of_sheet(source: Path, title: str) -> str:
-    """The name of the archive's member that holds a sheet."""
+    """Return the name of the archive's member that holds a sheet."""
     with source.open("rb") as stream, closing((reader := ExcelReader(stream)).archive):
         reader.read_manifest()
         reader.read_workbook()
@@ -61,7 +61,7 @@ def _edited(content: bytes, changes: Changes) -> bytes:
 
 
 def _numbered(parent: _Element, tag: str) -> Iterator[tuple[int, _Element]]:
-    """A sheet's rows or a row's cells, by their number. One that states none follows the last."""
+    """Yield a sheet's rows or a row's cells with their numbers, which the XML may omit."""
     number = 0
     for element in parent.iterfind(f"{{*}}{tag}"):
         if not (stated := element.get("r")):
@@ -86,7 +86,7 @@ def _set_text(cell: _Element, text: str, changes: Changes, row: ChangedRow) -> N
 
 
 def _copy_of_values(element: _Element, changes: Changes, row: ChangedRow) -> _Element:
-    """A copy of a row, with each formula's value in its place.
+    """Copy a row, with each formula replaced by its value.
 
     A formula with no stored value stays as it is written, and so still reads the original row.
     """

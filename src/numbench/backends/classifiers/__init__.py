@@ -1,0 +1,1 @@
+"""Models that label, score or answer texts: the back ends of the `predict` request."""

@@ -1,0 +1,1 @@
+"""The decoder study's model: a causal language model with a number encoding."""

@@ -1,0 +1,1 @@
+"""Greedy text generation with a local model: the back ends of the `generate` request."""

@@ -1,0 +1,116 @@
+"""Generation with a causal model, by continuous batching with shared prefixes."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile, zip_longest
+from typing import Any
+
+from numbench.backends.generation.base import TextGenerator
+from numbench.backends.generation.batch import SharingBatch, sharing_reach, tokens_held
+from numbench.backends.generation.speculation import speculate
+from numbench.backends.generation.stock import generate_unshared
+from numbench.backends.generation.stopping import Generation
+from numbench.backends.pretrained import positions_of
+from numbench.io.errors import say
+
+_UNLIMITED = 100_000
+_LONGEST_SHARED = 8192  # Tokens of a row that joins. Its mask grows with the square of that.
+_PREFILLED_AT_ONCE = 256  # Tokens of the prompts that join in one step, past which no more do.
+_FULL = 0.75  # No row joins past this share of the budget, so that the others can grow.
+
+
+class CausalGenerator(TextGenerator):
+    """Generates with a causal model. Rows of up to `reach` tokens share a cache."""
+
+    def __init__(self, model: Any, tokenizer: Any, batch_size: int, max_tokens: int) -> None:
+        super().__init__(model, tokenizer, batch_size, max_tokens)
+        self._positions = positions_of(model.config.get_text_config()) or _UNLIMITED
+        self.reach = sharing_reach(model, self._positions)
+        if not self.reach:
+            say("This model's cache cannot be shared: each question is read with its whole prompt.")
+
+    def room_after(self, prompt_length: int) -> int:
+        return self._positions - prompt_length
+
+    def complete(self, groups: Iterable[list[Generation]]) -> Iterator[Generation]:
+        batch = SharingBatch(self.model)
+        waiting: deque[Generation] = deque()
+        for group in groups:
+            waiting += [generation for generation in group if not self._can_join(generation)]
+            waiting += _with_prefix(
+                [generation for generation in group if self._can_join(generation)]
+            )
+            while len(waiting) >= self.batch_size:
+                yield from self._advance(batch, waiting)
+        while waiting or batch.rows:
+            yield from self._advance(batch, waiting)
+
+    def _can_join(self, generation: Generation) -> bool:
+        return len(generation) <= min(self.reach, _LONGEST_SHARED)
+
+    def _advance(self, batch: SharingBatch, waiting: deque[Generation]) -> Iterator[Generation]:
+        """Take one step, or generate the rows that cannot share a cache once the batch is empty."""
+        if batch.rows or self._can_join(waiting[0]):
+            return self._step(batch, waiting)
+        unshared = []
+        while waiting and not self._can_join(waiting[0]):
+            unshared.append(waiting.popleft())
+        return generate_unshared(self.model, unshared, self.batch_size, self.budget)
+
+    def _step(self, batch: SharingBatch, waiting: deque[Generation]) -> Iterator[Generation]:
+        """Fill the batch, decode each row, and return the generations that have ended."""
+        joining = self._admit(batch.rows, waiting)
+        speculated = speculate(batch.rows, self.reach)
+        chosen = iter(batch.step(joining, speculated).argmax(-1).tolist())  # A step's one wait.
+        for generation, proposed in zip(
+            batch.rows, speculated + [[] for _ in joining], strict=True
+        ):
+            _accept_tokens(generation, list(islice(chosen, len(proposed) + 1)), proposed)
+        ended = [generation for generation in batch.rows if generation.ending]
+        batch.drop(ended)
+        paused = self._to_pause(batch.rows)
+        batch.drop(paused)
+        waiting.extendleft(paused)
+        return iter(ended)
+
+    def _admit(self, rows: list[Generation], waiting: deque[Generation]) -> list[Generation]:
+        """Take generations from the queue while the batch and the cache have room for them."""
+        joining: list[Generation] = []
+        tokens = 0
+        while waiting and self._can_join(waiting[0]) and tokens < _PREFILLED_AT_ONCE:
+            all_rows = [*rows, *joining, waiting[0]]
+            is_full = len(all_rows) > self.batch_size or tokens_held(all_rows) > _FULL * self.budget
+            if is_full and len(all_rows) > 1:
+                break
+            joining.append(waiting.popleft())
+            tokens += len(joining[-1]) - len(joining[-1].prefix)
+        return joining
+
+    def _to_pause(self, rows: list[Generation]) -> list[Generation]:
+        """Return the rows that must leave the batch, to be continued later.
+
+        Where the cache is over its budget, the shortest leave, since they cost least to prefill.
+        """
+        staying = sorted((row for row in rows if len(row) <= self.reach), key=len, reverse=True)
+        paused = []
+        while len(staying) > 1 and tokens_held(staying) > self.budget:
+            paused.append(staying.pop())
+        return paused + [row for row in rows if len(row) > self.reach]
+
+
+def _accept_tokens(generation: Generation, chosen: list[int], proposed: list[int]) -> None:
+    """Add the model's tokens, up to the first that differs from the speculated one."""
+    for token, proposal in zip_longest(chosen, proposed):
+        generation.add(token)
+        if generation.ending or token != proposal:
+            return
+
+
+def _with_prefix(generations: list[Generation]) -> list[Generation]:
+    """Set the prefix that these prompts share, leaving each at least one token of its own."""
+    if len(generations) > 1:
+        columns = zip(*(generation.prompt_ids[:-1] for generation in generations), strict=False)
+        prefix = tuple(same[0] for same in takewhile(lambda each: len(set(each)) == 1, columns))
+        for generation in generations:
+            generation.prefix = prefix
+    return generations

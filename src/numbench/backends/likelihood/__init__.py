@@ -1,1 +1,0 @@
-"""Models that are asked how likely each candidate is: causal, and sequence to sequence."""

@@ -1,0 +1,248 @@
+"""Find a model that runs in this process. Its config decides its kind, and so its back ends."""
+
+from collections.abc import Callable, Generator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from numbench.backends import pretrained
+from numbench.backends.classifiers.answers import Classify
+from numbench.backends.classifiers.question_answering import HubReader
+from numbench.backends.classifiers.sequence import (
+    HubClassifier,
+    TrainedClassifier,
+    outputs_of,
+    predicting_model,
+)
+from numbench.backends.decoder.generation import generate_replies
+from numbench.backends.decoder.store import (
+    DecoderDescription,
+    is_usable_as_saved,
+    load_decoder,
+    read_decoder_description,
+)
+from numbench.backends.descriptions import is_fetched_encoder
+from numbench.backends.device import (
+    choose_device,
+    configure_process,
+    describe_device,
+    return_freed_memory,
+)
+from numbench.backends.generation.causal import CausalGenerator
+from numbench.backends.generation.seq2seq import Seq2SeqGenerator
+from numbench.backends.memory import explaining_full_memory
+from numbench.backends.model import Model
+from numbench.backends.precision import auto_precision, chosen_precision
+from numbench.backends.ranking.causal import CausalBackend
+from numbench.backends.ranking.masked import MaskedBackend
+from numbench.backends.ranking.seq2seq import Seq2SeqBackend, why_it_fills_no_gap
+from numbench.backends.trained.store import is_trained_model, read_description
+from numbench.config.evaluated import ModelEntry
+from numbench.config.training import EncoderSettings, Training
+from numbench.io.errors import UserError
+from numbench.io.provenance import Provenance
+from numbench.tasks.inputs import Gives
+from numbench.tasks.prompt import Prompt, Request, Style
+from numbench.text.question import Question
+
+_Answers = Generator[tuple[int, Any], None, None]
+_REPLIES_BETWEEN_TRIMS = 64
+_TOO_LARGE = (
+    "a batch of prompts does not fit in memory beside the model. Lower --batch-size, or "
+    "--max-tokens if the replies are long."
+)
+
+
+class _LocalModel(NamedTuple):
+    """All that is known of a model before its weights are read."""
+
+    entry: ModelEntry
+    source: EncoderSettings
+    config: Any
+    training: Training | None
+    about: Provenance
+    gives: Gives | None
+
+
+def find_local_model(entry: ModelEntry, training: Training | None, gives: Gives | None) -> Model:
+    """Read the config of a model on the Hub or in a folder, and leave its weights for later."""
+    pretrained.quieten_transformers()
+    source = EncoderSettings(model=entry.model, revision=entry.revision)
+    with pretrained.explaining_failure(source.model):
+        config = pretrained.load_config(source)
+    kind = _kind(source, config)
+    if training:
+        configure_process(training := entry.within(training))
+    about: Provenance = {"kind": kind, **pretrained.identify(source), "device": describe_device()}
+    found = _LocalModel(entry, source, config, training, about, gives)
+    if description := read_decoder_description(Path(source.model)):
+        return _trained_decoder(found, description)
+    return _KINDS[kind](found)
+
+
+def _kind(source: EncoderSettings, config: Any) -> str:
+    """Return the model's key in `_KINDS`, or refuse a model that no back end can run."""
+    folder = Path(source.model)
+    if is_trained_model(folder):
+        trained_for = {"numerals": "masked", "labels": "classifier"}
+        if (kind := trained_for.get(read_description(folder)["task"])) is None:
+            raise UserError(
+                f"{folder} answers questions: it is no classifier, and ranks no numerals."
+            )
+        return kind
+    if is_fetched_encoder(folder):  # The pipeline fetched it.
+        return "masked"
+    if any("ForSequenceClassification" in name for name in config.architectures or []):
+        return "classifier"
+    if any("ForQuestionAnswering" in name for name in config.architectures or []):
+        return "reader"
+    if (kind := pretrained.kind_of(config)) is None:
+        raise UserError(
+            f"{source.model} cannot be used: it is a {config.model_type} model. Name a masked, "
+            "causal or sequence-to-sequence language model, a classifier or a question answerer."
+        )
+    return kind
+
+
+def _masked(found: _LocalModel) -> Model:
+    """Wrap a masked language model. One that the pipeline trained keeps its precision."""
+    _, source, config, training, about, _ = found
+    if is_trained_model(folder := Path(source.model)):
+        precision = chosen_precision(read_description(folder)["training"]["precision"])
+    elif training is None:
+        precision = chosen_precision("auto")
+    else:
+        precision = auto_precision(config) if training.precision == "auto" else training.precision
+    load = cache(lambda request: MaskedBackend.load(source, training))
+    return Model(about | {"precision": precision}, {"rank": partial(_rank, load)}, load)
+
+
+def _classifier(found: _LocalModel) -> Model:
+    entry, source, config, _, about, gives = found
+    if is_trained_model(folder := Path(source.model)):
+        labels = read_description(folder)["labels"]
+        return predicting_model(
+            about, partial(TrainedClassifier, folder), entry.batch_size, "label", labels
+        )
+
+    def make() -> Classify:
+        return HubClassifier(*_load("AutoModelForSequenceClassification", source), gives == "score")
+
+    return predicting_model(about, make, entry.batch_size, *outputs_of(config, gives == "score"))
+
+
+def _reader(found: _LocalModel) -> Model:
+    def make() -> Classify:
+        return HubReader(*_load("AutoModelForQuestionAnswering", found.source))
+
+    return predicting_model(found.about, make, found.entry.batch_size, "text")
+
+
+def _load(auto_class: str, source: EncoderSettings) -> tuple[Any, Any]:
+    model, tokenizer = pretrained.load_whole(auto_class, source, torch.float32)
+    with explaining_full_memory():
+        return model.to(choose_device()), tokenizer
+
+
+def _generative(
+    auto_class: str,
+    ranker: Callable[[Any, Any, ModelEntry], Any],
+    generator: Callable[[Any, Any, int, int], Any],
+    found: _LocalModel,
+    obstacle_to_ranking: Callable[[Any, Any], str] | None = None,
+) -> Model:
+    """Wrap a causal or sequence-to-sequence model, which both ranks and generates.
+
+    The precision `auto` means float32 here, since 16 bits would reorder the candidates.
+    """
+    entry, source, _, training, about, _ = found
+    precision = "bfloat16" if training and training.precision == "bfloat16" else "float32"
+
+    @cache
+    def weights() -> tuple[Any, Any]:
+        model, tokenizer = pretrained.load_whole(auto_class, source, getattr(torch, precision))
+        halved = ", or evaluate it with --precision bfloat16" if precision == "float32" else ""
+        with explaining_full_memory(
+            f"the model does not fit in memory. Name a smaller one{halved}."
+        ):
+            return model.to(choose_device()), tokenizer
+
+    @cache
+    def load(request: Request) -> Any:
+        if request == "generate":
+            return generator(*weights(), entry.generation_batch_size, entry.max_tokens)
+        backend = ranker(*weights(), entry)
+        backend.try_cache()
+        return backend
+
+    def generate(prompts: Sequence[Prompt]) -> _Answers:
+        with explaining_full_memory(_TOO_LARGE):
+            for count, answer in enumerate(load("generate").generate(prompts), 1):
+                if count % _REPLIES_BETWEEN_TRIMS == 0 or count == len(prompts):
+                    return_freed_memory()
+                yield answer
+
+    def styles() -> tuple[Style, ...]:
+        return ("plain", "chat") if load("generate").has_chat else ("plain",)
+
+    @cache
+    def obstacle(request: Request) -> str:
+        return obstacle_to_ranking(*weights()) if obstacle_to_ranking and request == "rank" else ""
+
+    answers: dict[Request, Any] = {"rank": partial(_rank, load), "generate": generate}
+    return Model(
+        about | {"precision": precision},
+        answers,
+        load,
+        styles=styles,
+        obstacle=obstacle,
+        is_steady=True,
+    )
+
+
+def _trained_decoder(found: _LocalModel, description: DecoderDescription) -> Model:
+    """Wrap a model of the decoder study. It can rank only if it reads numerals as written."""
+    stock, is_as_written = _KINDS["causal"](found), description["is_as_written"]
+    folder = Path(found.source.model)
+    if description["settings"]["model"]["name"] and is_usable_as_saved(folder):
+        return stock
+    decoder = cache(lambda: load_decoder(folder).to(choose_device()))
+
+    def generate(prompts: Sequence[Prompt]) -> _Answers:
+        with explaining_full_memory(_TOO_LARGE):
+            yield from generate_replies(decoder(), prompts, found.entry.generation_batch_size)
+
+    return Model(
+        found.about | {"precision": "float32"},
+        {**(stock.answers if is_as_written else {}), "generate": generate},
+        lambda request: decoder() if request == "generate" else stock.load(request),
+        is_steady=True,
+    )
+
+
+def _rank(load: Callable[[Request], Any], questions: Sequence[Question]) -> _Answers:
+    yield from enumerate(load("rank").rank(questions))
+
+
+_KINDS: dict[str, Callable[[_LocalModel], Model]] = {
+    "masked": _masked,
+    "classifier": _classifier,
+    "reader": _reader,
+    "causal": partial(
+        _generative,
+        "AutoModelForCausalLM",
+        lambda model, tokenizer, entry: CausalBackend(
+            model, tokenizer, entry.batch_size, entry.left_only
+        ),
+        CausalGenerator,
+    ),
+    "seq2seq": partial(
+        _generative,
+        "AutoModelForSeq2SeqLM",
+        lambda model, tokenizer, entry: Seq2SeqBackend(model, tokenizer, entry.batch_size),
+        Seq2SeqGenerator,
+        obstacle_to_ranking=why_it_fills_no_gap,
+    ),
+}

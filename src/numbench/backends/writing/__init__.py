@@ -1,1 +1,0 @@
-"""Local models that write an answer: causal, and sequence to sequence."""

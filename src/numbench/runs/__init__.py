@@ -1,0 +1,1 @@
+"""The cells of a study, the store of their results, and the runner that asks a model."""

@@ -1,0 +1,1 @@
+"""What every step of the pipeline uses: its watched inputs, fingerprints, and training."""

@@ -1,0 +1,82 @@
+"""What every training stage does: lock its output, resume, train, and write the model."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from numbench.backends.device import configure_process, describe_device
+from numbench.backends.memory import explaining_full_memory
+from numbench.backends.precision import chosen_precision
+from numbench.io import paths
+from numbench.io.examples import summarise_examples
+from numbench.io.files import atomic_folder, digest_text, write_json, write_text
+from numbench.io.provenance import LIBRARIES, Provenance, provenance, versions
+from numbench.steps.inputs import Inputs
+from numbench.training.checkpoints import checkpoints_for, is_first_process
+from numbench.training.search import train_at_best_rate
+from numbench.training.trainable import Job, Trainable
+
+_CURVE_POINTS = 50
+_TOO_LARGE = (
+    "the model and its optimiser do not fit in memory. The next run resumes from the last "
+    "checkpoint."
+)
+
+
+def run_training(inputs: Inputs, kind: type[Trainable], jobs: Mapping[Path, Job]) -> None:
+    """Train each job, and write its model at its path."""
+    for output, job in jobs.items():
+        _train(inputs, kind, job, output)
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
+def run_fingerprint(inputs: Inputs, job: Job) -> str:
+    """Hash all but the seed that decides a model. Work is resumed only under the same hash."""
+    configure_process(job.training)
+    machine = describe_device(), os.environ.get("WORLD_SIZE", "1"), versions(*LIBRARIES)
+    return digest_text(inputs.digest(), machine, job.training.precision)
+
+
+def _train(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> None:
+    fingerprint = run_fingerprint(inputs, job)
+    notes = paths.SCRATCH / "searches" / fingerprint  # A search is shared by all seeds.
+    with checkpoints_for(output, fingerprint) as checkpoints, explaining_full_memory(_TOO_LARGE):
+        (trainable, history), scores = train_at_best_rate(kind, job, checkpoints, notes)
+        if not is_first_process():
+            return
+        # Checked before the checkpoints go, so that undoing an edit lets the run resume.
+        inputs.require_unchanged()
+        record = provenance(*LIBRARIES, **trainable.about(job)) | Provenance(
+            device=describe_device(),
+            precision=chosen_precision(job.training.precision),
+            seconds=round(history.seconds, 1),
+            steps=len(history.losses),
+            validation=[round(score, 4) for score in history.scores.values()],
+            trained_on=summarise_examples(job.examples),
+        )
+        record |= _search_record(scores)
+        with atomic_folder(output) as folder:
+            trainable.save(job, folder)
+            write_text(folder / "curve.csv", _curve(history.losses))
+            write_json(folder / "provenance.json", record)
+
+
+def _search_record(scores: dict[float, float]) -> Provenance:
+    """Return what a model's provenance says of the search for its learning rate, if it had one."""
+    if not scores:
+        return {}
+    return {
+        "learning_rate": max(scores, key=scores.__getitem__),
+        "search": {str(rate): round(score, 4) for rate, score in scores.items()},
+    }
+
+
+def _curve(losses: list[float]) -> str:
+    """Write the mean loss over each of up to 50 stretches of steps, as CSV."""
+    stretches = np.array_split(np.arange(len(losses)), min(len(losses), _CURVE_POINTS))
+    rows = (f"{steps[-1] + 1},{np.take(losses, steps).mean():.5g}\n" for steps in stretches)
+    return "step,loss\n" + "".join(rows)

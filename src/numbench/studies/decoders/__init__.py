@@ -1,0 +1,1 @@
+"""Losses and number encodings for decoders, compared on equal terms."""

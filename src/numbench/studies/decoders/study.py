@@ -1,0 +1,153 @@
+"""The decoder study, put together from the other files of this folder."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from numbench.config.params import require_distinct, require_existing, require_known
+from numbench.io import paths
+from numbench.io.errors import UserError
+from numbench.io.files import write_text
+from numbench.io.paths import PARAMS
+from numbench.io.records import Metrics
+from numbench.report.example_texts import Texts, credit_of_tasks, task_texts
+from numbench.report.examples import AnsweredSet
+from numbench.report.page import Section
+from numbench.report.table import Plot, Table
+from numbench.report.verdicts import verdicts_table
+from numbench.runs.cell import Cell
+from numbench.runs.claims import Verdict
+from numbench.runs.scores import by_test_set, score_test_set
+from numbench.scoring.summary import round_for_json
+from numbench.studies.decoders.asking import grade_method, replies_key
+from numbench.studies.decoders.claims import findings, plan_tests
+from numbench.studies.decoders.material import open_material
+from numbench.studies.decoders.params import PLAIN_LOSS, Decoders, split_method
+from numbench.studies.decoders.paths import DECODER_FILES
+from numbench.studies.decoders.planning import files_of_method, files_of_task
+from numbench.studies.decoders.results import DecoderResults
+from numbench.studies.decoders.tables import decoder_tables
+from numbench.studies.study import Study
+from numbench.tasks.registry import expand_names, require_task
+
+
+def check(results: DecoderResults) -> None:
+    """Refuse an unknown loss or encoding, and a task that cannot be trained or judged."""
+    section = results.section
+    losses = [*paths.built_in_for_decoders("losses"), *section.losses]
+    encodings = [*paths.built_in_for_decoders("encodings"), *section.encodings]
+    require_distinct("decoders.losses and the built-in ones", losses)
+    require_distinct("decoders.encodings and the built-in ones", encodings)
+    for method in section.methods:
+        loss, encoding = split_method(method)
+        key = f"decoders.methods.{method}, which is read as <loss>_<encoding>"
+        require_known(key, [loss], losses)
+        require_known(key, [encoding], encodings)
+    for name in section.tasks:
+        _check_task(section, name)
+
+
+def validate(results: DecoderResults) -> None:
+    """Refuse an unknown task, a file that DVC would not see, and a method that has no meaning."""
+    section = results.section
+    require_existing({f"decoders.files.{name}": path for name, path in section.files.items()})
+    for name, task in section.tasks.items():
+        for each in expand_names([*task.train, *task.tests]):
+            require_task(each, f"{PARAMS}: decoders.tasks.{name}")
+        files_of_task(section, name)
+    for method in section.methods:
+        from numbench.decoders.common.registry import check_method  # It imports torch.
+
+        files_of_method(section, method)
+        check_method(method, section.parts_of(method))
+    # So that the folder exists, for other stages to depend on.
+    write_text(DECODER_FILES / "README.md", "The fingerprints of `decoders.files`.\n")
+
+
+def graders(results: DecoderResults) -> Iterator[tuple[Path, Callable[[], None]]]:
+    for task in results.section.tasks:
+        for method in results.section.methods_on(task):
+            yield (
+                replies_key(task, method),
+                partial(grade_method, task, method, only_committed=True),
+            )
+
+
+def score(results: DecoderResults) -> Iterator[tuple[str, Metrics]]:
+    """Score each cell, and add what its training cost."""
+    for cells in by_test_set(results.cells):
+        for cell, metrics in score_test_set(cells).items():
+            gigaflops = results.provenance(cell)["flops"] / 1e9
+            yield cell.key, metrics | {"training_gflops": round_for_json(gigaflops)}
+
+
+def sections(results: DecoderResults, verdicts: list[Verdict]) -> Iterator[Section]:
+    parts: list[Table | str] = ["decoders_examples", "decoders_length"]
+    parts += decoder_tables(results, verdicts)
+    parts.append(verdicts_table(results.workspace, verdicts, results.study))
+    yield Section(results.study, "Training decoders", parts)
+
+
+def plots(results: DecoderResults) -> Iterator[Plot]:
+    from numbench.studies.decoders.plots import draw_plots  # Only this stage needs matplotlib.
+
+    return draw_plots(results)
+
+
+def answered_sets(results: DecoderResults) -> Iterator[AnsweredSet]:
+    for cells in by_test_set(results.cells):
+        first = cells[0]
+        yield AnsweredSet(
+            f"{results.study}/{first.corpus}",
+            results.place_of(first).words,
+            {results.cell_in_words(cell) + results.reader_mark(cell): cell for cell in cells},
+            credit_of_tasks(results.tested_tasks(first)),
+            partial(_read_texts, results.section, first),
+        )
+
+
+def _check_task(section: Decoders, name: str) -> None:
+    key, task = f"decoders.tasks.{name}", section.tasks[name]
+    methods, model = section.methods_on(name), section.model_of(name)
+    require_known(f"{key}.methods", methods, section.methods)
+    require_distinct(f"{key}.seeds", task.seeds or [])
+    require_distinct(f"{key}.tests", task.tests)
+    parts = list(map(split_method, methods))
+    unjudged = [method for method in methods if section.reference_of(name, method) is None]
+    if len(unjudged) != 1 or not any(loss == PLAIN_LOSS for loss, _ in parts):
+        raise UserError(
+            f"{PARAMS}: {key}: its methods are judged against cross-entropy. Add cel_digits."
+        )
+    if model.config if model.name else model.revision or model.lora is not None:
+        raise UserError(
+            f"{PARAMS}: {key}: a model has a `name`, with any `revision` and `lora`, or else a "
+            "`config`. Remove one of them."
+        )
+    if not model.name and any(encoding == "subwords" for _, encoding in parts):
+        raise UserError(
+            f"{PARAMS}: {key}: a model from nothing has no subwords of its own. Use digits."
+        )
+
+
+def _read_texts(section: Decoders, cell: Cell) -> Texts:
+    """Make a test's questions again. Where it pools several tasks, an id begins with its task."""
+    tasks = open_material(section.material_of(cell.trained_on))[cell.task]
+    if len(tasks) == 1:
+        return task_texts(tasks[0])
+    return {f"{x.name}/{key}": text for x in tasks for key, text in task_texts(x).items()}
+
+
+STUDY = Study(
+    DecoderResults,
+    parameters=Decoders,
+    check=check,
+    validate=validate,
+    graders=graders,
+    score=score,
+    tests=plan_tests,
+    findings=findings,
+    sections=sections,
+    plots=plots,
+    examples=answered_sets,
+    place_on_page=1,
+)

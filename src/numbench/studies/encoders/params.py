@@ -1,0 +1,45 @@
+"""What the sections of these studies in params.yaml have in common."""
+
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from numbench.config.base import Name, Settings
+from numbench.config.training import Training
+
+
+class Sample(Settings):
+    """How much of each split is used: at most so many examples, or else all of them."""
+
+    train: PositiveInt | None = None
+    validation: PositiveInt | None = None
+    test: PositiveInt | None = None
+    spread: bool = False  # Numerals from every passage, in place of whole passages.
+
+    def sizes(self) -> dict[str, int | None]:
+        return {"train": self.train, "validation": self.validation, "test": self.test}
+
+    def recorded(self) -> dict[str, Any]:
+        """Return it as it is stored with the results: the sizes alone, unless it is spread."""
+        return self.model_dump() if self.spread else self.sizes()
+
+
+class CorpusEntry(Training):
+    """A corpus in a study: its sample, and the training settings that it overrides."""
+
+    sample: Sample = Sample()
+
+
+class EncodingEntry(Settings):
+    """An encoding in a study. It has no training settings, so that all are trained alike."""
+
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+class EncoderSection(Settings):
+    """The encoders of a study, the corpora that they are trained on, and how."""
+
+    encoders: list[Name]
+    training: Training
+    corpora: dict[Name, CorpusEntry]
+    encodings: dict[Name, EncodingEntry] = Field(default_factory=dict)

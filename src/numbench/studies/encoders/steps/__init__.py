@@ -1,0 +1,1 @@
+"""What the stages that these studies share run: one module each."""

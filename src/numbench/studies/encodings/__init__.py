@@ -1,0 +1,1 @@
+"""Every trained encoder again, with other encodings of a numeral."""

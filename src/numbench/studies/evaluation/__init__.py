@@ -1,0 +1,1 @@
+"""Any model on any task, with no training."""

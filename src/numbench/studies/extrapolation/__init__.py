@@ -1,0 +1,1 @@
+"""Train on one range of numbers and test outside it, with the masking study's stages."""

@@ -1,0 +1,1 @@
+"""Our figures and corpora beside those that the two papers print. It runs no model."""

@@ -1,1 +1,0 @@
-"""Internal: an encoder joined to a head, for each task."""

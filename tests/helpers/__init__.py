@@ -1,0 +1,1 @@
+"""What several test files share: small models and tasks, servers, and earlier releases."""

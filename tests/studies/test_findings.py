@@ -1,0 +1,250 @@
+"""The comparison with the papers, and the findings, from metrics that the test makes up."""
+
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers.support import ROOT, editing_params
+
+from numbench.io.files import write_json, write_text
+from numbench.io.paths import (
+    built_in_encodings,
+    built_in_for_decoders,
+    built_in_methods,
+    model_results,
+    predictions_file,
+)
+from numbench.report.findings import as_markdown
+from numbench.report.glossary import Glossary
+from numbench.report.table import Table
+from numbench.report.verdicts import verdicts_table
+from numbench.runs.claims import Verdict
+from numbench.studies.decoders import results as decoder_words
+from numbench.studies.encoders.captions import describe_encoders
+from numbench.studies.encoders.words import ENCODING_MEANINGS
+from numbench.studies.masking.results import ARM_WORDS
+from numbench.studies.papers.agreement import agreement_table, read_against
+from numbench.studies.papers.one_more_guess import weigh_hypothesis
+from numbench.studies.prediction.claims import FINE_TUNING_HELPS, LOSS_NUM_HELPS, more_hits
+from numbench.studies.prediction.leaderboards import leader_finding, rankings
+from numbench.studies.prediction.results import METHODS
+from numbench.studies.registry import load_workspace
+from numbench.studies.reporting import all_findings, all_sections, read_verdicts
+from numbench.text.arms import ARMS
+
+
+@pytest.fixture
+def workspace(here):
+    """The base profile, with the paper's 19.9 inside one interval and its 40.5 above another."""
+    shutil.copy(ROOT / "profiles/base/params.yaml", here)
+    for cell, (low, value, high) in {
+        "ft/mwp": (18, 19, 20),
+        "ft/cel": (30, 32, 34),
+        "sp/mwp": (39, 40, 41),
+    }.items():
+        metrics = {"hit@1": value, "hit@1_low": low, "hit@1_high": high, "seeds": 1}
+        corpus, method = cell.split("/")
+        folder = model_results("prediction", corpus, method, "bert")
+        write_text(predictions_file(folder, method), "")
+        write_json(Path(f"metrics/prediction/{cell}.json"), metrics)
+    write_json(Path("predictions/prediction/sp/corpus.json"), {"note": "a stand-in"})
+    return load_workspace()
+
+
+@pytest.mark.parametrize(
+    ("figure", "reading"), [(0.9, "higher"), (1, "level"), (3, "level"), (3.1, "lower")]
+)
+def test_a_published_figure_is_read_against_our_interval(figure, reading):
+    assert read_against({"f1": 2, "f1_low": 1, "f1_high": 3}, "f1", figure) == reading
+
+
+def test_the_table_against_the_papers(workspace):
+    rows = [list(map(str, row)) for row in agreement_table(workspace).rows]
+    assert [row[1:] for row in rows if row[0] == "financial tweets: exact guesses"] == [
+        ["untuned", "19.0 [18.0, 20.0]", "19.9", "level"],
+        ["cross-entropy", "32.0 [30.0, 34.0]", "40.5", "lower"],
+        ["Loss_NUM", "not run", "40", "not run"],
+    ]
+    assert rows[4][::4] == ["scientific papers (stand-in): exact guesses", "another corpus"]
+    assert rows[14][:2] == ["SMS spam: accuracy", "trained on original, tested on masked"]
+    assert len(rows) == 33
+
+
+def test_the_table_against_the_papers_says_why_a_cell_is_out_of_date(workspace, here):
+    with editing_params(here) as params:
+        params["seeds"] = [0, 1]
+    assert "cel on FT (changed: seeds)" in agreement_table(load_workspace()).caption
+
+
+def test_a_caption_names_each_encoder_once(workspace):
+    assert describe_encoders([workspace.results[x] for x in ("masking", "extrapolation")]) == (
+        "Encoder: FacebookAI/roberta-base; not run."
+    )
+    assert agreement_table(workspace).caption.endswith(
+        "figure. Encoders: google-bert/bert-base-uncased for prediction, "
+        "and FacebookAI/roberta-base for masking; one seed."
+    )
+
+
+def verdict(corpus, status, n=100, effect=13.0, claim=FINE_TUNING_HELPS, **changes):
+    fields = {
+        **{"id": claim.id, "claim": claim.text, "source": claim.source, "study": "prediction"},
+        **{"verdict": status, "metric": "hit@1", "model": "cel", "reference": "mwp"},
+        **{"value": 19 + effect, "reference_value": 19},
+        **{"effect": effect, "low": effect - 2, "high": effect + 2},
+        **{"p": None, "mcnemar_p": None, "p_adjusted": None, "groups": 99, "family_size": 4},
+        "setting": {"study": "prediction", "corpus": corpus, "encoder": "bert", "n": n, "seeds": 1},
+    }
+    return Verdict(**fields | changes)
+
+
+def test_a_finding_knows_its_claim_by_id_and_not_by_its_wording(workspace):
+    reworded = replace(FINE_TUNING_HELPS, text="Training is of use")
+    found = all_findings(workspace, [verdict("ft", "supported", claim=reworded)])[0]
+    assert found.question.startswith("Does fine-tuning help") and found.answer.startswith("Yes")
+
+
+def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(workspace):
+    claims = [
+        verdict("sp", "supported", n=9000, effect=40),
+        verdict("at", "supported", effect=30),
+        verdict("ft", "supported", n=200),
+        verdict("wp", "inconclusive", n=9000, effect=1),
+    ]
+    assert as_markdown(all_findings(workspace, claims)).splitlines()[:4] == [
+        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes on scientific papers "
+        "(stand-in) by 40.0 points, article titles by 30.0 points and financial tweets by 13.0 "
+        "points; undecided on Wikipedia passages; at one seed, which compares two models and not "
+        "two methods.",
+        "  On financial tweets, fine-tuning takes BERT-base from 19.0% exact guesses to 32.0% (a "
+        "difference of 13.0 points; 95% interval 11.0 to 15.0).",
+        "- **Do the papers' figures reproduce?** Our 95% interval holds the paper's figure for 1 "
+        "of 2; ours is higher for 0 and lower for 1.",
+        "  The papers used base-sized encoders and whole corpora.",
+    ]
+
+
+def told(workspace, claims):
+    return " ".join(all_findings(workspace, claims)[0][2:])
+
+
+@pytest.mark.parametrize(
+    ("claims", "expected"),
+    [
+        (
+            [verdict("ft", "supported"), verdict("wp", "contradicted", effect=-5)],
+            "; no, it harms on Wikipedia passages by 5.0 points; .* On Wikipedia .* to 14.0% ",
+        ),
+        ([verdict("ft", "contradicted")] * 3, r"^No, it harms in all 3 tests; at one seed, .* On "),
+        (
+            [verdict("wp", "inconclusive"), verdict("ft", "inconclusive", outcome="level")],
+            r"^Level on financial tweets; undecided on Wikipedia passages; .* On financial ",
+        ),
+        ([verdict("ft", "inconclusive", effect=1)], r"^Undecided on financial .* to 3.0\).$"),
+        ([verdict("ft", "inconclusive", effect=3)], r"5.0; not enough for a verdict\).$"),
+        ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\), .*; out of date"),
+    ],
+)
+def test_a_finding_hides_nothing_that_speaks_against_it(workspace, claims, expected):
+    assert re.search(expected, told(workspace, claims))
+
+
+def test_a_finding_leads_with_the_score_without_an_undecoded_entity(workspace):
+    without = verdict("ft", "supported", effect=3.0, metric="hit@1_not_apostrophe")
+    assert re.search(r"to 22.0% .*&#39;.* it is 32.0% against 19.0%", told(workspace, [without]))
+
+
+def test_the_finding_on_loss_num_says_that_it_is_worse_and_where(workspace):
+    of_ln = {"model": "ln", "reference": "cel", "groups": 99, "p_adjusted": 0.0001}
+    worse = {"outcome": "worse", **of_ln}
+    claims = [
+        verdict("ft", "contradicted", effect=2, claim=LOSS_NUM_HELPS, metric="mdae", **worse),
+        *(
+            verdict(x, "contradicted", effect=-3, claim=more_hits("ln").claim, **worse)
+            for x in ("ft", "wp")
+        ),
+    ]
+    assert all_findings(workspace, claims)[0].answer == (
+        "No, it is worse on financial tweets by 2.0 in median error; it guesses fewer numerals "
+        "exactly in every test; at one seed, which compares two models and not two methods."
+    )
+    (row,) = verdicts_table(workspace, [verdict("wp", "supported", **worse)]).rows
+    assert (row[3], str(row[5]), row[6]) == ("worse", "<0.001", "supported")
+
+
+def test_one_more_guess_is_a_hypothesis_with_evidence_for_and_against(workspace):
+    for method, hits in {"mwp": (15, 20, 24, 28), "cel": (30, 35, 40, 44)}.items():
+        ends = {"": 0, "_low": -1, "_high": 1}
+        metrics = {f"hit@{k}{x}": hit + ends[x] for k, hit in enumerate(hits, 1) for x in ends}
+        write_json(Path(f"metrics/prediction/ft/{method}.json"), metrics | {"seeds": 1})
+    ((_, _, answer, evidence),) = weigh_hypothesis(workspace)
+    assert "hypothesis" in answer and "of its 4 figures, our interval holds 0 as" in answer
+    assert "and 2 with one more" in answer
+    assert evidence.endswith(
+        "Against it: cross-entropy on financial tweets stays lower at hit@1 and hit@3."
+    )
+    assert evidence.startswith("For it: untuned on financial tweets is level at hit@1 and hit@3.")
+
+
+def test_a_method_not_run_is_named_and_its_median_decoding_is_not(workspace, here):
+    with editing_params(here) as params:
+        params["prediction"]["own_methods"] = {"my_median": {"class": "a:B", "code": "a.py"}}
+    answers = {x.question: x.answer for x in all_findings(load_workspace(), [])}
+    assert "FT: ln, my_median." in answers["Not run."]
+
+
+def test_a_short_name_is_explained_beside_each_table_that_has_it(workspace):
+    page = Glossary(workspace)
+    assert list(page.for_text("The median error on FT")) == ["FT"]
+    rows = [["FT", "median"], ["WP", "cel_median (out of date)"], ["", "mask_on_num"]]
+    table = Table("t", "", "", ["corpus", "MdAE"], rows)
+    methods = {"median numeral (median)", "cross-entropy (cel)", "median answer"}
+    expected = {"FT", "WP", "MdAE", "masked (mask)", "original (num)", *methods}
+    assert set(page.for_table(table)) == set(page.for_table(table)) == expected
+
+
+def test_a_users_method_keeps_its_name_even_if_it_is_one_of_ours(workspace, here):
+    with editing_params(here) as params:
+        params["prediction"]["own_methods"] = {"ntl": {"class": "a:B", "code": "a.py"}}
+    workspace = load_workspace()
+    results = workspace.results["prediction"]
+    names = [results.cell_in_words(cell) for cell in results.cells_on("ft")]
+    assert names[3:] == [
+        "untuned",
+        "cross-entropy",
+        "cross-entropy, median answer",
+        "Loss_NUM",
+        "ntl",
+    ]
+    assert Glossary(workspace).for_text("ntl") == {}
+
+
+def test_every_built_in_name_has_words():
+    assert set(built_in_methods()) == set(METHODS) and set(ARMS) <= set(ARM_WORDS)
+    assert set(built_in_encodings()) == set(ENCODING_MEANINGS)
+    for kind, names in (("losses", decoder_words.LOSSES), ("encodings", decoder_words.ENCODINGS)):
+        assert set(built_in_for_decoders(kind)) == set(names)
+        assert all(words.meaning for words in names.values())
+
+
+def test_encodings_are_judged_on_real_text_apart_and_relative_wins_no_probe(monkeypatch):
+    monkeypatch.chdir(ROOT / "profiles/encodings")
+    workspace = load_workspace()
+    claims = read_verdicts(workspace)
+    real, probes = (x for x in all_findings(workspace, claims) if x.section == "encodings")
+    assert "real text" in real.question and "generated" not in real.details
+    assert real.details.startswith("The default is mean (") and "and subwords (" in real.details
+    assert "relative" not in probes.answer and "relative is better" not in probes.details
+    assert "hand the model the answer" in probes.details
+    tables = {x.name: x for section in all_sections(workspace, claims) for x in section.tables}
+    assert "hand the model the answer" in tables["encodings"].caption
+
+
+def test_a_leaderboard_that_a_baseline_leads_says_so(monkeypatch):
+    monkeypatch.chdir(ROOT / "profiles/leaderboard")
+    results = load_workspace().results["prediction"]
+    ranked, written = (leader_finding(ranking).answer for ranking in rankings(results))
+    assert ranked.startswith("The best is ModernBERT-base,")
+    assert written.startswith("No model beats the baselines. The best is copy from the text,")
