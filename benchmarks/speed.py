@@ -15,7 +15,7 @@ from timing import Schedule, Timing, tokens_per_second
 from tqdm import tqdm
 from workloads import WORKLOADS, Workload
 
-from numbench.backends.device import configure_process, describe_device
+from numbench.backends.device import configure_process, describe_machine
 from numbench.config.training import Training
 from numbench.io import paths
 from numbench.io.errors import errors_as_messages
@@ -62,9 +62,10 @@ def body_weights(workload: Workload) -> int:
 
 def measure_speed(rounds: int, steps: int, rehearsal: bool) -> dict[str, Any]:
     runs: dict[tuple[str, str], list[Timing]] = {}
-    products: list[float] = []
+    by_library: dict[str, list[float]] = {}
     for seed in tqdm(range(rounds), "rounds"):
-        products += alone(timing.matrix_flops, rehearsal)
+        for library, found in alone(timing.matrix_flops, rehearsal).items():
+            by_library.setdefault(library, []).extend(found)
         for race, (_, multiple) in tqdm(RACES.items(), leave=False):
             schedule = Schedule(1, max(1, round(multiple * steps)), seed)
             ungrouped = ["stock"] if race in _UNGROUPED_TOO and not seed else []
@@ -73,9 +74,11 @@ def measure_speed(rounds: int, steps: int, rehearsal: bool) -> dict[str, Any]:
                 runs.setdefault((race, contender), []).append(result)
     rates = {key: tokens_per_second(*timings) for key, timings in runs.items()}
     flops = 6 * alone(body_weights, _SMS) * rates["sms_train", "ours"]
+    products = max(by_library.values(), key=max)  # The peak is that of the faster library.
     sustained = statistics.harmonic_mean(products)
-    figures = {
-        "device": describe_device(),
+    figures: dict[str, Any] = {
+        **describe_machine(),
+        **{f"{name}_peak_gflops": round(max(each) / 1e9) for name, each in by_library.items()},
         "peak_gflops": round(max(products) / 1e9),
         "sustained_gflops": round(sustained / 1e9),
         "sms_train_share_of_peak": round(flops / max(products), 3),

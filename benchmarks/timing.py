@@ -13,6 +13,7 @@ from transformers.trainer_pt_utils import LengthGroupedSampler
 from workloads import Workload, stock_rows, stock_trainer
 
 from numbench.backends.device import choose_device, configure_process
+from numbench.backends.kernels import onednn_product
 from numbench.backends.precision import autocast
 from numbench.backends.trained.classifier import LabelledExamples
 from numbench.training.fit import STEPS_BETWEEN_READS
@@ -103,13 +104,18 @@ def stock_prediction(
     return timing_of(_seconds(lambda: trainer.predict(rows)), examples.lengths[timed].sum())
 
 
-def matrix_flops(rehearsal: bool) -> list[float]:
-    """Return the rate of each of several large matrix products, in training's precision."""
-    size = 64 if rehearsal else 2048 if choose_device().type == "cpu" else 8192
+def matrix_flops(rehearsal: bool) -> dict[str, list[float]]:
+    """Return the rate of several large products in training's precision, by torch's library."""
+    device = choose_device()
+    size = 64 if rehearsal else 2048 if device.type == "cpu" else 8192
+    matrix = torch.randn(size, size, device=device)
+    products: dict[str, Callable[[], object]] = {"stock": lambda: matrix @ matrix}
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        products["onednn"] = lambda: onednn_product(matrix, matrix)
     with autocast("auto"):
-        matrix = torch.randn(size, size, device=choose_device())
-        matrix = matrix @ matrix
-        return [2 * size**3 / _seconds(lambda: matrix @ matrix) for _ in range(30)]
+        times = {name: [_seconds(work) for _ in range(16)] for name, work in products.items()}
+    # The first product of each kind also sets it up.
+    return {name: [2 * size**3 / each for each in taken[1:]] for name, taken in times.items()}
 
 
 def _random_batches(workload: Workload, examples: Any, schedule: Schedule) -> np.ndarray:

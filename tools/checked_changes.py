@@ -16,8 +16,8 @@ from numbench.io.files import files_in, read_json, write_json
 from numbench.io.paths import ENCODING_FINGERPRINTS, FINGERPRINTS
 from numbench.steps.fingerprints import CheckedChanges, oldest_fingerprint
 
-# The keys of a provenance record that differ between any two runs.
-_OF_THE_OCCASION = {"commit", "date", "seconds", "versions"}
+# The keys of a provenance record that tell of the occasion or the machine, and not of the code.
+_OF_THE_OCCASION = {"commit", "date", "kernels", "seconds", "versions"}
 # These cover the models' dates too, and so always differ. The models themselves are compared.
 _HASHES_OF_MODELS = Path("data/transfers")
 

@@ -72,7 +72,7 @@ def run_stages(workspace: Path, stages: Sequence[str], position: int = 0) -> Non
     (workspace / ".dvc/config").write_text("[core]\nno_scm = true\nanalytics = false\n")
     (workspace / ".dvcignore").write_text("__pycache__\n")
     environment = {"NUMBENCH_PYTHON": sys.executable, "NUMBENCH_DEVICE": "cpu"}
-    environment["OMP_NUM_THREADS"] = "1"
+    environment |= {"OMP_NUM_THREADS": "1", "NUMBENCH_KERNELS": "stock"}
     environment["NUMBENCH_CACHE"] = str(workspace.resolve() / ".cache")  # So no reply is reused.
     output = []
     with (

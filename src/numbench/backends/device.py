@@ -12,9 +12,11 @@ import numpy as np
 import torch
 import torch.utils.deterministic
 
+from numbench.backends.kernels import chosen_kernels
 from numbench.backends.memory import explaining_full_memory
 from numbench.config.training import Training
 from numbench.io.errors import UserError, say
+from numbench.io.provenance import Provenance
 
 CPU_AS_GPU = "cpu-as-gpu"  # The CPU takes the GPU's kind of step, so that it can be checked.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -60,12 +62,17 @@ def uses_fixed_shapes() -> bool:
 
 
 def describe_device() -> str:
-    """Return the device's name, as provenance records it."""
+    """Return the device's name and, for a CPU, its number of threads."""
     device = choose_device()
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     name = CPU_AS_GPU if requested_device() == CPU_AS_GPU else device.type
     return f"{name} ({platform.machine()}, threads: {torch.get_num_threads()})"
+
+
+def describe_machine() -> Provenance:
+    """Return what a provenance records of the machine: its device, and its matrix products."""
+    return {"device": describe_device(), "kernels": chosen_kernels(choose_device())}
 
 
 def why_gpu_is_unused() -> str | None:

@@ -34,6 +34,7 @@ class Provenance(TypedDict, total=False):
     revision: str
     base: str  # An adapter's base model, if that lies elsewhere.
     device: str
+    kernels: str  # `stock` or `onednn`: the library of its float32 products.
     precision: str
     # Its training.
     trained_on: ExamplesSummary

@@ -117,4 +117,5 @@ def _describe_setup(record: Provenance) -> str:
         facts.append("temperature 0 was refused")
     weights = f"{record['revision']} ({', '.join(facts)})" if facts else record["revision"]
     versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
-    return f"{record['model']} at {weights}, on {record['device']}, with {versions}"
+    device = record["device"] + (" with oneDNN" if record.get("kernels") == "onednn" else "")
+    return f"{record['model']} at {weights}, on {device}, with {versions}"

@@ -17,6 +17,8 @@ from numbench.io.files import digest_files
 
 # Within the package. Only tools/same_results.py writes it, and it is in no fingerprint.
 CHECKED_CHANGES = Path("steps/checked_changes.json")
+# The kernels belong to the machine, like the versions of the libraries, and rerun nothing.
+_OF_THE_MACHINE = "numbench.backends.kernels"
 _SPELLED_OUT = re.compile(r"numbench(\.\w+)+(:\w+)?")
 # These fields say how something was written, or follow from where it stands.
 _IGNORED_FIELDS = {"ctx", "kind", "type_comment", "type_ignores"}
@@ -73,7 +75,7 @@ class ImportedFiles:
                 self._add_module(module, with_exports=module == name)
 
     def _add_module(self, module: str, with_exports: bool) -> None:
-        if (module, with_exports) in self._added:
+        if (module, with_exports) in self._added or module == _OF_THE_MACHINE:
             return
         self._added.add((module, with_exports))
         file = self._package.modules[module]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from numbench.backends.device import configure_process, describe_device
+from numbench.backends.device import configure_process, describe_machine
 from numbench.backends.memory import explaining_full_memory
 from numbench.backends.precision import chosen_precision
 from numbench.io import paths
@@ -37,7 +37,7 @@ def run_training(inputs: Inputs, kind: type[Trainable], jobs: Mapping[Path, Job]
 def run_fingerprint(inputs: Inputs, job: Job) -> str:
     """Hash all but the seed that decides a model. Work is resumed only under the same hash."""
     configure_process(job.training)
-    machine = describe_device(), os.environ.get("WORLD_SIZE", "1"), versions(*LIBRARIES)
+    machine = describe_machine(), os.environ.get("WORLD_SIZE", "1"), versions(*LIBRARIES)
     return digest_text(inputs.digest(), machine, job.training.precision)
 
 
@@ -50,8 +50,8 @@ def _train(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> Non
             return
         # Checked before the checkpoints go, so that undoing an edit lets the run resume.
         inputs.require_unchanged()
-        record = provenance(*LIBRARIES, **trainable.about(job)) | Provenance(
-            device=describe_device(),
+        record = provenance(*LIBRARIES, **trainable.about(job)) | describe_machine()
+        record |= Provenance(
             precision=chosen_precision(job.training.precision),
             seconds=round(history.seconds, 1),
             steps=len(history.losses),

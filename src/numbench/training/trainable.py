@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from numbench.backends.descriptions import JobSettings
 from numbench.backends.device import choose_device
+from numbench.backends.kernels import with_fast_products
 from numbench.config.training import Training
 from numbench.io.provenance import Provenance
 
@@ -103,7 +104,7 @@ class Trainable:
     @contextmanager
     def on_device(self, training: Training) -> Iterator[None]:
         """Keep the model on the device and ready to train. Parameters may be swapped meanwhile."""
-        self.model.to(choose_device())
+        with_fast_products(self.model.to(choose_device()))
         yield
 
     def plan_batches(self, steps: Sequence[Step]) -> None:

@@ -10,6 +10,7 @@ from torch import nn
 from tqdm import tqdm
 
 from numbench.backends.device import choose_device, uses_fixed_shapes
+from numbench.backends.kernels import with_fast_products
 from numbench.backends.masked.batch import Batch, Contents, Layout
 from numbench.backends.masked.encoder import Encoder
 from numbench.backends.masked.end_to_end import EndToEnd
@@ -87,7 +88,7 @@ class TaskModel(nn.Module):
         if not self.in_rows and not self.encoder.packs:
             say("This encoder cannot be packed: it runs in padded chunks of similar length.")
         with explaining_full_memory():
-            return self.to(choose_device())
+            return with_fast_products(self.to(choose_device()))
 
     def plan_layout(self, batches: Sequence[np.ndarray], targets: int | None = None) -> Layout:
         """Choose the layout for batches of these lengths, which have at most `targets` targets."""

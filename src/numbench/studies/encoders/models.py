@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Unpack
 
-from numbench.backends.device import describe_device
+from numbench.backends.device import describe_machine
 from numbench.backends.precision import settle_precision
 from numbench.backends.trained.store import read_description
 from numbench.config.base import read_yaml
@@ -34,7 +34,7 @@ def encoder_job(
 def model_provenance(encoder: Path, **details: Unpack[Provenance]) -> Provenance:
     """Record the commit, libraries, encoder and device of a model that is being run now."""
     about = read_json(encoder / "encoder.json")
-    origin = Provenance(model=about["model"], revision=about["revision"], device=describe_device())
+    origin = Provenance(model=about["model"], revision=about["revision"]) | describe_machine()
     return provenance(*LIBRARIES) | origin | details
 
 
