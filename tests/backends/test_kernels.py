@@ -1,6 +1,7 @@
 """oneDNN's products give what the stock ones do, and are chosen by the machine alone."""
 
 import copy
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import transformers
 from helpers.support import (
     append,
     assert_close_weights,
+    call,
     copy_of_the_code,
     editing_params,
     load,
@@ -33,8 +35,11 @@ FAMILIES = {
 
 @pytest.fixture
 def products(monkeypatch):
-    """Force oneDNN, and list the shape of the weights in each of its products."""
+    """Force oneDNN for layers of any size, and list the shape of the weights in each of its products."""
     monkeypatch.setenv("NUMBENCH_KERNELS", "onednn")
+    monkeypatch.setattr(kernels, "_FEWEST_WEIGHTS", 1)
+    monkeypatch.setattr(kernels, "_FEWEST_MULTIPLICATIONS", 1)
+    monkeypatch.setattr(kernels, "_CACHE_SIZES", {})
     shapes, product = [], kernels.onednn_product
 
     def counted(inputs, weight, bias):
@@ -126,6 +131,22 @@ def test_the_machine_decides(vendor, capability, device, expected, tmp_path, mon
     assert chosen_kernels(torch.device(device)) == expected
 
 
+@pytest.mark.slow
+def test_batches_of_ever_new_sizes_do_not_fill_the_memory_with_kernels():
+    program = """
+import psutil, torch
+from numbench.backends.kernels import with_fast_products
+layer, rows = with_fast_products(torch.nn.Linear(256, 256), is_frozen=True), torch.ones(500, 256)
+layer(rows)
+before = psutil.Process().memory_info().rss
+for count in range(1, 500):
+    layer(rows[:count])
+print(layer.packed.is_mkldnn, (psutil.Process().memory_info().rss - before) // 2**20)
+"""
+    is_packed, grown = call(sys.executable, "-c", program, NUMBENCH_KERNELS="onednn").stdout.split()
+    assert is_packed == "True" and int(grown) < 120
+
+
 def test_an_unknown_choice_is_refused(monkeypatch):
     monkeypatch.setenv("NUMBENCH_KERNELS", "mkl")
     with pytest.raises(UserError, match="auto, stock or onednn"):
@@ -136,7 +157,6 @@ def test_an_unknown_choice_is_refused(monkeypatch):
 def test_training_repeats_ends_near_the_stock_weights_and_says_which_it_had(
     here, encoder, products, monkeypatch
 ):
-    monkeypatch.setattr(kernels, "_FEWEST_WEIGHTS", 1)
     ready_to_train(here, encoder)
     with editing_params() as params:
         params["prediction"]["training"] |= {"epochs": 1, "learning_rate": 1e-4}

@@ -23,8 +23,12 @@ Kernels = Literal["stock", "onednn"]
 M = TypeVar("M", bound=nn.Module)
 _VARIABLE = "NUMBENCH_KERNELS"
 _PROCESSOR = Path("/proc/cpuinfo")
-# For a layer with fewer weights, calling oneDNN takes longer than it saves.
-_FEWEST_WEIGHTS = 128 * 128
+# oneDNN compiles a kernel for each new shape, in a millisecond, and every batch has its own number
+# of rows. A layer with fewer weights, or a product with fewer multiplications, would not repay that.
+_FEWEST_WEIGHTS = 2**16
+_FEWEST_MULTIPLICATIONS = 5 * 10**7
+# It and torch's wrapper would each keep 1,024 of those kernels, which take up to a megabyte each.
+_CACHE_SIZES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 
 def chosen_kernels(device: torch.device) -> Kernels:
@@ -51,6 +55,8 @@ def with_fast_products(model: M, is_frozen: bool = False) -> M:
         is_suited = weight.dtype == torch.float32 and weight.numel() >= _FEWEST_WEIGHTS
         if not is_suited or chosen_kernels(weight.device) != "onednn":
             continue
+        for variable, size in _CACHE_SIZES.items():
+            os.environ.setdefault(variable, size)  # They are read at the first product.
         layer.__class__ = fast
         # The word vectors are often the output layer's weights too. Those would be held twice.
         if is_frozen and id(weight) not in shared:
@@ -85,7 +91,8 @@ class _Product(torch.autograd.Function):
 def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Do what `F.linear` does. Under autocast that is the faster one: bfloat16 has oneDNN."""
     is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
-    if not is_plain or not inputs.numel() or torch.is_autocast_enabled("cpu"):
+    is_large = inputs.numel() * len(weight) >= _FEWEST_MULTIPLICATIONS
+    if not (is_plain and is_large) or torch.is_autocast_enabled("cpu"):
         return nn.functional.linear(inputs, weight, bias)
     outputs = _Product.apply(inputs.reshape(-1, inputs.shape[-1]), weight, bias)
     return outputs.view(*inputs.shape[:-1], -1)
