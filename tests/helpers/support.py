@@ -9,9 +9,11 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
+import psutil
 from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[2]
@@ -204,6 +206,21 @@ def environ(**changes):
     if "PYTHONPATH" in changes:
         changes["PYTHONPATH"] += f"{os.pathsep}{STARTUP}"
     return os.environ | author | {"PATH": path, "NUMBENCH_PYTHON": sys.executable} | changes
+
+
+def wait_until(is_so, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def has_ended(pid):
+    """In a container, nothing may collect a process that has lost its parent."""
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def commit(folder):

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -19,6 +18,7 @@ from helpers.support import (
     replace_in,
     run_stage,
     shrink,
+    wait_until,
 )
 
 pytestmark = pytest.mark.slurm
@@ -26,13 +26,6 @@ WEIGHTS = Path("models/prediction/animals/cel__small/seed0/weights.safetensors")
 RUN = ("numbench", "run", "--jobs", "2", "--executor", "slurm", "--gpus", "0", "--partition")
 STAGE = ("sh", ROOT / "stages/run.sh")
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 @pytest.mark.parametrize("processes", ["1", "2"])

@@ -1,6 +1,5 @@
 """A workspace's stages as DVC sees them."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,6 @@ from dvc.repo import Repo
 from dvc.repo.reproduce import plan_repro
 
 from numbench.io.errors import UserError
-from numbench.io.files import write_text
 
 Graph = dict[str, list[str]]  # What each stage waits for, in the order that `dvc repro` takes.
 
@@ -22,7 +20,10 @@ def open_stages() -> Iterator[tuple[Graph, dict[str, Any]]]:
     try:
         with Repo(_wait_for_lock=True) as repo, repo.lock:
             needs = repo.index.graph
-            planned = plan_repro(needs, list(repo.stage.collect("dvc.yaml")))
+            here = str(Path("dvc.yaml").absolute())
+            ours = [stage for stage in repo.index.stages if stage.path == here]
+            # `collect` parses the files again. It is left to say why they gave no stage.
+            planned = plan_repro(needs, ours or list(repo.stage.collect("dvc.yaml")))
             stages = {stage.addressing: stage for stage in planned}
             graph = {
                 name: [earlier.addressing for earlier in needs[stage]]
@@ -33,9 +34,14 @@ def open_stages() -> Iterator[tuple[Graph, dict[str, Any]]]:
         raise UserError(f"DVC cannot read this workspace: {error}") from None
 
 
-def read_graph() -> tuple[Graph, set[str]]:
-    """Return the graph of stages, and those that differ from dvc.lock."""
+def read_graph(first: str = "") -> tuple[Graph, set[str]]:
+    """Return the graph of stages, and those that differ from dvc.lock.
+
+    If the stage `first` differs, no other is looked at.
+    """
     with open_stages() as (graph, stages):
+        if first in stages and stages[first].changed():
+            return graph, {first}
         return graph, {name for name, stage in stages.items() if stage.changed()}
 
 
@@ -49,14 +55,3 @@ def with_followers(graph: Graph, stale: set[str]) -> set[str]:
         if reached.intersection(needs) - {"validate"}:
             reached.add(name)
     return reached
-
-
-def order_lock(names: list[str]) -> None:
-    """Put the entries of dvc.lock, which are added as stages end, in the order of `dvc repro`."""
-    lock = Path("dvc.lock")
-    text = lock.read_text(encoding="utf-8") if lock.exists() else ""
-    head, *entries = re.split(r"(?m)^(?=  \S)", text)
-    place = {name: at for at, name in enumerate(names)}
-    entries.sort(key=lambda entry: place.get(entry.split(":")[0].strip(), len(place)))
-    if (ordered := head + "".join(entries)) != text:
-        write_text(lock, ordered)

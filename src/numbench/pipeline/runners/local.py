@@ -1,4 +1,4 @@
-"""Run a workspace's stages side by side. DVC itself runs each, so dvc.lock is what it would be."""
+"""Run a workspace's stages side by side. DVC itself runs each, in one of `worker`'s jobs."""
 
 import os
 import queue
@@ -8,22 +8,17 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from graphlib import TopologicalSorter
 from itertools import cycle, islice
 
-import psutil
-
 from numbench.io.errors import UserError, say
-from numbench.pipeline.runners.graph import (
-    Graph,
-    open_stages,
-    order_lock,
-    read_graph,
-    with_followers,
-)
+from numbench.pipeline.forks import folders
+from numbench.pipeline.runners.dvc_lock import order_lock
+from numbench.pipeline.runners.graph import Graph, open_stages, read_graph, with_followers
 from numbench.pipeline.runners.lock import workspace_lock
 from numbench.pipeline.runners.logs import failure_message, last_line, log_file, read_log
+from numbench.pipeline.runners.worker import Worker, interrupt
 from numbench.studies.registry import load_workspace
 
 _HEARTBEAT = 30  # Seconds between two reports of the stages that are running.
@@ -33,15 +28,17 @@ def run_workspace(jobs: int, environment: Mapping[str, str], gpus: list[str]) ->
     """Run the current folder. `gpus` has each job's CUDA_VISIBLE_DEVICES, or is empty."""
     load_workspace()
     shared = {"NUMBENCH_PYTHON": sys.executable, **os.environ, **environment}
+    shared[folders.OWNER] = str(os.getpid())
     if jobs > 1 and "NUMBENCH_SLURM" not in shared:
         shared.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // jobs)))
     slots = [shared | ({"CUDA_VISIBLE_DEVICES": gpus[n]} if gpus else {}) for n in range(jobs)]
     runner = _Runner(slots)
     with workspace_lock():
-        graph, stale = read_graph()
-        with ThreadPoolExecutor(jobs) as pool, runner.stopping_with_us():
+        graph, stale = read_graph(first="code")
+        with closing(runner), ThreadPoolExecutor(jobs) as pool, runner.stopping_with_us():
             # Every stage follows `code`, and only its output tells which of them are stale.
-            if "code" in stale and pool.submit(runner.run, "code").result():
+            if "code" in stale:
+                pool.submit(runner.run, "code").result()  # If it fails, it is still stale.
                 graph, stale = read_graph()
             failed, finished = _schedule(graph, with_followers(graph, stale), runner, pool, jobs)
         order_lock(list(graph))
@@ -125,29 +122,30 @@ def _schedule(
 
 
 class _Runner:
-    """Runs a stage as a `dvc repro` of its own, in an environment that no other is using."""
+    """Gives each stage to a job that is free. A job has an environment of its own."""
 
     def __init__(self, environments: list[dict[str, str]]) -> None:
-        self.free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
-        for environment in environments:
-            self.free.put(environment)
-        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.workers = [Worker(environment) for environment in environments]
+        # The job that was used last goes first, so that no more are started than are needed.
+        self.free: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in reversed(self.workers):
+            self.free.put(worker)
         self.seconds: dict[str, float] = {}
 
     def run(self, name: str) -> bool:
         """Run one stage into its log, and return whether it succeeded."""
-        environment, started = self.free.get(), time.monotonic()
-        command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro", "--single-item", name]
-        log_file(name).parent.mkdir(parents=True, exist_ok=True)
+        worker, started = self.free.get(), time.monotonic()
         try:
-            with log_file(name).open("wb") as log:
-                streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-                process = subprocess.Popen(command, env=environment, **streams)  # type: ignore[call-overload]
-                self.processes[name] = process
-                return process.wait() == 0
+            return worker.run(name)
         finally:
             self.seconds[name] = time.monotonic() - started
-            self.free.put(environment)
+            self.free.put(worker)
+
+    def close(self) -> None:
+        """End the jobs, and the fork servers that their stages have started."""
+        for worker in self.workers:
+            worker.close()
+        folders.stop_servers(os.getpid())
 
     @contextmanager
     def stopping_with_us(self) -> Iterator[None]:
@@ -159,11 +157,9 @@ class _Runner:
             yield
         except KeyboardInterrupt:
             say("Stopping. Training saves a checkpoint, and the next run resumes from it.")
-            for process in [dvc for dvc in self.processes.values() if dvc.poll() is None]:
-                with suppress(psutil.Error):
-                    for member in [process, *psutil.Process(process.pid).children(True)]:
-                        with suppress(psutil.NoSuchProcess):
-                            member.send_signal(signal.SIGINT)
+            for worker in self.workers:
+                if (process := worker.process) and process.poll() is None:
+                    interrupt(process.pid)
             raise
         finally:
             for number, handler in before.items():
