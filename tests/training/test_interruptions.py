@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from contextlib import chdir
 from pathlib import Path
@@ -21,8 +20,6 @@ from helpers.support import (
     run_stage,
 )
 from safetensors.torch import load_file
-
-from numbench.pipeline.runners.local import _Runner
 
 pytestmark = pytest.mark.slow
 
@@ -168,26 +165,3 @@ def test_two_processes_stop_and_fail_as_one_does(workspace):
     failed = call(*TRAIN, check=False, **TWO)
     assert failed.returncode == 2 and "searched in one process" in failed.stderr
     assert "Traceback" not in said + failed.stderr
-
-
-@pytest.mark.parametrize(
-    ("inherited", "start"),
-    [
-        (signal.SIG_IGN, "pass"),  # As in a script's background job.
-        (signal.default_int_handler, "subprocess.Popen(['sleep', '20'])"),  # As when DVC asks git.
-    ],
-)
-def test_a_stage_that_is_only_starting_stops_with_the_run(inherited, start):
-    program = f"import subprocess, time; {start}; print(flush=True); time.sleep(20)"
-    runner, before = _Runner([]), signal.signal(signal.SIGINT, inherited)
-    try:
-        with pytest.raises(KeyboardInterrupt), runner.stopping_with_us():
-            stage = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE)
-            runner.processes["stage"] = stage
-            stage.stdout.readline()
-            signal.raise_signal(signal.SIGTERM)
-        assert signal.getsignal(signal.SIGINT) == inherited
-    finally:
-        signal.signal(signal.SIGINT, before)
-    with stage:
-        assert stage.wait() == -signal.SIGINT

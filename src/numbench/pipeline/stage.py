@@ -6,8 +6,10 @@ import importlib
 import sys
 
 from numbench.io.errors import errors_as_messages
+from numbench.io.paths import SCRATCH
 from numbench.io.utf8 import use_utf8
 from numbench.steps.fingerprints import Code
+from numbench.steps.imports import remembering_syntax
 from numbench.steps.inputs import Inputs
 
 
@@ -27,5 +29,7 @@ def main(verb: str) -> None:
     young, middle, _ = gc.get_threshold()
     gc.set_threshold(young, middle, 1000)
     atexit.register(gc.freeze)
-    with errors_as_messages():
+    # The fingerprints that DVC records are never made from what an earlier stage remembered.
+    writes_fingerprints = [verb, *sys.argv[1:]] == ["fingerprint", "code"]
+    with errors_as_messages(), remembering_syntax(SCRATCH / "syntax.json", writes_fingerprints):
         run_step(verb, *sys.argv[1:])

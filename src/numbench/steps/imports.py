@@ -6,14 +6,16 @@ which that of `ast.dump` is not.
 
 import ast
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from numbench.io.files import digest_files
+from numbench.io.files import digest_files, read_json, write_text
 
 # Within the package. Only tools/same_results.py writes it, and it is in no fingerprint.
 CHECKED_CHANGES = Path("steps/checked_changes.json")
@@ -30,6 +32,10 @@ class SourceFile(NamedTuple):
     digest: str
     imports: frozenset[str] = frozenset()  # In full: `from a.b import c` gives `a.b.c`.
     strings: frozenset[str] = frozenset()
+
+
+# The files that have been parsed: each by the hash of its bytes, and how it was read.
+_parsed: dict[str, SourceFile] = {}
 
 
 class Package:
@@ -106,12 +112,35 @@ def module_name(package: Path, file: Path) -> str:
     return ".".join(["numbench", *parts]).removesuffix(".py").removesuffix(".__init__")
 
 
-@cache
 def read_source(content: bytes, package: str = "", with_exports: bool = True) -> SourceFile:
     """Parse a file of `package`. One that is not valid Python is hashed byte for byte.
 
     Unless `with_exports` is set, `__all__` and the imports that only serve it are left out.
     """
+    key = f"{hashlib.sha256(content).hexdigest()} {package} {with_exports}"
+    if key not in _parsed:
+        _parsed[key] = _parse(content, package, with_exports)
+    return _parsed[key]
+
+
+@contextmanager
+def remembering_syntax(file: Path, afresh: bool = False) -> Iterator[None]:
+    """Keep what `read_source` has parsed in a file, so that the next stage need not parse it.
+
+    The file is passed over if it is damaged, or if another version of this module wrote it.
+    """
+    version, known = digest_files([Path(__file__)]), {}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        for key, (digest, imports, strings) in () if afresh else read_json(file)[version].items():
+            known[key] = SourceFile(digest, frozenset(imports), frozenset(strings))
+    _parsed.update(known)
+    yield
+    if _parsed != known:
+        with suppress(OSError):
+            write_text(file, json.dumps({version: _parsed}, default=sorted))
+
+
+def _parse(content: bytes, package: str, with_exports: bool) -> SourceFile:
     try:
         body = ast.parse(content).body
     except (SyntaxError, ValueError):
