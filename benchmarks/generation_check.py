@@ -1,15 +1,20 @@
 """Hold the writers to transformers' own `generate` on a device, with tiny random models."""
 
 import random
+import tempfile
 from typing import Any
+from unittest.mock import patch
 
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from numbench.backends import placement
 from numbench.backends.generation.base import TextGenerator
 from numbench.backends.generation.causal import CausalGenerator
 from numbench.backends.generation.seq2seq import Seq2SeqGenerator
+from numbench.backends.half_precision import compute_in_float32
+from numbench.config.training import EncoderSettings
 from numbench.tasks.prompt import Prompt, Reply, Style
 
 END, TURN, END_OF_TURN = "<|end|>", "<|turn|>", "<|over|>"
@@ -21,11 +26,22 @@ TEMPLATE = (
 _SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.3}
 _ATTENDING = _SIZES | {"num_attention_heads": 4, "intermediate_size": 64}
 GROUPED = _ATTENDING | {"num_key_value_heads": 2, "head_dim": 8}
+_UNTIED = GROUPED | {"tie_word_embeddings": False}  # Or a random model repeats one token.
+_HYBRID = {
+    "layer_types": ["linear_attention", "full_attention"],
+    "linear_key_head_dim": 8,
+    "linear_value_head_dim": 8,
+    "linear_num_key_heads": 2,
+    "linear_num_value_heads": 4,
+}
 FAMILIES: dict[str, dict[str, Any]] = {
     "llama": GROUPED,
     "gpt2": _ATTENDING,
     "gpt_neox": _ATTENDING,
     "mistral": GROUPED | {"sliding_window": 78},  # Some prompts pass it, and some replies.
+    "gemma2": _UNTIED | {"sliding_window": 20, "attn_logit_softcapping": 0.5},
+    "gpt_oss": _UNTIED | {"sliding_window": 20, "num_local_experts": 4, "num_experts_per_tok": 2},
+    "qwen3_5_text": _UNTIED | _HYBRID,
     "bloom": _ATTENDING,
     "mamba": _SIZES | {"state_size": 4},
     "t5": {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 2, "initializer_factor": 3.0},
@@ -48,8 +64,9 @@ def tiny_model(family: str, **settings: Any) -> Any:
     """Random weights. A tenth of the tokens end a reply, so that rows end at different steps."""
     torch.manual_seed(0)
     tokens = dict.fromkeys(["bos_token_id", "eos_token_id", "pad_token_id"], 0)
-    settings = FAMILIES.get(family, {}) | tokens | {"decoder_start_token_id": 0} | settings
-    config = transformers.AutoConfig.for_model(family, vocab_size=259, **settings)
+    tokens |= {"decoder_start_token_id": 0, "vocab_size": 259}
+    settings = FAMILIES.get(family, {}) | tokens | settings
+    config = transformers.AutoConfig.for_model(family, **settings)
     kind = "Seq2SeqLM" if config.is_encoder_decoder else "CausalLM"
     model = getattr(transformers, f"AutoModelFor{kind}").from_config(config).eval()
     model.generation_config.eos_token_id = [0, 2, *range(230, 256)]
@@ -107,3 +124,42 @@ def same_replies(device: str | torch.device, count: int = 12) -> dict[str, float
         expected = [stock_reply(model, tokenizer, prompt) for prompt in prompts]
         shares[family] = sum(replies[at] == reply for at, reply in enumerate(expected)) / count
     return shares
+
+
+def loaded_models() -> dict[str, bool | None]:
+    """Whether a model that was saved in bfloat16 lies where it should, and answers as on the host.
+
+    It is spread by making the cards seem too small for it. With one card, that is None.
+    """
+    tokenizer, prompts = tiny_tokenizer(), mixed_prompts(12)
+    saved = tiny_model("llama", num_hidden_layers=8).bfloat16()
+
+    def load(dtype: torch.dtype) -> Any:
+        return placement.load_on_device("AutoModelForCausalLM", source, dtype)[0]
+
+    def answers_alike(model: Any) -> bool:
+        writer = generator_of(model, tokenizer)
+        return bool(getattr(writer, "reach", 0)) and dict(writer.generate(prompts)) == expected
+
+    with tempfile.TemporaryDirectory() as folder:
+        saved.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        source = EncoderSettings(model=folder)
+        on_the_host = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+        expected = dict(generator_of(on_the_host, tokenizer).generate(prompts))
+        whole, halved = load(torch.float32), load(torch.bfloat16)
+        ids = torch.arange(20, 60)[None]
+        is_mixed = compute_in_float32(halved)
+        exact = on_the_host(ids).logits
+        error = (halved(ids.to(halved.device)).logits.cpu() - exact).std() / exact.std()
+        checks: dict[str, bool | None] = {
+            "on_one_device": whole.device == placement.choose_device() and answers_alike(whole),
+            "in_bfloat16": is_mixed and halved.dtype == torch.bfloat16 and bool(error < 0.1),
+            "on_several_cards": None,
+        }
+        if torch.cuda.device_count() > 1 and whole.device.type == "cuda":
+            with patch.object(placement, "card_bytes", lambda _: whole.get_memory_footprint()):
+                spread = load(torch.float32)
+            cards = {weight.device for weight in spread.parameters()}
+            checks["on_several_cards"] = len(cards) > 1 and answers_alike(spread)
+    return checks

@@ -18,7 +18,7 @@ from typing import Any
 import stand_ins
 import timing
 import torch
-from generation_check import same_replies
+from generation_check import loaded_models, same_replies
 from tabulate import tabulate
 from timing import Schedule, Timing, tokens_per_second
 from workloads import WORKLOADS
@@ -121,6 +121,7 @@ def check(rehearsal: bool) -> dict[str, Any]:
         "torch": torch.__version__,
         "tests_pass": passed,
         "same_written_replies": min(same_replies(choose_device()).values()),
+        "loaded_models": loaded_models(),
         "tokens_per_second": rates,
         f"ft_cel_in_{_SHARING}_processes": together,
         "estimated_training_hours_of_paper": round(hours, 1),
@@ -145,6 +146,7 @@ def main() -> None:
         print(tabulate(rows, "keys", floatfmt=".1f", intfmt=","), end="\n\n")
         print("\n".join(f"{key:36} {value}" for key, value in figures.items()))
     is_right = figures["tests_pass"] and figures["same_written_replies"] == 1
+    is_right = is_right and False not in figures["loaded_models"].values()
     raise SystemExit(0 if is_right and not figures["below_the_floor"] else 1)
 
 

@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import generation
 import pytest
+import rows_a_pass
 import torch
 import transformers
 from generation_check import (
@@ -18,6 +19,7 @@ from generation_check import (
     TEMPLATE,
     TURN,
     generator_of,
+    loaded_models,
     mixed_prompts,
     same_replies,
     stock_reply,
@@ -26,7 +28,7 @@ from generation_check import (
 )
 from tokenizers import processors
 
-from numbench.backends.generation import speculation
+from numbench.backends.generation import attention, lockstep, speculation
 from numbench.backends.generation.stopping import Generation
 from numbench.backends.generation.tokenizer import PromptTokenizer
 from numbench.io.errors import UserError
@@ -35,20 +37,23 @@ from numbench.tasks.prompt import Prompt, Reply
 PROMPTS = mixed_prompts(15)
 LONG_ROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [3.0] * 4}
 BART = {f"{side}_{name}": 2 for side in ("encoder", "decoder") for name in ("layers", "ffn_dim")}
+UNTIED = GROUPED | {"tie_word_embeddings": False}
+SLIDING_THEN_FULL = ["sliding_attention", "full_attention"]
 # Each architecture's settings, and the longest row for which it shares a cache.
 ARCHITECTURES = {
     "llama": ({}, 2048),
     "gpt2": ({"scale_attn_by_inverse_layer_idx": True}, 1024),
     "gpt_neox": ({}, 2048),
     "qwen3": (GROUPED | {"max_position_embeddings": 500}, 500),
-    "mistral": ({}, 78),
-    "gemma3_text": (GROUPED | {"sliding_window": 78, "tie_word_embeddings": False}, 78),
+    "mistral": ({}, 8192),
+    "gemma3_text": (UNTIED | {"sliding_window": 9, "layer_types": SLIDING_THEN_FULL}, 8192),
+    "llama4_text": (UNTIED | {"attention_chunk_size": 60, "intermediate_size_mlp": 64}, 60),
     "phi3": (GROUPED | {"rope_parameters": LONG_ROPE, "original_max_position_embeddings": 60}, 60),
-    "gemma2": (GROUPED | {"tie_word_embeddings": False}, 0),  # Its scores are capped.
-    "lfm2": (
-        GROUPED | {"layer_types": ["conv", "full_attention"], "tie_word_embeddings": False},
-        0,
-    ),
+    "gemma2": ({}, 8192),  # Its scores are capped.
+    "gpt_oss": ({}, 8192),  # It has attention sinks.
+    "qwen3_5_text": ({}, 0),
+    "lfm2": (UNTIED | {"layer_types": ["conv", "full_attention"]}, 0),
+    "recurrent_gemma": (UNTIED | {"num_hidden_layers": 3, "lru_width": 32}, 0),
     "bloom": ({}, 0),
     "mamba": ({}, 0),
     "t5": ({}, None),
@@ -113,6 +118,69 @@ def test_replies_are_those_of_generate_at_any_batch_size(family, tokenizer):
 
 def test_the_check_for_a_gpu_passes_on_the_cpu():
     assert same_replies("cpu", count=3) == dict.fromkeys(FAMILIES, 1)
+    checks = loaded_models()
+    assert checks["on_one_device"] and checks["in_bfloat16"] and False not in checks.values()
+
+
+@pytest.mark.parametrize("family", ["gemma2", "gpt_oss"])
+def test_speculation_and_long_prefills_keep_to_a_window(family, tokenizer, monkeypatch):
+    monkeypatch.setattr(attention, "_SCORED_AT_ONCE", 7)
+    monkeypatch.setattr(speculation, "_MATCHED", 1)
+    model = tiny_model(family)
+    model.generation_config.eos_token_id = [0, 2]
+    prompts = [replace(prompt, answer_tokens=40) for prompt in PROMPTS if prompt.style == "plain"]
+    expected = [stock_reply(model, tokenizer, prompt) for prompt in prompts[:4]]
+    assert replies_of(generator_of(model, tokenizer, 2), prompts[:4]) == expected
+
+
+@pytest.mark.parametrize("family", ["qwen3_5_text", "bloom", "mamba"])
+def test_rows_in_lockstep_read_their_prefix_once_and_nothing_after_an_end(
+    family, tokenizer, monkeypatch
+):
+    monkeypatch.setattr(lockstep, "_READ_AT_ONCE", 10)
+    model = tiny_model(family)
+    model.generation_config.eos_token_id = [0]
+    prompts = [Prompt("12345"[n:], "Add.", (("1 + 1", "2"),), "plain", n + 2) for n in range(5)]
+    expected = [stock_reply(model, tokenizer, prompt) for prompt in prompts]
+    generator, passes = generator_of(model, tokenizer, 64), passes_of(model)
+    assert replies_of(generator, prompts) == expected
+    texts = [tokenizer.encode(generator.render(prompt)) for prompt in prompts]
+    prefix = len(tokenizer.encode(generator.render(prompts[0]).partition("12345")[0]))
+    own = sum(len(ids) - prefix for ids in texts)
+    assert sum(read for read, _ in passes) == prefix + own + (1 + 2 + 3 + 4 + 5)
+    assert max(read for read, _ in passes[1:]) <= 10
+
+
+def test_a_far_longer_row_is_not_fed_token_by_token(tokenizer):
+    model = tiny_model("bloom")
+    generator, passes = generator_of(model, tokenizer, 64), passes_of(model)
+    replies_of(generator, [Prompt("1" * n, style="plain", answer_tokens=8) for n in (1, 2, 300)])
+    assert len(passes) < 20
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_model_that_forgets_its_state_in_a_run_of_tokens_gets_them_singly(dtype):
+    model = tiny_model("qwen3_5_text").to(dtype)
+    assert lockstep.Lockstep(model).takes_runs
+
+    def forget(_, __, given):
+        if given.get("cache") and given["input_ids"].shape[1] > 1:
+            given["cache"].layers[0].recurrent_states[0].zero_()
+
+    model.register_forward_pre_hook(forget, with_kwargs=True)
+    found = lockstep.Lockstep(model)
+    assert found.passes_trial and not found.takes_runs
+
+
+def test_a_cache_that_mixes_up_its_rows_is_left_to_generate(tokenizer, monkeypatch, capsys):
+    model = tiny_model("bloom")
+    expected = [stock_reply(model, tokenizer, prompt) for prompt in PROMPTS]
+    reorder = transformers.Cache.reorder_cache
+    monkeypatch.setattr(
+        transformers.Cache, "reorder_cache", lambda cache, rows: reorder(cache, rows.flip(0))
+    )
+    assert replies_of(generator_of(model, tokenizer), PROMPTS) == expected
+    assert "cache cannot be shared" in capsys.readouterr().err
 
 
 def test_a_cache_is_shared_in_bfloat16(tokenizer):
@@ -330,3 +398,13 @@ def test_generation(tmp_path, monkeypatch, capsys):
     generation.main()
     figures = json.loads(capsys.readouterr().out)
     assert figures["speedup_over_lm_eval"] > 0 and figures["same_replies"] == 1
+
+
+@pytest.mark.slow
+def test_rows_a_pass(tmp_path, monkeypatch, capsys):
+    tiny_tokenizer().save_pretrained(tmp_path)
+    options = ["--tokenizer", str(tmp_path), "--on", "skills/larger", "--questions", "6"]
+    monkeypatch.setattr(sys, "argv", ["rows_a_pass", *options])
+    rows_a_pass.main()
+    counts = json.loads(capsys.readouterr().out)
+    assert all(counts[name]["tokens_written_a_pass"] > 1 for name in rows_a_pass.ARCHITECTURES)

@@ -57,11 +57,13 @@ def generated_by(generator):
     [("llama", 8192), ("llama", 70), ("mistral", 8192), ("bloom", 8192), ("t5", 8192)],
 )
 def test_a_budget_bounds_the_cache_and_changes_no_reply(family, longest_shared, monkeypatch):
-    monkeypatch.setattr(causal, "_LONGEST_SHARED", longest_shared)
+    monkeypatch.setattr(causal, "LONGEST_SHARED", longest_shared)
     model = tiny_model(family)
     model.generation_config.eos_token_id = 0
     alone, free, bound = (generator_of(model, tiny_tokenizer(), rows, 70) for rows in (1, 64, 64))
-    alone.reach, bound.budget = 0, 400  # A row alone is written by one call of `generate`.
+    alone.reach, bound.budget = 0, 400
+    if family != "t5":
+        alone.lockstep.passes_trial = False  # A row alone is written by one call of `generate`.
     expected, sizes = generated_by(alone), tokens_cached(model)
     assert max(map(len, expected.values())) == 70
     assert generated_by(free) == expected and max(sizes) > 400
@@ -95,6 +97,16 @@ def test_the_budget_is_in_bytes(family, bytes_a_token, monkeypatch):
     """Keys and values, by layers, heads, width and 4 bytes. A recurrent state does not grow."""
     monkeypatch.setattr(budget, "cache_bytes", lambda model: 2**20)
     assert budget.token_budget(tiny_model(family)) == 2**20 // bytes_a_token
+
+
+def test_a_recurrent_state_counts_towards_the_budget():
+    model, rows = tiny_model("mamba"), []
+    generator = generator_of(model, tiny_tokenizer(), 64)
+    state = 2 * 64 * (4 + 4) * 4  # Layers, channels, convolution and recurrence, and bytes.
+    generator.budget = 3 * state + 1000
+    model.register_forward_hook(lambda _, __, output: rows.append(len(output.logits)))
+    generated_by(generator)
+    assert max(rows) == 3
 
 
 @pytest.mark.parametrize(

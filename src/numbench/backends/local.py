@@ -32,9 +32,11 @@ from numbench.backends.device import (
 )
 from numbench.backends.generation.causal import CausalGenerator
 from numbench.backends.generation.seq2seq import Seq2SeqGenerator
+from numbench.backends.half_precision import compute_in_float32
 from numbench.backends.memory import explaining_full_memory
 from numbench.backends.model import Model
-from numbench.backends.precision import auto_precision, chosen_precision
+from numbench.backends.placement import load_on_device
+from numbench.backends.precision import auto_precision, chosen_precision, generative_precision
 from numbench.backends.ranking.causal import CausalBackend
 from numbench.backends.ranking.masked import MaskedBackend
 from numbench.backends.ranking.seq2seq import Seq2SeqBackend, why_it_fills_no_gap
@@ -141,9 +143,7 @@ def _reader(found: _LocalModel) -> Model:
 
 
 def _load(auto_class: str, source: EncoderSettings) -> tuple[Any, Any]:
-    model, tokenizer = pretrained.load_whole(auto_class, source, torch.float32)
-    with explaining_full_memory():
-        return model.to(choose_device()), tokenizer
+    return load_on_device(auto_class, source, torch.float32)
 
 
 def _generative(
@@ -153,21 +153,19 @@ def _generative(
     found: _LocalModel,
     obstacle_to_ranking: Callable[[Any, Any], str] | None = None,
 ) -> Model:
-    """Wrap a causal or sequence-to-sequence model, which both ranks and generates.
-
-    The precision `auto` means float32 here, since 16 bits would reorder the candidates.
-    """
-    entry, source, _, training, about, _ = found
-    precision = "bfloat16" if training and training.precision == "bfloat16" else "float32"
+    """Wrap a causal or sequence-to-sequence model, which both ranks and generates."""
+    entry, source, config, training, about, _ = found
+    precision = generative_precision(training.precision if training else "auto", config)
 
     @cache
     def weights() -> tuple[Any, Any]:
-        model, tokenizer = pretrained.load_whole(auto_class, source, getattr(torch, precision))
         halved = ", or evaluate it with --precision bfloat16" if precision == "float32" else ""
-        with explaining_full_memory(
-            f"the model does not fit in memory. Name a smaller one{halved}."
-        ):
-            return model.to(choose_device()), tokenizer
+        too_large = f"the model does not fit in memory. Name a smaller one{halved}."
+        model, tokenizer = load_on_device(auto_class, source, getattr(torch, precision), too_large)
+        if precision != "float32" and not config.is_encoder_decoder:
+            with explaining_full_memory(too_large):
+                compute_in_float32(model)
+        return model, tokenizer
 
     @cache
     def load(request: Request) -> Any:

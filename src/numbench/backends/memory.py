@@ -1,5 +1,6 @@
 """Budget the memory of a cache, and turn running out of memory into a message."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,10 +25,35 @@ def cache_bytes(model: Any) -> int:
     A CPU gains nothing from more rows once a step reads more cache than weights, so it gets less.
     What is free at the moment has no say, or two runs would differ in their batches and rounding.
     """
+    if len(set(getattr(model, "hf_device_map", {}).values())) > 1:
+        return _left_on_cards(model) // 2
     weights = model.get_memory_footprint()
     if model.device.type == "cuda":
-        return (torch.cuda.get_device_properties(model.device).total_memory - weights) // 2
+        return (card_bytes(model.device) - weights) // 2
     return min((psutil.virtual_memory().total - weights) // 2, max(weights, _ENOUGH_ON_A_HOST))
+
+
+def _left_on_cards(model: Any) -> int:
+    """Return the size of a cache that would fill one of the cards that a model is spread over.
+
+    A layer's cache lies beside its weights, so a card holds its layers' share of it.
+    """
+    ends = [model.get_input_embeddings(), model.get_output_embeddings()]
+    of_no_layer = {id(end.weight) for end in ends if end is not None}
+    weights, of_layers = Counter[torch.device](), Counter[torch.device]()
+    for weight in model.parameters():
+        weights[weight.device] += weight.nbytes
+        if weight.dim() > 1 and id(weight) not in of_no_layer:
+            of_layers[weight.device] += weight.nbytes
+    return min(
+        (card_bytes(card) - weights[card]) * of_layers.total() // its_layers
+        for card, its_layers in of_layers.items()
+    )
+
+
+def card_bytes(card: torch.device | int) -> int:
+    """Return all the memory that a CUDA GPU has."""
+    return torch.cuda.get_device_properties(card).total_memory
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -38,6 +38,19 @@ def auto_precision(config: Any) -> str:
     return "bfloat16" if pays else "float32"
 
 
+def generative_precision(precision: str, config: Any) -> str:
+    """Return the precision of a causal or sequence-to-sequence model's weights.
+
+    `auto` means float32 on a CPU, and on a GPU the precision in which the weights were published.
+    """
+    if precision != "auto":
+        return precision
+    published = config.dtype or config.get_text_config().dtype
+    if published == torch.float16 and choose_device().type == "cuda":
+        return "float16"
+    return chosen_precision("auto") if published == torch.bfloat16 else "float32"
+
+
 def chosen_precision(precision: str) -> str:
     """Return `bfloat16` or `float32`: what this setting means on this machine."""
     return "bfloat16" if uses_bfloat16(precision) else "float32"

@@ -22,6 +22,7 @@ from numbench.io.files import digest_files
 from numbench.io.model_folders import WEIGHTS, has_weights
 
 Kind = Literal["masked", "causal", "seq2seq"]
+DeviceMap = dict[str, Any] | None  # The device of each module, by its name. None is the host.
 _CONFIG_AND_TOKENIZER = ["*.json", "*.txt", "*.model", "*.spm", "*.tiktoken", "*.jinja"]
 _NOT_COMPUTED = ("softcap", "s_aux", "position_bias", "alibi", "indices")
 
@@ -126,10 +127,10 @@ def load_tokenizer(source: EncoderSettings) -> Any:
 
 
 def load_model(
-    auto_class: str, source: EncoderSettings, dtype: torch.dtype
+    auto_class: str, source: EncoderSettings, dtype: torch.dtype, device_map: DeviceMap = None
 ) -> tuple[Any, set[str]]:
     """Load a model, with any adapter merged. Return it and the names of its missing weights."""
-    options = {"dtype": dtype, "output_loading_info": True}
+    options = {"dtype": dtype, "device_map": device_map, "output_loading_info": True}
     if not (adapter := find_adapter(source)):
         model, loading = _load(auto_class, source, **options)
         return model, set(loading["missing_keys"])
@@ -172,11 +173,13 @@ def kind_of(config: Any) -> Kind | None:
     return "causal" if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING else None
 
 
-def load_whole(auto_class: str, source: EncoderSettings, dtype: torch.dtype) -> tuple[Any, Any]:
+def load_whole(
+    auto_class: str, source: EncoderSettings, dtype: torch.dtype, device_map: DeviceMap = None
+) -> tuple[Any, Any]:
     """Load a model and its tokenizer, and refuse the model if any weight is missing."""
     with explaining_failure(source.model):
         tokenizer = load_tokenizer(source)
-        model, missing = load_model(auto_class, source, dtype)
+        model, missing = load_model(auto_class, source, dtype, device_map)
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise UserError(f"{source.model} cannot be used: it has no files for a fast tokenizer.")
     if missing:

@@ -8,16 +8,19 @@ from torch import Tensor
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
 from numbench.backends.generation import attention
-from numbench.backends.generation.attention import InBlock, Pass
+from numbench.backends.generation.attention import InBlock, Masks, Pass
 from numbench.backends.generation.cache import (
     Arrangement,
     LayerCache,
     capacity_for,
     tokens_allocated,
 )
+from numbench.backends.trials import match_rows_alone, passes, rescaled_past
 
 Prefix = tuple[int, ...]
 MOST_SPECULATED = 16  # Tokens for one row in one step. Its slot always has room for them.
+LONGEST_SHARED = 8192  # Tokens of a row that joins. Its mask grows with the square of that.
+_TRIAL_WINDOW = 2
 _OF_KEYS_AND_VALUES = (DynamicLayer, DynamicSlidingWindowLayer)
 
 
@@ -59,6 +62,7 @@ class SharingBatch:
         self._prefixes: list[Prefix] = []  # In the order of their keys.
         self._caches: list[LayerCache] = []
         self._arrangement = Arrangement()
+        self._windows: list[int | None] = []  # Each layer's, found at the first step.
 
     @torch.inference_mode()
     def step(self, joining: Sequence[Row], speculated: Sequence[list[int]] = ()) -> Tensor:
@@ -71,6 +75,7 @@ class SharingBatch:
         ahead = 1 + max(map(len, speculated), default=0)
         decoding = ahead * len(speculated)
         self.rows += joining
+        self._windows = self._windows or _windows_of(self.model.config.get_text_config())
         if joining:
             self._hold_prefixes()
         capacities = {row: _capacity(row) for row in self.rows}
@@ -78,10 +83,11 @@ class SharingBatch:
         tokens, last = self._tokens(speculated)
         ids, row_of, prefix_of, positions, _ = self._tensor(tokens).T
         sees_prefill = (row_of[decoding:, None] == row_of[decoding:]).tril()
-        prefill_mask = self._mask(self._sees_shared(prefix_of[decoding:]), sees_prefill)
+        prefilled = positions[decoding:]
+        masks = self._masks(prefix_of[decoding:], prefilled, sees_prefill, prefilled)
         blocks = [self._in_block(size, tokens, decoding) for size in self._arrangement.slots]
-        this_pass = Pass(self._caches, decoding, prefill_mask, self._arrangement, blocks, ahead)
-        return self._run(this_pass, ids.contiguous(), positions.contiguous(), self._tensor(last))
+        this_pass = self._pass(decoding, masks, self._arrangement, blocks, ahead)
+        return self._run(this_pass, ids.contiguous(), positions.contiguous(), last)
 
     def drop(self, rows: Sequence[Row]) -> None:
         """Remove these rows. One that joins again is prefilled again, with all its tokens."""
@@ -115,21 +121,38 @@ class SharingBatch:
         """Gather the tokens of a pass that are cached in one block, and mask the decoding ones."""
         places = [self._arrangement.places[row] for row in self.rows]
         table = sorted(
-            (places[token.row].slot, token.column, token.prefix, at)
+            (places[token.row].slot, token.column, token.prefix, token.position, at)
             for at, token in enumerate(tokens)
             if places[token.row].capacity == capacity
         )
-        slots, columns, prefixes, in_pass = self._tensor(table).T
-        decoded = [column for _, column, _, at in table if at < decoding]
+        slots, columns, prefixes, positions, in_pass = self._tensor(table).T
+        decoded = [column for _, column, *_, at in table if at < decoding]
         own = torch.arange(max(decoded, default=0) + 1, device=columns.device)
-        sees_shared = self._sees_shared(prefixes[: len(decoded)])
-        mask = self._mask(sees_shared, own <= columns[: len(decoded), None])
-        return InBlock(capacity, in_pass, slots, columns, mask)
+        prefixes, positions = prefixes[: len(decoded)], positions[: len(decoded)]
+        ahead_of_token = own - columns[: len(decoded), None]
+        masks = self._masks(
+            prefixes, positions, ahead_of_token <= 0, positions[:, None] + ahead_of_token
+        )
+        return InBlock(capacity, in_pass, slots, columns, masks)
 
-    def _sees_shared(self, prefixes: Tensor) -> Tensor:
-        """Return which of the shared keys each token attends to, given its row's prefix."""
+    def _masks(
+        self, prefixes: Tensor, positions: Tensor, sees_own: Tensor, own_positions: Tensor
+    ) -> Masks:
+        """Return the masks of some tokens, over the shared keys and then their rows' own keys.
+
+        A token sees its row's prefix and the keys in `sees_own`, as far back as a window reaches.
+        """
         owners = [number for number, each in enumerate(self._prefixes) for _ in each]
-        return prefixes[:, None] == self._tensor(owners)
+        seen = torch.cat([prefixes[:, None] == self._tensor(owners), sees_own], dim=1)
+        masks = dict.fromkeys([None, *self._windows], torch.where(seen, 0.0, -torch.inf))
+        longest = max(len(row.prompt_ids) + len(row.generated) for row in self.rows)
+        for window in masks:
+            if window and window < longest + MOST_SPECULATED:
+                shared = self._tensor([at for each in self._prefixes for at in range(len(each))])
+                last_unseen = positions[:, None] - window
+                is_near = torch.cat([shared > last_unseen, own_positions > last_unseen], dim=1)
+                masks[window] = torch.where(seen & is_near, 0.0, -torch.inf)
+        return masks
 
     def _hold_prefixes(self) -> None:
         """Evict the prefixes that no row has any longer, and prefill the new ones."""
@@ -138,7 +161,7 @@ class SharingBatch:
             is_kept = [prefix in needed for prefix in self._prefixes for _ in prefix]
             kept = self._tensor([place for place, keeps in enumerate(is_kept) if keeps])
             for cache in self._caches:
-                cache.shared = cache.shared[:, :, kept]
+                cache.shared = cache.shared[:, :, kept.to(cache.shared.device)]
             self._prefixes = [prefix for prefix in self._prefixes if prefix in needed]
         for prefix in needed:
             if prefix not in self._prefixes:
@@ -148,12 +171,14 @@ class SharingBatch:
 
     def _prefill_prefix(self, prefix: Prefix) -> None:
         positions = torch.arange(len(prefix), device=self.model.device)
-        sees_own = positions[:, None] >= positions
-        mask = self._mask(sees_own.new_zeros(len(prefix), sum(map(len, self._prefixes))), sees_own)
-        this_pass = Pass(self._caches, 0, mask)
-        self._run(this_pass, self._tensor(prefix), positions, positions[-1:])
+        numbers = torch.full_like(positions, len(self._prefixes))  # No key held so far is its own.
+        masks = self._masks(numbers, positions, positions[:, None] >= positions, positions)
+        self._run(self._pass(0, masks), self._tensor(prefix), positions, [len(prefix) - 1])
 
-    def _run(self, this_pass: Pass, ids: Tensor, positions: Tensor, last: Tensor) -> Tensor:
+    def _pass(self, *contents: Any) -> Pass:
+        return Pass(self._caches, self.model.dtype != torch.float32, self._windows, *contents)
+
+    def _run(self, this_pass: Pass, ids: Tensor, positions: Tensor, last: list[int]) -> Tensor:
         config = self.model.config.get_text_config()
         usual, config._attn_implementation = config._attn_implementation, attention.NAME
         try:
@@ -161,7 +186,7 @@ class SharingBatch:
                 input_ids=ids[None],
                 position_ids=positions[None],
                 use_cache=False,
-                logits_to_keep=last,
+                logits_to_keep=last,  # A list can index the last layer on any card.
                 numbench_pass=this_pass,
             )
         finally:
@@ -169,9 +194,6 @@ class SharingBatch:
         if this_pass.layer < config.num_hidden_layers:
             raise NotImplementedError("some of this model's layers do not take another attention")
         return output.logits[0]
-
-    def _mask(self, *seen: Tensor) -> Tensor:
-        return torch.where(torch.cat(seen, dim=1), 0.0, -torch.inf).to(self.model.dtype)
 
     def _tensor(self, numbers: Sequence[Any]) -> Tensor:
         return torch.tensor(numbers, dtype=torch.long, device=self.model.device)
@@ -186,37 +208,47 @@ class _ProbeRow:
 def sharing_reach(model: Any, positions: int) -> int:
     """Return the longest row that a `SharingBatch` computes as the model would alone, or 0.
 
-    Within its window, a sliding window is plain attention. Some rotary positions are scaled once
-    any row is past their first length.
+    A very long row of a model with sliding windows is left to transformers' cache, which drops the
+    keys that no later token can see.
     """
-    if not _matches_unbatched(model):
+    if not passes(_matches_unbatched, model):
         return 0
     config = model.config.get_text_config()
-    layers = DynamicCache(config=config).layers
-    if any(type(layer) not in _OF_KEYS_AND_VALUES for layer in layers):
+    if any(type(layer) not in _OF_KEYS_AND_VALUES for layer in DynamicCache(config=config).layers):
         return 0
-    limits = [layer.sliding_window for layer in layers if layer.is_sliding]
-    rotary = getattr(config, "rope_parameters", None) or {}
-    if rotary.get("rope_type") == "longrope":
-        limits.append(rotary["original_max_position_embeddings"])
-    return min([positions, *limits])
+    reach = min(positions, rescaled_past(config) or positions)
+    if windows := [window for window in _windows_of(config) if window]:
+        reach = min(reach, max(min(windows), LONGEST_SHARED if _slides(model, config) else 0))
+    return reach
 
 
-@torch.inference_mode()
+def _windows_of(config: Any) -> list[int | None]:
+    """Return how many tokens each layer sees, or None for one that sees all."""
+    return [getattr(layer, "sliding_window", None) for layer in DynamicCache(config=config).layers]
+
+
+def _slides(model: Any, config: Any) -> bool:
+    """Return whether a batch masks rows past their windows as the model does, by narrowing those.
+
+    It does not where the windows are fixed chunks, as in Llama 4.
+    """
+    if not (usual := getattr(config, "sliding_window", None)):
+        return False
+    config.sliding_window = _TRIAL_WINDOW
+    try:
+        return set(_windows_of(config)) <= {None, _TRIAL_WINDOW} and passes(
+            _matches_unbatched, model
+        )
+    finally:
+        config.sliding_window = usual
+
+
 def _matches_unbatched(model: Any) -> bool:
     """Return whether a few short rows get the same logits in a batch as each does alone."""
     rows = [_ProbeRow((11, 12), [13, 14]), _ProbeRow((), [15, 16]), _ProbeRow((11, 12), [17])]
     batch = SharingBatch(model)
-    try:
-        batch.step(rows[:2])
-        for row in rows[:2]:
-            row.generated.append(18)
-        together = batch.step(rows[2:]).float()
-    except (AttributeError, LookupError, TypeError, ValueError, RuntimeError):
-        return False
-    texts = [torch.tensor([row.prompt_ids + row.generated], device=model.device) for row in rows]
-    alone = torch.cat([model(ids, use_cache=False).logits[:, -1] for ids in texts]).float()
-    if together.shape != alone.shape:
-        return False
-    errors = (together - alone).std(-1) / alone.std(-1)
-    return bool(errors.max() < (1e-3 if model.dtype == torch.float32 else 0.1))
+    batch.step(rows[:2])
+    for row in rows[:2]:
+        row.generated.append(18)
+    together = batch.step(rows[2:])
+    return match_rows_alone(model, together, [row.prompt_ids + row.generated for row in rows])

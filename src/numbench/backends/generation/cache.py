@@ -117,6 +117,7 @@ class LayerCache:
                 block = self.shared.new_zeros(2, slots, heads, capacity, width)
                 if old is not None:
                     block[:, : old.shape[1]] = old[:, :slots]
-            for source, source_slots, target_slots in arrangement.moves[capacity]:
+            for source, *indices in arrangement.moves[capacity]:
+                source_slots, target_slots = (each.to(block.device) for each in indices)
                 block[:, target_slots, :, :source] = before[source][:, source_slots]
             self.blocks[capacity] = block

@@ -2,19 +2,24 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile, zip_longest
+from functools import cached_property
+from itertools import islice, zip_longest
 from typing import Any
 
 from numbench.backends.generation.base import TextGenerator
-from numbench.backends.generation.batch import SharingBatch, sharing_reach, tokens_held
+from numbench.backends.generation.batch import (
+    LONGEST_SHARED,
+    SharingBatch,
+    sharing_reach,
+    tokens_held,
+)
+from numbench.backends.generation.lockstep import Lockstep
 from numbench.backends.generation.speculation import speculate
-from numbench.backends.generation.stock import generate_unshared
-from numbench.backends.generation.stopping import Generation
+from numbench.backends.generation.stopping import Generation, common_prefix
 from numbench.backends.pretrained import positions_of
 from numbench.io.errors import say
 
 _UNLIMITED = 100_000
-_LONGEST_SHARED = 8192  # Tokens of a row that joins. Its mask grows with the square of that.
 _PREFILLED_AT_ONCE = 256  # Tokens of the prompts that join in one step, past which no more do.
 _FULL = 0.75  # No row joins past this share of the budget, so that the others can grow.
 
@@ -26,8 +31,13 @@ class CausalGenerator(TextGenerator):
         super().__init__(model, tokenizer, batch_size, max_tokens)
         self._positions = positions_of(model.config.get_text_config()) or _UNLIMITED
         self.reach = sharing_reach(model, self._positions)
-        if not self.reach:
+        if not self.reach and not self.lockstep.passes_trial:
             say("This model's cache cannot be shared: each question is read with its whole prompt.")
+
+    @cached_property
+    def lockstep(self) -> Lockstep:
+        """What generates the rows that cannot share a cache. Most models never need it."""
+        return Lockstep(self.model)
 
     def room_after(self, prompt_length: int) -> int:
         return self._positions - prompt_length
@@ -46,7 +56,7 @@ class CausalGenerator(TextGenerator):
             yield from self._advance(batch, waiting)
 
     def _can_join(self, generation: Generation) -> bool:
-        return len(generation) <= min(self.reach, _LONGEST_SHARED)
+        return len(generation) <= min(self.reach, LONGEST_SHARED)
 
     def _advance(self, batch: SharingBatch, waiting: deque[Generation]) -> Iterator[Generation]:
         """Take one step, or generate the rows that cannot share a cache once the batch is empty."""
@@ -55,7 +65,7 @@ class CausalGenerator(TextGenerator):
         unshared = []
         while waiting and not self._can_join(waiting[0]):
             unshared.append(waiting.popleft())
-        return generate_unshared(self.model, unshared, self.batch_size, self.budget)
+        return self.lockstep.generate(unshared, self.batch_size, self.budget)
 
     def _step(self, batch: SharingBatch, waiting: deque[Generation]) -> Iterator[Generation]:
         """Fill the batch, decode each row, and return the generations that have ended."""
@@ -109,8 +119,7 @@ def _accept_tokens(generation: Generation, chosen: list[int], proposed: list[int
 def _with_prefix(generations: list[Generation]) -> list[Generation]:
     """Set the prefix that these prompts share, leaving each at least one token of its own."""
     if len(generations) > 1:
-        columns = zip(*(generation.prompt_ids[:-1] for generation in generations), strict=False)
-        prefix = tuple(same[0] for same in takewhile(lambda each: len(set(each)) == 1, columns))
+        prefix = common_prefix(generation.prompt_ids for generation in generations)
         for generation in generations:
             generation.prefix = prefix
     return generations

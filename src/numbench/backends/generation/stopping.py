@@ -1,7 +1,8 @@
 """A reply that is being generated, and the rules for when it stops."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from numbench.backends.generation.tokenizer import PromptTokenizer
 from numbench.tasks.prompt import Ending, Prompt, Reply
@@ -26,6 +27,12 @@ def opened_thinking(text: str) -> str:
     return next(text[start:] for start in reversed(range(len(text))) if is_thinking(text[start:]))
 
 
+def common_prefix(texts: Iterable[list[int]]) -> tuple[int, ...]:
+    """Return the tokens with which all texts begin, leaving each at least one of its own."""
+    columns = zip(*(text[:-1] for text in texts), strict=False)
+    return tuple(same[0] for same in takewhile(lambda each: len(set(each)) == 1, columns))
+
+
 @dataclass(eq=False)
 class Generation:
     """The tokens of a prompt, and those that the model has generated after it so far."""
@@ -47,6 +54,12 @@ class Generation:
 
     def __len__(self) -> int:
         return len(self.prompt_ids) + len(self.generated)
+
+    def token_at(self, position: int) -> int:
+        """Return a token of the prompt, or of the reply after it."""
+        if position < len(self.prompt_ids):
+            return self.prompt_ids[position]
+        return self.generated[position - len(self.prompt_ids)]
 
     def add(self, token: int) -> None:
         """Take the model's next token, and set `ending` if the reply ends with it."""
