@@ -20,13 +20,15 @@ from numbench.config.training import EncoderSettings
 
 def spread(model):
     """Put the first layer and the head on the stand-in, and the rest on the host, as two cards."""
-    devices = dict.fromkeys(["", "model.embed_tokens", "model.layers.0", "lm_head"], CHOSEN)
+    devices = dict.fromkeys(["model.embed_tokens", "model.layers.0", "lm_head"], CHOSEN)
     devices |= dict.fromkeys(["model.layers.1", "model.norm", "model.rotary_emb"], "cpu")
     for name, device in devices.items():
-        if name:
-            model.get_submodule(name).to(device)
+        model.get_submodule(name).to(device)
     attach_align_device_hook_on_blocks(
-        model, execution_device=devices, skip_keys=model._skip_keys_device_placement
+        model,
+        execution_device=devices | {"": CHOSEN},
+        offload=dict.fromkeys(devices, False),
+        skip_keys=model._skip_keys_device_placement,
     )
     return model
 
@@ -47,7 +49,8 @@ def test_a_spread_model_writes_as_on_one_device(family, dtype, monkeypatch):
         return writer.reach, writer.lockstep.takes_runs, sorted(writer.generate(mixed_prompts(6)))
 
     monkeypatch.setattr("numbench.backends.half_precision.cpu_has_bfloat16", lambda: True)
-    monkeypatch.setattr(torch.accelerator, "empty_cache", lambda: None)  # The stand-in has none.
+    # Accelerate would move the weights again, and cannot make the stand-in's.
+    monkeypatch.setattr("accelerate.hooks.set_module_tensor_to_device", lambda *_, **__: None)
     expected = written(tiny_model(family).to(dtype))
     assert written(spread(tiny_model(family).to(dtype))) == expected
 
