@@ -151,6 +151,15 @@ def test_rows_in_lockstep_read_their_prefix_once_and_nothing_after_an_end(
     assert max(read for read, _ in passes[1:]) <= 10
 
 
+def test_rows_in_lockstep_keep_to_a_window(tokenizer, monkeypatch):
+    monkeypatch.setattr(lockstep, "_READ_AT_ONCE", 24)
+    model = tiny_model("gemma2", sliding_window=9)
+    generator = generator_of(model, tokenizer, 64)
+    generator.reach = 0
+    expected = [stock_reply(model, tokenizer, prompt) for prompt in PROMPTS[::3]]
+    assert generator.lockstep.takes_runs and replies_of(generator, PROMPTS[::3]) == expected
+
+
 def test_a_far_longer_row_is_not_fed_token_by_token(tokenizer):
     model = tiny_model("bloom")
     generator, passes = generator_of(model, tokenizer, 64), passes_of(model)

@@ -57,10 +57,12 @@ def test_a_matrix_is_widened_in_parts(monkeypatch):
     torch.testing.assert_close(found, layer.float()(inputs))
 
 
-def test_both_caches_stay_in_16_bits(tmp_path):
+def test_every_cache_stays_in_16_bits(tmp_path):
     model, exact = twins("llama", tmp_path)
     compute_in_float32(model)
     assert model(IDS, use_cache=True).cache.layers[0].keys.element_size() == 2
+    written = model.generate(IDS, max_new_tokens=2, return_dict_in_generate=True)
+    assert written.cache.layers[0].keys.element_size() == 2
     generator, sizes = generator_of(model, tiny_tokenizer()), set()
     model.register_forward_hook(
         lambda _, __, given, ___: sizes.add(given["numbench_pass"].caches[0].shared.element_size()),

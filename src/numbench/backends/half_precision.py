@@ -105,6 +105,8 @@ class _HalfCache(DynamicCache):
 def _with_half_cache(model: Any, given: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     if options.get("use_cache") and options.get("cache") is None:
         options = options | {"cache": _HalfCache(config=model.config)}
+    elif type(options.get("cache")) is DynamicCache:  # From `generate`, which holds on to it.
+        options["cache"].__class__ = _HalfCache
     return given, options
 
 
