@@ -6,6 +6,7 @@ The models are tiny and random, with the real sliding windows, so only the count
 import argparse
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from generation_check import GROUPED, generator_of, tiny_model
@@ -27,7 +28,7 @@ ARCHITECTURES: dict[str, dict[str, Any]] = {
 _ENDS_ONE_IN = 100  # Of the tokens, so that replies are about as long as GSM8K's.
 
 
-def count(family: str, tokenizer: Any, prompts: list[Prompt]) -> dict[str, Any]:
+def count(family: str, tokenizer: Any, prompts: Sequence[Prompt]) -> dict[str, Any]:
     """Passes of the model and tokens read for each question, and a hash of the replies."""
     model = tiny_model(family, vocab_size=len(tokenizer), **ARCHITECTURES[family])
     model.generation_config.eos_token_id = list(range(0, len(tokenizer), _ENDS_ONE_IN))
