@@ -416,4 +416,5 @@ def test_rows_a_pass(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["rows_a_pass", *options])
     rows_a_pass.main()
     counts = json.loads(capsys.readouterr().out)
-    assert all(counts[name]["tokens_written_a_pass"] > 1 for name in rows_a_pass.ARCHITECTURES)
+    for name in rows_a_pass.ARCHITECTURES:  # A prompt has over 460 tokens, most of them shared.
+        assert 0 < counts[name]["tokens_read_a_question"] < 300
