@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ def describe_scale_slips(metrics: Mapping[str, Any]) -> str:
     )
 
 
+@lru_cache(maxsize=2**14)  # A comparison builds the same metrics several times.
 def _is_slip(read: str, gold: str) -> bool:
     """Return whether an answer is a scale slip. A list's numbers must all share the factor."""
     said, right = _numbers(read), _numbers(gold)

@@ -43,11 +43,13 @@ def log_error(read: Answer, gold: Answer) -> float:
     No answer counts as 0.
     """
     given = read if len(read) == len(gold) else [Fraction(0)] * len(gold)
-    errors = [1 + abs(one - right) for one, right in zip(given, gold, strict=True)]
+    errors = [1 + abs(one - right) for one, right in zip(given, gold, strict=True) if one != right]
     return sum(math.log10(x.numerator) - math.log10(x.denominator) for x in errors) / len(gold)
 
 
 def _share_of_places(read: Fraction, gold: Fraction) -> float:
+    if read == gold:
+        return 1.0
     if read * gold < 0:
         return 0.0
     as_fraction = "/" in format_exact(gold)

@@ -1,5 +1,6 @@
 """A question with its answer, which a model is to write."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -12,6 +13,8 @@ from numbench.text.expected import Expected, read_gold_answer
 from numbench.text.numerals import format_exact
 from numbench.text.reader import read_exact
 from numbench.text.replies import NOTATIONS
+
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,99}(?:\.[0-9]{1,99})?")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,10 @@ class Item:
     @cached_property
     def values(self) -> tuple[Fraction, ...]:
         """The answer's number, or those of its list."""
-        return read_exact(str(self.answer), wanted=self.wanted)
+        answer = str(self.answer)
+        if self.wanted == "number" and _PLAIN_DECIMAL.fullmatch(answer):  # It needs no reader.
+            return (Fraction(answer),)
+        return read_exact(answer, wanted=self.wanted)
 
     @cached_property
     def expected(self) -> Expected:

@@ -144,7 +144,7 @@ class WrittenTask(Task):
         given = [number.value for number in item.asked.numbers]
         if self.chance is not None:  # Then any wrong choice is in the prompt.
             return list(values) == given
-        return values in self.solved_answers or {*values} <= {*given}
+        return values in self.solved_answers or all(value in given for value in values)
 
     @cached_property
     def solved_answers(self) -> list[tuple[Fraction, ...]]:

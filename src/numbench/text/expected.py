@@ -19,10 +19,11 @@ _TRAILING_MINUS = re.compile(r"(.*\d)-")  # As ledgers write it.
 _LARGE = "|".join(word for word, size in SCALES.items() if size >= 1000)
 # `in millions`, `thousands of dollars`, `How many dozen`, `$m` and `$'000`, but no `5 million`.
 _NAMED_SCALE = re.compile(
-    rf"""(?i) \b (?:in|how[ ]many) [ ] (?:{CURRENCY}[ ]?)? (?P<after_in>{_LARGE}|dozen)s?\b
+    rf"""(?i) (?! \B\w | [ ] )  # Skip spaces and the insides of words, for speed.
+     (?: \b (?:in|how[ ]many) [ ] (?:{CURRENCY}[ ]?)? (?P<after_in>{_LARGE}|dozen)s?\b
        | \b (?P<of_money>{_LARGE})s[ ]of[ ](?:US[ ])?(?:dollars|euros|pounds|{CURRENCY})
        | {CURRENCY} [ ]?['’]? (?P<after_currency>{_LARGE}|mn?|mm|bn|k|000)s?\b (?![.,]?\d)
-       | \( (?P<bracketed>{_LARGE}|['’]?000)s? \)""",
+       | \( (?P<bracketed>{_LARGE}|['’]?000)s? \) )""",
     re.VERBOSE,
 )
 _SCALE_NAMES = SCALES | SHORT_SCALES | {"000": 1000}
@@ -33,6 +34,7 @@ _ASKS_ROUNDING = re.compile(
 _ASKS_CHANGE = re.compile(r"(?i)(?<!much )\b(?:changed?|growth|increase)\b[^.?]*(?:\?|\.?\s*\Z)")
 
 
+@lru_cache(maxsize=2**15)  # Telling what a file holds, and then grading it, read the same answers.
 def read_gold_answer(cell: str, decimal: str = "point") -> Quantity | None:
     """Read a gold answer: one number with at most its unit, or a solution that marks one."""
     asked, cell = Asked(decimal=decimal), cell.strip()
@@ -49,6 +51,7 @@ def read_gold_answer(cell: str, decimal: str = "point") -> Quantity | None:
     return number if is_alone and number.role in ("amount", "percentage", "year") else None
 
 
+@lru_cache(maxsize=64)  # A file's rows share a few.
 def read_scale(name: str) -> Fraction | None:
     """Return the factor of a scale such as `million` or `percent`: 1 if empty, None if unknown."""
     name = name.strip().lower()
@@ -64,62 +67,89 @@ def read_scale(name: str) -> Fraction | None:
 
 @dataclass(frozen=True)
 class Expected:
-    """A gold answer, with the scales, signs and rounding in which a reply may give it."""
+    """A gold answer, with the scales, signs and rounding in which a reply may give it.
+
+    Most replies need little of that, so the question is searched only when one does.
+    """
 
     value: Fraction
-    # What the answer counts in: 1, or a million where 412 means $412 million. It can be unclear.
-    units: tuple[int, ...] = (1,)
-    bare_scales: tuple[int, ...] = (1,)  # The scales that a reply's number may leave unsaid.
-    story_scales: tuple[int, ...] = ()  # The question's own scales, which a reply may repeat.
-    is_percentage: bool = False  # Then the value is the share: 0.2 for 20%.
-    is_change: bool = False  # Then a decrease is negative.
-    rounded_to: Fraction = Fraction(0)  # Its last place, if a reply may be more precise.
+    is_percentage: bool  # Then the value is the share: 0.2 for 20%.
+    _answer: Quantity
+    _asked: Asked
+    _context: str
+    _size: Fraction  # Of the scale that is given with the answer.
 
     @classmethod
     def of(cls, answer: Quantity, asked: Asked, context: str = "", scale: str = "") -> Self:
         """Interpret a gold answer by its question, its context and any scale that is given."""
         size = read_scale(scale) or Fraction(1)
         is_percentage = answer.role == "percentage" or size < 1
-        named = [int(size)] if size > 1 else [*_scales_named_in(asked.question)[-1:]]
-        # A document's scale need not hold for an answer such as a count.
-        scales = [1] if is_percentage else named or [*_scales_named_in(context), 1]
-        has_scale = is_percentage or answer.scale > 1 or max(scales) >= 1000
-        may_round = has_scale or answer.places >= 2 or _ASKS_ROUNDING.search(asked.question)
-        share = Fraction(answer.scale, 100 if is_percentage else 1)
-        last_place = share / 10**answer.places
-        return cls(
-            value=answer.number * share,
-            units=(1,) if answer.scale > 1 else tuple(scales),
-            # Nobody writes a count in dozens out in full, so 84 is not 7 dozen.
-            bare_scales=tuple(scales if scales == [SCALES["dozen"]] else {1, *scales}),
-            story_scales=() if named else tuple({number.scale for number in asked.numbers} - {1}),
-            is_percentage=is_percentage,
-            is_change=bool(_ASKS_CHANGE.search(asked.question)),
-            rounded_to=last_place if may_round and answer.form != "fraction" else Fraction(0),
-        )
+        value = answer.value / 100 if is_percentage else answer.value
+        return cls(value, is_percentage, answer, asked, context, size)
 
     def in_its_terms(self, stated: Stated) -> Fraction:
         """Convert a reply's number to the gold answer's scale, by the nearest valid reading."""
-        number = stated.quantity
-        if number.role == "percentage":  # Where only one has the sign, 20% is both 0.2 and 20.
-            readings = [number.value / 100]
-            if not self.is_percentage:
-                readings.append(number.value)
-        elif self.is_percentage:
-            readings = [number.value, number.value / 100]
-        else:
-            scales = [number.scale] if number.scale > 1 else self.bare_scales
-            readings = [number.number * scale / unit for scale in scales for unit in self.units]
-            if number.scale in self.story_scales:
-                readings.append(number.number)
+        readings = self._readings(stated.quantity)
         if stated.is_fall:
             falls = [-abs(reading) for reading in readings]
-            readings = falls if self.is_change else readings + falls
+            # If a change is asked for, a decrease is negative.
+            readings = falls if _ASKS_CHANGE.search(self._asked.question) else readings + falls
+        if self.value in readings:
+            return self.value
         return min(readings, key=lambda reading: abs(reading - self.value))
 
     def agrees_with(self, value: Fraction, tolerance: Fraction) -> bool:
         """Return whether a value is the answer, within the allowed rounding or `tolerance`."""
-        return abs(value - self.value) <= max(self.rounded_to / 2, tolerance * abs(self.value))
+        if value == self.value:
+            return True
+        return abs(value - self.value) <= max(self._rounded_to() / 2, tolerance * abs(self.value))
+
+    def _readings(self, number: Quantity) -> list[Fraction]:
+        """Return each value that a reply's number can mean."""
+        if number.role == "percentage":  # Where only one has the sign, 20% is both 0.2 and 20.
+            share = number.value / 100
+            return [share] if self.is_percentage else [share, number.value]
+        if self.is_percentage:
+            return [number.value, number.value / 100]
+        scales = self._scales()
+        units = [1] if self._answer.scale > 1 else scales
+        if number.scale > 1:
+            said = [number.scale]
+        else:
+            # It may leave a scale unsaid. But nobody writes dozens out in full: 84 is not 7 dozen.
+            said = scales if scales == [SCALES["dozen"]] else list({1, *scales})
+        readings = [
+            number.number if scale == unit else number.number * scale / unit
+            for scale in said
+            for unit in units
+        ]
+        if number.scale > 1 and number.scale in self._story_scales():
+            readings.append(number.number)
+        return readings
+
+    def _named_scales(self) -> list[int]:
+        """Return the scale that is given with the answer or named in the question, if any."""
+        if self._size > 1:
+            return [int(self._size)]
+        return [*_scales_named_in(self._asked.question)[-1:]]
+
+    def _scales(self) -> list[int]:
+        """Return what the answer may count in: 1, or a million where 412 means $412 million."""
+        # A document's scale need not hold for an answer such as a count.
+        return self._named_scales() or [*_scales_named_in(self._context), 1]
+
+    def _story_scales(self) -> set[int]:
+        """Return the scales of the question's own numbers, which a reply may repeat."""
+        return set() if self._named_scales() else {x.scale for x in self._asked.numbers}
+
+    def _rounded_to(self) -> Fraction:
+        """Return the answer's last place if a reply may be more precise, and else 0."""
+        answer = self._answer
+        has_scale = self.is_percentage or answer.scale > 1 or max(self._scales()) >= 1000
+        may_round = has_scale or answer.places >= 2 or _ASKS_ROUNDING.search(self._asked.question)
+        if not may_round or answer.form == "fraction":
+            return Fraction(0)
+        return Fraction(answer.scale, 100 if self.is_percentage else 1) / 10**answer.places
 
 
 @lru_cache(maxsize=64)  # Several questions share a context.

@@ -13,13 +13,14 @@ MarkKind = Literal["box", "phrase", "label"]
 _ANSWER = r"(?<![a-z])answer(?: (?:to|for|of) [^\n.:]{1,60}?)?[*\"']{0,3}"
 _IS = r"(?:,? \w{2,12},?)?? (?:is|equals|(?:should|must|will|has to) be)\b"
 _MARK = re.compile(
-    rf"""(?: \\(?:boxed|fbox)[ ]?\{{(?P<box>{BRACED})\}}
+    rf"""(?=[\\<a答\#])  # What any mark begins with. Saying it first saves time.
+     (?: (?: \\(?:boxed|fbox)[ ]?\{{(?P<box>{BRACED})\}}
            | <answer>(?P<tag>[^<]{{1,2000}})</answer>
            | <\|begin_of_box\|>(?P<tokens>[^<]{{1,2000}})<\|end_of_box\|>
          ) (?P<scale> [ $]{{1,3}}(?:{"|".join(SCALES)})\b | % )?
        | (?P<phrase> (?-x:{_ANSWER}{_IS}) | 答案[是为為]
                    | (?<!\#)\#{{4}} (?=[^\w\n]{{0,4}}\d) )
-       | (?P<label> (?-x:{_ANSWER}(?: ?[:=]|[ \t]{{0,3}}(?=\n))) | 答案[:：] )""",
+       | (?P<label> (?-x:{_ANSWER}(?: ?[:=]|[ \t]{{0,3}}(?=\n))) | 答案[:：] ) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 # `The answer would be` is often hypothetical, so it counts only at the end, with no other mark.

@@ -23,22 +23,30 @@ _WHOLE = (
     rf"(?:{_BELOW_1000}|a) {_SCALE}(?:,? {_BELOW_1000} {_SCALE}){{0,5}}"
     rf"(?:(?: and|,(?= \w+ hundred))? {_BELOW_1000})?|{_BELOW_1000}"
 )
+# It is matched against lower case, and looks at a word's start first, for speed.
 _NUMBER = re.compile(
-    rf"\b(?P<whole>{_WHOLE})"
+    rf"\b(?=a[- ]|{'|'.join(_VALUES)})(?P<whole>{_WHOLE})"
     rf"(?: point(?P<decimals>(?: {_any_word(0, 9)})+)(?: (?P<scale>{_SCALE}))?)?",
-    re.IGNORECASE | re.ASCII,
+    re.ASCII,
 )
 
 
 def find_number_words(text: str) -> list[Numeral]:
     """Return the numbers that `text` writes in words, in order."""
-    matches = _NUMBER.finditer(text)
-    return [Numeral(match[0], float(_value(match)), *match.span()) for match in matches]
+    return [
+        Numeral(text[match.start() : match.end()], float(_value(match)), *match.span())
+        for match in _NUMBER.finditer(_lower_ascii(text))
+    ]
 
 
 def value_of_words(words: str) -> Decimal:
     """Return the exact value of a number that `find_number_words` has found."""
-    return _value(next(_NUMBER.finditer(words)))
+    return _value(next(_NUMBER.finditer(_lower_ascii(words))))
+
+
+def _lower_ascii(text: str) -> str:
+    """Put A to Z in lower case. Unlike `str.lower`, it never moves an offset."""
+    return text.encode("utf-8", "surrogatepass").lower().decode("utf-8", "surrogatepass")
 
 
 def in_words(number: str) -> str:
@@ -62,12 +70,12 @@ def _whole_in_words(number: int) -> str:
 
 def _value(match: re.Match[str]) -> Decimal:
     total = group = 0
-    for word in re.findall("[a-z]+", match["whole"].lower()):
+    for word in re.findall("[a-z]+", match["whole"]):
         value = 1 if word == "a" else _VALUES.get(word, 0)
         if value > 100:
             total, group = total + group * value, 0
         else:
             group = group * value if value == 100 else group + value
-    decimals = "".join(str(_VALUES[word]) for word in (match["decimals"] or "").lower().split())
-    zeros = len(str(_VALUES[(match["scale"] or "one").lower()])) - 1
+    decimals = "".join(str(_VALUES[word]) for word in (match["decimals"] or "").split())
+    zeros = len(str(_VALUES[match["scale"] or "one"])) - 1
     return Decimal(f"{total + group}.{decimals}e{zeros}")

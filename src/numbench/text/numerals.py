@@ -67,6 +67,8 @@ def mask_span(text: str, start: int, end: int) -> str:
 
 def format_exact(value: Fraction) -> str:
     """Write a value as a decimal with no exponent or, if that would not end, as a fraction."""
+    if value.denominator == 1:
+        return f"{Decimal(value.numerator):f}"  # Unlike `str`, it takes any number of digits.
     places = value.denominator.bit_length()
     scaled = value * 10**places
     if scaled.denominator != 1:

@@ -8,7 +8,6 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
-from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -45,7 +44,8 @@ _LINK = r"(?:\A|\b(?:is|was|were|be|of|to)\b|[=≈:|{\n])[ *]{0,4}"
 # What stands before a numeral.
 _SIGN = rf"""(?<![{_CASED}\d)%{MINUS[1:]}-])[{MINUS}] | \b(?i:negative)[ ] | [负負]"""
 _PREFIX = re.compile(
-    rf"""(?: (?P<sign>{_SIGN}) | (?P<minus>\b(?i:minus)[ ]) )?
+    rf"""(?! [ a-lo-z] )  # No prefix begins so. Saying it first saves time.
+         (?: (?P<sign>{_SIGN}) | (?P<minus>\b(?i:minus)[ ]) )?
          (?: (?P<currency>{CURRENCY}) [ ]? )?
          (?: (?P<bracket>\() [ ]? (?: (?P<inner_currency>{CURRENCY}) [ ]? )? )?
          (?P<inner_sign>{_SIGN})? \Z""",
@@ -84,9 +84,10 @@ _ORDINAL = re.compile(r"(?i)(?:st|nd|rd|th)\b")
 # What tells a numeral's role.
 _NAME_BEFORE = re.compile(rf"(?:[{_CASED}]_?|\b[A-Z]+-)\Z")
 _NAME = re.compile(
-    r"""\b(?:Items?|Notes?|Exhibit|Section|Form|Table|Figure|ASC|IFRS|IAS|S&P)[ ]\d[\d.]{0,9}
-      | \b(?:https?://|www\.)\S{1,2000} | \b[2-6]G\b | \b401\(?k\b
-      | \b(?:19|20)\d\d[-–]\d\d\b(?![-/.,]\d|[ ]?=)  # A financial year.""",
+    r"""\b (?: (?:Items?|Notes?|Exhibit|Section|Form|Table|Figure|ASC|IFRS|IAS|S&P)[ ]\d[\d.]{0,9}
+             | (?:https?://|www\.)\S{1,2000} | [2-6]G\b | 401\(?k\b
+             | (?:19|20)\d\d[-–]\d\d\b(?![-/.,]\d|[ ]?=)  # A financial year.
+           )""",
     re.VERBOSE,
 )
 _NAME_AFTER = re.compile(rf"[{_CASED}]{{1,20}}\d|-[A-Z]\b")
@@ -141,18 +142,20 @@ class Quantity(NamedTuple):
 
 def find_quantities(text: str, notation: Notation = PLAIN) -> list[Quantity]:
     """Return the quantities of a text, in order. The pronoun `one` (`no one`) is skipped."""
+    if not (numerals := sorted(_numerals(text, notation))):
+        return []
     names = [match.span() for match in _NAME.finditer(text)]
     formulas = [x.span() for x in _FORMULA.finditer(text)] if _HAS_OPERATION.search(text) else []
     quantities: list[Quantity] = []
     read_to = 0
-    for numeral in sorted(_numerals(text, notation)):
+    for numeral in numerals:
         if numeral.start < read_to:  # It is a denominator or an exponent of the one before.
             continue
-        if _is_within(names, numeral.start):
+        if names and _is_within(names, numeral.start):
             quantity = _read_numeral("", numeral)._replace(role="name")  # Nothing joins it.
         else:
             quantity = _with_surroundings(text, _read_numeral(text, numeral), read_to)
-        if _is_within(formulas, numeral.start):
+        if formulas and _is_within(formulas, numeral.start):
             quantity = quantity._replace(role="expression")
         quantities.append(quantity)
         read_to = quantity.end
@@ -168,7 +171,8 @@ def _is_within(spans: list[Span], place: int) -> bool:
 def _numerals(text: str, notation: Notation) -> Iterator[WrittenNumeral]:
     """Yield every numeral in digits or words, and each sign such as `½`, unsorted."""
     yield from find_written(text, notation)
-    yield from (WrittenNumeral(*match.span(), match[0]) for match in _VULGAR_SIGN.finditer(text))
+    for sign in _VULGAR_SIGN.finditer(text):
+        yield WrittenNumeral(*sign.span(), sign[0])
     for words in find_number_words(text):
         is_pronoun = words.text.lower() == "one" and (
             _AFTER_PRONOUN.match(text, words.end) or _before(_BEFORE_PRONOUN, text, words.start)
@@ -185,8 +189,10 @@ def _read_numeral(text: str, numeral: WrittenNumeral) -> Quantity:
         return _too_large(start, end)
     if _VULGAR_SIGN.match(plain):
         return Quantity(start, end, (start, end), _vulgar_fraction(plain), 0, form="fraction")
-    decimal = value_of_words(plain) if form == "words" else Decimal(plain.replace(",", ""))
-    number, places = Fraction(decimal), max(-int(decimal.as_tuple().exponent), 0)
+    digits = f"{value_of_words(plain):f}" if form == "words" else plain.replace(",", "")
+    whole, _, decimals = digits.partition(".")
+    places = len(decimals)
+    number = Fraction(int(whole + decimals), 10**places)
     if form == "digits" and (exponent := _EXPONENT.match(text, end)):
         if len(exponent[1].lstrip("+-")) > _EXPONENT_DIGITS:
             return _too_large(start, exponent.end())
@@ -227,7 +233,7 @@ def _with_surroundings(text: str, bare: Quantity, read_to: int) -> Quantity:
     scale, unit, end = _read_suffix(text, bare.end, unit)
     start = prefix.start()
     # The word `minus` mostly subtracts. It is a sign only where an amount is to be expected.
-    is_expected = bool(_before(_OPENS_AMOUNT, text, start))
+    is_expected = (prefix["minus"] or prefix["bracket"]) and _before(_OPENS_AMOUNT, text, start)
     is_negative = bool(prefix["sign"] or prefix["inner_sign"] or (prefix["minus"] and is_expected))
     if prefix["minus"] and not is_expected:
         start = prefix.end("minus")
@@ -245,16 +251,17 @@ def _with_surroundings(text: str, bare: Quantity, read_to: int) -> Quantity:
     if role == "ordinal":
         end += len("th")
     number = -bare.number if is_negative else bare.number
-    return bare._replace(start=start, end=end, number=number, scale=scale, unit=unit, role=role)
+    return Quantity(start, end, bare.numeral, number, bare.places, scale, unit, role, bare.form)
 
 
 def _read_suffix(text: str, end: int, unit: str) -> tuple[int, str, int]:
     """Read any scale and percent sign at `end`. Return the scale, the unit and the new end."""
     scale = 1
     for _ in range(2):  # As in `3 hundred thousand`.
-        if found := (_SCALE_OF_MONEY if unit else _SCALE).match(text, end):
-            word = (found["word"] or found["short"]).strip().lower()
-            scale, end = scale * (SCALES | SHORT_SCALES)[word], found.end()
+        if not (found := (_SCALE_OF_MONEY if unit else _SCALE).match(text, end)):
+            break
+        word = (found["word"] or found["short"]).strip().lower()
+        scale, end = scale * (SCALES | SHORT_SCALES)[word], found.end()
     if percent := _PERCENT.match(text, end):
         return scale, "%", percent.end()
     return scale, unit, end
@@ -263,14 +270,16 @@ def _read_suffix(text: str, end: int, unit: str) -> tuple[int, str, int]:
 def _role(text: str, bare: Quantity, start: int, end: int, unit: str) -> Role:
     if bare.role != "amount" or bare.form == "words":
         return "percentage" if unit == "%" and bare.form == "words" else bare.role
-    if start == bare.start and _before(_NAME_BEFORE, text, start):
+    is_attached = start > 0 and text[start - 1] != " "
+    if is_attached and start == bare.start and _before(_NAME_BEFORE, text, start):
         return "name"
     if not unit and _NAME_AFTER.match(text, bare.end):
         return "name"
+    joined_before = is_attached and _before(_JOINED_BEFORE, text, start)
     joined_after = _JOINED_AFTER.match(text, bare.end)
     is_multiple = bare.places and text[bare.end : bare.end + 1] == "x"  # As in `1.5x`.
     is_mid_date = _DASH_AFTER.match(text, end) and _before(_DASH_BEFORE, text, start)
-    if _before(_JOINED_BEFORE, text, start) or (joined_after and not is_multiple) or is_mid_date:
+    if joined_before or (joined_after and not is_multiple) or is_mid_date:
         return "expression"
     if unit or (start, end) != bare.numeral or bare.form != "digits":
         return "percentage" if unit == "%" else "amount"

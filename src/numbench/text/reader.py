@@ -116,7 +116,8 @@ def _own_text(text: str, asked: Asked) -> str:
     if asked.wanted == "words":
         text = text.replace(",", "")  # As in `one thousand, sixty-seven`.
     *_, last = parts = _RETRACTION.split(until_next_question(text, asked))
-    return (last if asked.quantities_in(last) else " ".join(parts)).strip()
+    is_retracted = len(parts) > 1 and asked.quantities_in(last)
+    return (last if is_retracted else " ".join(parts)).strip()
 
 
 def _without_unfinished_number(text: str, asked: Asked, ends_line: bool) -> str:
@@ -161,6 +162,8 @@ def _unmarked_answer(statements: Sequence[Statement], asked: Asked) -> StatedAns
             return []
         if (given_first := _answer_given_first(statements, candidates)) is not None:
             return _answer_of(given_first, asked)
+    if len(closing.numbers) == 1:  # Then no earlier result is needed to choose among them.
+        return _answer_of(closing, asked)
     calculated = next((x.answer() for x in reversed(steps) if x.calculates), None)
     return _answer_of(closing, asked, calculated.value if calculated else None)
 

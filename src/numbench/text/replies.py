@@ -20,7 +20,7 @@ _REMARK_KEY = re.compile(r"(?i)confiden|probab|likel|score|rank|index|reason|exp
 _ITEM_NUMBER = re.compile(
     r"""(?<!\S) [*(]{0,3}
         (?: \#?([0-9]{1,2}) (?: [.):] | [ ][-–](?=[ ][0-9]) ) \**(?=[ \t]+\S)          # 1.
-          | (?: [^\W\d_]{2,12}[ ]\#?([0-9]{1,2})                                     # Guess 1:
+          | (?: [^\W\d_]{2,12}+[ ]\#?([0-9]{1,2})                                    # Guess 1:
               | ([0-9]{1,2})(?:st|nd|rd|th)(?:[ ][a-z]{2,12})?                       # 1st guess:
             ) \** (?: [:)] | [ ][-–] ) \**(?=\s+\S)
           | (?i:step|guess)[ ]([0-9]{1,2})\.?\**(?=\s+\S)                            # Step 1
@@ -31,7 +31,7 @@ _ITEM_NUMBER = re.compile(
 _BEFORE_LIST = re.compile(r"(?:\n|:)[ \t#*-]*\Z")
 _CONFIDENCE = re.compile(r"(?i)\bconfidence[*\"']{0,2}[:= ][* ]{0,3}[0-9.]+%?")
 # GSM8K's calculator notes, and its answer mark `####` where a model puts it on a mere step.
-_NOTE_ON_A_STEP = re.compile(r"<<[^<>\n]{1,200}>>|(?:(?<== )|(?<== [$€£]))#### ?")
+_NOTE_ON_A_STEP = re.compile(r"<<[^<>\n]{1,200}>>|####(?:(?<== ####)|(?<== [$€£]####)) ?")
 
 
 def plain_answer(reply: str, decimal: str = "point") -> str:
@@ -125,7 +125,7 @@ _LATEX_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=[0-9]) {2,4}(?=[a-z%])", " "),
 ]
 _COMPILED_REWRITES = [(re.compile(pattern), plain) for pattern, plain in _LATEX_REWRITES]
-_MAY_HAVE_LATEX = re.compile(r"[\\{^×x*·]|[=≈] {0,3}\D {1,3}[0-9]|  ")
+_MAY_HAVE_LATEX = re.compile(r"[\\{^]|[×x*·] ?10|[=≈] {0,3}\D {1,3}[0-9]|  ")
 
 
 def without_latex(text: str) -> str:

@@ -65,9 +65,13 @@ class Statement:
 
     def __init__(self, written: str, asked: Asked) -> None:
         self.text, self._written, self._asked = _EMPHASIS.sub("", written).strip(), written, asked
-        self.numbers = [
+
+    @cached_property
+    def numbers(self) -> list[Quantity]:
+        """The numbers that could be an answer. Most statements of a reply are never scanned."""
+        return [
             self._in_wanted_form(number)
-            for number in asked.quantities_in(self.text)
+            for number in self._asked.quantities_in(self.text)
             if self._can_be_answer(number)
         ]
 
@@ -77,6 +81,17 @@ class Statement:
         `result` is the result of the last calculation before this statement.
         """
         numbers = self._main_clause()
+        if len(numbers) > 1:
+            numbers = self._preferred(numbers, result, is_marked)
+        if not numbers or not all(are_same(numbers[0], other) for other in numbers[1:]):
+            return None
+        chosen = numbers[0]
+        return None if chosen.role == "expression" or self._is_hedged(chosen) else chosen
+
+    def _preferred(
+        self, numbers: list[Quantity], result: Fraction | None, is_marked: bool
+    ) -> list[Quantity]:
+        """Narrow the numbers down by each preference in turn, unless that would leave none."""
         result = next((x.value for x in numbers if self._before(_AFTER_EQUALS, x)), result)
         preferences: list[Callable[[Quantity], object]] = [
             lambda x: is_marked and self._opens(x),
@@ -90,13 +105,10 @@ class Statement:
             lambda x: self._before(_AFTER_VERB, x),
             lambda x: x.value == result,
         ]
-        if len(numbers) > 1:
-            for is_preferred in preferences:
+        for is_preferred in preferences:
+            if len(numbers) > 1:
                 numbers = list(filter(is_preferred, numbers)) or numbers
-        if not numbers or not all(are_same(numbers[0], other) for other in numbers[1:]):
-            return None
-        chosen = numbers[0]
-        return None if chosen.role == "expression" or self._is_hedged(chosen) else chosen
+        return numbers
 
     @cached_property
     def bold(self) -> set[Fraction]:
@@ -113,7 +125,7 @@ class Statement:
 
     @property
     def calculates(self) -> bool:
-        return bool(self.numbers and _EQUALS.search(self.text))
+        return bool(_EQUALS.search(self.text) and self.numbers)
 
     def is_incidental(self, number: Quantity) -> bool:
         """Return whether a number only says when or which: `in 2021`, `the 3rd day`."""
@@ -154,10 +166,11 @@ class Statement:
 
     def _in_wanted_form(self, number: Quantity) -> Quantity:
         """Count a fraction as an expression if it is a division that is yet to be done."""
-        written = self.text[slice(*number.numeral)]
+        if "/" not in (written := self.text[slice(*number.numeral)]):
+            return number
         is_repeated = written in self._asked.question and written != str(abs(number.value))
         is_step = self.text[number.end : number.end + 2].strip().startswith("=")
-        if "/" in written and (self._asked.wanted == "decimal" or is_repeated or is_step):
+        if self._asked.wanted == "decimal" or is_repeated or is_step:
             return number._replace(role="expression")
         return number
 

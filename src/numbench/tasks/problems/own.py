@@ -86,8 +86,9 @@ def with_numbers(
 def only_number(row: AnsweredQuestion, decimal: str) -> Quantity | None:
     """Return a row's answer, if it is a number. Those of a list must all be the same one."""
     numbers = [read_gold_answer(answer, decimal) for answer in row.answers]
-    values = {number.value if number else None for number in numbers}
-    return numbers[0] if len(values) == 1 else None
+    if not (numbers and (first := numbers[0])):
+        return None
+    return first if all(x and x.value == first.value for x in numbers[1:]) else None
 
 
 def _item(row: AnsweredQuestion, number: Quantity, decimal: str) -> Item:
