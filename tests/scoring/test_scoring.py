@@ -108,6 +108,16 @@ def test_a_weighted_median_is_that_of_the_repeated_rows(rows):
     assert median_of(values)(weights[None]) == np.median(np.repeat(values, weights))
 
 
+@pytest.mark.parametrize("heavy", [slice(0), slice(50), slice(900, 1000), slice(-50, None)])
+def test_a_weighted_median_is_found_however_far_from_the_middle_row(heavy):
+    draw = np.random.default_rng(0)
+    values, within = draw.permutation(3000), draw.random(3000) < 0.8
+    weights = draw.integers(3, size=(5, 3000))
+    weights[0, np.argsort(values)[heavy]] = 100
+    expected = [np.median(np.repeat(values[within], row[within])) for row in weights]
+    assert median_of(values, within)(weights).tolist() == expected
+
+
 def test_masked_answer_scores_forgive_the_number():
     scores = score_answers(["23-yard", "47 feet"], pa.table({"answers": [[["47-yard"]]] * 2}))
     assert scores["em"] == [0, 0] and scores["em_masked"] == [1, 0]

@@ -112,7 +112,7 @@ def in_its_corpus(run: Run, file: Path) -> Run:
     if not (corpus / "flags.parquet").is_file():
         return run
     flags = pq.ParquetFile(corpus / "flags.parquet").read().to_pandas().set_index("id")
-    ids = run.records["id"]
-    if not ids.isin(flags.index).all():
+    rows = flags.index.get_indexer(run.records["id"])
+    if (rows < 0).any():
         return run
-    return run.with_records(run.records.assign(**{x: ids.map(flags[x]) for x in flags.columns}))
+    return run.with_records(run.records.assign(**{x: flags[x].array[rows] for x in flags.columns}))

@@ -91,7 +91,9 @@ def bootstrap(
     step = max(1, _WEIGHTS_AT_ONCE // max(len(groups), len(names)))
     for done in range(0, draws, step):
         picks = generator.randint(len(names), size=(min(step, draws - done), len(names)))
-        counts = np.array([np.bincount(draw, minlength=len(names)) for draw in picks], dtype=float)
+        counts = np.empty(picks.shape)
+        for row, draw in zip(counts, picks, strict=True):
+            row[:] = np.bincount(draw, minlength=len(names))
         weights = counts.take(group_of_row, axis=1)
         for key, seeds in statistics.items():
             resampled[key].append(np.mean([seed(weights) for seed in seeds], axis=0))

@@ -1,6 +1,8 @@
 """Statistics that take a weight for each row, so that one definition serves the bootstrap too."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from math import isqrt
 
 import numpy as np
 
@@ -21,15 +23,31 @@ def mean_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
 
 
 def median_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic:
-    """Build the weighted median, over the rows `within` if given."""
+    """Build the weighted median, over the rows `within` if given.
+
+    A resample's median lies near the middle row, so the search starts there and widens if need be.
+    """
     order = np.argsort(values, kind="stable")
     order = order if within is None else order[within[order]]
     halves = values[order] / 2  # The sum of two halves cannot overflow.
+    centre = len(order) // 2
 
-    def median(weights: np.ndarray) -> np.ndarray:
-        cumulative = weights.take(order, axis=1).cumsum(axis=1)
-        middle = cumulative[:, -1:] / 2
-        return halves[(cumulative < middle).sum(1)] + halves[(cumulative <= middle).sum(1)]
+    @cache
+    def flags_for(start: int) -> np.ndarray:
+        """Flag the rows that come before `start` in the order, and all rows of the order."""
+        flags = np.zeros((len(values), 2))
+        flags[order[:start], 0] = flags[order, 1] = 1
+        return flags
+
+    def median(weights: np.ndarray, reach: int = 4 * isqrt(len(order)) + 1) -> np.ndarray:
+        start, end = max(centre - reach, 0), centre + reach + 1
+        before, total = np.split(weights @ flags_for(start), 2, axis=1)
+        cumulative = weights.take(order[start:end], axis=1).cumsum(axis=1)
+        middle = total / 2 - before
+        if start > 0 and not ((middle > 0) & (middle < cumulative[:, -1:])).all():
+            return median(weights, 4 * reach)
+        low, high = (cumulative < middle).sum(1), (cumulative <= middle).sum(1)
+        return halves[start + low] + halves[start + high]
 
     return median
 
