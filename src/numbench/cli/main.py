@@ -1,5 +1,6 @@
 """The `numbench` command. Each command imports what it needs when it runs, so --help is quick."""
 
+import gc
 import os
 import sys
 import traceback
@@ -93,6 +94,7 @@ def _require_unicode(arguments: list[str]) -> None:
 def main() -> None:
     """Run the command line. Any failure exits with status 2."""
     use_utf8()
+    gc.set_threshold(2000, 10, 100)  # Libraries and rows stay to the end: look through them rarely.
     try:
         with errors_as_messages():
             _require_unicode(sys.argv[1:])

@@ -8,9 +8,6 @@ from collections.abc import Mapping
 from http.client import IncompleteRead
 from pathlib import Path
 
-import pooch
-import requests
-
 from numbench.config.corpora import Corpus, Source, SourceFile, read_sources
 from numbench.corpora.hub import download_hub_data
 from numbench.io import paths
@@ -63,6 +60,8 @@ def find_or_fetch(source: str, file: SourceFile, downloads: Path = DOWNLOADS) ->
 
 def _fetch(folder: Path, file: SourceFile) -> Path:
     """Download a file into `folder`, from the first of its URLs that gives it whole."""
+    import requests  # It and pooch are slow to import, and most runs download nothing.
+
     failures = []
     for url in file.urls:
         try:
@@ -81,6 +80,7 @@ def _fetch(folder: Path, file: SourceFile) -> Path:
 
 def _fetch_from(url: str, folder: Path, file: SourceFile) -> Path:
     """Download from one URL, and try again if it fails, goes silent or sends a damaged file."""
+    import pooch
 
     def download(url: str, partial: str, registry: pooch.Pooch) -> None:
         pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUTS)(url, partial, registry)
@@ -96,6 +96,8 @@ def _fetch_from(url: str, folder: Path, file: SourceFile) -> Path:
 
 def _cause(error: BaseException) -> str:
     """Describe the root cause of a failed download, which requests wraps in vaguer errors."""
+    import requests
+
     while earlier := error.__cause__ or error.__context__:
         error = earlier
     if isinstance(error, requests.HTTPError):
@@ -110,9 +112,9 @@ def _cause(error: BaseException) -> str:
 
 
 def _has_checksum(path: Path, file: SourceFile) -> bool:
-    if file.sha256:
-        return pooch.file_hash(str(path)) in file.sha256
-    header = f"blob {path.stat().st_size}\0".encode()
     with path.open("rb") as stream:
+        if file.sha256:
+            return hashlib.file_digest(stream, "sha256").hexdigest() in file.sha256
+        header = f"blob {path.stat().st_size}\0".encode()
         digest = hashlib.file_digest(stream, lambda: hashlib.sha1(header, usedforsecurity=False))
     return digest.hexdigest() == file.git_blob_sha1

@@ -1,8 +1,33 @@
-"""Using a model on your own text: predicting numerals, auditing a model, and mending it."""
+"""Using a model on your own text: predicting numerals, auditing a model, and mending it.
 
-from numbench.audit.api import audit
-from numbench.audit.results import Audit
-from numbench.inference.predictor import Guess, NumeralPredictor
-from numbench.inference.rewriter import NumberRewriter
+Each name is imported when it is first used, so that no command waits for another's libraries.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numbench.audit.api import audit
+    from numbench.audit.results import Audit
+    from numbench.inference.predictor import Guess, NumeralPredictor
+    from numbench.inference.rewriter import NumberRewriter
 
 __all__ = ["Audit", "Guess", "NumberRewriter", "NumeralPredictor", "audit"]
+
+_MODULE_OF = {
+    "Audit": "numbench.audit.results",
+    "Guess": "numbench.inference.predictor",
+    "NumberRewriter": "numbench.inference.rewriter",
+    "NumeralPredictor": "numbench.inference.predictor",
+    "audit": "numbench.audit.api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, Self, TypedDict
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,14 +20,15 @@ from numbench.io.files import digest_text, read_json, write_json, write_json_lin
 from numbench.io.outputs import check_output, guarded_output
 from numbench.io.paths import cache_folder
 from numbench.io.runs import Run, has_header, parse_run, write_run
-from numbench.report import figures
-from numbench.report.figures import Grid, heat_maps
 from numbench.scoring.summary import Summary
 from numbench.tasks.opening import PUBLISHED
 from numbench.tasks.prompt import Style
 from numbench.tasks.registry import TASKS, expand_names, original_of
 from numbench.tasks.task import TranscriptRow
 from numbench.tasks.transcripts import Exchange, GradingFacts
+
+if TYPE_CHECKING:
+    from numbench.report.figures import Grid
 
 FACTS_VERSION = 1
 _SIGNATURE = "numbench pixels"  # The key under which a heat map holds the digest of its pixels.
@@ -243,10 +244,12 @@ def check_heat_map(target: Path, inputs: Sequence[str]) -> None:
     check_output(target, inputs, _is_unedited)
 
 
-def write_heat_map(target: Path, inputs: Sequence[str], model: str, grid: Grid) -> None:
+def write_heat_map(target: Path, inputs: Sequence[str], model: str, grid: "Grid") -> None:
     """Draw the skills, and sign the picture so that a later run can tell whether it was edited."""
+    from numbench.report import figures  # matplotlib is slow to import, and only skills need it.
+
     with guarded_output(target, inputs, _is_unedited) as draft:
-        figures.save(heat_maps({model: grid}), draft)
+        figures.save(figures.heat_maps({model: grid}), draft)
         with Image.open(draft) as image:
             signed = PngInfo()
             signed.add_text(_SIGNATURE, _digest_pixels(image))

@@ -6,11 +6,14 @@ The scores of answers to questions are stored with the predictions, which hold n
 import re
 import string
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 
 from numbench.text import mask_numbers
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(a|an|the)\b")
@@ -69,7 +72,7 @@ def _f1(prediction: str, gold: str) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
-def score_answers(texts: Sequence[str], examples: pa.Table) -> dict[str, list[float]]:
+def score_answers(texts: Sequence[str], examples: "pa.Table") -> dict[str, list[float]]:
     """Return DROP's scores of each answer, as written and with its numbers masked.
 
     The latter, `em_masked` and `f1_masked`, are the paper's: there `23-yard` equals `47-yard`.
@@ -85,7 +88,7 @@ def score_answers(texts: Sequence[str], examples: pa.Table) -> dict[str, list[fl
 
 
 def score_spans(
-    starts: Sequence[int], ends: Sequence[int], examples: pa.Table
+    starts: Sequence[int], ends: Sequence[int], examples: "pa.Table"
 ) -> dict[str, list[float]]:
     """Return DROP's scores of answers that are given as offsets into the original passage."""
     spans = zip(examples["original"].to_pylist(), starts, ends, strict=True)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betaincinv, stdtr, stdtrit
 
 from numbench.scoring.bootstrap import ALPHA
 
@@ -33,6 +32,8 @@ def measure_effect(differences: np.ndarray, texts: Texts) -> Measured:
     `differences` has one value per row, or is shaped [seeds, rows]. The interval is too short where
     only a few rows differ, so it is widened to the exact one-sided bound.
     """
+    from scipy.special import betaincinv
+
     effect, size = _measure(np.atleast_2d(differences), texts, pseudo_counts=[-1, 1])
     count = size * effect.value / 100
     if not 0 <= count < min(_FEW, size - 1):
@@ -48,6 +49,8 @@ def _measure(seeds: np.ndarray, texts: Texts, pseudo_counts: list[int]) -> tuple
     `pseudo_counts` are added observations, which give the interval a width even if no answer
     changed.
     """
+    from scipy.special import stdtr, stdtrit  # Slow to import, and loading a workspace needs none.
+
     text_of_row = np.unique(np.asarray(texts), return_inverse=True)[1]
     counts = np.bincount(text_of_row).astype(float)
     values = np.r_[np.bincount(text_of_row, seeds.mean(axis=0)) / counts, pseudo_counts]

@@ -40,14 +40,16 @@ def read_delimited(text: TextFile, known: Collection[str], dialect: Dialect, usu
 
 def _find_separator(head: str, known: Collection[str], usual: str) -> str:
     """Have CleverCSV choose the separator, among those that the header has."""
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
     lines = list(islice(filter(str.strip, head.replace("\0", "").split("\n")), ROWS_SAMPLED))
     separators = list(dict.fromkeys(usual + SEPARATORS))
     parted = [(at, re.split(f"[{SEPARATORS}]", line)) for at, line in enumerate(lines)]
     if (header := named_header(parted, known)) is not None:
         separators = [each for each in separators if each in lines[header]] or [usual]
+    if len(separators) == 1:  # Then CleverCSV, which is slow to import, has no choice to make.
+        return separators[0]
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
     dialects = [SimpleDialect(each, '"', "") for each in separators]
     if "\t" in separators:
         dialects.append(SimpleDialect("\t", "", ""))

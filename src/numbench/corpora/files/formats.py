@@ -14,7 +14,6 @@ from numbench.corpora.files.json_records import json_sheet
 from numbench.corpora.files.parquet import parquet_sheet
 from numbench.corpora.files.sheet import Dialect, Sheet
 from numbench.corpora.files.unpacking import PARQUET, WORKBOOK, UnpackedFile, suffix_of, unpacking
-from numbench.corpora.files.workbook import workbook_sheet
 from numbench.io.errors import UserError
 
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -46,6 +45,8 @@ def _file_sheet(
     if file.kind == PARQUET:
         return parquet_sheet(file)
     if file.kind == WORKBOOK:
+        from numbench.corpora.files.workbook import workbook_sheet  # openpyxl is slow to import.
+
         return workbook_sheet(file, known, dialect)
     if file.kind or file.path.is_dir():
         kind = file.kind or "an archive of several files"

@@ -7,6 +7,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from numbench.corpora.files.limits import RECORD_CHARACTERS, record_too_long
@@ -96,6 +97,7 @@ def cell_at(cells: Sequence[Any], index: int | None) -> Any:
     return cells[index] if index is not None and index < len(cells) else None
 
 
+@lru_cache(maxsize=256)  # It also reads the name of each row's split.
 def column_key(name: str) -> str:
     """Return a column's name without case and punctuation, for comparing."""
     return re.sub(r"[\W_]", "", name.casefold())

@@ -7,7 +7,6 @@ from numbench.corpora.files.rewriting.json_strings import edit_json
 from numbench.corpora.files.rewriting.lines import edit_lines
 from numbench.corpora.files.rewriting.parquet import write_parquet
 from numbench.corpora.files.rewriting.splicing import write_edited
-from numbench.corpora.files.rewriting.workbook import write_workbook
 from numbench.corpora.files.unpacking import PARQUET, WORKBOOK, unpacking
 from numbench.io.errors import UserError
 
@@ -20,6 +19,9 @@ def write_changed_file(changes: Changes, target: Path) -> None:
     if file is None or file.path != source:
         raise UserError(f"{source} is a folder or an archive. Unpack it, and rewrite each file.")
     if file.kind == WORKBOOK:
+        # openpyxl is slow to import.
+        from numbench.corpora.files.rewriting.workbook import write_workbook
+
         write_workbook(changes, target)
     elif file.kind == PARQUET:
         write_parquet(changes, target)
