@@ -1,17 +1,24 @@
 """The scripts in benchmarks/: above all the step's budgets, and the counter that they rest on."""
 
+import json
+import shlex
+
 import causal_scoring
 import gpu_check
+import interface_inputs
+import interfaces
 import pytest
 import stand_ins
 import step_cost
 import torch
+import typer
 from counting import count_steps
 from helpers.small_models import make_causal
 from workloads import WORKLOADS
 
 from numbench.backends import Question
 from numbench.backends.loading import find_model
+from numbench.cli.main import app
 from numbench.config.evaluated import ModelEntry
 
 
@@ -75,3 +82,32 @@ def test_the_causal_race_counts_the_rankings_that_agree(tmp_path, monkeypatch):
     questions = [Question("In 1932 the dog had ", " legs."), Question("It costs $", "")]
     same = causal_scoring.race(backend, questions)["same_ranking_as_whole_texts"]
     assert same.pop("wrong") == 0 and set(same.values()) == {2}
+
+
+def test_every_command_is_timed_with_options_that_it_has():
+    commands = typer.main.get_command(app).commands
+    lines = [shlex.split(case.command) for case in interfaces.CASES.values()]
+    timed = [words[1:] for words in lines if words[0] == "numbench" and words[1] != "--help"]
+    assert {name for name, *_ in timed} == set(commands)
+    for name, *arguments in timed:
+        commands[name].make_context(name, arguments)
+
+
+def test_each_side_runs_its_own_code_and_an_older_one_may_fail(tmp_path):
+    package = tmp_path / "code/src/numbench"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text("raise SystemExit('too old')")
+    (tmp_path / "inputs").mkdir()
+    now, older = (
+        interfaces.Side(code, tmp_path, url="") for code in (interfaces.CHECKOUT, tmp_path / "code")
+    )
+    found = interfaces.race("help", tmp_path / "inputs", [now, older], now)
+    assert found["speedup"] is None and found["seconds"] > 0 and "too old" in found["note"]
+    with pytest.raises(interfaces.UserError, match="too old"):
+        interfaces.race("help", tmp_path / "inputs", [now, older], older)
+
+
+def test_the_timed_replies_do_not_repeat(tmp_path):
+    interface_inputs.write_replies(tmp_path, 600, seed=0)
+    rows = list(map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines()))
+    assert len({row["reply"] for row in rows}) > 0.98 * len(rows) > 500

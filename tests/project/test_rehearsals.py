@@ -102,6 +102,15 @@ def test_reading(printed):
     assert all(run["peak_mb"] > 0 for run in runs.values())
 
 
+def test_interfaces(printed):
+    options = ("--against", "HEAD", "--rehearse", "--json", "--only", "help", "score")
+    figures = json.loads(printed("interfaces", *options))
+    assert list(figures) == ["help", "score_small"]
+    assert figures["score_small"]["input"].startswith("60 replies")
+    for key in ("speedup", "seconds", "against_seconds", "peak_mb", "against_peak_mb"):
+        assert all(each[key] > 0 for each in figures.values())
+
+
 def test_tokens(finished, printed):
     prediction, *masking = records(printed("tokens"))
     assert [record["corpus"] for record in masking] == ["animals", "who"]
