@@ -4,6 +4,7 @@ It needs the extra `lm-eval`. Loading the model is not timed; tokenising and che
 """
 
 import argparse
+import copy
 import json
 import time
 from collections.abc import Callable
@@ -16,8 +17,9 @@ from typing import Any
 import torch
 
 from numbench.backends import pretrained
-from numbench.backends.device import choose_device, configure_process, describe_device
+from numbench.backends.device import choose_device, configure_process, describe_machine
 from numbench.backends.generation.causal import CausalGenerator
+from numbench.backends.kernels import with_fast_products
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError, errors_as_messages, say
@@ -72,7 +74,8 @@ def timed(name: str, contender: Contender, prompts: list[Prompt]) -> tuple[float
 def race(
     model: Any, tokenizer: Any, prompts: list[Prompt], batch_size: int, their_sizes: list[int]
 ) -> dict[str, Any]:
-    generator = CausalGenerator(model, tokenizer, batch_size, _DEFAULTS.max_tokens)
+    our_model = with_fast_products(copy.deepcopy(model), is_frozen=True)
+    generator = CausalGenerator(our_model, tokenizer, batch_size, _DEFAULTS.max_tokens)
     seconds, replies = timed("numbench", partial(ours, generator), prompts)
     theirs = {
         size: timed(f"lm-eval in batches of {size}", lm_eval(model, tokenizer, size), prompts)
@@ -112,7 +115,7 @@ def main() -> None:
     prompts = prompts_to_time(arguments.questions)
     figures = race(model, tokenizer, prompts, arguments.batch_size, arguments.lm_eval_batch_sizes)
     about = {
-        "device": describe_device(),
+        **describe_machine(),
         "lm_eval": version("lm_eval"),
         "data": "skills/add, generated",
     }

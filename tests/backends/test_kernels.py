@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
+from helpers.small_models import make_causal
 from helpers.support import (
     append,
     assert_close_weights,
@@ -19,9 +20,12 @@ from helpers.support import (
 )
 from safetensors.torch import load_file
 
-from numbench.backends import kernels
+from numbench.backends import Question, kernels
 from numbench.backends.kernels import chosen_kernels, with_fast_products
+from numbench.backends.loading import find_model
+from numbench.config.evaluated import ModelEntry
 from numbench.io.errors import UserError
+from numbench.tasks.prompt import Prompt
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
 SIZES = {"vocab_size": 200, "num_hidden_layers": 1, "num_attention_heads": 2, "hidden_size": 128}
@@ -35,7 +39,7 @@ FAMILIES = {
 
 @pytest.fixture
 def products(monkeypatch):
-    """Force oneDNN for layers of any size, and list the shape of the weights in each of its products."""
+    """Force oneDNN for layers of any size, and list the weights' shape in each of its products."""
     monkeypatch.setenv("NUMBENCH_KERNELS", "onednn")
     monkeypatch.setattr(kernels, "_FEWEST_WEIGHTS", 1)
     monkeypatch.setattr(kernels, "_FEWEST_MULTIPLICATIONS", 1)
@@ -85,6 +89,23 @@ def test_a_frozen_model_gives_the_same_and_holds_no_weight_twice(family, product
             torch.testing.assert_close(run(frozen).logits, run(stock).logits, atol=1e-4, rtol=1e-4)
     assert products and any(each.is_mkldnn for each in frozen.parameters())
     assert frozen.num_parameters() == stock.num_parameters()
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama"])
+def test_a_model_that_is_asked_generates_and_ranks_as_with_the_stock_kernels(
+    family, products, tmp_path, monkeypatch
+):
+    entry = ModelEntry(model=str(make_causal(tmp_path, family, steps=40)), max_tokens=8)
+    prompts = [Prompt(f"The {name} has", style="plain", answer_tokens=8) for name in ("dog", "ant")]
+    answers = {}
+    for choice in ("stock", "onednn"):
+        monkeypatch.setenv("NUMBENCH_KERNELS", choice)
+        model = find_model(entry)
+        replies = {place: reply.text for place, reply in model.answers["generate"](prompts)}
+        (ranking,) = model.load("rank").rank([Question("The dog has ", " legs.")])
+        answers[choice] = replies, ranking.values[0]
+        assert model.about["kernels"] == choice and bool(products) == (choice == "onednn")
+    assert answers["onednn"] == answers["stock"]
 
 
 def test_a_packed_layer_gives_its_plain_weights_to_whoever_reads_them(products):

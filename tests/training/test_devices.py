@@ -224,7 +224,7 @@ def test_the_record_has_the_precision_that_was_used(
 ):
     def note(module, _, output):
         if isinstance(module, torch.nn.Linear):
-            used.append(output.dtype)
+            used.append(module.weight.dtype if model == "causal" else output.dtype)
 
     used = []
     monkeypatch.setattr("numbench.backends.precision.cpu_has_bfloat16", lambda: pays)

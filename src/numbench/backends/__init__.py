@@ -10,13 +10,12 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
+from numbench.io.library_settings import NO_KERNELS_FROM_THE_HUB
 from numbench.text.question import Question, Ranking
 
 __all__ = ["Backend", "Question", "Ranking"]
 
-# Left to itself, transformers fetches kernels from the Hub and runs them once a model is on a GPU.
-# That is remote code, and changes results. Every model is loaded through this package.
-os.environ["USE_HUB_KERNELS"] = "NO"
+os.environ.update(NO_KERNELS_FROM_THE_HUB)  # Every model is loaded through this package.
 
 
 @runtime_checkable

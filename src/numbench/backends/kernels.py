@@ -24,7 +24,7 @@ M = TypeVar("M", bound=nn.Module)
 _VARIABLE = "NUMBENCH_KERNELS"
 _PROCESSOR = Path("/proc/cpuinfo")
 # oneDNN compiles a kernel for each new shape, in a millisecond, and every batch has its own number
-# of rows. A layer with fewer weights, or a product with fewer multiplications, would not repay that.
+# of rows. A layer with fewer weights, or a smaller product, would not repay that.
 _FEWEST_WEIGHTS = 2**16
 _FEWEST_MULTIPLICATIONS = 5 * 10**7
 # It and torch's wrapper would each keep 1,024 of those kernels, which take up to a megabyte each.
@@ -159,7 +159,6 @@ def _shared_weights(model: nn.Module) -> set[int]:
 @cache
 def _mkl_lacks_avx512() -> bool:
     """Say whether this is a processor of AMD's with AVX-512, and torch multiplies through MKL."""
-
     is_amd = _PROCESSOR.is_file() and "AuthenticAMD" in _PROCESSOR.read_text(encoding="utf-8")
     has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
     return is_amd and has_avx512 and torch.backends.mkl.is_available()

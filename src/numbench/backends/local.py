@@ -27,12 +27,13 @@ from numbench.backends.descriptions import is_fetched_encoder
 from numbench.backends.device import (
     choose_device,
     configure_process,
-    describe_device,
+    describe_machine,
     return_freed_memory,
 )
 from numbench.backends.generation.causal import CausalGenerator
 from numbench.backends.generation.seq2seq import Seq2SeqGenerator
 from numbench.backends.half_precision import compute_in_float32
+from numbench.backends.kernels import with_fast_products
 from numbench.backends.memory import explaining_full_memory
 from numbench.backends.model import Model
 from numbench.backends.placement import load_on_device
@@ -77,7 +78,7 @@ def find_local_model(entry: ModelEntry, training: Training | None, gives: Gives 
     kind = _kind(source, config)
     if training:
         configure_process(training := entry.within(training))
-    about: Provenance = {"kind": kind, **pretrained.identify(source), "device": describe_device()}
+    about: Provenance = {"kind": kind, **pretrained.identify(source), **describe_machine()}
     found = _LocalModel(entry, source, config, training, about, gives)
     if description := read_decoder_description(Path(source.model)):
         return _trained_decoder(found, description)
@@ -143,7 +144,8 @@ def _reader(found: _LocalModel) -> Model:
 
 
 def _load(auto_class: str, source: EncoderSettings) -> tuple[Any, Any]:
-    return load_on_device(auto_class, source, torch.float32)
+    model, tokenizer = load_on_device(auto_class, source, torch.float32)
+    return with_fast_products(model, is_frozen=True), tokenizer
 
 
 def _generative(
@@ -165,7 +167,7 @@ def _generative(
         if precision != "float32" and not config.is_encoder_decoder:
             with explaining_full_memory(too_large):
                 compute_in_float32(model)
-        return model, tokenizer
+        return with_fast_products(model, is_frozen=True), tokenizer
 
     @cache
     def load(request: Request) -> Any:
@@ -206,7 +208,7 @@ def _trained_decoder(found: _LocalModel, description: DecoderDescription) -> Mod
     folder = Path(found.source.model)
     if description["settings"]["model"]["name"] and is_usable_as_saved(folder):
         return stock
-    decoder = cache(lambda: load_decoder(folder).to(choose_device()))
+    decoder = cache(lambda: with_fast_products(load_decoder(folder).to(choose_device())))
 
     def generate(prompts: Sequence[Prompt]) -> _Answers:
         with explaining_full_memory(_TOO_LARGE):

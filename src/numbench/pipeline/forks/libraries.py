@@ -7,6 +7,8 @@ import importlib
 import os
 import sys
 
+from numbench.io.library_settings import NO_KERNELS_FROM_THE_HUB
+
 _FOR_ALL = ("platformdirs", "psutil", "pydantic.fields", "pydantic.main", "ruamel.yaml")
 _FOR_TABLES = (*_FOR_ALL, "numpy", "pandas", "pyarrow.compute", "pyarrow.parquet", "tqdm")
 _FOR_CORPORA = (*_FOR_TABLES, "pooch", "requests")
@@ -50,7 +52,7 @@ def libraries_for(verb: str, subject: str) -> tuple[str, ...]:
 def import_libraries(names: list[str]) -> None:
     """Import modules as a stage would, but without starting CUDA, which no fork survives."""
     while_importing = {
-        "USE_HUB_KERNELS": "NO",  # As numbench.backends sets it. transformers reads it on import.
+        **NO_KERNELS_FROM_THE_HUB,
         "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # For a library that asks whether there is a GPU.
     }
     before = {name: os.environ[name] for name in while_importing if name in os.environ}

@@ -107,7 +107,7 @@ def _tasks_table(results: EvaluationResults) -> Table:
     """Make a row for each task and model, the best first."""
     rows: list[list[Entry]] = []
     notes: dict[str, str] = {}
-    in_bfloat16: dict[str, None] = {}
+    halved: dict[str, dict[str, None]] = {"bfloat16": {}, "float16": {}}
     scored: dict[str, dict[str, Metrics]] = {}
     for task, cells in results.by_protocol():
         board, by_name = _read_board(results, cells), {cell.name: cell for cell in cells}
@@ -122,14 +122,15 @@ def _tasks_table(results: EvaluationResults) -> Table:
             rows.append([task, Name(model, model, cell.key), *asked, *figures])
             notes[task] = record["note"]
             scored.setdefault(model, {})[task] = metrics
-            if record.get("precision") == "bfloat16":
-                in_bfloat16[model] = None
+            if record.get("precision") in halved:
+                halved[record["precision"]][model] = None
     caption = "In percent. Ties are found on the examples that all the models answered. "
     caption += HOW_TO_READ
     for note in dict.fromkeys(filter(None, notes.values())):
         caption += f" {', '.join(task for task in notes if notes[task] == note)}: {note}."
-    if in_bfloat16:
-        caption += f" Run in bfloat16: {', '.join(in_bfloat16)}."
+    for precision, names in halved.items():
+        if names:
+            caption += f" Run in {precision}: {', '.join(names)}."
     caption += results.explain_marks(results.cells)
     header = ["task", "model", "style", "n", "metric", "score", "rank"]
     faults = list(fault_notes(scored, "task"))
