@@ -18,7 +18,7 @@ endif
 # The profiles that have been run, without those named in SKIP.
 SCORED := $(filter-out $(SKIP:%=profiles/%/),$(dir $(wildcard predictions profiles/*/predictions)))
 
-.PHONY: setup demo test test-fast test-models test-slurm lint tables same-results gpu-check
+.PHONY: setup demo test test-fast test-models test-slurm lint tables refresh status same-results gpu-check
 
 setup: $(READY)
 
@@ -71,6 +71,14 @@ tables: $(READY)
 		fi; \
 		$(BIN)dvc --wait-for-lock repro --single-item --force code $(STAGES)'
 	PYTHONPATH=src $(BIN)python3 docs/fill_readme.py
+
+# After a change to the code that reruns no model. The samples need the examples, so those are made.
+refresh: $(READY)
+	$(BIN)dvc repro mask mask_arms mask_transfer encodings
+	$(BIN)dvc repro --single-item score plot tables samples report
+
+status: $(READY)
+	@$(BIN)python3 tools/status.py $(patsubst %/,%,$(SCORED))
 
 same-results: $(READY)
 	@test -n '$(AGAINST)' || { echo 'Name a commit: make same-results AGAINST=main' >&2; exit 2; }

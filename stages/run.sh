@@ -10,6 +10,9 @@ shift
 
 if [ -n "${NUMBENCH_PYTHON:-}" ]; then python=$NUMBENCH_PYTHON
 elif [ -z "${VIRTUAL_ENV:-}" ] && [ -x "$root/.venv/bin/python" ]; then python=$root/.venv/bin/python
+# An experiment's copy of a workspace has no .venv, but DVC names the real one.
+elif [ -z "${VIRTUAL_ENV:-}" ] && [ -x "${DVC_ROOT:-.}/${0%/*}/../.venv/bin/python" ]; then
+    python=$(cd "${DVC_ROOT:-.}/${0%/*}/.." && pwd)/.venv/bin/python
 else python=python3
 fi
 export PYTHONPATH="$root/src${PYTHONPATH:+:$PYTHONPATH}"

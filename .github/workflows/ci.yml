@@ -17,11 +17,10 @@ jobs:
         with:
           python-version: "3.11"
       - run: PYTHON=python3 .ci/run
-      - name: Metrics against the base
+      - name: Results against the base
         if: ${{ !cancelled() }}
         env:
           BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
         run: |
           git cat-file -e "$BASE^{commit}" || BASE=HEAD
-          echo "## Metrics against $BASE" >> "$GITHUB_STEP_SUMMARY"
-          .venv/bin/dvc metrics diff --md "$BASE" --targets metrics >> "$GITHUB_STEP_SUMMARY"
+          PATH="$PWD/.venv/bin:$PATH" sh tools/summarise_changes.sh "$BASE" >> "$GITHUB_STEP_SUMMARY"

@@ -106,21 +106,48 @@ def test_one_learning_rate_reruns_one_method_and_changing_it_back_trains_nothing
     with editing_params(workspace.folder) as params:
         params["prediction"]["methods"]["cel"] = {"learning_rate": 1e-6}
     assert workspace.repro() == {"validate", *CEL, *REPORTS}
-    changed = json.loads(workspace.call("dvc", "metrics", "diff", "--json").stdout)
-    assert list(changed) == ["metrics/prediction/animals/cel.json"]
-    assert changed["metrics/prediction/animals/cel.json"]["hit@1"]["diff"] < -50
-    (command,) = re.findall(
-        r"(?m)^dvc metrics diff [^#\n]*", (ROOT / "docs/pipeline.md").read_text()
-    )
-    short = workspace.call("sh", "-c", command).stdout.splitlines()
-    assert [line.split()[1] for line in short] == ["Metric", "hit@1", "lmae"]
+    diff = "dvc", "metrics", "diff", "--json"
+    ((file, changed),) = json.loads(workspace.call(*diff).stdout).items()
+    assert file == "headline/prediction/animals/cel.json"
+    assert changed.keys() == {"hit@1", "lmae", "validation"} and changed["hit@1"]["diff"] < -50
+    in_full = json.loads(workspace.call(*diff, "--targets", "metrics").stdout)
+    assert in_full["metrics/prediction/animals/cel.json"].keys() > {"hit@1", "hit@1_low", "mdae"}
+    summary = workspace.call("sh", ROOT / "tools/summarise_changes.sh", "HEAD").stdout
+    assert f"| {file} | hit@1 " in summary and re.search(r"(?m)^    .*animals/cel .*worse", summary)
     workspace.call("dvc", "plots", "diff")
     page = (workspace.folder / "dvc_plots/index.html").read_text()
-    assert "digit_distribution" in page and "prediction_animals_cel__small_seed0.csv" in page
+    assert "digit_distribution" in page and "training_prediction" in page
     workspace.call("git", "checkout", "params.yaml")
     assert workspace.repro("score") <= {"validate", "predict@animals-cel-small", "score"}
     assert weights.read_bytes() == before
     assert json.loads(workspace.call("dvc", "metrics", "diff", "--json").stdout) == {}
+
+
+def shape_of(line):
+    """A line without its numbers and its alignment."""
+    return " ".join(re.sub(r"-?\b[\da-f]*\d[\da-f]*(\.\d+)?(e-\d+)?\b", "0", line).split())
+
+
+def test_the_walk_through_runs_and_prints_what_it_shows(workspace, tmp_path):
+    """The page's corpus is the demo's. This one is a user's own file, which git ignores."""
+    page = (ROOT / "docs/comparing-runs.md").read_text()
+    page = page.replace("facts", "animals").replace("tiny", "small")
+    walk = "".join(re.findall(r"(?s)```console\n(.*?)```", page))
+    steps = [step.splitlines() for step in re.split(r"(?m)^\$ ", walk)[1:]]
+    append(workspace.folder / ".gitignore", "# So that there is something to commit.\n")
+    script = "".join(f"{command} 2>&1; echo '<end>'\n" for command, *_ in steps)
+    printed = call("sh", "-ec", script, cwd=workspace.folder, HOME=str(tmp_path)).stdout
+    for (command, *shown), output in zip(steps, printed.split("<end>\n")[:-1], strict=True):
+        if command.startswith("numbench compare"):  # Its verdicts depend on the corpus.
+            shown = shown[:1]
+        expected = {shape_of(line) for line in shown if line != "..." and "file:" not in line}
+        assert expected <= {"", *map(shape_of, output.splitlines())}, (command, output)
+    assert len(steps) > 20 and sum(len(step) > 1 for step in steps) > 8
+    copy = tmp_path / "numbench-copy"
+    model = load(copy / "models/prediction/animals/cel__small/seed0/numbench.json")
+    assert model["training"]["learning_rate"] == 3e-3
+    in_git = workspace.call("git", "log", "--all", "--name-only", "--format=").stdout
+    assert not re.search("(?m)^(data|models)/|animals.csv", in_git)
 
 
 def test_editing_a_plot_retrains_nothing(workspace):
@@ -148,10 +175,22 @@ def test_a_push_holds_no_text_and_a_second_clone_pulls_the_models_and_trains_not
     clone.call("dvc", "pull")
     assert list(Path(clone.folder).glob("models/**/weights.safetensors"))
     assert clone.repro() == {
-        *("base_of_encoder@small", "prepare_file@animals", "mask@animals"),
+        *("validate", "base_of_encoder@small", "prepare_file@animals", "mask@animals"),
         *("vocab@animals-small", "samples"),
     }
     assert clone.call("git", "status", "--porcelain").stdout == ""
+
+
+def test_a_clone_without_data_is_current_until_a_parameter_changes(workspace, tmp_path):
+    call("git", "clone", workspace.folder, tmp_path / "clone")
+    clone = Workspace(tmp_path / "clone", workspace.installed)
+    status = sys.executable, ROOT / "tools/status.py", "."
+    assert clone.repro("--dry", "--allow-missing") == set()
+    assert clone.call(*status).stdout == ".: up to date\n"
+    with editing_params(clone.folder) as params:
+        params["prediction"]["methods"]["cel"] = {"epochs": 1}
+    done = clone.call(*status, check=False)
+    assert done.returncode == 1 and "stale: validate, train, score" in done.stdout
 
 
 def test_a_comment_reruns_only_the_fingerprints(workspace):

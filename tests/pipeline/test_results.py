@@ -79,6 +79,28 @@ def test_the_page_opens_with_the_findings_and_has_each_plots_caption_beside_it(f
         run_reports("report")
 
 
+def test_a_cells_headline_has_its_main_figures_and_the_best_score_on_validation(finished):
+    def keys(cell):
+        return set(load(f"headline/{cell}.json"))
+
+    assert keys("prediction/animals/mode") == keys("prediction/animals/cel_median")
+    assert keys("prediction/animals/mode") == {"hit@1", "lmae"}
+    assert keys("masking/who/mask_on_mask") == {"em", "f1", "validation"}
+    assert keys("masking/animals/mask_on_num") == keys("masking/to_zoo/num_on_num")
+    assert keys("masking/animals/mask_on_num") == {"accuracy", "f1"}
+    headline, in_full = (load(f"{x}/prediction/animals/reg.json") for x in ("headline", "metrics"))
+    record = load("predictions/prediction/animals/reg__small/provenance.seed0.json")
+    assert record["validation_metric"] == "negative loss" and len({*record["validation"]}) > 1
+    assert headline["validation"] == pytest.approx(max(record["validation"]), rel=1e-3)
+    assert headline["lmae"] == pytest.approx(in_full["lmae"], rel=1e-3)
+
+
+def test_training_names_its_seed_its_metric_and_the_unit(finished, capsys):
+    run_stage("train", "arms", "masking", "animals", "num", "small", "3")
+    told = r"seed 3, step (\d+) of \1: accuracy \d+\.\d\d% on validation"
+    assert re.search(told, capsys.readouterr().err)
+
+
 def test_reports_are_rebuilt_from_predictions_alone(finished):
     def contents():
         made = [file for name in ("metrics", "plots", "tables") for file in Path(name).rglob("*.*")]

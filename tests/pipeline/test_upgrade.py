@@ -271,6 +271,12 @@ def test_the_last_releases_published_records_need_no_migration(release):
             assert plan_migration() == Migration(), lock
 
 
+@only_for("0.3.0")
+def test_upgrade_leaves_a_folder_named_headline_to_its_user(released, numbench):
+    Path("headline").mkdir()
+    assert numbench("upgrade").refuses("headline/", "Rename yours")
+
+
 def test_upgrade_corrects_stored_masked_scores_and_nothing_else(finished, numbench):
     file = Path("predictions/masking/who/mask__small/mask_on_num.seed0.parquet")
     call("dvc", "init", "--no-scm")

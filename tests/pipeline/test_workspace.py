@@ -47,6 +47,27 @@ def test_a_profile_is_valid_and_its_graph_gives_every_cell(profile, here, numben
     assert [path for path in cached if not HOLDS_NO_TEXT.fullmatch(path)] == []
 
 
+@pytest.mark.parametrize("profile", PROFILES)
+def test_dvc_sees_one_profile_alone_and_all_share_a_cache(profile):
+    with Repo(str(folder_of(profile))) as repo:
+        assert Path(repo.root_dir) == folder_of(profile)
+        assert Path(repo.cache.local_cache_dir).resolve() == ROOT / ".dvc/cache"
+        assert repo.dvcignore.is_ignored_dir(str(ROOT / "profiles/base")) == (profile == "root")
+
+
+@pytest.mark.slow
+def test_the_roots_headline_fits_a_screen_and_its_plots_load():
+    shown = call("dvc", "metrics", "show", cwd=ROOT)
+    lines = shown.stdout.splitlines()
+    assert not shown.stderr and 60 < len(lines) <= 120 and max(map(len, lines)) <= 160
+    assert lines[0].split() == "Path accuracy em f1 hit@1 lmae validation".split()
+    with Repo(str(ROOT)) as repo:
+        plots = repo.plots.show()["workspace"]["sources"]["data"]
+    assert all("data" in plot for plot in plots.values()) and len(plots) < 20
+    wanted = ("confusion_masking_sms", "digit_distribution", "training_prediction")
+    assert {f"plots/png/{name}.png" for name in wanted} <= plots.keys()
+
+
 def test_base_trains_reg_and_hybrid_on_wp_alone(here, numbench):
     numbench("init", ".", "--profile", "base")
     with Repo() as repo:

@@ -4,11 +4,12 @@ import re
 import runpy
 import shlex
 import shutil
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from helpers.support import ROOT, animal_rows, read_params, write_csv
+from helpers.support import ROOT, animal_rows, call, read_params, write_csv
 from ruamel.yaml import YAML
 
 from numbench import backends, decoders, encodings, inference, methods, scoring, tasks, text
@@ -112,6 +113,12 @@ def test_the_example_in_contributing_names_code_that_exists():
     files = re.findall(r"`((?!stages|tests)\w+/[\w/]+\.py)`", page)
     assert len(files) > 10
     assert [file for file in files if not (ROOT / "src/numbench" / file).is_file()] == []
+
+
+@pytest.mark.slow
+def test_the_picture_of_the_stages_is_dvcs():
+    picture = call(sys.executable, ROOT / "tools/draw_stages.py").stdout
+    assert "train --> predict" in picture and picture in (ROOT / "docs/pipeline.md").read_text()
 
 
 def test_the_citation_names_this_version():

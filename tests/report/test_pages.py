@@ -116,10 +116,10 @@ def test_a_table_sorts_filters_and_is_copied_under_the_right_headings(visit):
 
 
 def test_a_table_and_a_plot_can_be_taken_away(visit):
-    page, base = visit(ROOT / "profiles/base/report.html"), ROOT / "profiles/base"
+    page = visit(ROOT / "report.html")
     for name in ("prediction_table3.csv", "prediction_table3.tex", "hits_against_errors.pdf"):
         address = page.get_attribute(f'a[download="{name}"]', "href")
-        file = base / ("plots/pdf" if name.endswith("pdf") else "tables") / name
+        file = ROOT / ("plots/pdf" if name.endswith("pdf") else "tables") / name
         assert base64.b64decode(address.partition(",")[2]) == file.read_bytes()
     with page.expect_download() as download:
         page.click(f"{TABLE} a[download]")

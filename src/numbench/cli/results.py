@@ -11,7 +11,8 @@ from numbench.cli.options import AsJson, DecimalMark, Tolerance, print_json, pri
 from numbench.io.errors import UserError, say
 
 _COMPARED = (
-    "A cell such as ft/cel, a prediction file, eval's folder, a git revision, or `workspace`."
+    "A cell such as ft/cel, a prediction file, eval's folder, a git revision, a DVC experiment, "
+    "or `workspace`."
 )
 
 

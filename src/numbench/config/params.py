@@ -10,6 +10,7 @@ from numbench.config.base import Name, Settings
 from numbench.config.corpora import Corpus, CorpusFile
 from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError, suggest
+from numbench.io.experiments import link_from_workspace
 from numbench.io.paths import PARAMS
 
 
@@ -77,6 +78,7 @@ def require_distinct(key: str, names: Iterable[object]) -> None:
 def require_existing(paths: dict[str, str]) -> None:
     """Refuse a user's file or folder that is missing. Each is given under its key."""
     for key, path in paths.items():
+        link_from_workspace(Path(path))
         if not Path(path).exists():
             raise UserError(
                 f"{PARAMS}: {key}: {path} does not exist. Paths start from the workspace."

@@ -8,6 +8,7 @@ from pathlib import Path
 from numbench.config.base import parse_yaml
 from numbench.corpora.files.predictions import FIRST_ROW_ID
 from numbench.io.errors import UserError, say, suggest
+from numbench.io.experiments import commit_of_experiment
 from numbench.io.git import ask_git, read_at_revision
 from numbench.io.paths import PARAMS
 from numbench.io.predictions import LATER_FLAGS
@@ -163,10 +164,12 @@ def _resolve(name: str, read_file: ReadFile) -> Runs | dict[Cell, Runs]:
         if not (model := read_runs(matches[0].files)):
             raise UserError(f"{matches[0].key} has no predictions. Run `dvc repro`.")
         return model
-    if ask_git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}") is None:
-        hint = suggest(name, cells).partition(" Valid")[0]
-        raise UserError(f"'{name}' is not a file, a cell or a git revision. {hint}")
-    return _models_at_revision(name)
+    if ask_git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"):
+        return _models_at_revision(name)
+    if commit := commit_of_experiment(name):
+        return _models_at_revision(commit)
+    hint = suggest(name, cells).partition(" Valid")[0]
+    raise UserError(f"'{name}' is not a file, a cell, an experiment or a git revision. {hint}")
 
 
 def _is_named(cell: Cell, name: str) -> bool:

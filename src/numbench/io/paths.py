@@ -20,6 +20,7 @@ ENCODING_FINGERPRINTS = Path("data/encodings")  # Of built-in and own encodings 
 OWN_ENCODINGS = Path("data/own_encodings")
 EXAMPLES = Path("data/examples")
 METRICS = Path("metrics")
+HEADLINE = Path("headline")  # The few metrics that DVC shows.
 PLOTS = Path("plots")
 TABLES = Path("tables")
 SAMPLES = Path("data/samples")  # What quotes any corpus, and so is not for git.

@@ -40,7 +40,10 @@ class Provenance(TypedDict, total=False):
     trained_on: ExamplesSummary
     steps: int
     validation: list[float]
+    validation_metric: str  # Such as `hit@1, %`.
+    last_validated_step: int  # Training can go on after it, over the validation split.
     validated_on: str
+    losses: dict[str, float]  # A decoder's curve, by step. An encoder's has a file of its own.
     learning_rate: float
     search: dict[str, float]  # The validation score of each learning rate that was tried.
     examples_seen: int

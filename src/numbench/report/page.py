@@ -77,8 +77,10 @@ def _read_plots(names: Iterable[str]) -> Iterator[Picture]:
         png, pdf = (paths.PLOTS / kind / f"{name}.{kind}" for kind in ("png", "pdf"))
         if not png.is_file():
             continue
-        if not (beside := paths.caption_file(name)).is_file():
-            raise UserError(f"{png} has no caption. Run `dvc repro --single-item plot` first.")
+        if not ((beside := paths.caption_file(name)).is_file() and pdf.is_file()):
+            raise UserError(
+                f"{png} has no caption or no PDF. Run `dvc repro --single-item --force plot` first."
+            )
         title, _, caption = beside.read_text(encoding="utf-8").partition("\n\n")
         yield Picture.of(title, caption.strip(), png, pdf)
 

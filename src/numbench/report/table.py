@@ -92,6 +92,11 @@ class Plot(NamedTuple):
     figure: "matplotlib.figure.Figure"
 
 
+def training_plot_name(study: str) -> str:
+    """Name the plot of a study's training curves."""
+    return f"training_{study}"
+
+
 @dataclass
 class Table:
     """A grid with its caption and notes. `name` is that of its files."""

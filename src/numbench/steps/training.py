@@ -4,22 +4,21 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from numbench.backends.device import configure_process, describe_machine
 from numbench.backends.memory import explaining_full_memory
 from numbench.backends.precision import chosen_precision
 from numbench.io import paths
+from numbench.io.curves import write_curve
 from numbench.io.examples import summarise_examples
-from numbench.io.files import atomic_folder, digest_text, write_json, write_text
+from numbench.io.files import atomic_folder, digest_text, write_json
 from numbench.io.provenance import LIBRARIES, Provenance, provenance, versions
 from numbench.steps.inputs import Inputs
 from numbench.training.checkpoints import checkpoints_for, is_first_process
 from numbench.training.search import train_at_best_rate
 from numbench.training.trainable import Job, Trainable
 
-_CURVE_POINTS = 50
 _TOO_LARGE = (
     "the model and its optimiser do not fit in memory. The next run resumes from the last "
     "checkpoint."
@@ -56,12 +55,14 @@ def _train(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> Non
             seconds=round(history.seconds, 1),
             steps=len(history.losses),
             validation=[round(score, 4) for score in history.scores.values()],
+            validation_metric=trainable.validation_metric.label,
+            last_validated_step=max(history.scores),
             trained_on=summarise_examples(job.examples),
         )
         record |= _search_record(scores)
         with atomic_folder(output) as folder:
             trainable.save(job, folder)
-            write_text(folder / "curve.csv", _curve(history.losses))
+            write_curve(folder / "curve.csv", history.losses)
             write_json(folder / "provenance.json", record)
 
 
@@ -73,10 +74,3 @@ def _search_record(scores: dict[float, float]) -> Provenance:
         "learning_rate": max(scores, key=scores.__getitem__),
         "search": {str(rate): round(score, 4) for rate, score in scores.items()},
     }
-
-
-def _curve(losses: list[float]) -> str:
-    """Write the mean loss over each of up to 50 stretches of steps, as CSV."""
-    stretches = np.array_split(np.arange(len(losses)), min(len(losses), _CURVE_POINTS))
-    rows = (f"{steps[-1] + 1},{np.take(losses, steps).mean():.5g}\n" for steps in stretches)
-    return "step,loss\n" + "".join(rows)

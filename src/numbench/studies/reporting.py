@@ -11,6 +11,7 @@ from numbench.report.examples import AnsweredSet
 from numbench.report.findings import Finding, what_is_missing
 from numbench.report.page import Section
 from numbench.report.results import Results, Workspace
+from numbench.report.table import training_plot_name
 from numbench.report.verdicts import with_marks
 from numbench.report.words import listed
 from numbench.runs.claims import Verdict, judge
@@ -60,6 +61,8 @@ def all_findings(workspace: Workspace, verdicts: list[Verdict]) -> list[Finding]
 def all_sections(workspace: Workspace, verdicts: list[Verdict]) -> Iterator[Section]:
     for study, results in _in_page_order(workspace):
         yield from study.sections(results, _made_by(results, verdicts))
+    curves = [training_plot_name(study) for study in workspace.results]
+    yield Section("training", "Training curves", [], folded=curves)
 
 
 def answered_sets(workspace: Workspace) -> list[AnsweredSet]:

@@ -124,7 +124,7 @@ class _Supervisor:
 
         before = {number: signal.signal(number, stop_after_this_step) for number in _STOP_SIGNALS}
         self.bar = tqdm(
-            desc="training",
+            desc=f"training seed {self.stepper.seed}",
             total=len(self.stepper.steps),
             initial=self.step,
             mininterval=0.5 if sys.stderr.isatty() else 15,
@@ -179,7 +179,9 @@ class _Supervisor:
             self.history.best_weights = {key: value.to("cpu", copy=True) for key, value in weights}
         scores[self.step] = score
         self.trainable.model.train()
-        tqdm.write(f"step {self.step}: {score:.4g} on validation", file=sys.stderr)
+        place = f"seed {self.stepper.seed}, step {self.step} of {len(self.stepper.steps)}"
+        told = self.trainable.validation_metric.in_words(score)
+        tqdm.write(f"{place}: {told} on validation", file=sys.stderr)
 
     def _save(self) -> None:
         self._read_losses()

@@ -57,7 +57,7 @@ def train_at_best_rate(
     for rate in job.training.learning_rates:
         note, trained = notes / f"{rate}.json", None
         if not note.is_file():
-            say(f"Trying the learning rate {rate:g}.")
+            say(f"Trying the learning rate {rate:g}, at seed {_SEED}.")
             trained = train_at(rate, _SEED)
             write_json(note, max(trained.history.scores.values()))
             trained.trainable.model.cpu()  # The next needs the device's memory.

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from numbench.backends.descriptions import JobSettings
 from numbench.backends.device import choose_device
 from numbench.backends.kernels import with_fast_products
+from numbench.backends.validation_metric import ValidationMetric
 from numbench.config.training import Training
 from numbench.io.provenance import Provenance
 
@@ -75,6 +76,11 @@ class Trainable:
     def losses(self, batch: Any) -> Tensor:
         """Return the loss of each target, or their sum. The loop divides by the step's targets."""
         raise NotImplementedError
+
+    @property
+    def validation_metric(self) -> ValidationMetric:
+        """What `validate` returns, for the lines of progress and the plots."""
+        return ValidationMetric("score", unit="")
 
     def validate(self) -> float:
         """Return the score that chooses the epoch and the learning rate. Higher is better."""

@@ -26,6 +26,7 @@ from numbench.backends.memory import (
 from numbench.backends.precision import autocast
 from numbench.backends.trained.encoded import position_features
 from numbench.backends.trained.store import read_weights
+from numbench.backends.validation_metric import ValidationMetric
 from numbench.io.errors import say
 
 T = TypeVar("T")
@@ -65,6 +66,11 @@ class TaskModel(nn.Module):
         if self.encoder.encoding is None:
             return None
         return NumeralTokenizer(self.tokenizer, self.encoder.encoding, self.encoder.first_new_id)
+
+    @property
+    def validation_metric(self) -> ValidationMetric:
+        """What `validate` returns."""
+        raise NotImplementedError
 
     def validate(self, examples: Any) -> float:
         """Return the score by which the best epoch is chosen. Higher is better."""

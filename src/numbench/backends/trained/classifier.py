@@ -13,6 +13,7 @@ from numbench.backends.masked.batch import Batch, Contents, TokenSequence
 from numbench.backends.masked.encoder import full_precision
 from numbench.backends.masked.numerals import NumeralTokenizer
 from numbench.backends.trained.arms import ArmModel, ArmSequences
+from numbench.backends.validation_metric import ValidationMetric
 from numbench.text.rewrite import Span
 
 _FIRST = np.array([0])
@@ -87,6 +88,10 @@ class Classifier(ArmModel):
         return np.array(
             self.map_sequences(examples, lambda batch: self.logits(batch).argmax(-1).tolist())
         )
+
+    @property
+    def validation_metric(self) -> ValidationMetric:
+        return ValidationMetric("accuracy")
 
     def validate(self, examples: LabelledExamples) -> float:
         """Return the accuracy, in percent."""

@@ -16,6 +16,7 @@ from numbench.backends.masked.tokens import SlotTokenizer
 from numbench.backends.trained.base import TaskModel
 from numbench.backends.trained.encoded import build_encoding
 from numbench.backends.trained.store import read_description
+from numbench.backends.validation_metric import ValidationMetric
 from numbench.config.base import parse_settings
 from numbench.io.errors import UserError
 from numbench.io.examples import read_split
@@ -167,6 +168,12 @@ class NumeralModel(TaskModel):
 
         by_decoding = zip(*self.map_masks(examples, rank_batch), strict=True)
         return dict(zip(("", "_median"), map(pad_rankings, by_decoding), strict=False))
+
+    @property
+    def validation_metric(self) -> ValidationMetric:
+        if self.method.chooses_epoch_by_loss:
+            return ValidationMetric("negative loss", unit="")
+        return ValidationMetric("hit@1")
 
     def validate(self, examples: NumeralExamples) -> float:
         """Return hit@1 in percent, or minus the loss if the method chooses its epoch by that."""

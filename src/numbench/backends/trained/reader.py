@@ -13,6 +13,7 @@ from numbench.backends.masked.batch import Batch, Contents, TokenSequence
 from numbench.backends.masked.encoder import full_precision, take_rows
 from numbench.backends.masked.numerals import NumeralTokenizer
 from numbench.backends.trained.arms import ArmModel, ArmSequences, ArmTokens
+from numbench.backends.validation_metric import ValidationMetric
 from numbench.text.rewrite import Span, map_span
 
 LONGEST_ANSWER = 30
@@ -147,6 +148,10 @@ class SpanReader(ArmModel):
             if window.question not in best or score > best[window.question][0]:
                 best[window.question] = score, window, first, last
         return [best[question][1:] for question in range(examples.questions)]
+
+    @property
+    def validation_metric(self) -> ValidationMetric:
+        return ValidationMetric("exact spans")
 
     def validate(self, examples: QuestionExamples) -> float:
         """Return the percentage of questions whose best span is an occurrence of the answer."""

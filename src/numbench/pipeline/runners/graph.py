@@ -1,6 +1,7 @@
 """A workspace's stages as DVC sees them."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -55,3 +56,9 @@ def with_followers(graph: Graph, stale: set[str]) -> set[str]:
         if reached.intersection(needs) - {"validate"}:
             reached.add(name)
     return reached
+
+
+def count_by_kind(names: Iterable[str]) -> str:
+    """List stages by their kind, such as `train (16), score`."""
+    counts = Counter(name.partition("@")[0] for name in names)
+    return ", ".join(f"{kind} ({count})" if count > 1 else kind for kind, count in counts.items())

@@ -38,7 +38,7 @@ _WRITTEN = (
     *("dvc.yaml", "dvc.lock", "params.yaml", CODE, ".fingerprints"),
     *("report.html", "report.examples.json"),
 )
-_OUTPUTS = ("metrics", "plots", "tables", "predictions", "models")
+_OUTPUTS = ("metrics", "headline", "plots", "tables", "predictions", "models")
 _DATA_OUTPUTS = (
     *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
     *("own_models", "transfers", "samples", "encodings", "own_encodings"),

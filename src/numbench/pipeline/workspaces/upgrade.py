@@ -2,16 +2,16 @@
 
 import hashlib
 import shutil
-from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from numbench.io import paths
+from numbench.io.errors import UserError
 from numbench.io.files import atomic_path, write_json
 from numbench.io.paths import template
-from numbench.pipeline.runners.graph import open_stages, with_followers
+from numbench.pipeline.runners.graph import count_by_kind, open_stages, with_followers
 from numbench.pipeline.runners.lock import workspace_lock
 from numbench.pipeline.workspaces.migrate import Migration, plan_migration
 from numbench.pipeline.workspaces.replace_code import Replacement, plan_replacement, replace_code
@@ -38,6 +38,7 @@ def upgrade_workspace(dry: bool) -> None:
     evaluation = workspace.results_as("evaluation", EvaluationResults).section
     prediction = workspace.results_as("prediction", PredictionResults).section
     has_own_code = Path(params.root) == Path(CODE)
+    _require_no_headline_of_the_users()
     with workspace_lock():
         replacement = plan_replacement() if has_own_code else None
         migration = plan_migration()
@@ -62,6 +63,12 @@ def upgrade_workspace(dry: bool) -> None:
         if replacement:
             replace_code(replacement)
             print(f"The workspace is at numbench {version('numbench')}.")
+
+
+def _require_no_headline_of_the_users() -> None:
+    """Refuse to upgrade if the `score` stage would then replace a folder that it did not write."""
+    if paths.HEADLINE.exists() and f"- {paths.HEADLINE}:" not in Path("dvc.yaml").read_text():
+        raise UserError(f"the `score` stage now writes {paths.HEADLINE}/. Rename yours first.")
 
 
 def _keep_transcripts() -> None:
@@ -105,9 +112,10 @@ def _describe_stale_stages() -> Iterator[str]:
         yield "No stage goes stale."
         return
     following = (with_followers(graph, stale) & done) - stale
-    yield f"Stale, since their code changes: {_count_by_kind(graph, stale)}."
+    yield f"Stale, since their code changes: {count_by_kind(x for x in graph if x in stale)}."
     if following:
-        yield f"Stale only if those give other outputs: {_count_by_kind(graph, following)}."
+        kinds = count_by_kind(x for x in graph if x in following)
+        yield f"Stale only if those give other outputs: {kinds}."
     if models := sum(name.startswith("train") for name in stale):
         noun = "model" if models == 1 else "models"
         yield (
@@ -131,8 +139,3 @@ def _ran_other_code(stage: Any, fingerprints: dict[str, str]) -> bool:
         md5 != hashlib.md5(fingerprints.get(name, "").encode(), usedforsecurity=False).hexdigest()
         for name, md5 in recorded.items()
     )
-
-
-def _count_by_kind(graph: dict[str, list[str]], names: set[str]) -> str:
-    counts = Counter(name.partition("@")[0] for name in graph if name in names)
-    return ", ".join(f"{kind} ({count})" if count > 1 else kind for kind, count in counts.items())

@@ -15,6 +15,7 @@ from numbench.backends.decoder.store import save_decoder
 from numbench.backends.decoder.tokenizer import TokenizedSequences
 from numbench.backends.device import choose_device
 from numbench.backends.precision import autocast
+from numbench.backends.validation_metric import ValidationMetric
 from numbench.config.training import Training
 from numbench.decoders.common.encoding import ValueEncoding
 from numbench.decoders.common.loss import Targets
@@ -138,6 +139,11 @@ class DecoderTrainable(Trainable):
                 return losses
             outputs = self.decoder.head(hidden.index_select(0, batch.numbers))
             return losses.index_add(0, batch.numbers, encoding.loss(outputs, batch.wanted))
+
+    @property
+    def validation_metric(self) -> ValidationMetric:
+        is_exact = self.tokenized.has_exact_answers
+        return ValidationMetric("exact answers" if is_exact else "right tokens")
 
     @torch.no_grad()
     def validate(self) -> float:

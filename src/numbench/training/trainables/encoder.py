@@ -11,6 +11,7 @@ from numbench.backends.descriptions import ModelDescription, read_encoder_descri
 from numbench.backends.masked.batch import Batch, Layout
 from numbench.backends.trained.base import Examples, TaskModel
 from numbench.backends.trained.store import save_model
+from numbench.backends.validation_metric import ValidationMetric
 from numbench.config.training import Training
 from numbench.io.provenance import Provenance
 from numbench.training.trainable import Job, Step, Trainable
@@ -41,6 +42,10 @@ class EncoderTrainable(Trainable):
     def losses(self, batch: Batch) -> Tensor:
         losses = self.model(batch)
         return losses if batch.counted is None else losses * batch.counted
+
+    @property
+    def validation_metric(self) -> ValidationMetric:
+        return self.model.validation_metric
 
     def validate(self) -> float:
         return self.model.validate(self.validation)

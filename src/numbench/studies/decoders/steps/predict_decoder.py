@@ -5,6 +5,7 @@ from pathlib import Path
 from numbench.backends.loading import find_model
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import Training
+from numbench.io.curves import read_curve
 from numbench.io.files import read_json
 from numbench.runs.replies import QuestionList, TaskReplies, replies_folder, write_replies
 from numbench.runs.runner import Runner
@@ -30,7 +31,8 @@ def run(inputs: Inputs, task: str, method: str) -> None:
     public: set[str] = set()
     for seed in plan["seeds"]:
         model = models / f"seed{seed}"
-        listed["seeds"][str(seed)] = read_json(model / "provenance.json")
+        losses = read_curve(model / "curve.csv")
+        listed["seeds"][str(seed)] = read_json(model / "provenance.json") | {"losses": losses}
         # However it was trained, since an encoding with a head of its own needs 32 bits.
         entry = ModelEntry(model=str(model), precision="float32")
         with Runner(find_model(entry, training), made_by=inputs.digest()) as runner:
