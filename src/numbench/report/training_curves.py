@@ -15,7 +15,9 @@ from numbench.report.table import Plot, training_plot_name
 from numbench.runs.training_record import TrainingRecord, is_validated, read_trainings
 
 _ACROSS = 4
-_PANEL = 2.9, 2.1  # In inches.
+# In inches. They are fixed, since a layout engine takes seconds over some dozen panels.
+_WIDTH, _HEIGHT = 3.1, 2.15
+_LEFT, _RIGHT, _BOTTOM, _TOP = 0.55, 0.8, 0.42, 0.48
 _LOSS, _VALIDATION = "#666666", COLOURS[0]
 _CAPTION = (
     "A panel for each model, and a line for each seed. Grey is the training loss. Blue is the "
@@ -39,25 +41,32 @@ def training_plots(results: Results) -> Iterator[Plot]:
 def _draw(panels: list[tuple[str, list[TrainingRecord]]]) -> Figure:
     across = min(len(panels), _ACROSS)
     down = math.ceil(len(panels) / across)
-    figure = Figure((_PANEL[0] * across, _PANEL[1] * down), layout="constrained")
-    for at, (title, trainings) in enumerate(panels, 1):
-        panel = figure.add_subplot(down, across, at, xlabel="step")
+    width, height = _WIDTH * across, _HEIGHT * down
+    figure = Figure((width, height))
+    size = (_WIDTH - _LEFT - _RIGHT) / width, (_HEIGHT - _BOTTOM - _TOP) / height
+    for at, (title, trainings) in enumerate(panels):
+        row, column = divmod(at, across)
+        corner = (column * _WIDTH + _LEFT) / width, 1 - ((row + 1) * _HEIGHT - _BOTTOM) / height
+        panel = figure.add_axes((*corner, *size), xlabel="step")
         panel.set_title(title, fontsize=7.5)
         panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         if any(training.losses for training in trainings):
             for training in trainings:
                 panel.plot(*zip(*training.losses.items(), strict=True), color=_LOSS, lw=0.8)
-            _name_axis(panel, "training loss", _LOSS)
+            _finish_axis(panel, "training loss", _LOSS)
             panel = panel.twinx()
             panel.spines["right"].set_visible(True)
         for training in trainings:
             panel.plot(training.validated_at, training.scores, "o-", color=_VALIDATION, ms=3, lw=1)
-        _name_axis(panel, f"validation {trainings[0].metric}", _VALIDATION)
+        _finish_axis(panel, f"validation\n{trainings[0].metric}", _VALIDATION)
         panel.set_xlim(left=0)
     return figure
 
 
-def _name_axis(panel: Axes, name: str, colour: str) -> None:
-    panel.set_ylabel(wrapped(name, 26), color=colour)
+def _finish_axis(panel: Axes, name: str, colour: str) -> None:
+    """Name an axis, and take it to zero so that noise does not look like a trend."""
+    panel.update_datalim([(0, 0)])
+    panel.autoscale_view()
+    panel.set_ylabel(name, color=colour)
     panel.tick_params(axis="y", labelcolor=colour)
     panel.yaxis.set_major_locator(MaxNLocator(3))

@@ -31,7 +31,8 @@ def _cached_bytes(model: Any) -> tuple[int, int]:
         cache = model(token, decoder_input_ids=token, use_cache=True).cache.self_attention_cache
     else:
         cache = model(token, use_cache=True).get("cache")
-    growing, fixed = [], []
+    growing: list[torch.Tensor | None] = []
+    fixed: list[torch.Tensor | None] = []
     for layer in getattr(cache, "layers", ()):
         growing += [getattr(layer, name, None) for name in ("keys", "values")]
         for name in ("conv_states", "recurrent_states"):
