@@ -125,7 +125,8 @@ def test_one_learning_rate_reruns_one_method_and_changing_it_back_trains_nothing
 
 def shape_of(line):
     """A line without its numbers and its alignment."""
-    return " ".join(re.sub(r"-?\b[\da-f]*\d[\da-f]*(\.\d+)?(e-\d+)?\b", "0", line).split())
+    line = re.sub(r"[├└]── \w+|\b(main|master)\b", "", line)  # Commits, and git's first branch.
+    return " ".join(re.sub(r"-?\d+(\.\d+)?(e-\d+)?", "0", line).split())
 
 
 def test_the_walk_through_runs_and_prints_what_it_shows(workspace, tmp_path):
@@ -136,7 +137,8 @@ def test_the_walk_through_runs_and_prints_what_it_shows(workspace, tmp_path):
     steps = [step.splitlines() for step in re.split(r"(?m)^\$ ", walk)[1:]]
     append(workspace.folder / ".gitignore", "# So that there is something to commit.\n")
     script = "".join(f"{command} 2>&1; echo '<end>'\n" for command, *_ in steps)
-    printed = call("sh", "-ec", script, cwd=workspace.folder, HOME=str(tmp_path)).stdout
+    settings = {"HOME": str(tmp_path), "PYTHONPATH": str(workspace.installed)}
+    printed = call("sh", "-ec", script, cwd=workspace.folder, **settings).stdout
     for (command, *shown), output in zip(steps, printed.split("<end>\n")[:-1], strict=True):
         if command.startswith("numbench compare"):  # Its verdicts depend on the corpus.
             shown = shown[:1]
@@ -145,7 +147,7 @@ def test_the_walk_through_runs_and_prints_what_it_shows(workspace, tmp_path):
     assert len(steps) > 20 and sum(len(step) > 1 for step in steps) > 8
     copy = tmp_path / "numbench-copy"
     model = load(copy / "models/prediction/animals/cel__small/seed0/numbench.json")
-    assert model["training"]["learning_rate"] == 3e-3
+    assert model["training"]["learning_rate"] == 1e-4
     in_git = workspace.call("git", "log", "--all", "--name-only", "--format=").stdout
     assert not re.search("(?m)^(data|models)/|animals.csv", in_git)
 
