@@ -30,7 +30,7 @@ from hypothesis import strategies as st
 from numbench.io.errors import UserError
 from numbench.io.files import write_json, write_text
 from numbench.steps.fingerprints import Code
-from numbench.steps.imports import CHECKED_CHANGES, read_source
+from numbench.steps.imports import CHECKED_CHANGES, OF_THE_MACHINE, read_source
 from numbench.steps.inputs import Inputs
 from numbench.studies.decoders import plans
 
@@ -331,7 +331,7 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         runs.append([command.split(), sorted(f"numbench.{x.parent.name}" for x in exporting)])
     listed = call(sys.executable, "-c", RUN_AND_LIST, ROOT / "stages", json.dumps(runs)).stdout
     for step, line in zip(steps, listed.splitlines(), strict=True):
-        ran = set(map(Path, json.loads(line)))
+        ran = set(map(Path, json.loads(line))) - {code.package / OF_THE_MACHINE}
         assert len(ran) > 1 and ran - covered[step] == set(), step
 
 

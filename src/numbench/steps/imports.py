@@ -20,7 +20,7 @@ from numbench.io.files import digest_files, read_json, write_text
 # Within the package. Only tools/same_results.py writes it, and it is in no fingerprint.
 CHECKED_CHANGES = Path("steps/checked_changes.json")
 # The kernels belong to the machine, like the versions of the libraries, and rerun nothing.
-_OF_THE_MACHINE = "numbench.backends.kernels"
+OF_THE_MACHINE = Path("backends/kernels.py")
 _SPELLED_OUT = re.compile(r"numbench(\.\w+)+(:\w+)?")
 # These fields say how something was written, or follow from where it stands.
 _IGNORED_FIELDS = {"ctx", "kind", "type_comment", "type_ignores"}
@@ -81,10 +81,10 @@ class ImportedFiles:
                 self._add_module(module, with_exports=module == name)
 
     def _add_module(self, module: str, with_exports: bool) -> None:
-        if (module, with_exports) in self._added or module == _OF_THE_MACHINE:
+        file = self._package.modules[module]
+        if (module, with_exports) in self._added or file == self._package.folder / OF_THE_MACHINE:
             return
         self._added.add((module, with_exports))
-        file = self._package.modules[module]
         its_package = module if file.stem == "__init__" else module.rpartition(".")[0]
         source = read_source(file.read_bytes(), its_package, with_exports)
         self._add_source(module, file, source)
