@@ -169,7 +169,7 @@ def passing_share(then, now, trials=100):
 
     model = Model({}, {"generate": generate}, load=None)
     asked = ReplyRound(model, questions, Journal(None, questions))
-    kept = ({x: list(reply(x, then)) for x in questions} for _ in range(trials))
+    kept = ({x: [reply(x, then).text, "finished"] for x in questions} for _ in range(trials))
     return sum(SpotCheck().passes(asked, replies) for replies in kept) / trials
 
 

@@ -37,9 +37,18 @@ def find_model(
         from numbench.backends.local import find_local_model
 
         found = find_local_model(entry, training, gives)
-    if entry.left_only and found.about["kind"] != "causal":
+    return require_suited(found, entry)
+
+
+def require_suited(model: Model, entry: ModelEntry) -> Model:
+    """Return the model, or refuse a setting that its kind would ignore."""
+    if entry.left_only and model.about["kind"] != "causal":
         raise UserError(f"only a causal model ranks by the left context alone, not {entry.model}.")
-    return found
+    if entry.request and not model.takes_fields:
+        raise UserError(
+            f"`request` is for a server or a chat template, and {entry.model} has neither."
+        )
+    return model
 
 
 def _find_served(entry: ModelEntry, url: str, typed_key_variable: str | None) -> Model:
@@ -54,5 +63,8 @@ def _find_served(entry: ModelEntry, url: str, typed_key_variable: str | None) ->
         lambda request: load(),
         can_change=not entry.revision,  # A revision is the user's word that it has not.
         styles=lambda: ("chat",),
-        server=Server(url.rstrip("/"), entry.max_tokens, lambda *asked: load().complete(*asked)),
+        takes_fields=True,
+        server=Server(
+            url.rstrip("/"), entry.max_tokens, lambda *x: load().complete(*x), entry.request
+        ),
     )

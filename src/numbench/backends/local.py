@@ -42,6 +42,7 @@ from numbench.backends.ranking.causal import CausalBackend
 from numbench.backends.ranking.masked import MaskedBackend
 from numbench.backends.ranking.seq2seq import Seq2SeqBackend, why_it_fills_no_gap
 from numbench.backends.trained.store import is_trained_model, read_description
+from numbench.backends.trials import passes
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings, Training
 from numbench.io.errors import UserError
@@ -67,6 +68,7 @@ class _LocalModel(NamedTuple):
     training: Training | None
     about: Provenance
     gives: Gives | None
+    loaded: tuple[Any, Any] | None = None  # A generative model and its tokenizer, if in memory.
 
 
 def find_local_model(entry: ModelEntry, training: Training | None, gives: Gives | None) -> Model:
@@ -83,6 +85,13 @@ def find_local_model(entry: ModelEntry, training: Training | None, gives: Gives 
     if description := read_decoder_description(Path(source.model)):
         return _trained_decoder(found, description)
     return _KINDS[kind](found)
+
+
+def wrap_generative(entry: ModelEntry, about: Provenance, model: Any, tokenizer: Any) -> Model:
+    """Wrap a causal or sequence-to-sequence model that is in memory, and that may be changed."""
+    source = EncoderSettings(model=entry.model)
+    found = _LocalModel(entry, source, model.config, None, about, None, (model, tokenizer))
+    return _KINDS[about["kind"]](found)
 
 
 def _kind(source: EncoderSettings, config: Any) -> str:
@@ -111,7 +120,7 @@ def _kind(source: EncoderSettings, config: Any) -> str:
 
 def _masked(found: _LocalModel) -> Model:
     """Wrap a masked language model. One that the pipeline trained keeps its precision."""
-    _, source, config, training, about, _ = found
+    _, source, config, training, about, *_ = found
     if is_trained_model(folder := Path(source.model)):
         precision = chosen_precision(read_description(folder)["training"]["precision"])
     elif training is None:
@@ -123,7 +132,7 @@ def _masked(found: _LocalModel) -> Model:
 
 
 def _classifier(found: _LocalModel) -> Model:
-    entry, source, config, _, about, gives = found
+    entry, source, config, _, about, gives, _ = found
     if is_trained_model(folder := Path(source.model)):
         labels = read_description(folder)["labels"]
         return predicting_model(
@@ -149,30 +158,37 @@ def _load(auto_class: str, source: EncoderSettings) -> tuple[Any, Any]:
 
 
 def _generative(
-    auto_class: str,
     ranker: Callable[[Any, Any, ModelEntry], Any],
-    generator: Callable[[Any, Any, int, int], Any],
+    generator: Callable[..., Any],
     found: _LocalModel,
     obstacle_to_ranking: Callable[[Any, Any], str] | None = None,
 ) -> Model:
     """Wrap a causal or sequence-to-sequence model, which both ranks and generates."""
-    entry, source, config, training, about, _ = found
-    precision = generative_precision(training.precision if training else "auto", config)
+    entry, source, config, training, about, _, loaded = found
+    if loaded:
+        precision = str(loaded[0].dtype).removeprefix("torch.")
+    else:
+        precision = generative_precision(training.precision if training else "auto", config)
 
     @cache
     def weights() -> tuple[Any, Any]:
         halved = ", or evaluate it with --precision bfloat16" if precision == "float32" else ""
         too_large = f"the model does not fit in memory. Name a smaller one{halved}."
-        model, tokenizer = load_on_device(auto_class, source, getattr(torch, precision), too_large)
-        if precision != "float32" and not config.is_encoder_decoder:
+        auto_class, dtype = pretrained.generative_class(config), getattr(torch, precision)
+        model, tokenizer = loaded or load_on_device(auto_class, source, dtype, too_large)
+        if auto_class == "AutoModelForImageTextToText" and not passes(_reads_text_alone, model):
+            raise UserError(f"{source.model} cannot be used: it reads no text without an image.")
+        if dtype.itemsize == 2 and not config.is_encoder_decoder:
             with explaining_full_memory(too_large):
                 compute_in_float32(model)
-        return with_fast_products(model, is_frozen=True), tokenizer
+        # Its owner keeps a loaded model's weights, so a frozen copy would double the memory.
+        return with_fast_products(model, is_frozen=not loaded), tokenizer
 
     @cache
     def load(request: Request) -> Any:
         if request == "generate":
-            return generator(*weights(), entry.generation_batch_size, entry.max_tokens)
+            sizes = entry.generation_batch_size, entry.max_tokens
+            return generator(*weights(), *sizes, entry.request)
         backend = ranker(*weights(), entry)
         backend.try_cache()
         return backend
@@ -185,7 +201,9 @@ def _generative(
                 yield answer
 
     def styles() -> tuple[Style, ...]:
-        return ("plain", "chat") if load("generate").has_chat else ("plain",)
+        if not load("generate").has_chat:
+            return ("plain",)
+        return ("chat",) if entry.request else ("plain", "chat")
 
     @cache
     def obstacle(request: Request) -> str:
@@ -198,8 +216,16 @@ def _generative(
         load,
         styles=styles,
         obstacle=obstacle,
+        require_room=lambda prompts: load("generate").require_room(prompts),
+        takes_fields=True,
         is_steady=True,
     )
+
+
+@torch.inference_mode()
+def _reads_text_alone(model: Any) -> bool:
+    ids = torch.tensor([[11, 12, 13]], device=model.device)
+    return bool(model(input_ids=ids).logits.shape[1] == ids.shape[1])
 
 
 def _trained_decoder(found: _LocalModel, description: DecoderDescription) -> Model:
@@ -232,7 +258,6 @@ _KINDS: dict[str, Callable[[_LocalModel], Model]] = {
     "reader": _reader,
     "causal": partial(
         _generative,
-        "AutoModelForCausalLM",
         lambda model, tokenizer, entry: CausalBackend(
             model, tokenizer, entry.batch_size, entry.left_only
         ),
@@ -240,7 +265,6 @@ _KINDS: dict[str, Callable[[_LocalModel], Model]] = {
     ),
     "seq2seq": partial(
         _generative,
-        "AutoModelForSeq2SeqLM",
         lambda model, tokenizer, entry: Seq2SeqBackend(model, tokenizer, entry.batch_size),
         Seq2SeqGenerator,
         obstacle_to_ranking=why_it_fills_no_gap,

@@ -1,7 +1,7 @@
 """`Model`: the one interface through which numbench asks any kind of model."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from numbench.backends.served.completions import Completion
@@ -31,6 +31,7 @@ class Server:
         [Sequence[Prompt], Mapping[Prompt, Completion]],
         Generator[tuple[int, Completion], None, None],
     ]
+    fields: Mapping[str, object] = field(default_factory=dict)  # The user's, in every request.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class Model:
     styles: Callable[[], tuple[Style, ...]] = lambda: ("plain",)
     # Says why the model's answers to one of its requests would mean nothing, or returns "".
     obstacle: Callable[[Request], str] = lambda request: ""
+    # Refuses prompts that it is known to be unable to hold.
+    require_room: Callable[[Sequence[Prompt]], None] = lambda prompts: None
+    takes_fields: bool = False  # Whether a server or a chat template gets the user's `request`.
     labels: Sequence[str] | None = None  # Every label that it can predict, if known.
     gives: Gives | None = None  # What it predicts, where that is known.
     columns: Sequence[str] = ()  # The columns of its input, if it takes a table.

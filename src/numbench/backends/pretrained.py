@@ -170,7 +170,23 @@ def kind_of(config: Any) -> Kind | None:
     is_decoder = getattr(config, "is_decoder", False)  # BERT can be set up as one.
     if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not is_decoder:
         return "masked"
-    return "causal" if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING else None
+    is_causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    return "causal" if is_causal or _is_for_text_and_images(config) else None
+
+
+def generative_class(config: Any) -> str:
+    """Name the class of transformers that loads a causal or sequence-to-sequence model."""
+    if config.is_encoder_decoder:
+        return "AutoModelForSeq2SeqLM"
+    if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        return "AutoModelForCausalLM"
+    return "AutoModelForImageTextToText"
+
+
+def _is_for_text_and_images(config: Any) -> bool:
+    """Return whether a model is a causal one with an encoder of images before it."""
+    sees_images = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    return sees_images and config.get_text_config() is not config
 
 
 def load_whole(

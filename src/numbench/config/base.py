@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import PydanticCustomError
 from ruamel.yaml import YAML, YAMLError
 
 from numbench.io.errors import UserError, suggest
@@ -20,6 +21,11 @@ class Settings(BaseModel):
 
 
 S = TypeVar("S", bound=Settings)
+
+
+def refusal(reason: str) -> PydanticCustomError:
+    """Return a validator's error whose message is `reason` alone, without the value."""
+    return PydanticCustomError("refused", "{reason}", {"reason": reason})
 
 
 def read_yaml(path: Path = PARAMS) -> dict[str, Any]:
@@ -54,6 +60,8 @@ def parse_settings(model: type[S], content: object, key: str = "", file: Path | 
     elif problem["type"] == "literal_error":
         choices = problem["ctx"]["expected"].split("'")[1::2]
         reason = f"{problem['input']!r} is not known. {suggest(problem['input'], choices)}"
+    elif problem["type"] == "refused":
+        reason = problem["msg"]
     elif problem["type"] == "missing":
         reason = "this key is missing. Add it."
     elif problem["type"] == "dict_type" and _is_list_of_names(problem["input"]):

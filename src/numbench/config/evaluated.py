@@ -6,11 +6,14 @@ from urllib.parse import urlsplit
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from numbench.config.base import Settings
+from numbench.config.request import RequestFields
 from numbench.config.training import Training
 from numbench.io.errors import UserError
 
 # These decide how fast the answers come, and not what they are.
 _OF_SPEED = {"batch_size", "concurrency", "retries", "key_variable", "threads"}
+# These are stored only if they are set, so that results without them keep their settings.
+STORED_IF_SET = ("system", "request")
 DEFAULT_MAX_TOKENS = 32_768  # Of a reply with its thinking. One that is stuck ends long before.
 
 
@@ -25,6 +28,7 @@ class Asking(Settings):
     shots: int = Field(default=5, ge=0, le=100)
     style: Literal["plain", "chat"] | None = None
     prompt: str | None = Field(default=None, min_length=1)  # The file of a template.
+    system: str | None = Field(default=None, min_length=1)  # The file of a system prompt.
     tolerance: float = Field(default=0, ge=0, lt=1)
     threads: PositiveInt | None = None
 
@@ -33,7 +37,13 @@ class Asking(Settings):
         """Whether it asks for written answers, or else says how a question is put in writing."""
         if self.guess:
             return self.guess == "written"
-        return bool(self.style or self.prompt) or "shots" in self.model_fields_set
+        is_set = {"shots", "request"} & self.model_fields_set
+        return bool(self.style or self.prompt_files or is_set)
+
+    @property
+    def prompt_files(self) -> list[str]:
+        """The user's files whose text goes into the prompts."""
+        return list(filter(None, [self.prompt, self.system]))
 
     @property
     def generation_batch_size(self) -> int:
@@ -53,6 +63,7 @@ class ModelEntry(Asking):
     revision: str | None = None
     url: str | None = None
     max_tokens: PositiveInt = DEFAULT_MAX_TOKENS
+    request: RequestFields = Field(default_factory=dict)
     concurrency: PositiveInt = 4
     retries: NonNegativeInt = 5
     key_variable: str | None = Field(default=None, pattern=r"^\w+$")
@@ -75,7 +86,8 @@ class OwnModelEntry(Asking):
 def evaluation_settings(entry: ModelEntry | OwnModelEntry, training: Training) -> dict[str, Any]:
     """Return the settings that decide a model's answers, as they are stored with them."""
     of_corpus = entry.within(training).model_dump(include={"window", "precision"})
-    return entry.model_dump(by_alias=True, exclude={*_OF_SPEED, "more_tasks"}) | of_corpus
+    unset = [key for key in STORED_IF_SET if not getattr(entry, key, None)]
+    return entry.model_dump(by_alias=True, exclude={*_OF_SPEED, *unset, "more_tasks"}) | of_corpus
 
 
 def check_server(entry: ModelEntry, key: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from numbench.io.git import ask_git
 from numbench.io.paths import PACKAGE
+from numbench.io.usage import KnownUsage
 
 LIBRARIES = ("torch", "transformers", "tokenizers")  # Those that run a model here.
 StoredSettings = dict[str, Any]  # A part of params.yaml, whose keys depend on the kind of model.
@@ -55,6 +56,8 @@ class Provenance(TypedDict, total=False):
     graded_with: dict[str, str]  # The versions that graded it, where `versions` are of training.
     style: Literal["plain", "chat"] | None
     prompt: str  # The template with which an audit asks a language model.
+    system_digest: str  # Of the system prompt. Only a transcript has its text.
+    usage: KnownUsage  # The totals of the scored requests.
     labels: list[str]
     gives: str | None
     note: str

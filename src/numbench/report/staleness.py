@@ -5,7 +5,7 @@ Code is not compared. `make same-results` shows whether a change to it moves any
 
 from collections.abc import Iterable
 
-from numbench.config.evaluated import DEFAULT_MAX_TOKENS
+from numbench.config.evaluated import DEFAULT_MAX_TOKENS, STORED_IF_SET
 from numbench.config.training import Training
 from numbench.io.provenance import StoredSettings
 from numbench.report.results import Workspace
@@ -14,8 +14,9 @@ from numbench.runs.cell import Cell
 
 def differing_settings(then: StoredSettings, now: StoredSettings) -> list[str]:
     """Return the keys whose values differ. A newer setting of training had its default then."""
-    flat = Training().model_dump() | then.get("training", {}) | then
-    wanted = now.get("training", {}) | now
+    unset = dict.fromkeys(STORED_IF_SET)
+    flat = unset | Training().model_dump() | then.get("training", {}) | then
+    wanted = unset | now.get("training", {}) | now
     if (flat["precision"], wanted.get("precision")) == ("bfloat16", "auto"):
         del wanted["precision"]  # It is what `auto` gives on some machines.
     if (flat.get("max_tokens"), wanted.get("max_tokens")) == (2048, DEFAULT_MAX_TOKENS):

@@ -4,9 +4,9 @@ The two halves meet only in `TaskReplies`, so replies that were stored can be gr
 """
 
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
 from numbench.config.evaluated import ModelEntry
 from numbench.io.errors import UserError, say
@@ -14,10 +14,11 @@ from numbench.io.files import digest_text
 from numbench.io.importing import is_import_path
 from numbench.io.provenance import LIBRARIES, Provenance, provenance, versions
 from numbench.io.runs import Run
+from numbench.io.usage import total_usage
 from numbench.runs.replies import Answers, ListedTask, TaskReplies
 from numbench.runs.runner import Runner
 from numbench.scoring.gradings import GRADINGS, metrics_of
-from numbench.tasks.prompt import Prompt, Request, Style
+from numbench.tasks.prompt import Prompt, Reply, Request, Style
 from numbench.tasks.task import Task, TranscriptRow
 
 TRIAL_SIZE = 40  # The validation items on which each style is tried.
@@ -41,10 +42,37 @@ class Asker:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._styles: dict[str, Style | None] = {}
+        self._fitting: dict[str, tuple[Style, ...]] = {}  # By task, for its variants too.
 
     def request_for(self, task: Task) -> Request:
         """Choose how a task is asked, or refuse one that the model cannot answer."""
         return self._runner.choose(task.requests, task.name)
+
+    def require_room(self, task: Task) -> None:
+        """Refuse a task with a prompt that the model cannot hold. Call it before asking any task.
+
+        A style in which a prompt is too long is ruled out, if another is left.
+        """
+        if self.request_for(task) != "generate":
+            return
+        model, family = self._runner.model, task.original or task.name
+        styles = self._fitting.get(family) or self._styles_offered(task)
+        prompts = list(questions_of(task, "generate"))
+        # A generated task's validation items are as long as its others.
+        is_tried = len(styles) > 1 and not (task.original or task.is_generated)
+        if is_tried and (trial := task.trial(styles[0], TRIAL_SIZE)):
+            prompts += questions_of(trial, "generate")
+        refusals = {}
+        for style in styles:
+            try:
+                model.require_room([replace(prompt, style=style) for prompt in prompts])
+            except UserError as refusal:
+                refusals[style] = refusal
+        if len(refusals) == len(styles):
+            raise UserError(f"{task.name}: {refusals[styles[0]]}")
+        for style, reason in refusals.items():
+            say(f"{task.name}: the style {style} is ruled out, since {reason}")
+        self._fitting[family] = tuple(style for style in styles if style not in refusals)
 
     def ask(self, task: Task) -> tuple[Task, TaskReplies]:
         """Return the task in the style in which it was asked, and the model's replies."""
@@ -60,25 +88,23 @@ class Asker:
             **self._runner.model.about,
             "seconds": None if self._runner.has_reused(task.name) else seconds,
         }
+        if request == "generate":
+            made["usage"] = total_usage(reply.usage for reply in answers.values).known()
+            if task.options.system:
+                made["system_digest"] = digest_text(task.options.system)
         served = self._runner.served_details(task.name)
         return task, TaskReplies(request, style, answers, made, served, trials)
 
     def _answers(self, task: Task, request: Request) -> Answers:
-        questions = task.questions(request)
+        questions = questions_of(task, request)
         return Answers(digest_questions(questions), self._runner.ask(request, questions, task.name))
 
     def _choose_style(self, task: Task) -> tuple[Style, dict[Style, Answers]]:
         """Return the style that was asked for, or else the model's better one, with its trials."""
-        model = self._runner.model
-        styles = model.styles()
         # A variant is asked as its original was, since only its numbers may differ.
-        if wanted := self._styles.get(task.original, task.options.style):
-            if wanted not in styles:
-                raise UserError(
-                    f"{model.about['model']} cannot be asked in the style {wanted}, but only in "
-                    f"{' or '.join(styles)}. Leave the style out."
-                )
-            return wanted, {}
+        if of_original := self._styles.get(task.original):
+            return of_original, {}
+        styles = self._fitting.get(task.name) or self._styles_offered(task)
         if len(styles) == 1:
             return styles[0], {}
         trials, scores = {}, {}
@@ -94,6 +120,25 @@ class Asker:
         say(f"{task.name}: on validation items it scores {_told(scores)}, so the style is {best}.")
         return best, trials
 
+    def _styles_offered(self, task: Task) -> tuple[Style, ...]:
+        """Return the model's styles, or only the one that was asked for."""
+        model, wanted = self._runner.model, task.options.style
+        styles = model.styles()
+        if wanted and wanted not in styles:
+            raise UserError(
+                f"{model.about['model']} cannot be asked in the style {wanted}, but only in "
+                f"{' or '.join(styles)}. Leave the style out."
+            )
+        return (wanted,) if wanted else styles
+
+
+def questions_of(task: Task, request: Request) -> Sequence[Any]:
+    """Return what a model is given: a task's questions, with the user's system prompt if any."""
+    questions, system = task.questions(request), task.options.system
+    if request == "generate" and system:
+        return [replace(prompt, system=system) for prompt in questions]
+    return questions
+
 
 def grade_replies(task: Task, replies: TaskReplies, **details: Unpack[Provenance]) -> Outcome:
     """Grade a model's replies to a task, which is in their style. `details` join the provenance."""
@@ -107,7 +152,7 @@ def grade_replies(task: Task, replies: TaskReplies, **details: Unpack[Provenance
         made["style"] = replies.style
     if task.left_out:
         made["left_out"] = task.left_out
-    transcript = task.transcript(answers, run) if replies.request == "generate" else []
+    transcript = _transcript(task, answers, run) if replies.request == "generate" else []
     return Outcome(replace(run, provenance={**made, **replies.served}), transcript)
 
 
@@ -119,7 +164,7 @@ def grade_stored(
     `advice` says how to ask again. It ends the refusal, and the warning of a better style.
     """
     asked = in_style(task, replies.style)
-    if digest_questions(asked.questions(replies.request)) != replies.answers.questions:
+    if digest_questions(questions_of(asked, replies.request)) != replies.answers.questions:
         raise OtherQuestions(
             f"{task.name} now asks other questions than those that its stored replies answer. "
             "Run `dvc repro`, which asks the model again."
@@ -134,10 +179,10 @@ def grade_trials(task: Task, replies: TaskReplies) -> dict[Style, Outcome]:
     outcomes = {}
     for style, (digest, answers) in replies.trials.items():
         trial = task.trial(style, TRIAL_SIZE)
-        if trial is None or digest_questions(trial.questions("generate")) != digest:
+        if trial is None or digest_questions(questions_of(trial, "generate")) != digest:
             return {}
         run = trial.run_of(trial.grade("generate", answers))
-        outcomes[style] = Outcome(run, trial.transcript(answers, run))
+        outcomes[style] = Outcome(run, _transcript(trial, answers, run))
     return outcomes
 
 
@@ -190,6 +235,8 @@ class Questionnaire:
         asker = Asker(runner)
         for task in self.tasks.values():
             asker.request_for(task)  # A refusal comes before the long work.
+        for task in self.tasks.values():
+            asker.require_room(task)
         return {key: asker.ask(task)[1] for key, task in self.tasks.items()}
 
     def _digests(self, task: Task) -> dict[str, str]:
@@ -203,10 +250,11 @@ class Questionnaire:
             task.questions(request)  # Only a task that is not varied tells of too few examples.
             styles = self._styles_for(task)
             for style in styles:
-                prompts = in_style(task, style).questions(request)
+                prompts = questions_of(in_style(task, style), request)
                 digests[f"{name} {style}"] = digest_questions(prompts)
                 if len(styles) > 1 and (trial := task.trial(style, TRIAL_SIZE)):
-                    digests[f"{name} {style} trial"] = digest_questions(trial.questions(request))
+                    tried = questions_of(trial, request)
+                    digests[f"{name} {style} trial"] = digest_questions(tried)
         return digests
 
     def _styles_for(self, task: Task) -> tuple[Style, ...]:
@@ -216,6 +264,16 @@ class Questionnaire:
         if self.model and self.model.url:
             return ("chat",)
         return ("plain",) if self.model and is_import_path(self.model.model) else STYLES
+
+
+def _transcript(task: Task, replies: Sequence[Reply], run: Run) -> list[TranscriptRow]:
+    """Return a task's transcript, with what each reply cost and any system prompt."""
+    rows = task.transcript(replies, run)
+    if rows and task.options.system:
+        for row, prompt in zip(rows, questions_of(task, "generate"), strict=True):
+            row["prompt"] = prompt.as_text()
+    pairs = zip(rows, replies, strict=bool(rows))
+    return [cast(TranscriptRow, {**row, **reply.usage.known()}) for row, reply in pairs]
 
 
 def _as_given(question: Any) -> object:

@@ -59,7 +59,9 @@ class ServedJournals:
 
     def __init__(self, model: Model, run: object, stage: Path | None) -> None:
         """`run` is all that sets this run apart, and `stage` is the folder of a stage's results."""
-        self._model = [model.about, model.server and model.server.url]
+        self._model: list[object] = [model.about, model.server and model.server.url]
+        if model.server and model.server.fields:
+            self._model.append(model.server.fields)
         self._run, self._stage = digest_text(run), stage
         self._folders: set[Path] = set()
 

@@ -18,6 +18,7 @@ from numbench.io import paths
 from numbench.io.errors import UserError
 from numbench.io.files import atomic_folder, digest_text, write_json_lines, write_text
 from numbench.io.provenance import Provenance, StoredSettings
+from numbench.io.usage import Usage
 from numbench.runs.journals import Kept
 from numbench.tasks.prompt import Reply, Request, Style
 from numbench.text.question import Ranking
@@ -71,6 +72,8 @@ class TaskReplies:
 class _StoredAnswers(TypedDict):
     questions: str
     values: list[Kept]
+    # Each reply's tokens in, out and of thinking. Its seconds would make two runs' files differ.
+    tokens: NotRequired[list[list[int | None]]]
 
 
 class _Content(TypedDict):
@@ -195,10 +198,15 @@ def _private_file(cell: Path, digest: str) -> Path:
 
 
 def _encoded(request: Request, answers: Answers) -> _StoredAnswers:
-    values = list(answers.values)  # JSON takes a reply and a label as they are.
+    values = list(answers.values)  # JSON takes a label as it is.
     if request == "rank":
         values = [[list(ranking.values), ranking.is_every_candidate] for ranking in values]
-    return {"questions": answers.questions, "values": values}
+    elif request == "generate":
+        values = [[reply.text, reply.ending] for reply in values]
+    stored = _StoredAnswers(questions=answers.questions, values=values)
+    if request == "generate" and any(x.usage.output_tokens for x in answers.values):
+        stored["tokens"] = [list(reply.usage[:3]) for reply in answers.values]
+    return stored
 
 
 def _decoded(request: Request, stored: _StoredAnswers) -> Answers:
@@ -206,5 +214,6 @@ def _decoded(request: Request, stored: _StoredAnswers) -> Answers:
     if request == "rank":
         values = [Ranking(ranked, is_every_candidate=is_every) for ranked, is_every in values]
     elif request == "generate":
-        values = [Reply(text, ending) for text, ending in values]
+        pairs = zip(values, stored.get("tokens", [[]] * len(values)), strict=True)
+        values = [Reply(text, ending, Usage(*tokens)) for (text, ending), tokens in pairs]
     return Answers(stored["questions"], values)

@@ -3,15 +3,16 @@
 Each kind of request has a kind of round, which says how its answers are kept and compared.
 """
 
-import json
+import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from numbench.backends.model import Model, Server
 from numbench.backends.served.completions import Completion
 from numbench.io.predictions import RANKS
+from numbench.io.usage import Usage
 from numbench.runs.journals import Journal, Kept
 from numbench.tasks.prompt import Reply, Request, as_kept
 from numbench.text.numerals import find_numerals
@@ -92,7 +93,8 @@ class ReplyRound(Round):
     request = "generate"
 
     def answer_of(self, kept: Kept) -> Reply:
-        return Reply(*kept)
+        text, ending, *usage = kept
+        return Reply(text, ending, Usage(*usage))
 
     def wording_of(self, kept: Kept) -> Reply:
         return as_kept(self.answer_of(kept))  # A stuck reply is as long as its room.
@@ -103,8 +105,19 @@ class ReplyRound(Round):
         numerals = find_numerals(answer)
         return numerals[-1].text.replace(",", "") if numerals else answer
 
+    def _ask(self, places: list[int]) -> Generator[tuple[int, Any], None, None]:
+        """Ask the model. A reply that it has not timed gets the time since the one before."""
+        with closing(super()._ask(places)) as replies:
+            started = time.monotonic()
+            for at, reply in replies:
+                if reply.usage.seconds is None:
+                    usage = reply.usage._replace(seconds=time.monotonic() - started)
+                    reply = replace(reply, usage=usage)
+                yield at, reply
+                started = time.monotonic()
+
     def _as_kept(self, answer: Any) -> Kept:
-        return list(answer)
+        return [answer.text, answer.ending, *answer.usage]
 
 
 class ServedRound(ReplyRound):
@@ -140,6 +153,9 @@ class ServedRound(ReplyRound):
         }
         return self.server.complete([self.questions[place] for place in places], cut)
 
+    def _as_kept(self, answer: Completion) -> Kept:
+        return list(answer)
+
 
 ROUNDS = {kind.request: kind for kind in (PredictionRound, RankingRound, ReplyRound)}
 
@@ -174,7 +190,7 @@ class SpotCheck:
 
     def _is_same_model(self, asked: Round, kept: dict[int, Kept], fresh: dict[int, Kept]) -> bool:
         """Tell whether the model is the same, and add each new answer to `fresh`."""
-        fresh |= asked.answers_at(_places_to_check(kept, asked.spot_checks))
+        fresh |= asked.answers_at(_places_to_check(asked, kept, asked.spot_checks))
         then, now = ({asked.snapshot_of(x) for x in xs.values()} - {None} for xs in (kept, fresh))
         if then and now and then != now:
             return False
@@ -187,7 +203,7 @@ class SpotCheck:
         further = _SECOND_LOOK * asked.spot_checks - self.agreed - self.differed
         others = {place: answer for place, answer in kept.items() if place not in fresh}
         if further > 0 and others:
-            more = dict(asked.answers_at(_places_to_check(others, further)))
+            more = dict(asked.answers_at(_places_to_check(asked, others, further)))
             fresh |= more
             self._count(asked, kept, more)
         return self._mostly_agrees() and self._differs_by_chance()
@@ -218,10 +234,10 @@ class SpotCheck:
         self.returned += sum(gist(second[place]) == gist(kept[place]) for place in differing)
 
 
-def _places_to_check(stored: dict[int, Kept], count: int) -> list[int]:
+def _places_to_check(asked: Round, stored: dict[int, Kept], count: int) -> list[int]:
     """Pick evenly spread places. Those with distinct answers come first, since they tell most."""
     places = sorted(stored)
-    distinct = sorted({json.dumps(stored[place]): place for place in reversed(places)}.values())
+    distinct = sorted({repr(asked.wording_of(stored[x])): x for x in reversed(places)}.values())
     return list(dict.fromkeys(_spread(distinct, count) + _spread(places, count)[::-1]))[:count]
 
 

@@ -1,10 +1,11 @@
 """The prompt that a model is given, and the reply that it generates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from numbench.io.errors import UserError
+from numbench.io.usage import Usage
 from numbench.text.loops import until_stuck
 
 # What a model can be asked: a Ranking for a Question, a Reply to a Prompt, or a label for a text.
@@ -26,6 +27,9 @@ class Prompt:
     # The room that an answer needs without thinking. In plain style it gets no more.
     answer_tokens: int = 64
     template: str = ""  # A user's own wording of each question, in either style.
+    system: str = ""  # A user's system prompt. In plain style it is the first paragraph.
+    # The document with which `question` begins. Prompts that share one can share its reading.
+    context: str = field(default="", compare=False, repr=False)
 
     @property
     def opening(self) -> str:
@@ -37,7 +41,7 @@ class Prompt:
         template = self.template or _LINES
         blocks = [f"{template.replace(_FIELD, asked)} {answer}" for asked, answer in self.solved]
         last = template.replace(_FIELD, self.question)
-        return "\n\n".join(filter(None, [self.instruction, *blocks, last]))
+        return "\n\n".join(filter(None, [self.system, self.instruction, *blocks, last]))
 
     def as_turns(self) -> list[dict[str, str]]:
         """Write the prompt in `chat` style, as a list of turns.
@@ -47,10 +51,11 @@ class Prompt:
         texts = [*(text for pair in self.solved for text in pair), self.question]
         texts[::2] = [(self.template or _FIELD).replace(_FIELD, asked) for asked in texts[::2]]
         texts[0] = "\n\n".join(filter(None, [self.instruction, texts[0]]))
-        return [
+        turns = [
             {"role": "assistant" if place % 2 else "user", "content": text}
             for place, text in enumerate(texts)
         ]
+        return [{"role": "system", "content": self.system}, *turns] if self.system else turns
 
     def as_text(self) -> str:
         """Return the prompt as a transcript shows it.
@@ -62,11 +67,13 @@ class Prompt:
         return "\n\n".join(f"{turn['role']}: {turn['content']}" for turn in self.as_turns())
 
 
-class Reply(NamedTuple):
-    """What a model wrote, and why it stopped."""
+@dataclass(frozen=True)
+class Reply:
+    """What a model wrote, why it stopped, and what that cost."""
 
     text: str
     ending: Ending = "finished"
+    usage: Usage = field(default_factory=Usage, compare=False, repr=False)
 
 
 def as_kept(reply: Reply) -> Reply:
@@ -85,6 +92,13 @@ def read_prompt(file: Path) -> str:
         ) from None
     except UnicodeError:
         raise UserError(f"the prompt {file} is not UTF-8 text. Save it as that.") from None
+
+
+def read_system_prompt(file: Path) -> str:
+    """Read a user's system prompt, and refuse an empty one."""
+    if not (text := read_prompt(file)):
+        raise UserError(f"the system prompt {file} is empty. Write one, or leave it out.")
+    return text
 
 
 def read_template(file: Path) -> str:

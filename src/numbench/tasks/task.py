@@ -13,7 +13,7 @@ from numbench.config.evaluated import Asking
 from numbench.io.errors import UserError
 from numbench.io.runs import Run
 from numbench.scoring.metric import Grading
-from numbench.tasks.prompt import Request, Style, read_template
+from numbench.tasks.prompt import Request, Style, read_system_prompt, read_template
 from numbench.text.asked import Wanted
 
 Columns = dict[str, Any]  # Each has one value for each example.
@@ -49,6 +49,7 @@ class TaskOptions:
     shots: int = 5
     style: Style | None = None  # By default, the better one for the model.
     template: str = ""  # A user's own wording, round `{question}`.
+    system: str = ""  # A system prompt. `runs.asking` adds it to the prompts of every task.
     tolerance: Fraction = Fraction(0)  # Of a written answer, as a share of the right one.
     reading: Mapping[str, Any] = field(default_factory=dict)  # How a user's file is read.
     label_map: Mapping[str, str] = field(default_factory=dict)  # From a model's labels to ours.
@@ -63,6 +64,7 @@ class TaskOptions:
             shots=entry.shots,
             style=entry.style,
             template=template,
+            system=read_system_prompt(Path(entry.system)) if entry.system else "",
             tolerance=Fraction(str(entry.tolerance)),
         )
 

@@ -100,8 +100,10 @@ class WrittenTask(Task):
         instruction = "" if template else self.instruction
         solved = tuple((x.text, x.working or str(x.answer)) for x in self._solved)
         return [
-            Prompt(item.text, instruction, solved, style, self._room_for(item), template)
-            for item in self.asked
+            Prompt(
+                x.text, instruction, solved, style, self._room_for(x), template, context=x.context
+            )
+            for x in self.asked
         ]
 
     def grade(self, request: Request, answers: Sequence[Reply]) -> Columns:

@@ -1,6 +1,7 @@
 """Continuous batching: rows join and leave at any step, with no padding and shared prefixes."""
 
 from collections.abc import Hashable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -20,6 +21,7 @@ from numbench.backends.trials import match_rows_alone, passes, rescaled_past
 Prefix = tuple[int, ...]
 MOST_SPECULATED = 16  # Tokens for one row in one step. Its slot always has room for them.
 LONGEST_SHARED = 8192  # Tokens of a row that joins. Its mask grows with the square of that.
+_PIECE = 1024  # Tokens that are prefilled at once, of a prefix that is longer than that limit.
 _TRIAL_WINDOW = 2
 _OF_KEYS_AND_VALUES = (DynamicLayer, DynamicSlidingWindowLayer)
 
@@ -28,8 +30,27 @@ class Row(Hashable, Protocol):
     """A sequence in the batch: its prompt, the prefix that it shares, and its tokens so far."""
 
     prefix: Prefix
+    stem: Prefix  # The start of the prefix, if rows with other prefixes share that. Or else empty.
     prompt_ids: list[int]  # It begins with the prefix, and is longer.
     generated: list[int]
+
+
+class _Segment(NamedTuple):
+    """The tokens of a prefix after its stem. Their keys are held once, as are the stem's."""
+
+    stem: Prefix
+    prefix: Prefix
+
+    @property
+    def root(self) -> "_Segment":
+        """The segment of its stem, or itself if it has none."""
+        return _Segment((), self.stem) if self.stem else self
+
+
+def _segments_of(rows: Sequence[Row]) -> dict[_Segment, None]:
+    """Return the segments that some rows see, each after its root."""
+    own = dict.fromkeys(_Segment(row.stem, row.prefix) for row in rows)
+    return dict.fromkeys(each for segment in own for each in (segment.root, segment))
 
 
 class _Token(NamedTuple):
@@ -37,14 +58,15 @@ class _Token(NamedTuple):
 
     id: int
     row: int
-    prefix: int  # Which of the batch's prefixes its row has.
+    prefix: int  # Which of the batch's segments ends its row's prefix.
     position: int
     column: int  # Its place among its row's own tokens.
 
 
 def tokens_held(rows: Sequence[Row]) -> int:
     """Return how many tokens the cache allocates for a step with these rows."""
-    return sum(map(len, {row.prefix for row in rows})) + tokens_allocated(map(_capacity, rows))
+    shared = sum(len(prefix) - len(stem) for stem, prefix in _segments_of(rows))
+    return shared + tokens_allocated(map(_capacity, rows))
 
 
 def _capacity(row: Row) -> int:
@@ -59,7 +81,8 @@ class SharingBatch:
     def __init__(self, model: Any) -> None:
         self.model = model
         self.rows: list[Any] = []
-        self._prefixes: list[Prefix] = []  # In the order of their keys.
+        self._segments: list[_Segment] = []  # In the order of their keys.
+        self._held: list[range] = []  # The positions of each one's keys.
         self._caches: list[LayerCache] = []
         self._arrangement = Arrangement()
         self._windows: list[int | None] = []  # Each layer's, found at the first step.
@@ -109,7 +132,7 @@ class SharingBatch:
             else:
                 start, outputs = len(row.prefix), 1
                 new = row.prompt_ids[start:] + row.generated
-            prefix = self._prefixes.index(row.prefix)
+            prefix = self._segments.index(_Segment(row.stem, row.prefix))
             tokens += [
                 _Token(token, number, prefix, position, position - len(row.prefix))
                 for position, token in enumerate(new, start)
@@ -142,13 +165,15 @@ class SharingBatch:
 
         A token sees its row's prefix and the keys in `sees_own`, as far back as a window reaches.
         """
-        owners = [number for number, each in enumerate(self._prefixes) for _ in each]
-        seen = torch.cat([prefixes[:, None] == self._tensor(owners), sees_own], dim=1)
+        owners = self._for_each_key(range(len(self._held)))
+        roots = self._tensor([self._segments.index(each.root) for each in self._segments])
+        sees_shared = (prefixes[:, None] == owners) | (roots[prefixes, None] == owners)
+        seen = torch.cat([sees_shared, sees_own], dim=1)
         masks = dict.fromkeys([None, *self._windows], torch.where(seen, 0.0, -torch.inf))
         longest = max(len(row.prompt_ids) + len(row.generated) for row in self.rows)
         for window in masks:
             if window and window < longest + MOST_SPECULATED:
-                shared = self._tensor([at for each in self._prefixes for at in range(len(each))])
+                shared = self._tensor([at for each in self._held for at in each])
                 last_unseen = positions[:, None] - window
                 is_near = torch.cat([shared > last_unseen, own_positions > last_unseen], dim=1)
                 masks[window] = torch.where(seen & is_near, 0.0, -torch.inf)
@@ -156,24 +181,35 @@ class SharingBatch:
 
     def _hold_prefixes(self) -> None:
         """Evict the prefixes that no row has any longer, and prefill the new ones."""
-        needed = dict.fromkeys(row.prefix for row in self.rows)
-        if any(prefix not in needed for prefix in self._prefixes):
-            is_kept = [prefix in needed for prefix in self._prefixes for _ in prefix]
-            kept = self._tensor([place for place, keeps in enumerate(is_kept) if keeps])
+        needed = _segments_of(self.rows)
+        stays = [segment in needed for segment in self._segments]
+        if not all(stays):
+            kept = self._for_each_key(stays).nonzero()[:, 0]
             for cache in self._caches:
                 cache.shared = cache.shared[:, :, kept.to(cache.shared.device)]
-            self._prefixes = [prefix for prefix in self._prefixes if prefix in needed]
-        for prefix in needed:
-            if prefix not in self._prefixes:
-                if prefix:
-                    self._prefill_prefix(prefix)
-                self._prefixes.append(prefix)
+            self._segments = list(compress(self._segments, stays))
+            self._held = list(compress(self._held, stays))
+        for segment in needed:
+            if segment not in self._segments:
+                self._prefill_segment(segment)
 
-    def _prefill_prefix(self, prefix: Prefix) -> None:
-        positions = torch.arange(len(prefix), device=self.model.device)
-        numbers = torch.full_like(positions, len(self._prefixes))  # No key held so far is its own.
-        masks = self._masks(numbers, positions, positions[:, None] >= positions, positions)
-        self._run(self._pass(0, masks), self._tensor(prefix), positions, [len(prefix) - 1])
+    def _prefill_segment(self, segment: _Segment) -> None:
+        first, end = len(segment.stem), len(segment.prefix)
+        self._segments.append(segment)
+        self._held.append(range(first, first))
+        piece = _PIECE if end > LONGEST_SHARED else LONGEST_SHARED
+        for start in range(first, end, piece):
+            ids = segment.prefix[start : start + piece]
+            positions = torch.arange(start, start + len(ids), device=self.model.device)
+            numbers = torch.full_like(positions, len(self._segments) - 1)
+            masks = self._masks(numbers, positions, positions[:, None] >= positions, positions)
+            self._run(self._pass(0, masks), self._tensor(ids), positions, [len(ids) - 1])
+            self._held[-1] = range(first, start + len(ids))
+
+    def _for_each_key(self, values: Sequence[int]) -> Tensor:
+        """Repeat each segment's value for each of its keys."""
+        pairs = zip(values, self._held, strict=True)
+        return self._tensor([value for value, held in pairs for _ in held])
 
     def _pass(self, *contents: Any) -> Pass:
         return Pass(self._caches, self.model.dtype != torch.float32, self._windows, *contents)
@@ -202,6 +238,7 @@ class SharingBatch:
 class _ProbeRow:
     def __init__(self, prefix: Prefix, rest: list[int]) -> None:
         self.prefix, self.prompt_ids = prefix, [*prefix, *rest]
+        self.stem: Prefix = ()
         self.generated: list[int] = []
 
 

@@ -1,11 +1,12 @@
 """Limit the tokens in a model's cache, and generate static batches within that limit."""
 
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 
-from numbench.backends.generation.stopping import Generation
+from numbench.backends.generation.stopping import Generation, share_time
 from numbench.backends.memory import cache_bytes
 
 _USUAL_TOKENS = 512  # A batch of longer rows has fewer of them.
@@ -64,6 +65,11 @@ def generate_in_rounds(
         readable = batch_size * _USUAL_TOKENS // max(longest, _USUAL_TOKENS)
         rows = max(min(readable, budget // (state + longest + added)), 1)
         batch, generations = generations[:rows], generations[rows:]
-        yield from generate_batch(batch, added if len(batch) > 1 else most_left)
-        unfinished = [generation for generation in batch if not generation.ending]
+        unfinished, started = list(batch), time.monotonic()
+        for ended in generate_batch(batch, added if len(batch) > 1 else most_left):
+            share_time(unfinished, started)
+            unfinished.remove(ended)
+            yield ended
+            started = time.monotonic()
+        share_time(unfinished, started)
         yield from generate_in_rounds(unfinished, generate_batch, batch_size, budget, state)

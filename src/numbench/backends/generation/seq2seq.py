@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from numbench.backends.generation.base import TextGenerator
 from numbench.backends.generation.budget import generate_in_rounds
 from numbench.backends.generation.stopping import Generation
+from numbench.backends.generation.tokenizer import Fields
 from numbench.backends.pretrained import positions_of
 
 # For a model with relative positions, which names no limit. Memory grows with the square of this.
@@ -21,8 +22,10 @@ _MOST_TOKENS = 4096
 class Seq2SeqGenerator(TextGenerator):
     """Generates in batches of similar length, and drops each row when its reply ends."""
 
-    def __init__(self, model: Any, tokenizer: Any, batch_size: int, max_tokens: int) -> None:
-        super().__init__(model, tokenizer, batch_size, max_tokens)
+    def __init__(
+        self, model: Any, tokenizer: Any, batch_size: int, max_tokens: int, fields: Fields = None
+    ) -> None:
+        super().__init__(model, tokenizer, batch_size, max_tokens, fields)
         self._positions = positions_of(model.config) or _MOST_TOKENS
         settings = model.generation_config
         first = settings.decoder_start_token_id

@@ -1,10 +1,12 @@
 """A reply that is being generated, and the rules for when it stops."""
 
-from collections.abc import Iterable, Set
+import time
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from numbench.backends.generation.tokenizer import PromptTokenizer
+from numbench.io.usage import Usage
 from numbench.tasks.prompt import Ending, Prompt, Reply
 from numbench.text.loops import until_stuck
 from numbench.text.thinking import has_finished_thinking, without_thinking
@@ -45,12 +47,15 @@ class Generation:
     most_tokens: int  # The limit on generated tokens, thinking included.
     opening: str = ""  # The start of any thinking that the chat template has opened.
     prefix: tuple[int, ...] = ()  # The start of `prompt_ids` that other prompts share.
+    stem: tuple[int, ...] = ()  # If `prefix` holds a document, the part that all documents follow.
     generated: list[int] = field(default_factory=list)
     ending: Ending | None = None
+    seconds: float = 0  # Its share of the time of the batches that it was in.
 
     def __post_init__(self) -> None:
         self._is_thinking = self._has_thought = bool(self.opening)
         self._answer_start, self._next_look = 0, _FIRST_LOOK
+        self._tokens_chosen = 0  # With the one that ends the reply, as a server counts.
 
     def __len__(self) -> int:
         return len(self.prompt_ids) + len(self.generated)
@@ -63,6 +68,7 @@ class Generation:
 
     def add(self, token: int) -> None:
         """Take the model's next token, and set `ending` if the reply ends with it."""
+        self._tokens_chosen += 1
         if token in self.ends:
             self.ending = "finished"
             return
@@ -81,6 +87,11 @@ class Generation:
 
     def reply(self) -> Reply:
         """Return the reply. Thinking keeps its marks, so that it can be told from the answer."""
+        thought = len(self.generated) if self._is_thinking else self._answer_start
+        usage = Usage(len(self.prompt_ids), self._tokens_chosen, thought, self.seconds)
+        return Reply(*self._text_and_ending(), usage)
+
+    def _text_and_ending(self) -> tuple[str, Ending]:
         assert self.ending
         if self.prompt.style == "plain" and not self._is_thinking:
             thinking = self.prompt_tokenizer.decode(self.generated[: self._answer_start], True)
@@ -88,9 +99,9 @@ class Generation:
             blank, line = answer.removesuffix(answer.lstrip()), answer.lstrip().partition("\n")[0]
             opening = self.prompt.opening
             if opening and "\n" in blank and line.startswith(opening):  # The answer was left blank.
-                return Reply(thinking.strip())
-            return Reply(f"{thinking}{blank}{line}".strip(), self.ending)
-        return Reply(self._text_so_far(), self.ending)
+                return thinking.strip(), "finished"
+            return f"{thinking}{blank}{line}".strip(), self.ending
+        return self._text_so_far(), self.ending
 
     def _text_so_far(self) -> str:
         return self.opening + self.prompt_tokenizer.decode(
@@ -125,3 +136,10 @@ class Generation:
         return self.prompt_tokenizer.decode(
             self.generated[self._answer_start :], with_special=False
         )
+
+
+def share_time(generations: Sequence[Generation], started: float) -> None:
+    """Divide the time since `started` evenly among the generations that it was spent on."""
+    seconds = time.monotonic() - started
+    for generation in generations:
+        generation.seconds += seconds / len(generations)

@@ -3,7 +3,9 @@
 import copy
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -18,6 +20,9 @@ from numbench.tasks.prompt import Prompt
 # before the text is split into tokens. Unicode sets it aside for a program's own use.
 _BREAK = "\ufdd0"
 _QUESTION, _ANSWER = "QUESTION", "ANSWER"
+Fields = Mapping[str, Any] | None  # A user's `request`.
+# A template has these from numbench or the tokenizer.
+_NOT_A_USERS = re.compile(r"add_generation_prompt|chat_template|tokenize|messages?|role|content")
 
 
 # Llama 3.2's template prints this day where it has no clock.
@@ -39,11 +44,35 @@ def _with_fixed_date(template: str) -> str:
     return _FIXED_CLOCK + template
 
 
+def _in_parts(turns: list[dict[str, str]]) -> list[dict[str, object]]:
+    return [{**turn, "content": [{"type": "text", "text": turn["content"]}]} for turn in turns]
+
+
+def _template_variables(tokenizer: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a user's fields as variables of the chat template, which must name them all.
+
+    A server takes them under `chat_template_kwargs`, so they are taken from there too.
+    """
+    name, variables = tokenizer.name_or_path or "the model", dict(fields)
+    if not tokenizer.chat_template:
+        raise UserError(f"{name} has no chat template, so nothing would read `request`.")
+    if isinstance(variables.get("chat_template_kwargs"), dict):
+        variables |= variables.pop("chat_template_kwargs")
+    named = set(re.findall(r"\w+", tokenizer.get_chat_template()))
+    if unused := [key for key in variables if key not in named or _NOT_A_USERS.fullmatch(key)]:
+        raise UserError(
+            f"`request`: the chat template of {name} takes no `{unused[0]}`. Leave it out. A local "
+            "model is always greedy, so a field such as `temperature` is for a server alone."
+        )
+    return variables
+
+
 class PromptTokenizer:
     """Tokenises prompts with a model's chat template. It changes only a copy of the tokenizer."""
 
-    def __init__(self, tokenizer: Any, is_causal: bool) -> None:
+    def __init__(self, tokenizer: Any, is_causal: bool, fields: Fields = None) -> None:
         self._tokenizer = tokenizer
+        self._variables = _template_variables(tokenizer, fields) if fields else {}
         self._backend: Tokenizer = copy.deepcopy(tokenizer.backend_tokenizer)
         self._backend.no_truncation()
         self._backend.no_padding()
@@ -67,6 +96,14 @@ class PromptTokenizer:
             return [*self._before, *self._ids(self._broken(prompt.as_lines())), *self._after]
         turns = [turn | {"content": self._broken(turn["content"])} for turn in prompt.as_turns()]
         return self._ids(self._in_template(turns))
+
+    def require_system_prompt_read(self, prompt: Prompt) -> None:
+        """Refuse a system prompt that the chat template would leave out."""
+        if prompt.system and self.render(prompt) == self.render(replace(prompt, system="")):
+            raise UserError(
+                f"the chat template of {self._tokenizer.name_or_path} leaves out a system prompt. "
+                "Ask it with --style plain."
+            )
 
     def decode(self, tokens: Sequence[int], with_special: bool) -> str:
         return self._backend.decode(tokens, skip_special_tokens=not with_special)
@@ -95,13 +132,31 @@ class PromptTokenizer:
             return False
 
     def _in_template(self, turns: list[dict[str, str]], is_open: bool = True) -> str:
+        return self._apply_template(_in_parts(turns) if self._needs_parts else turns, is_open)
+
+    @cached_property
+    def _needs_parts(self) -> bool:
+        """Whether the template takes a turn only as a list of parts, as some for images do."""
+        turns = Prompt(_QUESTION).as_turns()
+        with suppress(UserError):
+            if _QUESTION in self._apply_template(turns, is_open=True):
+                return False
+        with suppress(UserError, TypeError):
+            return _QUESTION in self._apply_template(_in_parts(turns), is_open=True)
+        return False
+
+    def _apply_template(self, turns: Sequence[Mapping[str, object]], is_open: bool) -> str:
         name = self._tokenizer.name_or_path
         if not self.has_chat:
             raise UserError(f"{name} has no chat template. Ask it with --style plain.")
         template = _with_fixed_date(self._tokenizer.get_chat_template())
         try:
             return self._tokenizer.apply_chat_template(
-                turns, chat_template=template, add_generation_prompt=is_open, tokenize=False
+                turns,
+                chat_template=template,
+                add_generation_prompt=is_open,
+                tokenize=False,
+                **self._variables,
             )
         except TemplateError as error:
             raise UserError(

@@ -12,6 +12,7 @@ from numbench.backends.served.room import RoomFinder
 from numbench.backends.served.workers import Workers
 from numbench.config.evaluated import ModelEntry
 from numbench.io.errors import say
+from numbench.io.usage import Usage
 from numbench.tasks.prompt import Prompt, Reply
 
 
@@ -46,7 +47,9 @@ class ServedModel:
             places[prompt].append(place)
         with closing(self._completions(list(places), cut)) as completions:
             for prompt, completion in completions:
-                yield from ((place, completion) for place in places[prompt])
+                first, *repeats = places[prompt]
+                yield first, completion
+                yield from ((x, completion._replace(spent=Usage(0, 0, 0, 0))) for x in repeats)
 
     def _completions(
         self, prompts: list[Prompt], cut: Mapping[Prompt, Completion]
@@ -67,7 +70,8 @@ class ServedModel:
             return completion
 
         missing = [prompt for prompt in prompts if prompt not in kept]
-        yield from Workers(send, missing, self._entry.concurrency).results()
+        for wave in _in_waves(missing):
+            yield from Workers(send, wave, self._entry.concurrency).results()
 
     def _stored(self, prompts: list[Prompt]) -> dict[Prompt, Completion]:
         if self._store is None:
@@ -81,3 +85,16 @@ class ServedModel:
         A reply that was cut short is tried with more room: the server's limit may have been raised.
         """
         return completion.cut_by is None or completion.room == self._entry.max_tokens
+
+
+def _in_waves(prompts: list[Prompt]) -> list[list[Prompt]]:
+    """Order prompts with documents: the longest alone, and then the others by their documents.
+
+    A server does not say what it can hold, so this has it refuse before anything is paid for.
+    Requests that begin alike and follow each other are read once by a server with a prompt cache.
+    """
+    if not any(prompt.context for prompt in prompts):
+        return [prompts]
+    longest = max(prompts, key=lambda prompt: len(prompt.question))
+    others = [prompt for prompt in prompts if prompt is not longest]
+    return [[longest], sorted(others, key=lambda prompt: (-len(prompt.context), prompt.context))]

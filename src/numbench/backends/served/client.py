@@ -1,16 +1,18 @@
 """A client of OpenAI's chat API, which gives a prompt's completion or raises a UserError."""
 
+import json
 import threading
 import time
 from typing import Any, cast
 
 import openai
 
-from numbench.backends.served.completions import Completion, first_choice, read_choice
+from numbench.backends.served.completions import Completion, first_choice, read_choice, read_usage
 from numbench.backends.served.credentials import GRANTS, is_openai, origin_of, read_key
 from numbench.backends.served.faults import ErrorResponse, Fault
 from numbench.config.evaluated import ModelEntry
 from numbench.io.errors import UserError, say
+from numbench.io.usage import Usage
 from numbench.tasks.prompt import Prompt
 
 _NO_KEY = "none"  # The client insists on a key, and a local server needs none.
@@ -35,6 +37,8 @@ class ChatClient:
         """Connect with the key in `key_variable`, which the user has given to this server."""
         self._entry, self.url = entry, str(entry.url).rstrip("/")
         self._key_variable, self._key = key_variable, read_key(key_variable)
+        if self._without_key(fields := json.dumps(entry.request)) != fields:
+            raise UserError("`request` holds the key, and is stored with the results. Take it out.")
         self._client = openai.OpenAI(
             base_url=self.url,
             api_key=self._key or _NO_KEY,
@@ -76,20 +80,25 @@ class ChatClient:
     def _complete_once(self, prompt: Prompt, room: int) -> Completion:
         """Send a request without the options that the server refuses, and read its response."""
         options = {self._room_option: room}
-        if self._takes_temperature:
+        has_own_temperature = "temperature" in self._entry.request
+        if self._takes_temperature and not has_own_temperature:
             options["temperature"] = 0
+        started = time.monotonic()
         try:
             completion = self._request(prompt, room, options)
         except ErrorResponse as error:
             if error.is_filtered:
-                completion = Completion("", "refused", room)
+                completion = Completion("", "refused", room, spent=Usage(0, 0, 0))
             elif error.is_out_of_tokens:
                 completion = Completion("", "cut_short", room, "max_tokens")
             elif error.status == 400 and self._give_up_option(options, str(error)):
                 return self._complete_once(prompt, room)
             else:
                 raise
-        return completion._replace(temperature_refused="temperature" not in options)
+        return completion._replace(
+            temperature_refused=not (has_own_temperature or "temperature" in options),
+            spent=completion.usage._replace(seconds=time.monotonic() - started),
+        )
 
     def _request(self, prompt: Prompt, room: int, options: dict[str, Any]) -> Completion:
         response = self._post(prompt, room, options)
@@ -111,7 +120,8 @@ class ChatClient:
                 response.headers,
             )
         snapshot = self._without_key(str(body.get("model") or "")) or None
-        return completion._replace(text=self._without_key(completion.text), snapshot=snapshot)
+        text = self._without_key(completion.text)
+        return completion._replace(text=text, snapshot=snapshot, spent=read_usage(body))
 
     def _post(self, prompt: Prompt, room: int, options: dict[str, Any]) -> Any:
         """Return the HTTP response, whatever its status."""
@@ -120,6 +130,7 @@ class ChatClient:
                 model=self._entry.model,
                 messages=cast(Any, prompt.as_turns()),
                 timeout=openai.Timeout(max(_LEAST_TIMEOUT, _TIMEOUT_PER_TOKEN * room), connect=10),
+                extra_body=self._entry.request or None,
                 **options,
             ).http_response
         except openai.APIStatusError as error:
@@ -195,6 +206,8 @@ class ChatClient:
             mend = "Check the account's credit"
         elif error.may_pass:
             mend = f"It was tried {self._entry.retries + 1} times. Wait, or lower the concurrency"
+        elif self._entry.request:
+            mend = "Check that it takes the fields of --request, and that the prompt fits"
         else:
             mend = "Check the model's name, and that the prompt fits: see --shots and --window"
         printable = "".join(x if x.isprintable() else " " for x in self._without_key(said))

@@ -1,7 +1,9 @@
 """Read a chat server's response: its text, and whether that is whole, cut short or refused."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from numbench.io.usage import Usage
 from numbench.tasks.prompt import Ending, Reply
 from numbench.text.loops import until_stuck
 
@@ -30,10 +32,16 @@ class Completion(NamedTuple):
     cut_by: Limit | None = None  # What stopped it, if it was neither finished nor stuck.
     snapshot: str | None = None  # The server's own name for the model that answered.
     temperature_refused: bool | None = None  # None where that was not recorded.
+    # The fields of a `Usage`, summed over the requests that it took. JSON gives back a list.
+    spent: Sequence[Any] = ()
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(*self.spent)
 
     @property
     def reply(self) -> Reply:
-        return Reply(self.text, self.ending)
+        return Reply(self.text, self.ending, self.usage)
 
     def is_final(self, max_tokens: int) -> bool:
         """Return whether a run with this `max_tokens` would end up with the same reply."""
@@ -68,6 +76,26 @@ def read_choice(choice: dict[str, Any], room: int) -> Completion | None:
     if reason in _AT_MAX_TOKENS and not _is_stuck(_thinking_of(message), text):
         return Completion(text, ending, room, "max_tokens")
     return Completion(text, ending, room)
+
+
+def read_usage(body: dict[str, Any]) -> Usage:
+    """Return the tokens that a response says it took.
+
+    OpenAI counts thinking among the `completion_tokens`, and some others only in the total.
+    """
+    usage = body.get("usage")
+    given, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    thinking = _count(usage, "completion_tokens_details", "reasoning_tokens")
+    if given is None or written is None:
+        return Usage(given, written, thinking)
+    unlisted = max((_count(usage, "total_tokens") or 0) - given - written, 0)
+    return Usage(given, written + unlisted, unlisted or thinking)
+
+
+def _count(found: Any, *keys: str) -> int | None:
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found if type(found) is int and found >= 0 else None
 
 
 def _is_stuck(thinking: str, text: str) -> bool:

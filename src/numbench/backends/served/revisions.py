@@ -11,7 +11,7 @@ from numbench.io.files import digest_text, read_json, write_json
 from numbench.io.paths import cache_folder
 from numbench.tasks.prompt import Prompt
 
-_FACTS = ("room", "cut_by", "snapshot", "temperature_refused")
+_FACTS = ("room", "cut_by", "snapshot", "temperature_refused", "spent")
 
 
 class RevisionStore:
@@ -22,6 +22,7 @@ class RevisionStore:
 
     def __init__(self, url: str, entry: ModelEntry) -> None:
         self._model, self._max_tokens = [url, entry.model, entry.revision], entry.max_tokens
+        self._fields = entry.request
         self._folder = cache_folder("replies")
         # It has an empty file named for each `max_tokens` under which a reply is kept.
         self._index = self._folder / "max_tokens" / digest_text(*self._model)
@@ -57,8 +58,10 @@ class RevisionStore:
 
     def _file(self, prompt: Prompt, turn: int, max_tokens: int) -> Path:
         messages = prompt.as_turns()
-        asked = messages if prompt.solved else messages[0]["content"]
+        asked = messages if len(messages) > 1 else messages[0]["content"]
         request: list[object] = [*self._model, asked, {"temperature": 0, "max_tokens": max_tokens}]
+        if self._fields:
+            request.append(self._fields)
         if turn:
             request.append(turn)
         digest = hashlib.sha256(json.dumps(request).encode()).hexdigest()

@@ -10,6 +10,7 @@ import threading
 from numbench.backends.served.client import ChatClient, TooLarge
 from numbench.backends.served.completions import Completion
 from numbench.io.errors import UserError
+from numbench.io.usage import total_usage
 from numbench.tasks.prompt import Prompt
 
 FIRST_ROOM = 2048
@@ -43,23 +44,29 @@ class RoomFinder:
         if cut:
             room = min(max(room, _GROWTH * cut.room), self._max_tokens)
         try:
-            return self._request(prompt, room, stop)
+            return self._request(prompt, room, cut, stop)
         except TooLarge as error:
             refusal = error
         least = cut.room + 1 if cut else prompt.answer_tokens
         for smaller in _rooms_to_try(room, least, refusal.complaint):
             try:
-                return _at_servers_limit(self._request(prompt, smaller, stop))
+                return _at_servers_limit(self._request(prompt, smaller, cut, stop))
             except TooLarge:
                 continue
         if cut is None:
             raise refusal
         return _at_servers_limit(cut)
 
-    def _request(self, prompt: Prompt, room: int, stop: threading.Event) -> Completion:
+    def _request(
+        self, prompt: Prompt, room: int, cut: Completion | None, stop: threading.Event
+    ) -> Completion:
+        """Send one request. The reply that was `cut` before it was paid for too."""
         if stop.is_set():
             raise UserError("the run was stopped.")
-        return self._client.complete(prompt, room, stop)
+        completion = self._client.complete(prompt, room, stop)
+        if cut is None:
+            return completion
+        return completion._replace(spent=total_usage([cut.usage, completion.usage]))
 
 
 def _at_servers_limit(completion: Completion) -> Completion:

@@ -42,7 +42,7 @@ def list_questions(inputs: Inputs, name: str) -> None:
         watch_own_file(inputs, path)
     abilities = _abilities_of(entry) if any(map(is_users_file, names)) else []
     # A reply can quote a user's own prompt too.
-    public = [] if entry.prompt else list(filter(is_public, names))
+    public = [] if entry.prompt_files else list(filter(is_public, names))
     tasks = _open(entry, names, abilities).listed(public)
     sources = {path: watch_own_file(inputs, path) for path in _files_of_model(section, entry)}
     listed = list_for_model(f"ask_replies@{name}", entry, training, tasks, sources)
@@ -107,7 +107,7 @@ def grade_model(name: str, tolerance: float, only_committed: bool = False) -> No
 def files_of_tasks(section: Evaluation) -> set[str]:
     """Return the entries of `files` that hold a user's task, questions or prompt."""
     tasks = [original_of(task) or task for task in expand_names(section.every_task)]
-    prompts = [model.prompt for model in section.models.values() if model.prompt]
+    prompts = [file for model in section.models.values() for file in model.prompt_files]
     return _files_holding(section, [*tasks, *prompts])
 
 

@@ -35,7 +35,6 @@ from numbench.studies.evaluation.variants import (
     variants_table,
 )
 from numbench.studies.study import Study
-from numbench.tasks.prompt import read_template
 from numbench.tasks.registry import TASKS, expand_names, open_tasks, original_of, require_task
 from numbench.tasks.task import TaskOptions
 
@@ -59,9 +58,8 @@ def validate(results: EvaluationResults) -> None:
     names = [task for task in tasks if task not in TASKS and not original_of(task)]
     names += [entry.model for entry in section.models.values() if not entry.url]
     for entry in section.models.values():
-        if entry.prompt:
-            read_template(Path(entry.prompt))
-            names.append(entry.prompt)
+        TaskOptions().as_for(entry)  # It reads the files of the prompts.
+        names += entry.prompt_files
     for name in names:
         watched_entry(name, section.files, "evaluation")
     # So that the folder exists, for other stages to depend on.

@@ -58,9 +58,9 @@ def _validate_models(section: PredictionSection) -> None:
             )
     own_models = section.own_models.items()
     require_existing({f"prediction.own_models.{x}.path": own.path for x, own in own_models})
-    if prompted := [name for name, entry in section.evaluated().items() if entry.prompt]:
+    if prompted := [name for name, entry in section.evaluated().items() if entry.prompt_files]:
         raise UserError(
-            f"{PARAMS}: prediction: {prompted[0]} has a `prompt`, which is a key "
+            f"{PARAMS}: prediction: {prompted[0]} has a `prompt` or a `system`, which is a key "
             "of the section `evaluation`. Remove it here."
         )
 
