@@ -3,8 +3,11 @@
 import json
 import shutil
 import sys
+import threading
 import zlib
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -41,7 +44,11 @@ def answers_variously(request):
 
 
 @pytest.fixture
-def evaluate(here, served, numbench):
+def evaluate(here, served, numbench, monkeypatch):
+    # Every request takes a second, so that two runs print the same.
+    clock = SimpleNamespace(monotonic=lambda: next(vars(thread).setdefault("ticks", count())))
+    thread = threading.local()
+    monkeypatch.setattr("numbench.backends.served.client.time", clock)
     served.reply = answers_variously
 
     def run(*tasks, flags=()):

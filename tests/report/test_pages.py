@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers.support import ROOT
+from helpers.chat_server import completion, sum_in
+from helpers.support import ROOT, write_csv
 from pypdf import PdfReader
 
-from numbench.inference import audit
+from numbench.inference import audit, compare, evaluate
 from numbench.io.runs import Run, write_run
 from numbench.report.audit_page import mark_changes, write_audit_page
 from numbench.report.examples import AnsweredSet, write_examples_page
@@ -216,3 +217,29 @@ def test_only_what_a_rewrite_changed_is_marked():
     assert after[1] == ("91,250", True)
     long = "word 1 " * 100_000
     assert "".join(text for text, _ in mark_changes(long, long.replace("1", "2"))[0]) == long
+
+
+def test_the_pages_of_one_run_and_of_two_fit_a_phone_and_quote_as_text(visit, served, here):
+    rows = [
+        (HOSTILE + "word " * 50 * (x // 10), f"{HOSTILE}What is {x} + 0?", x) for x in range(30)
+    ]
+    write_csv("d.csv", [("context", "question", "answer"), *rows])
+    served.reply = lambda x: completion(
+        f"{HOSTILE}{'long' * 50} The answer is {min(sum_in(x), int(x['model']))}."
+    )
+    a, b = (evaluate(x, "d.csv", url=served.url, report=f"{x}.html") for x in ("19", "9"))
+    compare(a, b, report="both.html")
+    for file, lead, by_length, mistakes in [
+        ("9.html", "30 questions of d.csv: 33.3%", ["100.0", "0.0", "0.0"], 20),
+        ("both.html", "33.3 against 66.7", ["100.0", "100.0", "0.0"], 10),
+    ]:
+        page = visit(file, viewport=PHONE)
+        assert lead in page.inner_text(".lead")
+        assert column(page, "#table-by_length", 4) == by_length
+        replies = column(page, "details[open] > .replies", 3)
+        assert len(replies) == mistakes and all(x.startswith(HOSTILE) for x in replies)
+        assert page.locator("b, img").count() == 0
+        assert_fits(page, ".replies td")
+    page = visit("9.html", viewport=PHONE)
+    page.fill("details[open] input", "is 27 +")
+    assert column(page, ".replies", 2) == ["27"]

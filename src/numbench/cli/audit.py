@@ -123,9 +123,10 @@ def audit(
     from numbench.audit.auditing import AuditOptions
     from numbench.config.corpora import CorpusFile
     from numbench.config.evaluated import check_server
+    from numbench.io.outputs import check_report
 
     if report:
-        _check_report(report, file)
+        check_report(report, [file], _is_audit_page)
     if min_accuracy is not None and 0 < min_accuracy <= 1:
         raise UserError(f"--min-accuracy is in percent. Write {100 * min_accuracy:g}.")
     asking = given(url=url, style=style, max_tokens=max_tokens, concurrency=concurrency)
@@ -180,15 +181,6 @@ def _model_entry(name: str, flags: Mapping[str, object]) -> "ModelEntry":
 
     model = name if flags.get("url") else model_folder(name, "masking")
     return parse_settings(ModelEntry, {"model": model, **flags}, file="audit")
-
-
-def _check_report(report: Path, file: Path) -> None:
-    """Refuse a place that the page cannot be written to, before the long work."""
-    from numbench.io.outputs import check_output
-
-    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
-        raise UserError(f"--report: {report} must be a file whose name ends in .html.")
-    check_output(report, [file], _is_audit_page)
 
 
 def _write_report(result: Audit, model: str, file: Path, report: Path) -> None:

@@ -29,6 +29,7 @@ def print_results(model: str, results: "Results") -> None:
                 header = ["task", "model", "n", *grading.shown, ""]
                 print_table(header, _rows(model, alike, grading.shown))
             _print_means(alike, grading.headline)
+            _print_usage(alike)
             print(f"\n{grading.legend}")
             tasks_with: dict[str, list[str]] = {}
             for task, result in alike.items():
@@ -68,6 +69,21 @@ def _print_means(results: "Results", headline: str) -> None:
         if alike:
             mean = figure_of(alike[0], MEAN)
             print(f"\nMean of {headline} over the {len(alike)} {kind}tasks: {mean}")
+
+
+def _print_usage(results: "Results") -> None:
+    """Print the tokens and seconds of each task that was asked in writing, and of them all."""
+    from numbench.io.usage import total_usage, usage_in
+    from numbench.report.words import USAGE_HEADINGS, usage_figures
+
+    usages = {task: usage for task, x in results.items() if (usage := usage_in(x)).known()}
+    if len(usages) > 1:
+        usages["in all"] = total_usage(usages.values())
+    figures = {task: usage_figures(usage) for task, usage in usages.items()}
+    if headings := [key for key in USAGE_HEADINGS if any(key in x for x in figures.values())]:
+        print()
+        rows = ([task, *(str(x.get(key, "")) for key in headings)] for task, x in figures.items())
+        print_table(["task", *headings], rows)
 
 
 def _common_faults(result: "Result") -> str:

@@ -1,11 +1,12 @@
 """The command that evaluates any model, and needs no workspace."""
 
+import json
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from numbench.cli.eval_results import print_results
 from numbench.cli.models import model_folder
@@ -22,6 +23,7 @@ from numbench.cli.options import (
     LabelMap,
     Locale,
     QuestionColumn,
+    Report,
     Separator,
     SheetName,
     Text,
@@ -31,7 +33,9 @@ from numbench.cli.options import (
     parse_label_map,
     print_json,
 )
-from numbench.io.errors import UserError
+from numbench.io.errors import UserError, say
+
+_EXAMPLE = """'{"reasoning_effort": "low"}'"""
 
 
 def evaluate(
@@ -47,6 +51,10 @@ def evaluate(
         Path | None, Option("--output", "-o", help="A folder for the record of each example.")
     ] = None,
     as_json: AsJson = False,
+    report: Report = None,
+    min_exact: Annotated[
+        float | None, Option(help="Exit with 1 if a task has fewer exact answers, in percent.")
+    ] = None,
     split: Annotated[
         Literal["test", "validation", "all"] | None,
         Option(help="By default the test split, or all of a small file."),
@@ -76,6 +84,11 @@ def evaluate(
     prompt: Annotated[
         str | None, Option(metavar="FILE", help="Your own wording, with {question} in it.")
     ] = None,
+    system: Annotated[str | None, Option(metavar="FILE", help="A system prompt.")] = None,
+    request: Annotated[
+        str | None,
+        Option(metavar="JSON", help=f"Fields for a server or a chat template, as {_EXAMPLE}."),
+    ] = None,
     max_tokens: Annotated[
         int | None, Option(min=1, help="Of a reply in chat style or with thinking; 32768.")
     ] = None,
@@ -101,33 +114,34 @@ def evaluate(
 
     It needs no workspace. If it is stopped, the same command goes on from there.
     """
-    from numbench.config.base import parse_settings
-    from numbench.config.evaluated import ModelEntry, check_server
-    from numbench.inference.evaluation import evaluate as evaluate_model
-    from numbench.tasks.task import TaskOptions
+    from numbench import inference
 
-    served = given(concurrency=concurrency, retries=retries, key_variable=key_variable)
-    if served and url is None:
-        raise UserError(f"--{next(iter(served)).replace('_', '-')} needs --url. Name the server.")
-    asking = given(
-        revision=revision, limit=limit, batch_size=batch_size, precision=precision, url=url
-    )
-    asking |= given(guess=guess, shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
-    name = model if url else model_folder(model)
-    entry = parse_settings(
-        ModelEntry,
-        {"model": name, "left_only": left_only, "tolerance": tolerance} | asking | served,
-        file="eval",
-    )
-    check_server(entry, "--url")
-    how = given(text=text, label=label, group=group, locale=locale)
-    how |= given(question=question, answer=answer, context=context)
-    how |= given(encoding=encoding, separator=separator, sheet=sheet, header=header)
-    label_map = parse_label_map(renamed or [])
-    options = TaskOptions(split=split, window=window, reading=how, label_map=label_map)
+    options = given(revision=revision, limit=limit, batch_size=batch_size, precision=precision)
+    options |= given(guess=guess, shots=shots, style=style, prompt=prompt, max_tokens=max_tokens)
+    options |= given(system=system, request=_parse_request(request), left_only=left_only)
+    options |= given(url=url, concurrency=concurrency, retries=retries, key_variable=key_variable)
+    options |= given(text=text, label=label, group=group, locale=locale, tolerance=tolerance)
+    options |= given(question=question, answer=answer, context=context, split=split, window=window)
+    options |= given(encoding=encoding, separator=separator, sheet=sheet, header=header)
+    options |= given(output=output, report=report, min_exact=min_exact)
+    name, label_map = model if url else model_folder(model), parse_label_map(renamed or [])
     with redirect_stdout(sys.stderr):  # A user's code may print.
-        results = evaluate_model(entry, on, options, output, key_variable)
+        results = inference.evaluate(name, on, label_map=label_map, **options)
     if as_json:
         print_json(results)
     else:
         print_results(model, results)
+    below = [f"{x} has {y['exact']:g}" for x, y in results.items() if y.get("gate") == "failed"]
+    if below:
+        say(f"The gate fails: --min-exact is {min_exact:g}, and {', '.join(below)}.")
+        raise Exit(1)
+
+
+def _parse_request(text: str | None) -> object:
+    """Read the JSON object of --request. A refusal does not quote it, in case it holds a key."""
+    if text is None:
+        return None
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(text), dict):
+            return fields
+    raise UserError(f"--request must be a JSON object in single quotes, such as {_EXAMPLE}.")

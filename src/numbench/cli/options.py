@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import BadParameter, Option
@@ -11,6 +12,7 @@ from numbench.io.escaping import escape_controls
 from numbench.text.parsing import parse_number
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write one HTML page here.")]
 Text = Annotated[str | None, Option(help="The text column, if it is not obvious.")]
 Texts = Annotated[
     list[str] | None, Option("--text", help="A text column, if not obvious; can be repeated.")

@@ -1,13 +1,12 @@
 """The commands that take examples out of a workspace, and compare results."""
 
 import json
-from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
-from numbench.cli.options import AsJson, DecimalMark, Tolerance, print_json, print_table
+from numbench.cli.options import AsJson, DecimalMark, Report, Tolerance, print_json, print_table
 from numbench.io.errors import UserError, say
 
 _COMPARED = (
@@ -105,18 +104,16 @@ def compare(
     ] = False,
     decimal: DecimalMark = None,
     tolerance: Tolerance = 0,
+    report: Report = None,
     as_json: AsJson = False,
 ) -> None:
     """Say whether B differs from A by more than noise."""
-    from numbench.corpora.files.sheet import Dialect
-    from numbench.inference.comparison import compare as compare_models
+    from numbench import inference
     from numbench.inference.comparison import reasons_to_fail
-    from numbench.tasks.given_replies import read_predictions
 
-    def read_file(path: Path) -> Any:
-        return read_predictions(path, Dialect(), decimal, Fraction(str(tolerance)))
-
-    records = compare_models(a, b, metric or [], read_file)
+    records = inference.compare(
+        a, b, metrics=metric or [], report=report, decimal=decimal, tolerance=tolerance
+    )
     if as_json:
         print_json(records)
     elif records:

@@ -1,4 +1,4 @@
-"""Using a model on your own text: predicting numerals, auditing a model, and mending it.
+"""The public names for Python: evaluating, comparing, auditing and mending a model, and using one.
 
 Each name is imported when it is first used, so that no command waits for another's libraries.
 """
@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from numbench.audit.api import audit
     from numbench.audit.results import Audit
+    from numbench.inference.api import compare, evaluate
     from numbench.inference.predictor import Guess, NumeralPredictor
     from numbench.inference.rewriter import NumberRewriter
 
-__all__ = ["Audit", "Guess", "NumberRewriter", "NumeralPredictor", "audit"]
+__all__ = ["Audit", "Guess", "NumberRewriter", "NumeralPredictor", "audit", "compare", "evaluate"]
 
 _MODULE_OF = {
     "Audit": "numbench.audit.results",
@@ -20,6 +21,8 @@ _MODULE_OF = {
     "NumberRewriter": "numbench.inference.rewriter",
     "NumeralPredictor": "numbench.inference.predictor",
     "audit": "numbench.audit.api",
+    "compare": "numbench.inference.api",
+    "evaluate": "numbench.inference.api",
 }
 
 

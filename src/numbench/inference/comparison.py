@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from numbench.inference.pairs import Pair, ReadFile, find_pairs
+from numbench.inference.pairs import Pair, Pairs
 from numbench.io.errors import UserError, suggest
 from numbench.io.runs import Runs
 from numbench.scoring.gradings import grading_of, metrics_of
@@ -28,12 +28,11 @@ class _Test:
     metric: str
 
 
-def compare(first: str, second: str, metrics: list[str], read_file: ReadFile) -> list[Row]:
-    """Test `second` against `first`: a row for each cell and metric, and then the rows `all`.
+def compare_pairs(found: Pairs, metrics: list[str]) -> list[Row]:
+    """Test B against A: a row for each cell and metric, and then the rows `all`.
 
     What only one side has gets a row too, with the verdict `missing`.
     """
-    found = find_pairs(first, second, read_file)
     known = {name for pair in found.pairs for name in _testable(pair.a)}
     if unknown := [metric for metric in metrics if metric not in known]:
         raise UserError(

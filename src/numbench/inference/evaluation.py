@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from numbench.backends.loading import find_model
+from numbench.backends.model import Model
 from numbench.config.evaluated import ModelEntry, evaluation_settings
 from numbench.config.training import Training
 from numbench.inference.records import (
@@ -24,7 +25,13 @@ from numbench.io.errors import UserError, say
 from numbench.io.files import digest_text
 from numbench.io.paths import template
 from numbench.io.provenance import versions
-from numbench.runs.asking import Asker, grade_replies, grade_trials, warn_of_a_better_style
+from numbench.runs.asking import (
+    Asker,
+    grade_replies,
+    grade_trials,
+    questions_of,
+    warn_of_a_better_style,
+)
 from numbench.runs.replies import TaskReplies
 from numbench.runs.runner import Runner
 from numbench.scoring.gradings.written import WRITTEN, exact_by_length
@@ -54,32 +61,37 @@ _WRONG_SHOWN = 3
 _HEAT_MAP = "skills.png"
 
 
-def evaluate(
+def evaluate_entry(
     entry: ModelEntry,
     names: list[str],
     options: TaskOptions,
     output: Path | None,
     typed_key_variable: str | None = None,
+    loaded: Model | None = None,
+    min_exact: float | None = None,
 ) -> Results:
-    """Return each task's metrics, with those of its baselines. The records go to `output`."""
+    """Return each task's metrics, with those of its baselines. The records go to `output`.
+
+    `loaded` is the model, if the entry only gives it a name. `min_exact` adds a `gate` to each.
+    """
     names = expand_names(names)
     for name in names:
         require_task(name, "--on")
     training = Training(window=options.window)
-    model = find_model(entry, training, typed_key_variable=typed_key_variable)
+    model = loaded or find_model(entry, training, typed_key_variable=typed_key_variable)
     settings, options = evaluation_settings(entry, training), options.as_for(entry)
     code = Code(scripts=template("stages")).exact().of_step("predict_tasks")
-    with Runner(model, made_by=[settings, code]) as runner:
+    with Runner(model, made_by=None if loaded else [settings, code]) as runner:
         asker, tasks = Asker(runner), _with_variants(open_tasks(names, options, model.answers))
         requests = {name: asker.request_for(task) for name, task in tasks.items()}
-        _require_use_of_options(entry, tasks, requests)
+        _require_use_of_options(entry, tasks, requests, min_exact)
         asked = {name: _digest(task, requests[name]) for name, task in tasks.items()}
         if output:
             tables = named_tables(output, list(tasks))
         else:
             made_by = [model.about, settings]
             tables = [default_table(model.about["model"], made_by, *x) for x in asked.items()]
-        inputs = [*tasks, *filter(None, [entry.prompt])]
+        inputs = [*tasks, *entry.prompt_files]
         records = {name: RecordFiles(x, inputs) for name, x in zip(tasks, tables, strict=True)}
         heat_map = tables[0].with_name(
             _HEAT_MAP if output else f"{digest_text(*asked.values())}.png"
@@ -88,11 +100,13 @@ def evaluate(
             check_heat_map(heat_map, inputs)
         for name, record in records.items():
             record.check(has_transcript=requests[name] == "generate")
+        for task in tasks.values():
+            asker.require_room(task)
         evaluated = {}
         for place, (name, task) in enumerate(tasks.items()):
             as_asked, replies = asker.ask(task)
             run, transcript = grade_replies(as_asked, replies, settings=settings, note=task.note)
-            if _is_trained_decoder(entry):
+            if not loaded and _is_trained_decoder(entry):
                 run = with_stretch(run, longest_trained(task))
             facts = Facts(
                 format_version=FACTS_VERSION,
@@ -110,13 +124,17 @@ def evaluate(
         results = _results(evaluated, records)
         if skills:
             _add_heat_map(results, heat_map, inputs, entry.model, is_to_be_drawn=True)
+    if min_exact is not None:
+        for result in results.values():
+            gate = "passed" if result["exact"] >= min_exact else "failed"
+            result |= {"min_exact": min_exact, "gate": gate}
     return results
 
 
 def score_folder(folder: Path) -> dict[str, Results]:
-    """Grade again the replies in a folder that `evaluate` wrote, and bring its records up to date.
+    """Grade again the replies in a folder that `eval` wrote, and bring its records up to date.
 
-    Return what `evaluate` would, by the name of each model. It needs only the folder.
+    Return what `eval` would, by the name of each model. It needs only the folder.
     """
     by_model: dict[str, dict[str, tuple[RecordFiles, Evaluated]]] = {}
     found = [(record, record.read()) for record in records_in(folder)]
@@ -173,16 +191,23 @@ def _graded_again(old: Evaluated) -> Evaluated:
 
 
 def _require_use_of_options(
-    entry: ModelEntry, tasks: Mapping[str, Task], requests: Mapping[str, Request]
+    entry: ModelEntry,
+    tasks: Mapping[str, Task],
+    requests: Mapping[str, Request],
+    min_exact: float | None,
 ) -> None:
-    """Refuse a tolerance or a prompt that would have no effect on any of the tasks."""
+    """Refuse an option that would have no effect on any of the tasks, or a gate with a gap."""
     first = next(iter(tasks))
     if entry.tolerance and not any(isinstance(task, WrittenTask) for task in tasks.values()):
         raise UserError(f"--tolerance is for questions with an answer, not for {first}.")
-    if entry.prompt and "generate" not in requests.values():
-        raise UserError(
-            f"--prompt is for written answers, and {first} would not be asked in writing."
-        )
+    for option in ("prompt", "system", "request"):
+        if getattr(entry, option) and "generate" not in requests.values():
+            raise UserError(
+                f"--{option} is for written answers, and {first} would not be asked in writing."
+            )
+    ungated = [name for name, task in tasks.items() if task.grading.name != WRITTEN.name]
+    if min_exact is not None and ungated:
+        raise UserError(f"--min-exact is for questions with an answer, not for {ungated[0]}.")
 
 
 def _is_trained_decoder(entry: ModelEntry) -> bool:
@@ -207,7 +232,7 @@ def _with_variants(tasks: dict[str, Task]) -> dict[str, Task]:
 
 def _digest(task: Task, request: Request) -> str:
     """Hash what a task asks, with its right answers."""
-    questions = task.questions(request)
+    questions = questions_of(task, request)
     return digest_text(task.note, *map(digest_text, questions, task.examples.to_pylist()))
 
 
@@ -255,6 +280,7 @@ def _result(evaluated: Evaluated, record: RecordFiles) -> Result:
     result["request"] = made["request"]
     if "style" in made:
         result["style"] = made["style"]
+    result |= made.get("usage", {})
     result |= {"grading": run.grading, "note": made["note"], "record": str(record.table)}
     if transcript:
         result["transcript"] = str(record.transcript)

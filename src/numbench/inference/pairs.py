@@ -1,9 +1,10 @@
 """What `numbench compare` can be given: cells, prediction files, folders or git revisions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from numbench.config.base import parse_yaml
 from numbench.corpora.files.predictions import FIRST_ROW_ID
@@ -21,6 +22,7 @@ from numbench.scoring.summary import align_by_id, on_shared_examples
 
 WORKSPACE = "workspace"  # As in `dvc metrics diff`: the files as they are now.
 ReadFile = Callable[[Path], Run]
+Side = str | Mapping[str, Mapping[str, Any]]  # A name, or the results that `evaluate` returned.
 _Unaligned = dict[str, tuple[Runs, Runs]]  # A's runs and B's, by the name of their cell or task.
 
 
@@ -31,6 +33,7 @@ class Pair:
     cell: str
     a: Runs
     b: Runs
+    files: tuple[Path, ...] = ()  # A's and B's, where both were read from one.
 
     @property
     def models(self) -> dict[str, Runs]:
@@ -55,16 +58,19 @@ class Pairs:
     are_revisions: bool = False
 
 
-def find_pairs(first: str, second: str, read_file: ReadFile) -> Pairs:
+def find_pairs(a: Side, b: Side, read_file: ReadFile) -> Pairs:
     """Find the runs that two arguments name, and pair them."""
+    first, second = name_of(a, "A"), name_of(b, "B")
 
     def aligned(runs: _Unaligned) -> list[Pair]:
         return [_align(x, *runs[x], f"{x} at {first}", f"{x} at {second}") for x in runs]
 
-    folders = _records_in(first), _records_in(second)
+    folders = _records_in(a), _records_in(b)
     if all(folders):
-        runs, lacking = _pair_records(*folders)
-        return Pairs(aligned(runs), lacking)
+        runs, lacking, files = _pair_records(*folders)
+        if a is not b and not isinstance(b, str) and any(x == y for x, y in files.values()):
+            raise UserError("B's record has replaced A's. Give each `evaluate` its own `output`.")
+        return Pairs([replace(x, files=files[x.cell]) for x in aligned(runs)], lacking)
     if any(folders):
         folder, other = (first, second) if folders[0] else (second, first)
         raise UserError(
@@ -72,7 +78,8 @@ def find_pairs(first: str, second: str, read_file: ReadFile) -> Pairs:
         )
     before, after = _resolve(first, read_file), _resolve(second, read_file)
     if isinstance(before, list) and isinstance(after, list):
-        return Pairs([_align(second, before, after, first, second)])
+        pair = _align(second, before, after, first, second)
+        return Pairs([replace(pair, files=(Path(first), Path(second)))])
     if isinstance(before, list) or isinstance(after, list):
         raise UserError(f"of {first} and {second}, only one is a git revision. Give two of a kind.")
     runs, lacking = _pair_cells(before, after)
@@ -81,29 +88,43 @@ def find_pairs(first: str, second: str, read_file: ReadFile) -> Pairs:
     return Pairs(aligned(runs), lacking, are_revisions=True)
 
 
+def name_of(side: Side, letter: str) -> str:
+    return side if isinstance(side, str) else f"the result {letter}"
+
+
 def _align(cell: str, a: Runs, b: Runs, name_of_a: str, name_of_b: str) -> Pair:
     sides = {f"{name_of_a} (A)": a, f"{name_of_b} (B)": b}
     sides = {x: [replace(run, positive=b[0].positive) for run in sides[x]] for x in sides}
-    return Pair(cell, *align_by_id(_on_the_smaller(cell, sides)).values())
+    of_a, of_b = align_by_id(_on_the_smaller(cell, sides)).values()
+    return Pair(cell, of_a, of_b)
 
 
-def _records_in(folder: str) -> dict[str, Path]:
-    """Find the records that `eval -o` wrote to a folder, by their names."""
-    return {file.stem: file for file in sorted(Path(folder).glob("*.parquet")) if has_header(file)}
+def _records_in(side: Side) -> dict[str, Path]:
+    """Find the records of a folder or of results, by the names that `eval -o` gives them."""
+    if isinstance(side, str):
+        return {x.stem: x for x in sorted(Path(side).glob("*.parquet")) if has_header(x)}
+    from numbench.inference.records import named_tables  # Two folders need no task.
+
+    files = [Path(x.get("record", "") if isinstance(x, Mapping) else "") for x in side.values()]
+    if not (files and all(file.is_file() for file in files)):
+        raise UserError("these are no results of `evaluate`, or their records have been deleted.")
+    tables = named_tables(Path(), list(side))
+    return {table.stem: file for table, file in zip(tables, files, strict=True)}
 
 
 def _pair_records(
     before: dict[str, Path], after: dict[str, Path]
-) -> tuple[_Unaligned, dict[str, str]]:
-    """Pair two folders' records, and name the side that lacks each of the others."""
+) -> tuple[_Unaligned, dict[str, str], dict[str, tuple[Path, Path]]]:
+    """Pair two folders' records. Return the runs, the side that lacks each other, and the files."""
     pairs: _Unaligned = {}
     lacking: dict[str, str] = {}
+    files = {}
     for stem in after | before:
         old, new = (read_runs([x[stem]]) if stem in x else [] for x in (before, after))
         task = (new or old)[0].task
         name = stem if task in pairs or task in lacking else task
         if old and new:
-            pairs[name] = old, new
+            pairs[name], files[name] = (old, new), (before[stem], after[stem])
             made = (read_record(x[stem].with_suffix(".json")) for x in (before, after))
             if len(set(map(is_by_old_reader, made))) > 1:
                 say(f"{name}: the {OLD_READER} graded one side. Run `eval` again for that one.")
@@ -111,7 +132,7 @@ def _pair_records(
             lacking[name] = "B" if old else "A"
     if not pairs:
         raise UserError("the two folders have no task in common. Run `eval` with the same --on.")
-    return pairs, lacking
+    return pairs, lacking, files
 
 
 def _on_the_smaller(key: str, sides: dict[str, Runs]) -> dict[str, Runs]:
@@ -134,11 +155,11 @@ def _pair_cells(
     The later lacks the cells that it has lost. One that it has gained is new, and no fault.
     """
     unpaired, pairs = dict(before), {}
-    for name_of in (attrgetter("full_key"), attrgetter("key")):
-        earlier = {name_of(cell): cell for cell in unpaired}
+    for key_of in (attrgetter("full_key"), attrgetter("key")):
+        earlier = {key_of(cell): cell for cell in unpaired}
         for cell, model in after.items():
-            if cell.key not in pairs and name_of(cell) in earlier:
-                pairs[cell.key] = unpaired.pop(earlier[name_of(cell)]), model
+            if cell.key not in pairs and key_of(cell) in earlier:
+                pairs[cell.key] = unpaired.pop(earlier[key_of(cell)]), model
     if added := [cell.key for cell in after if cell.key not in pairs]:
         say(f"New in B, and not compared: {', '.join(added)}.")
     in_order = {cell.key: pairs[cell.key] for cell in after if cell.key in pairs}

@@ -181,6 +181,14 @@ def records_in(folder: Path) -> list[RecordFiles]:
     return [RecordFiles(table) for table in tables if has_header(table) and _is_record_table(table)]
 
 
+def record_with(file: Path) -> RecordFiles | None:
+    """Return the record of which a file is the table or the transcript, if it is either."""
+    record = RecordFiles(file.with_suffix(".parquet")) if file.is_file() else None
+    if record and file in (record.table, record.transcript) and _is_record_table(record.table):
+        return record
+    return None
+
+
 def named_tables(folder: Path, corpora: list[str]) -> list[Path]:
     """Return each task's table in a folder that the user named. Two of one name get a number."""
     stems = list(map(_stem, corpora))

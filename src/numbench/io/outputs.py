@@ -61,6 +61,15 @@ def guarded_output(
         draft.replace(partial)
 
 
+def check_report(
+    target: Path, inputs: Iterable[Path | str], is_ours: Recogniser | None = None
+) -> None:
+    """Refuse a place that the page of `--report` cannot be written to, before the long work."""
+    if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
+        raise UserError(f"--report: {target} must be a file whose name ends in .html.")
+    check_output(target, inputs, is_ours)
+
+
 def _cache_entry(file: Path) -> Path:
     """Return the marker in the cache that exists if numbench wrote a file with this content."""
     with file.open("rb") as stream:

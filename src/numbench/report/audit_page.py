@@ -1,7 +1,6 @@
 """Render an audit as one self-contained HTML page, for `numbench audit --report`."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -13,6 +12,7 @@ from numbench.audit.results import Audit, ChangedText, changed_by_arm, results_b
 from numbench.io.files import write_text
 from numbench.report import figures
 from numbench.report.audit_tables import audit_tables
+from numbench.report.table import Plot
 from numbench.report.templates import Picture, render_html
 
 MOST_SHOWN = 200  # Changed texts of one arm.
@@ -88,8 +88,5 @@ def _plot(audit: Audit) -> Picture:
         "Lines are 95% intervals, and the dotted line is the margin. A filled mark is an effect "
         "that matters. In brackets: the texts that hold a number."
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        png, pdf = (Path(scratch, f"effects.{kind}") for kind in ("png", "pdf"))
-        for file in (png, pdf):
-            figures.save(figure, file)
-        return Picture.of("The effect of each change to the numbers, by class", caption, png, pdf)
+    title = "The effect of each change to the numbers, by class"
+    return Picture.of_plot(Plot("effects", title, caption, figure))

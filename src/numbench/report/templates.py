@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from PIL import Image
 
 from numbench.report.formats import to_csv
 from numbench.report.latex import to_latex
-from numbench.report.table import Figure, Table, in_words
+from numbench.report.table import Figure, Plot, Table, in_words
 
 # Named here, since a fingerprint covers the files that its modules name.
 _FRAME, _STYLE, _SCRIPT = "frame.html", "page.css", "page.js"
@@ -35,8 +36,20 @@ class Picture(NamedTuple):
         files = _address(png.read_bytes(), "png"), _address(pdf.read_bytes(), "pdf")
         return cls(png.stem, title, caption, *files, width)
 
+    @classmethod
+    def of_plot(cls, plot: Plot) -> "Picture":
+        """Draw a plot for a page that stands alone, with no files beside it."""
+        from numbench.report import figures  # matplotlib is slow to import.
 
-def render_html(template: str, **values: Any) -> str:
+        with tempfile.TemporaryDirectory() as scratch:
+            png, pdf = (Path(scratch, f"{plot.name}.{kind}") for kind in ("png", "pdf"))
+            for file in (png, pdf):
+                figures.save(plot.figure, file)
+            return cls.of(plot.title, plot.caption, png, pdf)
+
+
+def render_html(template: str, own_style: str = "", **values: Any) -> str:
+    """Fill a template. `own_style` names a style sheet that it needs besides the shared one."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -46,6 +59,8 @@ def render_html(template: str, **values: Any) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {"words": in_words, "downloads": _downloads, "narrowest": _narrowest}
     style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in (_STYLE, _SCRIPT))
+    if own_style:
+        style += (_FOLDER / own_style).read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals |= {"frame": _FRAME, "style": style, "script": script, "digest": digest}
     return environment.get_template(template).render(**values) + "\n"

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from numbench.io.records import Metrics
+from numbench.io.usage import Usage
+from numbench.report.table import Figure
 
+USAGE_HEADINGS = ("tokens in", "tokens out", "of which thinking", "seconds")
 _TASKS = {"svamp": "SVAMP", "gsm8k": "GSM8K"}
 _FAULTS = {
     "unanswered": "unanswered",
@@ -23,6 +26,16 @@ def listed(names: Iterable[str]) -> str:
 def task_in_words(task: str) -> str:
     """Spell a published task as its authors do."""
     return _TASKS.get(task, task)
+
+
+def usage_figures(usage: Usage) -> dict[str, Figure]:
+    """Return the known parts of a usage by their headings, without thinking if there was none."""
+    parts = usage._replace(thinking_tokens=usage.thinking_tokens or None)
+    return {
+        heading: Figure(value, decimals=1 if heading == "seconds" else 0)
+        for heading, value in zip(USAGE_HEADINGS, parts, strict=True)
+        if value is not None
+    }
 
 
 def common_faults(metrics: Metrics) -> list[str]:
