@@ -23,13 +23,14 @@ def expected(here, served, numbench, reference, monkeypatch):
     """The scores of `eval` for a server that is right on about half, and else off by a hair."""
     monkeypatch.setenv("NUMBENCH_MIRROR", str(reference / "corpora"))
     tasks = open_tasks([*SKILLS, *PROBLEMS], TaskOptions(limit=LIMIT)).values()
-    answers = {item.question: str(item.answer) for task in tasks for item in task.asked}
+    scales = {item.text: item.scale for task in tasks for item in task.asked}
+    answers = {item.text: item.written or str(item.answer) for task in tasks for item in task.asked}
 
     def reply(request):
         answer = answers[question := prompt_of(request)]
         if zlib.crc32(question.encode()) % 2:
             answer = re.sub(r"\d$", lambda digit: str(9 - int(digit[0])), answer)
-        return completion(f"Let me see.\nThe answer is {answer}.")
+        return completion(f"Let me see.\nThe answer is {answer} {scales[question]}".strip() + ".")
 
     served.reply = reply
     on = [flag for name in [*SKILLS, *PROBLEMS] for flag in ("--on", name)]

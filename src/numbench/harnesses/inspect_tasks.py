@@ -66,6 +66,36 @@ def gsm8k(limit: int | None = None, shots: int = 5) -> Task:
     return _task(["gsm8k"], limit, shots)
 
 
+@task
+def gsm8k_redrawn(limit: int | None = None, shots: int = 5) -> Task:
+    """GSM8K with other numbers of the same size."""
+    return _task(["gsm8k/redrawn"], limit, shots)
+
+
+@task
+def gsm8k_larger(limit: int | None = None, shots: int = 5) -> Task:
+    """GSM8K with numbers a thousand times larger."""
+    return _task(["gsm8k/larger"], limit, shots)
+
+
+@task
+def tatqa(limit: int | None = None, shots: int = 5) -> Task:
+    """TAT-QA's arithmetic questions on tables from financial reports."""
+    return _task(["tatqa"], limit, shots)
+
+
+@task
+def tatqa_redrawn(limit: int | None = None, shots: int = 5) -> Task:
+    """TAT-QA with other numbers in the tables."""
+    return _task(["tatqa/redrawn"], limit, shots)
+
+
+@task
+def tatqa_rescaled(limit: int | None = None, shots: int = 5) -> Task:
+    """TAT-QA with millions for thousands, or the reverse."""
+    return _task(["tatqa/rescaled"], limit, shots)
+
+
 @scorer(metrics=[accuracy(), stderr(cluster="group"), grouped(accuracy(), "task", all=False)])
 def exact(limit: int | None = None, shots: int = 5) -> Scorer:
     """Grade with numbench's reader. Inspect's own numeric match keeps only five digits."""

@@ -4,12 +4,12 @@ from functools import cache
 
 from numbench.config.evaluated import ModelEntry
 from numbench.tasks.prompt import Prompt, Reply, Style
-from numbench.tasks.registry import expand_names, open_tasks
+from numbench.tasks.registry import PROBLEM_SETS, expand_names, open_tasks
 from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import GradedReply, WrittenTask
 
 SKILLS = expand_names(["skills"])
-PROBLEMS = expand_names(["svamp/all", "gsm8k"])
+PROBLEMS = expand_names([f"{name}/all" for name in PROBLEM_SETS])
 PLAIN_TOKENS = 384  # The room of the longest plain answer, which is a working of GSM8K's.
 USUAL_TOKENS = 2048  # What a chat API is asked for at first.
 MOST_TOKENS: int = ModelEntry.model_fields["max_tokens"].default  # As in `numbench eval`.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 OFF_BY_SCALE = "misses_off_by_scale"
-_FACTORS = [Fraction(10) ** (sign * power) for power in (2, 3, 6, 9) for sign in (1, -1)]
+SLIP_FACTORS = [Fraction(10) ** (sign * power) for power in (2, 3, 6, 9) for sign in (1, -1)]
 # A skill's answer can be in words. The lengths are bounded, so that reading one is quick.
 _PLAIN_NUMBER = re.compile(r"-?\d{1,999}(/[1-9]\d{0,999}|(\.\d{1,999})?([eE][+-]?\d{1,3})?)")
 
@@ -40,7 +40,7 @@ def _is_slip(read: str, gold: str) -> bool:
     if len(said) != len(right) or not any(right):
         return False
     ratio = next(value / answer for value, answer in zip(said, right, strict=True) if answer)
-    return ratio in _FACTORS and said == [ratio * answer for answer in right]
+    return ratio in SLIP_FACTORS and said == [ratio * answer for answer in right]
 
 
 def _numbers(text: str) -> list[Fraction]:

@@ -1,6 +1,7 @@
 """A file of answers that a model gave elsewhere, graded as those that numbench asks for are."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import TypedDict, cast, get_args
@@ -108,7 +109,10 @@ def read_predictions(
     if _are_labels(rows, decimal):
         return _without_tolerance(_labelled(sheet, rows, replies), tolerance)
     pairs, left_out = with_numbers(sheet, rows, decimal)
-    task = OwnQuestions(sheet.name, options, ProblemSet([Problem(item) for _, item in pairs]))
+    forms = sheet.texts(at) if (at := sheet.find("wanted")) is not None else []
+    scaled = {row.row for row, form in zip(rows, forms, strict=False) if form == "scaled"}
+    items = [replace(item, wanted="scaled") if row.row in scaled else item for row, item in pairs]
+    task = OwnQuestions(sheet.name, options, ProblemSet(list(map(Problem, items))))
     return _graded(task, [replies[row.row] for row, _ in pairs], left_out)
 
 
@@ -148,7 +152,7 @@ def _items_of_skills(sheet: Sheet, rows: list[AnsweredQuestion]) -> list[Item]:
     if (at := sheet.find("wanted")) is None:
         return []
     forms = [form or "number" for form in sheet.texts(at)]
-    if not {*forms} <= {*get_args(Wanted)}:
+    if not {*forms} <= {*get_args(Wanted)} - {"scaled"}:
         return []
     return [
         Item(row.question, row.answer, wanted=cast(Wanted, form), id=row.id)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from numbench.io.errors import UserError, suggest
 from numbench.io.importing import import_named, is_import_path, reporting_failure
-from numbench.tasks.problems.variants import VARIANTS
+from numbench.tasks.problems.variants import EVERY_VARIANT, variants_of
 from numbench.tasks.prompt import Request
 from numbench.tasks.task import Task, TaskOptions
 
@@ -38,7 +38,9 @@ TASKS = {
     "drills/compare": "drills:Drill",
     "svamp": "problems.svamp:open_svamp",
     "gsm8k": "problems.gsm8k:open_gsm8k",
+    "tatqa": "problems.tatqa:open_tatqa",
 }
+PROBLEM_SETS = ("svamp", "gsm8k", "tatqa")  # The built-in tasks that have variants.
 _FILE = "opening:open_file"
 _ALL = "all"
 
@@ -53,7 +55,7 @@ def expand_names(names: Iterable[str]) -> list[str]:
     for name in names:
         if original := original_of(name):
             is_all = name.endswith(f"/{_ALL}")
-            expanded += [original, *([f"{original}/{x}" for x in VARIANTS] if is_all else [name])]
+            expanded += [original, *(variants_of(original) if is_all else [name])]
         else:
             family = [] if name in TASKS else [x for x in TASKS if x.startswith(f"{name}/")]
             expanded += family or [name]
@@ -64,14 +66,17 @@ def original_of(name: str) -> str:
     """Return the task or file that a name such as `svamp/redrawn` is a variant of, or else ""."""
     original, _, variant = name.rpartition("/")
     is_source = original in TASKS or (Path(original).suffix and not Path(name).exists())
-    return original if is_source and variant in (*VARIANTS, _ALL) else ""
+    return original if is_source and variant in (*EVERY_VARIANT, _ALL) else ""
 
 
 def require_task(name: str, key: str) -> None:
     """Refuse a name, given under `key`, that is no built-in task, no class and no file."""
-    name = original_of(name) or name
+    original = original_of(name)
+    if original in PROBLEM_SETS and name not in (*variants_of(original), f"{original}/{_ALL}"):
+        raise UserError(f"{key}: there is no {name}. Name {' or '.join(variants_of(original))}.")
+    name = original or name
     if not (name in TASKS or is_import_path(name) or Path(name).exists()):
-        known = [*TASKS, *expand_names(["svamp/all"])[1:]]
+        known = [*TASKS, *(x for problems in PROBLEM_SETS for x in variants_of(problems))]
         raise UserError(f"{key}: '{name}' is no file and no built-in task. {suggest(name, known)}")
 
 

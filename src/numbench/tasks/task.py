@@ -1,5 +1,6 @@
 """A task: what is asked and how it is graded, with no model."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -53,6 +54,11 @@ class TaskOptions:
     tolerance: Fraction = Fraction(0)  # Of a written answer, as a share of the right one.
     reading: Mapping[str, Any] = field(default_factory=dict)  # How a user's file is read.
     label_map: Mapping[str, str] = field(default_factory=dict)  # From a model's labels to ours.
+    seed: int = 0  # Of generated and redrawn numbers. Scores are always on those of 0.
+
+    def seed_for(self, name: str) -> int:
+        """Return the seed of one stream of random numbers, such as a split of a skill."""
+        return zlib.crc32((f"{name} {self.seed}" if self.seed else name).encode())
 
     def as_for(self, entry: Asking) -> Self:
         """Take over the options that are set beside a model."""

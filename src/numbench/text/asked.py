@@ -11,7 +11,8 @@ from numbench.text.quantities import Quantity, find_quantities
 from numbench.text.replies import NOTATIONS, without_latex
 
 # `decimal` is any form but a fraction, which could be a division that is yet to be done.
-Wanted = Literal["number", "decimal", "words", "scientific", "larger", "list"]
+# `scaled` is a number with its scale, or in full: `412` alone is not 412 million then.
+Wanted = Literal["number", "decimal", "words", "scientific", "larger", "list", "scaled"]
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,12 @@ def parse_equation(text: str) -> Equation | None:
     return equation
 
 
+def keeps_signs(new: Sequence[EquationStep], old: Sequence[EquationStep]) -> bool:
+    """Tell whether each step of an equation has the sign that it had."""
+    signs = ((now.value.numerator, was.value.numerator) for now, was in zip(new, old, strict=True))
+    return all((now > 0, now < 0) == (was > 0, was < 0) for now, was in signs)
+
+
 def _steps(node: ast.expr, operands: Sequence[Fraction]) -> Iterator[EquationStep]:
     match node:
         case ast.Name(id=name):
@@ -91,7 +97,8 @@ def _steps(node: ast.expr, operands: Sequence[Fraction]) -> Iterator[EquationSte
 
 
 # Each number is implied by a text that has all of its patterns.
-_IMPLIED = [
+Implied = Sequence[tuple[Sequence[int | str], Sequence[str]]]
+_IMPLIED: Implied = [
     ((2,), [r"twice|doubl\w+|hal(?:f|ves|ved)|pairs?|couples?|round.trip|every other"]),
     ((3,), [r"thrice|tripl\w+|thirds?"]),
     ((4, 25), [r"quarter\w*|quadrupl\w+|fourths?"]),
@@ -118,11 +125,11 @@ _ENGLISH = re.compile(
 )
 
 
-def implied_numbers(text: str) -> set[Fraction]:
+def implied_numbers(text: str, known: Implied = _IMPLIED) -> set[Fraction]:
     """Return the numbers that an English text's words can stand for, such as 2 for `twice`."""
     return {
         Fraction(number)
-        for numbers, patterns in _IMPLIED
+        for numbers, patterns in known
         if all(re.search(rf"(?i)\b(?:{pattern})\b", text) for pattern in patterns)
         for number in numbers
     }

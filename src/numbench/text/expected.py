@@ -1,6 +1,7 @@
 """Read the gold answer, and check a reply against it in scale, sign and precision."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -61,7 +62,7 @@ def read_scale(name: str) -> Fraction | None:
         return Fraction(1, 100)
     if re.fullmatch("10{3,12}", digits := name.replace(",", "")):
         return Fraction(digits)
-    size = _SCALE_NAMES.get(name.removesuffix("s")) or next(iter(_scales_named_in(name)), None)
+    size = _SCALE_NAMES.get(name.removesuffix("s")) or next(iter(scales_named_in(name)), None)
     return Fraction(size) if size else None
 
 
@@ -87,16 +88,22 @@ class Expected:
         value = answer.value / 100 if is_percentage else answer.value
         return cls(value, is_percentage, answer, asked, context, size)
 
-    def in_its_terms(self, stated: Stated) -> Fraction:
-        """Convert a reply's number to the gold answer's scale, by the nearest valid reading."""
-        readings = self._readings(stated.quantity)
+    def in_its_terms(self, stated: Stated, named: Sequence[int] = ()) -> Fraction:
+        """Convert a reply's number to the gold answer's scale, by the nearest valid reading.
+
+        `named` holds any scale that the reply names apart from its number.
+        """
+        readings = self._readings(stated.quantity, named)
         if stated.is_fall:
             falls = [-abs(reading) for reading in readings]
             # If a change is asked for, a decrease is negative.
             readings = falls if _ASKS_CHANGE.search(self._asked.question) else readings + falls
         if self.value in readings:
             return self.value
-        return min(readings, key=lambda reading: abs(reading - self.value))
+        nearest = min(readings, key=lambda reading: abs(reading - self.value))
+        if self._size > 1 and nearest * self.value < 0:  # For -19 million, `19` is no 0.000019.
+            return min(readings, key=lambda reading: abs(reading + self.value))
+        return nearest
 
     def agrees_with(self, value: Fraction, tolerance: Fraction) -> bool:
         """Return whether a value is the answer, within the allowed rounding or `tolerance`."""
@@ -104,7 +111,7 @@ class Expected:
             return True
         return abs(value - self.value) <= max(self._rounded_to() / 2, tolerance * abs(self.value))
 
-    def _readings(self, number: Quantity) -> list[Fraction]:
+    def _readings(self, number: Quantity, named: Sequence[int]) -> list[Fraction]:
         """Return each value that a reply's number can mean."""
         if number.role == "percentage":  # Where only one has the sign, 20% is both 0.2 and 20.
             share = number.value / 100
@@ -115,6 +122,8 @@ class Expected:
         units = [1] if self._answer.scale > 1 else scales
         if number.scale > 1:
             said = [number.scale]
+        elif self._asked.wanted == "scaled":
+            said = [1, *named]
         else:
             # It may leave a scale unsaid. But nobody writes dozens out in full: 84 is not 7 dozen.
             said = scales if scales == [SCALES["dozen"]] else list({1, *scales})
@@ -131,12 +140,12 @@ class Expected:
         """Return the scale that is given with the answer or named in the question, if any."""
         if self._size > 1:
             return [int(self._size)]
-        return [*_scales_named_in(self._asked.question)[-1:]]
+        return [*scales_named_in(self._asked.question)[-1:]]
 
     def _scales(self) -> list[int]:
         """Return what the answer may count in: 1, or a million where 412 means $412 million."""
         # A document's scale need not hold for an answer such as a count.
-        return self._named_scales() or [*_scales_named_in(self._context), 1]
+        return self._named_scales() or [*scales_named_in(self._context), 1]
 
     def _story_scales(self) -> set[int]:
         """Return the scales of the question's own numbers, which a reply may repeat."""
@@ -153,6 +162,7 @@ class Expected:
 
 
 @lru_cache(maxsize=64)  # Several questions share a context.
-def _scales_named_in(text: str) -> tuple[int, ...]:
+def scales_named_in(text: str) -> tuple[int, ...]:
+    """Return the scales that a text names as a heading does, such as with `in millions`."""
     names = (match[match.lastindex or 0] for match in _NAMED_SCALE.finditer(text))
     return tuple(dict.fromkeys(_SCALE_NAMES[name.lower().lstrip("'’")] for name in names))

@@ -48,6 +48,12 @@ _AFTER_PREPOSITION = re.compile(
 )
 _FALL = r"(?:decreas|declin|drop|reduc|fall|fell|los[st]|deficit|down|shr[ai]nk)\w*"
 _AFTER_FALL = re.compile(rf"(?i)\b{_FALL}(?:[^.,]{{0,40}}\b(?:of|by|is|was))?{_ABOUT}\Z")
+# Words that only repeat what is asked: `the increase / (decrease)`, and `the change in net loss`.
+_EITHER_WAY = re.compile(
+    r"(?i)increase ?(?:/ ?\(?|\()decrease\)?|\bnet (?:\(decrease\) )?increase in"
+)
+_ASKS_OF_A_LOSS = re.compile(r"(?i)\b(?:change|decrease\)) (?:in|of)\b[^.?]{0,200}\bloss")
+_NAMES_A_LOSS = re.compile(rf"{_EITHER_WAY.pattern}|\bloss(?:es)?\b")
 
 # What stands just after a number.
 _BEFORE_OPERATOR = re.compile(rf"(?i)[ )]*{_OPERATOR}[ (]*(?:[-$€£]*\d|[b-z]\b)|(?<=%) of \$?\d")
@@ -142,8 +148,11 @@ class Statement:
 
     def is_fall(self, number: Quantity) -> bool:
         """Return whether a number is said to be a decrease or a loss."""
-        is_said = self._before(_AFTER_FALL, number) or _BEFORE_FALL.match(self.text, number.end)
-        return bool(is_said) and "increas" not in self.text.lower()
+        naming = _NAMES_A_LOSS if _ASKS_OF_A_LOSS.search(self._asked.question) else _EITHER_WAY
+        text = naming.sub(lambda words: "_" * len(words[0]), self.text)
+        is_after = _AFTER_FALL.search(text, max(number.start - _NEAR, 0), number.start)
+        is_said = is_after or _BEFORE_FALL.match(text, number.end)
+        return bool(is_said) and "increas" not in text.lower()
 
     def _main_clause(self) -> list[Quantity]:
         """Return the numbers of the last conclusion, except operands and those in asides."""

@@ -22,11 +22,14 @@ from numbench.scoring.scale_slips import OFF_BY_SCALE, find_scale_slips
 from numbench.scoring.statistics import median_of, reach_of
 
 EVERY = "right_in_every_variant"  # The share of word problems solved in all their variants.
+SLIPS = ("wrong_sign", "wrong_scale")  # The shares of answers that are right but for that.
 _AT_LENGTH = "exact_digits_"
 _METRIC_LABELS = {
     "exact": Label(words="exact answers"),
     "exact_longer": Label(words="exact answers at twice the length"),
     "log_error": Label(words="log error"),
+    "wrong_sign": Label(words="answers that are right but for their sign"),
+    "wrong_scale": Label(words="answers that are right but for their scale"),
 }
 
 
@@ -51,6 +54,11 @@ def _metrics(run: Run) -> dict[str, Metric]:
         OFF_BY_SCALE: detail_metric(find_scale_slips(records), counted & ~correct),
     }
     metrics |= faults_of_replies(records, records["read"], usual)
+    metrics |= {
+        slip: replace(exact, scores=100.0 * records[slip].to_numpy(bool), lower_is_better=True)
+        for slip in SLIPS
+        if slip in records
+    }
     if "chance" in records:
         metrics["chance"] = detail_metric(records["chance"].to_numpy(float), usual)
     if "digits" in records:
@@ -97,7 +105,7 @@ WRITTEN = Grading(
     metrics=_metrics,
     labels=_METRIC_LABELS,
     compared=("exact",),
-    shown=("exact", "chance", "reach", "digits_right", "unanswered"),
+    shown=("exact", "chance", "reach", "digits_right", *SLIPS, "unanswered"),
     legend="In percent, with 95% intervals. An answer counts only if it is exactly right. "
     "The reach is the most digits at which 9 answers in 10 are right, there and below.",
 )

@@ -16,7 +16,7 @@ from numbench.report.examples import AnsweredSet
 from numbench.report.findings import Finding
 from numbench.report.leaderboard import HOW_TO_READ, RANKS, Leaderboard
 from numbench.report.page import Section
-from numbench.report.table import Entry, Name, Table
+from numbench.report.table import Entry, Name, Table, figure_of
 from numbench.report.words import fault_notes
 from numbench.runs.cell import Cell
 from numbench.runs.claims import Verdict
@@ -132,7 +132,20 @@ def _tasks_table(results: EvaluationResults) -> Table:
     caption += results.explain_marks(results.cells)
     header = ["task", "model", "style", "n", "metric", "score", "rank"]
     faults = list(fault_notes(scored, "task"))
-    return Table("evaluation", "Models on tasks", caption, header, rows, faults, RANKS)
+    below = [*faults, *_slip_notes(scored)]
+    return Table("evaluation", "Models on tasks", caption, header, rows, below, RANKS)
+
+
+def _slip_notes(scored: dict[str, dict[str, Metrics]]) -> Iterator[str]:
+    """Say how many of each model's answers are right but for their sign or their scale."""
+    for model, by_task in scored.items():
+        for task, metrics in by_task.items():
+            if "wrong_sign" in metrics:
+                yield (
+                    f"{model} on {task}: {figure_of(metrics, 'wrong_sign')} percent of the answers "
+                    f"are right but for their sign, and {figure_of(metrics, 'wrong_scale')} but "
+                    "for their scale."
+                )
 
 
 def _read_board(results: EvaluationResults, cells: list[Cell]) -> Leaderboard:

@@ -18,6 +18,7 @@ _WITH = {
     "redrawn": "other numbers of the same size",
     "larger": "numbers a thousand times larger",
     "words": "the same numbers in words",
+    "rescaled": "millions for thousands, or the reverse",
 }
 
 
@@ -43,8 +44,9 @@ def score_variants(results: EvaluationResults) -> dict[str, Metrics]:
 def variants_table(results: EvaluationResults) -> Table:
     """Make a row for each model and variant, with its paired loss."""
     rows: list[list[Entry]] = []
-    notes = []
+    notes, shown = [], set[str]()
     for problems, model, original, variants in _read_losses(results):
+        shown |= {*variants}
         for variant, metrics in variants.items():
             before, loss = metrics["exact_original"], figure_of(metrics, "loss")
             scores = Figure(before), Figure(before - metrics["loss"]), loss, metrics["verdict"]
@@ -55,7 +57,9 @@ def variants_table(results: EvaluationResults) -> Table:
                 f"{figure_of(original, EVERY)} percent of {original['n_in_every_variant']:,} "
                 f"problems of {task_in_words(problems)}."
             )
-    meanings = "; ".join(f"{name} has {meaning}" for name, meaning in _WITH.items())
+    meanings = "; ".join(
+        f"{name} has {meaning}" for name, meaning in _WITH.items() if name in shown
+    )
     caption = (
         f"Exact answers in percent, on the same problems before and after: {meanings}. Intervals "
         "are 95%. A verdict needs a paired p below 0.05, after Holm's correction for a model's "

@@ -2,12 +2,10 @@
 
 import json
 import re
-from dataclasses import replace
-from typing import Self
 
 from numbench.corpora.download import fetch_published
 from numbench.tasks.item import Item
-from numbench.tasks.problems.variants import Problem
+from numbench.tasks.problems.solutions import SolvedProblem
 from numbench.tasks.problems.word_problems import ProblemSet, WordProblems
 from numbench.tasks.task import TaskOptions
 
@@ -15,6 +13,10 @@ NOTE = "GSM8K, by Cobbe et al. 2021"
 _VALIDATION = 500  # The last problems of the training split.
 _LONGEST_SOLVED = 400  # Characters, so that five fit in a small model.
 _CALCULATION = re.compile("<<[^<>]*>>")
+# Test problems whose published solution is wrong, or is one reading among several. They are
+# model-labelled, and get no variants.
+_DISPUTED = {119, 182, 189, 255, 368, 454, 515, 552, 648, 649, 711, 749, 768, 782}
+_DISPUTED |= {1048, 1059, 1213, 1309}
 
 
 class Gsm8k(WordProblems):
@@ -23,25 +25,28 @@ class Gsm8k(WordProblems):
     instruction = 'Work step by step, and end with "The answer is" and the number.'
     wording_tokens = 256
 
-    def for_training(self) -> Self:
-        spare = {**self._problems.spare, "train": _read_split("train")[:-_VALIDATION]}
-        return type(self)(self.name, self.options, replace(self._problems, spare=spare))
-
 
 def open_gsm8k(name: str, options: TaskOptions) -> Gsm8k:
-    train = _read_split("train")
+    train = [problem.item for problem in _read_file("train")]
     short = [x for x in train[:-_VALIDATION] if len(x.question + x.working) <= _LONGEST_SOLVED]
     spare = {"train": short, "validation": train[-_VALIDATION:]}
-    return Gsm8k(name, options, ProblemSet(list(map(Problem, _read_split("test"))), spare, NOTE))
+    return Gsm8k(name, options, ProblemSet(_read_file("test"), spare, NOTE, read_split=_read_spare))
 
 
-def _read_split(split: str) -> list[Item]:
-    items = []
+def _read_spare(split: str) -> list[SolvedProblem]:
+    problems = _read_file("train")
+    return problems[:-_VALIDATION] if split == "train" else problems[-_VALIDATION:]
+
+
+def _read_file(split: str) -> list[SolvedProblem]:
+    problems = []
     with fetch_published("gsm8k", f"{split}.jsonl").open(encoding="utf-8") as lines:
         for place, entry in enumerate(map(json.loads, lines)):
             steps, _, answer = _CALCULATION.sub("", entry["answer"]).rpartition("####")
             answer = answer.strip().replace(",", "")
             sentences = (f"{line.strip().rstrip('.')}." for line in steps.strip().split("\n"))
             working = " ".join([*sentences, f"The answer is {answer}."])
-            items.append(Item(entry["question"], answer, working=working, id=f"{split}-{place}"))
-    return items
+            item = Item(entry["question"], answer, working=working, id=f"{split}-{place}")
+            solution = "" if split == "test" and place in _DISPUTED else entry["answer"]
+            problems.append(SolvedProblem(item, solution=solution))
+    return problems

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from numbench.text.equations import Equation, EquationStep
+from numbench.text.equations import Equation, EquationStep, keeps_signs
 from numbench.text.numerals import format_exact
 
 _TRIES = 300
@@ -34,14 +34,14 @@ def redraw_operands(
     Each keeps its number of digits, before `scale`, and its order among the rest and the `others`
     of the text. Every step keeps its sign, and a whole result stays whole.
     """
-    ranges = {slot: _range(slot, others, scale) for slot in sorted(slots)}
+    ranges = {slot: range_of(slot, others, scale) for slot in sorted(slots)}
     old = equation.steps(equation.operands)
     best: Operands = {}
     for _ in range(_TRIES if ranges and all(ranges.values()) else 0):
         drawn = {x.value: Fraction(draw.choice(units), 10**x.places) for x, units in ranges.items()}
         for new in _without_remainder(equation, drawn, old):
             is_allowed = all(_is_among(new[x.value] * 10**x.places, ranges[x]) for x in ranges)
-            is_sound = is_allowed and _is_like(_steps(equation, new), old)
+            is_sound = is_allowed and _is_like(steps_with(equation, new), old)
             if is_sound and _keeps_relations(new, others, scale):
                 best = max(best, new, key=_count_new)
         if _count_new(best) == len(ranges):
@@ -49,7 +49,7 @@ def redraw_operands(
     return best
 
 
-def _range(slot: Slot, others: Set[Fraction], scale: int) -> range:
+def range_of(slot: Slot, others: Set[Fraction], scale: int) -> range:
     """Return the values that an operand can take, in units of its last place."""
     unit = 10**slot.places
     size = Fraction(10 ** (len(str(int(slot.value * unit))) - 1), unit)
@@ -63,7 +63,8 @@ def _is_among(units: Fraction, allowed: range) -> bool:
     return units.denominator == 1 and int(units) in allowed
 
 
-def _steps(equation: Equation, new: Operands) -> list[EquationStep]:
+def steps_with(equation: Equation, new: Operands) -> list[EquationStep]:
+    """Evaluate an equation with some operands replaced. It has no steps if it divides by 0."""
     try:
         return equation.steps([new.get(operand, operand) for operand in equation.operands])
     except ZeroDivisionError:
@@ -78,7 +79,7 @@ def _without_remainder(
     Large numbers all but never divide by chance.
     """
     yield drawn
-    for step, before in zip(_steps(equation, drawn), old, strict=False):
+    for step, before in zip(steps_with(equation, drawn), old, strict=False):
         if step.division and before.value.denominator == 1 and step.value.denominator > 1:
             above, below = step.division
             for key, value in drawn.items():
@@ -90,11 +91,16 @@ def _is_like(new: list[EquationStep], old: list[EquationStep]) -> bool:
     """Tell whether each step keeps its sign and stays whole, while the answer changes."""
     if not new or new[-1].value == old[-1].value:
         return False
-    return all(
-        (now.value > 0, now.value < 0) == (was.value > 0, was.value < 0)
-        and (now.value.denominator == 1 or was.value.denominator > 1)
-        for now, was in zip(new, old, strict=True)
-    ) and ("/" not in format_exact(new[-1].value) or "/" in format_exact(old[-1].value))
+    if not keeps_signs(new, old) or broken_remainder(new, old):
+        return False
+    return "/" not in format_exact(new[-1].value) or "/" in format_exact(old[-1].value)
+
+
+def broken_remainder(new: Sequence[EquationStep], old: Sequence[EquationStep]) -> int:
+    """Return the denominator of the first step that was whole and no longer is, or else 0."""
+    pairs = zip(new, old, strict=True)
+    broken = (now.value.denominator for now, was in pairs if was.value.denominator == 1)
+    return next((denominator for denominator in broken if denominator > 1), 0)
 
 
 def _keeps_relations(new: Operands, others: Set[Fraction], scale: int) -> bool:

@@ -6,14 +6,13 @@ A variant whose text and answer could disagree is not made.
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
 
 from numbench.io.files import digest_text
 from numbench.tasks.item import Item
-from numbench.tasks.problems.redrawing import Slot, redraw_operands
+from numbench.tasks.problems.redrawing import Operands, Slot, redraw_operands
 from numbench.text.equations import Equation, implied_numbers, is_english, possible_constants
 from numbench.text.notation import write_like
 from numbench.text.number_words import in_words
@@ -28,6 +27,16 @@ _IN_A_LIST = re.compile(r"\d[-–,]\d")  # As in `3-4` and `1,2,3`.
 _UNCLEAR_MARK = re.compile(r"[1-9]\d{0,2}(?:\.\d{3}|(?: \d{3})+)")
 _MOST_DIGITS = 18
 
+EVERY_VARIANT = ("redrawn", "larger", "words", "rescaled")
+FACTOR_OF = {"redrawn": 1, "larger": 1000}  # The size of the new numbers, over that of the old.
+_USUAL_VARIANTS = ("redrawn", "larger", "words")
+_VARIANTS_OF = {"gsm8k": ("redrawn", "larger"), "tatqa": ("redrawn", "rescaled")}
+
+
+def variants_of(task: str) -> list[str]:
+    """Return the names of the variants of a set of problems, such as `svamp/redrawn`."""
+    return [f"{task}/{variant}" for variant in _VARIANTS_OF.get(task, _USUAL_VARIANTS)]
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -35,6 +44,15 @@ class Problem:
 
     item: Item
     equation: Equation | None = None
+
+    @property
+    def has_working(self) -> bool:
+        """Whether it says how its answer is computed, without which it has no variants."""
+        return self.equation is not None
+
+    def changed(self, variant: str, seed: int = 0) -> Item | None:
+        """Return the item of a variant, or None if this problem cannot be changed so."""
+        return respelt(self) if variant == "words" else redrawn(self, FACTOR_OF[variant], seed)
 
 
 def redrawn(problem: Problem, scale: int = 1, seed: int = 0) -> Item | None:
@@ -47,23 +65,30 @@ def redrawn(problem: Problem, scale: int = 1, seed: int = 0) -> Item | None:
         return None
     text, operands = item.text, {*equation.operands}
     quantities = item.asked.quantities_in(text)
-    said = Counter(value for x in quantities for value in _readings(x, item))
+    said = Counter(value for x in quantities for value in readings_of(x, item))
     # An operand from nowhere may have been worked out from one that is about to change.
     if not operands <= {*said, *implied_numbers(text), 0, 1}:
         return None
     constants = possible_constants(text)
-    movable = [x for x in _amounts(quantities, text) if scale == 1 or x.role != "percentage"]
-    movable = [x for x in movable if _size(x) not in (0, 1)]
+    movable = [x for x in plain_amounts(quantities, text) if scale == 1 or x.role != "percentage"]
+    movable = [x for x in movable if size_of(x) not in (0, 1)]
     # One that the equation has twice may be a constant there, such as the 60 minutes of an hour.
-    once = [x for x in movable if said[_size(x)] == 1 == equation.operands.count(_size(x))]
-    slots = [Slot(_size(x), x.places) for x in once if _size(x) not in constants]
-    others = {_size(x) for x in movable if not _readings(x, item) & operands}
+    once = [x for x in movable if said[size_of(x)] == 1 == equation.operands.count(size_of(x))]
+    slots = [Slot(size_of(x), x.places) for x in once if size_of(x) not in constants]
+    others = {size_of(x) for x in movable if not readings_of(x, item) & operands}
     draw = random.Random(digest_text(text, scale, seed))
     if not (new := redraw_operands(equation, slots, others, scale, draw)):
         return None
-    new_operands = [new.get(operand, operand) for operand in equation.operands]
     new |= {value: value * scale for value in others if scale > 1}
-    spelt = {x: _like(x, new[_size(x)], item) for x in movable if _size(x) in new}
+    return with_operands(item, equation, movable, new)
+
+
+def with_operands(
+    item: Item, equation: Equation, amounts: Sequence[Quantity], new: Operands
+) -> Item:
+    """Give new values to some of an item's amounts, and compute its answer from them."""
+    new_operands = [new.get(operand, operand) for operand in equation.operands]
+    spelt = {x: _like(x, new[size_of(x)], item) for x in amounts if size_of(x) in new}
     answer = equation.steps(new_operands)[-1].value
     return replace(
         _rewritten(item, spelt),
@@ -80,27 +105,20 @@ def respelt(problem: Problem) -> Item | None:
         return None
     operands = problem.equation.operands if problem.equation else ()
     spelt = {}
-    for amount in _amounts(item.asked.quantities_in(text), text):
+    for amount in plain_amounts(item.asked.quantities_in(text), text):
         start, end = amount.numeral
-        if _UNCLEAR_MARK.fullmatch(text, start, end) and _size(amount) not in operands:
+        if _UNCLEAR_MARK.fullmatch(text, start, end) and size_of(amount) not in operands:
             return None
         if amount.unit and not text[end : amount.end].strip()[:1].isalpha():
             spelt[amount] = text[start:end] + ("0" if amount.places else ".00")
         elif start == amount.start and not text[end : end + 1].isalpha():
-            words = in_words(format_exact(_size(amount)))
+            words = in_words(format_exact(size_of(amount)))
             opens = _OPENS_SENTENCE.search(text, max(start - 12, 0), start)
             spelt[amount] = words.capitalize() if opens else words
     return _rewritten(item, spelt) if spelt else None
 
 
-VARIANTS: dict[str, Callable[[Problem], Item | None]] = {
-    "redrawn": redrawn,
-    "larger": partial(redrawn, scale=1000),
-    "words": respelt,
-}
-
-
-def _amounts(quantities: Sequence[Quantity], text: str) -> list[Quantity]:
+def plain_amounts(quantities: Sequence[Quantity], text: str) -> list[Quantity]:
     """Return the amounts in plain digits: no year, ordinal, time, name, fraction or range."""
 
     def stands_alone(start: int, end: int) -> bool:
@@ -116,20 +134,20 @@ def _amounts(quantities: Sequence[Quantity], text: str) -> list[Quantity]:
     ]
 
 
-def _size(quantity: Quantity) -> Fraction:
+def size_of(quantity: Quantity) -> Fraction:
     """Return a numeral's own value, as an equation has it: without a sign or a scale."""
     return abs(quantity.number)
 
 
-def _readings(quantity: Quantity, item: Item) -> set[Fraction]:
+def readings_of(quantity: Quantity, item: Item) -> set[Fraction]:
     """Return the operands that a quantity can stand for: `20%` gives 20, 0.2 and 100."""
-    readings = {_size(quantity), abs(quantity.value)}
+    readings = {size_of(quantity), abs(quantity.value)}
     if quantity.scale > 1:
         readings.add(Fraction(quantity.scale))
     if quantity.role == "percentage":
-        readings |= {_size(quantity) / 100, Fraction(100)}
+        readings |= {size_of(quantity) / 100, Fraction(100)}
     if quantity.form == "fraction":
-        readings |= {*map(Fraction, _size(quantity).as_integer_ratio())}
+        readings |= {*map(Fraction, size_of(quantity).as_integer_ratio())}
         readings |= {*map(Fraction, re.findall("[0-9]+", item.text[slice(*quantity.numeral)]))}
     return readings
 

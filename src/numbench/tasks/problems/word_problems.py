@@ -1,6 +1,6 @@
 """The base of the tasks that ask a fixed set of problems, or a variant of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -11,14 +11,17 @@ from tqdm import tqdm
 
 from numbench.io.errors import UserError
 from numbench.io.files import digest_text
+from numbench.scoring.scale_slips import SLIP_FACTORS
 from numbench.tasks.item import Item
 from numbench.tasks.problems.stock import stock_items
-from numbench.tasks.problems.variants import VARIANTS, Problem
+from numbench.tasks.problems.variants import Problem, variants_of
 from numbench.tasks.prompt import Reply
 from numbench.tasks.task import TaskOptions
-from numbench.tasks.written import MOST_QUESTIONS, WrittenTask
+from numbench.tasks.written import MOST_QUESTIONS, GradedReply, WrittenTask
+from numbench.text.expected import scales_named_in
 from numbench.text.numerals import format_exact
 from numbench.text.reader import read_reply
+from numbench.text.thinking import without_thinking
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,15 @@ class ProblemSet:
     spare: Mapping[str, Sequence[Item]] = field(default_factory=dict)
     note: str = ""
     left_out: Mapping[str, int] = field(default_factory=dict)
+    # Reads a whole published split, of which `spare` may hold only the short problems.
+    read_split: Callable[[str], Sequence[Problem]] | None = None
+
+
+class GradedWithSlips(GradedReply):
+    """A graded reply, with whether it is right but for its sign, or but for its scale."""
+
+    wrong_sign: bool
+    wrong_scale: bool
 
 
 class WordProblems(WrittenTask):
@@ -47,13 +59,15 @@ class WordProblems(WrittenTask):
     @property
     def variant_names(self) -> list[str]:
         """The names of its variants. It has none without equations."""
-        has_equations = any(problem.equation for problem in self._problems.tested)
-        return [f"{self.name}/{variant}" for variant in VARIANTS] if has_equations else []
+        has_equations = any(problem.has_working for problem in self._problems.tested)
+        return variants_of(self.name) if has_equations else []
 
     def variant(self, name: str) -> Self:
         """Return the task of one of `variant_names`."""
-        if name not in self.variant_names:
+        if not (known := self.variant_names):
             raise UserError(f"{name}: {self.name} has no equations, so it has no variants.")
+        if name not in known:
+            raise UserError(f"there is no {name}. Name {' or '.join(known)}.")
         return type(self)(name, self.options, self._problems, name.rpartition("/")[2])
 
     @property
@@ -72,10 +86,43 @@ class WordProblems(WrittenTask):
 
     def read(self, reply: Reply, item: Item) -> str | None:
         answer = read_reply(reply.text, item.asked, reply.ending == "cut_short", has_steps=True)
-        return format_exact(item.expected.in_its_terms(answer[0])) if answer else None
+        if not answer:
+            return None
+        # Where a reply must give its scale, `412 (in millions)` does.
+        named = scales_named_in(without_thinking(reply.text)) if item.wanted == "scaled" else ()
+        return format_exact(item.expected.in_its_terms(answer[0], named if len(named) == 1 else ()))
 
     def is_correct(self, read: str, item: Item) -> bool:
         return item.expected.agrees_with(Fraction(read), self.options.tolerance)
+
+    @cached_property
+    def reports_slips(self) -> bool:
+        """Whether wrong signs and scales are counted apart, as they are if answers have scales."""
+        return any(problem.item.scale for problem in self._problems.tested)
+
+    def grade_reply(self, reply: Reply, item: Item) -> GradedReply:
+        graded = super().grade_reply(reply, item)
+        if not self.reports_slips:
+            return graded
+        read = None if graded["correct"] else graded["read"]
+
+        def is_right_times(factor: Fraction) -> bool:
+            tolerance = self.options.tolerance
+            return item.expected.agrees_with(Fraction(read or 0) * factor, tolerance)
+
+        may_be_slip = read is not None and item.expected.value != 0
+        return GradedWithSlips(
+            **graded,
+            wrong_sign=may_be_slip and is_right_times(Fraction(-1)),
+            wrong_scale=may_be_slip and any(map(is_right_times, SLIP_FACTORS)),
+        )
+
+    def on_split(self, split: str) -> Self:
+        """Return the task with the problems of another split as those that it asks and changes."""
+        if not self._problems.read_split:
+            raise UserError(f"{self.name} has no {split} problems that can be changed.")
+        problems = replace(self._problems, tested=self._problems.read_split(split))
+        return type(self)(self.name, self.options, problems, self._variant)
 
     def items(self, split: str) -> Iterator[Item]:
         if split in ("test", "all"):
@@ -93,6 +140,8 @@ class WordProblems(WrittenTask):
     def for_training(self) -> Self:
         """Make any split that the set lacks from a tenth of its groups."""
         tested, spare = self._problems.tested, dict(self._problems.spare)
+        if self._problems.read_split:
+            spare["train"] = [x.item for x in self._problems.read_split("train")]
         if not spare.get("train"):
             spare["train"] = [x.item for x in tested if _tenth_of(x.item) != 0]
             tested = [x for x in tested if _tenth_of(x.item) == 0]
@@ -106,7 +155,7 @@ class WordProblems(WrittenTask):
 
     def _with(self, options: TaskOptions) -> Self:
         task = type(self)(self.name, options, self._problems, self._variant)
-        if options.limit == self.options.limit:
+        if (options.limit, options.seed) == (self.options.limit, self.options.seed):
             task._tested = self._tested  # Redrawing takes time.
         return task
 
@@ -121,7 +170,7 @@ class WordProblems(WrittenTask):
         items: list[Item] = []
         passed_over = 0
         for problem in tqdm(problems, self.name, delay=3, leave=False):
-            if item := VARIANTS[self._variant](problem):
+            if item := problem.changed(self._variant, self.options.seed):
                 items.append(item)
             else:
                 passed_over += 1

@@ -1,0 +1,1 @@
+"""Questions on a table and the paragraphs round it, and such documents with other numbers."""
