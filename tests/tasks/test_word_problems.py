@@ -155,7 +155,7 @@ def remembered(here, served):
 
 
 def test_a_model_that_remembers_loses_what_it_cannot_work_out(remembered, numbench):
-    asked = "eval", "llm", "--url", remembered, "--on", "sums.csv"
+    asked = "eval", "llm", "--url", remembered, "--on", "sums.csv/all"
     results = numbench(*asked, "--json", "-o", "out").json
     assert [x["exact"] for x in results.values()] == [100, 50, 50, 0]
     larger = results["sums.csv/larger"]
@@ -172,9 +172,20 @@ def test_a_model_that_remembers_loses_what_it_cannot_work_out(remembered, numben
     assert "inconclusive" in few and "worse" not in few
 
 
+def test_a_files_variants_are_asked_only_by_name(remembered, served, numbench):
+    done = numbench("eval", "llm", "--url", remembered, "--on", "sums.csv", "--json")
+    assert list(done.json) == ["sums.csv"] and len(served.requests) == 40
+    assert "`--on sums.csv/all`" in done.err and "120 more requests" in done.err
+
+
+def test_a_variant_that_a_set_lacks_is_refused(here, numbench):
+    assert numbench("export", "svamp/rescaled").refuses("svamp/redrawn or svamp/larger")
+    assert numbench("eval", "llm", "--on", "tatqa/words").refuses("tatqa/rescaled")
+
+
 def test_no_loss_on_a_few_problems_still_has_a_wide_interval(remembered, served, numbench):
     served.reply = lambda request: completion(str(sum(numbers(prompt_of(request)))))
-    results = numbench("eval", "llm", "--url", remembered, "--on", "sums.csv", "--json").json
+    results = numbench("eval", "llm", "--url", remembered, "--on", "sums.csv/all", "--json").json
     found = results["sums.csv/redrawn"]
     assert (found["loss"], found["verdict"]) == (0, "inconclusive")
     assert found["loss_high"] == pytest.approx(100 * (1 - 0.025 ** (1 / 40)), abs=1e-3)

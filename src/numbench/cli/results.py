@@ -18,7 +18,10 @@ _COMPARED = (
 def export(
     corpus: Annotated[
         str,
-        Argument(help="A corpus of this workspace such as ft, or a classifier such as sms/mask."),
+        Argument(
+            help="A generated or redrawn task such as gsm8k/redrawn, a corpus of this workspace "
+            "such as ft, or a classifier such as sms/mask."
+        ),
     ],
     output: Annotated[
         Path | None, Option("--output", "-o", help="A .jsonl or .csv file, or a model's folder.")
@@ -35,11 +38,34 @@ def export(
         ),
     ] = True,
     limit: Annotated[int | None, Option(min=1, help="So many, spread over the passages.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Of a task's numbers. `eval` asks those of 0, the default.")
+    ] = None,
+    draws: Annotated[
+        int | None, Option(min=1, help="Draw a task so many times, each with the next seed.")
+    ] = None,
+    split: Annotated[
+        Literal["train", "validation", "test"] | None,
+        Option(help="Of a task; by default, test. To train a model, take train."),
+    ] = None,
 ) -> None:
-    """Write test examples for a model that runs elsewhere, or a classifier for transformers.
+    """Write a task's questions, a corpus's test examples, or a classifier for transformers.
 
-    The examples have ids and no answers. Without --output, they are printed as JSON Lines.
+    A task's questions have their answers. A corpus's examples have ids and no answers, for a model
+    that runs elsewhere. Without --output, both are printed as JSON Lines.
     """
+    from numbench.tasks.exporting import export_task, is_drawn_task
+
+    if is_drawn_task(corpus):
+        if study or arm != "num" or not one_per_passage:
+            raise UserError(f"--study, --arm and --every-numeral are for a corpus, not {corpus}.")
+        export_task(corpus, output, split or "test", seed or 0, draws or 1, limit)
+        return
+    if seed is not None or draws or split:
+        raise UserError(
+            "--seed, --draws and --split are for a generated or redrawn task, such as skills/add "
+            f"or gsm8k/redrawn. {corpus} is none."
+        )
     if "/" in corpus or (Path(corpus) / "numbench.json").is_file():
         _export_model(corpus, output)
         return

@@ -43,7 +43,7 @@ class Drill(WrittenTask):
     def items(self, split: str) -> Iterator[Item]:
         if split not in _SPLITS:
             raise UserError(f"{self.name} is generated, and has no split `{split}`. Leave it out.")
-        draw = random.Random(zlib.crc32(f"{self.name} {split}".encode()))
+        draw = random.Random(self.options.seed_for(f"{self.name} {split}"))
         lengths = [*range(1, self.digits + 1)]
         if split == "train":
             return (self._item(*next(self._pairs(draw, x, split))) for x in cycle(lengths))

@@ -2,7 +2,6 @@
 
 import random
 import re
-import zlib
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -90,7 +89,7 @@ class Skill(WrittenTask):
     def items(self, split: str) -> Iterator[Item]:
         if split not in _SPLITS:
             raise UserError(f"{self.name} is generated, and has no split `{split}`. Leave it out.")
-        draw = Draw(zlib.crc32(f"{type(self).__name__} {split}".encode()))
+        draw = Draw(self.options.seed_for(f"{type(self).__name__} {split}"))
         asked: dict[tuple[int, Kind], set[str]] = defaultdict(set)
         lengths = [digits for digits in LENGTHS if digits <= (self.options.digits or digits)]
         for lap in count():
