@@ -112,6 +112,12 @@ def write_sentence(folder: Path, size: int, seed: int) -> str:
     return f"{size:,} generated words"
 
 
+def write_limit(folder: Path, size: int, seed: int) -> str:
+    """Write limit.txt, which says how many questions of a built-in task to take."""
+    (folder / "limit.txt").write_text(str(size))
+    return f"{size:,} questions of each task"
+
+
 def write_models(folder: Path) -> None:
     """Write `encoder` and `causal`, two models of two layers with random weights."""
     import torch
@@ -131,6 +137,7 @@ def write_models(folder: Path) -> None:
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, eos_token="<end>")
     tokenizer.save_pretrained(folder / "causal")
     sizes |= {"vocab_size": len(tokens), "bos_token_id": 0, "eos_token_id": 0}
+    sizes["max_position_embeddings"] = 16_384  # A token is a byte, and a table is long.
     config = transformers.AutoConfig.for_model("llama", **sizes)
     transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder / "causal")
 

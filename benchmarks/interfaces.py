@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 from interface_inputs import (
     OWN_MODELS,
     serving,
+    write_limit,
     write_models,
     write_questions,
     write_replies,
@@ -90,6 +91,22 @@ def _download_demos_encoder(folder: Path) -> None:
         fetch_encoder(EncoderSettings(**entry), folder / name)
 
 
+def _download_problems(folder: Path) -> None:
+    """Put GSM8K and TAT-QA in the case's own cache, so that neither side waits for the network."""
+    from numbench.config.corpora import read_sources
+    from numbench.corpora.download import fetch_published
+
+    for name in ("gsm8k", "tatqa"):
+        (target := folder.with_name("cache") / "downloads" / name).mkdir(parents=True)
+        for file in read_sources(CHECKOUT / "corpora.yaml")[name].files:
+            shutil.copy(fetch_published(name, file.name), target)
+
+
+def _on_problems(command: str, size: int) -> Case:
+    """Make a case that takes as many of a published set's problems as its size."""
+    return Case(f"numbench {command} --limit {{limit}}", write_limit, size, "", _download_problems)
+
+
 CASES = {
     "help": Case("numbench --help"),
     "harness-path": Case("numbench harness-path"),
@@ -106,6 +123,16 @@ CASES = {
         "numbench eval guessing --url {url} --on questions.jsonl", write_questions, 30
     ),
     "eval_local": Case("numbench eval {models}/causal --on questions.jsonl", write_questions, 10),
+    "eval_tatqa": _on_problems("eval own:Adder --on tatqa", 69),
+    "eval_tatqa_redrawn": _on_problems("eval own:Adder --on tatqa/redrawn", 30),
+    "eval_tatqa_rescaled": _on_problems("eval own:Adder --on tatqa/rescaled", 10),
+    "eval_tatqa_local": _on_problems("eval {models}/causal --on tatqa --shots 0", 6),
+    "eval_gsm8k_redrawn": _on_problems("eval own:Adder --on gsm8k/redrawn", 60),
+    "eval_gsm8k_larger": _on_problems("eval own:Adder --on gsm8k/larger", 60),
+    "export_gsm8k": _on_problems("export gsm8k/redrawn --draws 3 -o drawn.jsonl", 60),
+    "export_skills": Case(
+        "numbench export skills --limit {limit} -o drawn.jsonl", write_limit, 200
+    ),
     "predict": Case("numbench predict {sentence} --model {models}/encoder", write_sentence, 40),
     "check": Case("numbench check document.txt --model {models}/encoder", write_texts, 50),
     "init": Case("numbench init . --profile demo --data texts.csv", write_texts, 300),
@@ -200,8 +227,9 @@ class Side:
         fields = {"code": self.code, "url": self.url}
         if "{models}" in case.command:
             fields["models"] = _models(self.home)
-        if "{sentence}" in case.command:
-            fields["sentence"] = (folder / "sentence.txt").read_text()
+        for name in ("sentence", "limit"):
+            if f"{{{name}}}" in case.command:
+                fields[name] = (folder / f"{name}.txt").read_text()
         program, *arguments = (word.format(**fields) for word in shlex.split(case.command))
         starts = {"numbench": [sys.executable, "-P", "-c", _NUMBENCH], "python": [sys.executable]}
         return [*starts.get(program, [program]), *arguments]

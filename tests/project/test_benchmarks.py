@@ -86,7 +86,7 @@ def test_the_causal_race_counts_the_rankings_that_agree(tmp_path, monkeypatch):
 
 def test_every_command_is_timed_with_options_that_it_has():
     commands = typer.main.get_command(app).commands
-    lines = [shlex.split(case.command) for case in interfaces.CASES.values()]
+    lines = [shlex.split(x.command.replace("{limit}", "9")) for x in interfaces.CASES.values()]
     timed = [words[1:] for words in lines if words[0] == "numbench" and words[1] != "--help"]
     assert {name for name, *_ in timed} == set(commands)
     for name, *arguments in timed:
