@@ -68,7 +68,7 @@ def test_it_prints_what_eval_did_and_changes_nothing(evaluate, numbench, served)
     rows = [(f"Add {x} and {x + 3}.", 2 * x + 3, f"{x}+{x + 3}") for x in range(11, 41)]
     write_csv("sums.csv", [("question", "answer", "equation"), *rows])
     Path("de.csv").write_text("question;answer\nWas ist 1,25 mal 2?;2,5\nUnd 5,5 minus 3?;2,5\n")
-    tasks = "skills/sort", "skills/larger", "drills/add", "sums.csv", "de.csv", "animals.csv"
+    tasks = "skills/sort", "skills/larger", "drills/add", "sums.csv/all", "de.csv", "animals.csv"
     status, printed, said = evaluate(*tasks, flags=["--tolerance", 0.01])
     assert status == 0, said
     as_json = evaluate(*tasks, flags=["--tolerance", 0.01, "--json"]).out

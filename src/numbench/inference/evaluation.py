@@ -82,7 +82,8 @@ def evaluate_entry(
     settings, options = evaluation_settings(entry, training), options.as_for(entry)
     code = Code(scripts=template("stages")).exact().of_step("predict_tasks")
     with Runner(model, made_by=None if loaded else [settings, code]) as runner:
-        asker, tasks = Asker(runner), _with_variants(open_tasks(names, options, model.answers))
+        asker, tasks = Asker(runner), open_tasks(names, options, model.answers)
+        _tell_of_variants(tasks)
         requests = {name: asker.request_for(task) for name, task in tasks.items()}
         _require_use_of_options(entry, tasks, requests, min_exact)
         asked = {name: _digest(task, requests[name]) for name, task in tasks.items()}
@@ -218,16 +219,16 @@ def _is_trained_decoder(entry: ModelEntry) -> bool:
     return bool(read_decoder_description(Path(entry.model)))
 
 
-def _with_variants(tasks: dict[str, Task]) -> dict[str, Task]:
-    """Add the variants of each file with equations, unless some of them were named."""
+def _tell_of_variants(tasks: Mapping[str, Task]) -> None:
+    """Say how to ask for the variants of each file with equations, unless some were named."""
     named = {task.original for task in tasks.values()}
-    extended = {}
     for name, task in tasks.items():
-        extended[name] = task
-        if isinstance(task, OwnQuestions) and not task.original and name not in named:
-            variants = map(task.variant, task.variant_names)
-            extended |= {variant.name: variant for variant in variants if variant.has_items}
-    return extended
+        is_alone = not task.original and name not in named
+        if is_alone and isinstance(task, OwnQuestions) and (variants := task.variant_names):
+            say(
+                f"{name} has equations, so `--on {name}/all` would ask it with changed numbers "
+                f"too, in up to {len(variants) * len(task.asked):,} more requests."
+            )
 
 
 def _digest(task: Task, request: Request) -> str:

@@ -7,7 +7,7 @@ from numbench.io.usage import Usage
 from numbench.report.table import Figure
 
 USAGE_HEADINGS = ("tokens in", "tokens out", "of which thinking", "seconds")
-_TASKS = {"svamp": "SVAMP", "gsm8k": "GSM8K"}
+_TASKS = {"svamp": "SVAMP", "gsm8k": "GSM8K", "tatqa": "TAT-QA"}
 _FAULTS = {
     "unanswered": "unanswered",
     "cut_short": "cut short",

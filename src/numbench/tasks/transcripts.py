@@ -116,6 +116,7 @@ def _grader(run: Run, facts: GradingFacts, tolerance: Fraction) -> WrittenTask:
         task = GivenItems(run.task, options, [])
     else:
         task = WordProblems(run.task, options, ProblemSet([]))
+        task.reports_slips = "wrong_sign" in run.records
     task.instruction = facts.get("instruction", task.instruction)
     task.solved_answers = [tuple(map(Fraction, x)) for x in facts.get("solved_answers", [])]
     if "chance" in run.records:
