@@ -142,4 +142,5 @@ def test_a_saved_model_writes_the_answers_that_it_has_learnt(tmp_path, method):
     prompts = [Prompt(row["prompt"], style="plain", template="{question}") for row in rows]
     decoder = load_decoder(tmp_path / "saved").to(choose_device())
     replies = dict(generate_replies(decoder, prompts, 2))
-    assert [replies[at] for at in range(3)] == [(row["gold"], "finished") for row in rows]
+    written = [(replies[at].text, replies[at].ending) for at in range(3)]
+    assert written == [(row["gold"], "finished") for row in rows]

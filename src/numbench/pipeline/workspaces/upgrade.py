@@ -38,7 +38,8 @@ def upgrade_workspace(dry: bool) -> None:
     evaluation = workspace.results_as("evaluation", EvaluationResults).section
     prediction = workspace.results_as("prediction", PredictionResults).section
     has_own_code = Path(params.root) == Path(CODE)
-    _require_no_headline_of_the_users()
+    if has_own_code:
+        _require_no_headline_of_the_users()
     with workspace_lock():
         replacement = plan_replacement() if has_own_code else None
         migration = plan_migration()
