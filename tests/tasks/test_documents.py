@@ -69,6 +69,12 @@ def test_prose_follows_the_cell_that_it_repeats():
     assert product != 4210 and abs(1000 * stated - product) <= 5
 
 
+def test_a_footnotes_mark_stays_though_a_cell_rounds_to_it():
+    table, note = "|2019|2018\nLeases (11)|10.9|27.3", "(11) These are for offices."
+    new = redrawn(question("What is their average?", "(10.9 + 27.3) / 2", table=table, prose=note))
+    assert round(numbers(new.document)[0][0]) != 11 and new.document.paragraphs == (note,)
+
+
 @pytest.mark.parametrize(
     "asked",
     [

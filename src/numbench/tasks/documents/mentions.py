@@ -1,5 +1,6 @@
 """Find where prose repeats a figure of its table, as `$9.2 million` does 9,174 thousand."""
 
+import re
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from numbench.text.quantities import Quantity, find_quantities
 from numbench.text.rewrite import Edit, rewrite
 
 _TABLE_SCALES = (1, 10**3, 10**6)
+_FOOTNOTE_MARK = re.compile(r"(?m)^\((\d+)\)")
 
 
 class Figure(NamedTuple):
@@ -32,11 +34,13 @@ class Figure(NamedTuple):
 
 
 def figures_in(text: str) -> list[Figure]:
-    """Return a text's figures. A lone digit with no unit is none, since it counts or refers."""
+    """Return a text's figures. A footnote's mark is none, nor is a lone digit with no unit."""
+    marks = {found.span(1) for found in _FOOTNOTE_MARK.finditer(text)}
     figures = [
         Figure(x, abs(as_decimal(x)))
         for x in find_quantities(text)
         if x.role in ("amount", "percentage") and x.form == "digits" and x.number
+        if x.numeral not in marks
     ]
     return [x for x in figures if x.quantity.unit or x.quantity.scale > 1 or x.number >= 10]
 
