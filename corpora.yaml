@@ -249,11 +249,11 @@ tatqa:
   licence: "CC BY 4.0"
   files:
     - name: tatqa_dataset_test_gold.json
-      url: https://raw.githubusercontent.com/NExTplusplus/TAT-QA/12fd7c8bb474e8b45e9f54dbf7c281c178f1a510/dataset_raw/tatqa_dataset_test_gold.json
+      url: https://raw.githubusercontent.com/NExTplusplus/TAT-QA/870accc41953dcde885aabeb963d94aabdc0fbc3/dataset_raw/tatqa_dataset_test_gold.json
       sha256:
         - "c4d08418359c1d76468dec420ee748a37f48c06b63cb8ec2766f19d5d314b597"
     - name: tatqa_dataset_dev.json
-      url: https://raw.githubusercontent.com/NExTplusplus/TAT-QA/ec12a30c26365ff05face6ffc431aaff9cb67c91/dataset_raw/tatqa_dataset_dev.json
+      url: https://raw.githubusercontent.com/NExTplusplus/TAT-QA/870accc41953dcde885aabeb963d94aabdc0fbc3/dataset_raw/tatqa_dataset_dev.json
       sha256:
         - "8da095a819af6db3c14877c6df2d4d29960e41d1a63dd1fa853507bd2a616af5"
 

@@ -28,7 +28,7 @@ def read_trainings(cell: Cell) -> list[TrainingRecord]:
     """Read the training of a cell's model at each seed that was run."""
     trainings = []
     for seed, record in read_provenance(cell).items():
-        if seed not in cell.seeds:
+        if seed not in cell.seeds or "validation" not in record:
             continue
         file = paths.curve_file(cell.output, seed)
         losses = read_curve(file) if file.is_file() else record.get("losses", {})
