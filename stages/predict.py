@@ -6,6 +6,9 @@ predict.py model CORPUS NAME
 predict.py tasks NAME
 predict.py arms STUDY CORPUS ARM ENCODER [ENCODING]
 predict.py decoder TASK METHOD
+predict.py pairs NAME
+predict.py layers NAME
+predict.py trained_layers CORPUS METHOD ENCODER
 predict.py baselines STUDY CORPUS [SOURCE]
 predict.py outside NAME
 """

@@ -6,6 +6,7 @@ prepare.py vocabulary CORPUS ENCODER
 prepare.py gaps CORPUS NAME
 prepare.py tasks NAME
 prepare.py decoders TASK
+prepare.py pairs NAME
 prepare.py base KIND NAME
 """
 

@@ -25,7 +25,7 @@ if [ "$verb" = train ] && [ "${NUMBENCH_PROCESSES:-1}" -gt 1 ]; then
 fi
 if [ -n "${NUMBENCH_SLURM:-}" ]; then
     case $verb.$subject in
-        train.* | predict.numerals | predict.untuned | predict.model | predict.tasks | predict.arms | predict.decoder)
+        train.* | predict.numerals | predict.untuned | predict.model | predict.tasks | predict.arms | predict.decoder | predict.pairs | predict.layers)
             set -- -m numbench.pipeline.runners.slurm "$python" "$@" ;;
     esac
 fi

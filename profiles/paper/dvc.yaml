@@ -27,6 +27,10 @@ vars:
       tasks: {}
       methods: {}
       files: {}
+    probes:
+      models: {}
+      trained_on: []
+      files: {}
 
 plots:
   - plots/png
@@ -57,6 +61,7 @@ stages:
       - data/own_encodings/README.md
       - data/evaluation_files/README.md
       - data/decoder_files/README.md
+      - data/probe_files/README.md
       - data/examples/README.md
       - predictions/encoder_order.json:
           cache: false
@@ -1036,6 +1041,75 @@ stages:
       - predictions/decoders/${item.task}/${item.method}: *graded
 
   # ------------------------------------------------------------------------------------------------
+  # Probes: what the tokens and the hidden states hold. `score` grades the replies.
+  # ------------------------------------------------------------------------------------------------
+  probe_file:
+    foreach: ${probes.files}
+    do:
+      cmd: sh ${root}stages/run.sh fingerprint own_file ${key} probes
+      deps:
+        - .fingerprints/package
+        - data/validated
+        - ${item}
+      outs:
+        - data/probe_files/${key}
+
+  probe_questions:
+    matrix:
+      model: ${probes.models}
+    cmd: sh ${root}stages/run.sh prepare pairs ${item.model}
+    deps:
+      - .fingerprints/package
+      - data/probe_files
+    params:
+      - probes
+    outs:
+      - data/questions/probes/${item.model}
+
+  probe_replies:
+    matrix:
+      model: ${probes.models}
+    cmd: sh ${root}stages/run.sh predict pairs ${item.model}
+    deps:
+      - .fingerprints/predict_pairs
+      - data/questions/probes/${item.model}/questions.json
+      - data/bases/probed/${item.model}.txt
+      - data/bases/probed/${item.model}
+    outs:
+      - predictions/replies/probes/${item.model}:
+          cache: false
+
+  probe_layers:
+    matrix:
+      model: ${probes.models}
+    cmd: sh ${root}stages/run.sh predict layers ${item.model}
+    deps:
+      - .fingerprints/predict_layers
+      - data/questions/probes/${item.model}/questions.json
+      - data/bases/probed/${item.model}.txt
+      - data/bases/probed/${item.model}
+    outs:
+      - predictions/probes/models/${item.model}:
+          cache: false
+
+  probe_trained:
+    matrix:
+      corpus: ${probes.trained_on}
+      method: ${prediction.methods}
+      encoder: ${prediction.encoders}
+    cmd: >-
+      sh ${root}stages/run.sh predict trained_layers ${item.corpus} ${item.method} ${item.encoder}
+    deps:
+      - .fingerprints/predict_trained_layers
+      - models/prediction/${item.corpus}/${item.method}__${item.encoder}
+    params:
+      - seeds
+      - probes
+    outs:
+      - predictions/probes/${item.corpus}/${item.method}__${item.encoder}:
+          cache: false
+
+  # ------------------------------------------------------------------------------------------------
   # A link to the base model of each adapter, through which the stages above see it change.
   # ------------------------------------------------------------------------------------------------
   base_of_asked: &base
@@ -1064,6 +1138,18 @@ stages:
       - data/decoder_files
     params:
       - decoders
+
+  base_of_probed:
+    <<: *base
+    vars:
+      - kind: probed
+    matrix:
+      name: ${probes.models}
+    deps:
+      - .fingerprints/prepare_base
+      - data/probe_files
+    params:
+      - probes.models.${item.name}.model
 
   base_of_own_model:
     <<: *base

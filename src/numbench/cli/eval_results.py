@@ -39,6 +39,7 @@ def print_results(model: str, results: "Results") -> None:
                     print(escape_terminal(f"{', '.join(tasks)}: {notes}"))
             if is_written:
                 _print_heat_map(alike)
+                _print_slices(alike)
                 _print_variants(alike)
             _print_wrong_replies(alike)
 
@@ -114,6 +115,14 @@ def _square(exact: float | None) -> str:
         return ""
     shades = " ░▒▓█" if (sys.stdout.encoding or "").lower().startswith("utf") else " .:*#"
     return f"{shades[round(exact / 25)] * 2}{exact:3.0f}"
+
+
+def _print_slices(results: "Results") -> None:
+    from numbench.report.slices import slice_tables
+
+    for table in slice_tables("", ["task"], [([task], x) for task, x in results.items()]):
+        print(f"\n{table.title}:")
+        print_table(table.header, (list(map(str, row)) for row in table.rows))
 
 
 def _print_variants(results: "Results") -> None:

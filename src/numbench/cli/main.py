@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from numbench.cli import audit, evaluate, files, models, results, workspaces
+from numbench.cli import audit, evaluate, files, models, probe, results, workspaces
 from numbench.io.errors import UserError, errors_as_messages
 from numbench.io.utf8 import use_utf8
 
@@ -46,6 +46,7 @@ for command in (
     files.score,
     models.predict,
     models.check,
+    probe.probe,
     audit.audit,
     files.rewrite,
 ):

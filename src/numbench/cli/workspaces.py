@@ -22,8 +22,8 @@ def init(
     profile: Annotated[
         str,
         Option(
-            help="root, demo, extended, base, paper, leaderboard, encodings, skills, problems "
-            "or decoders."
+            help="root, demo, extended, base, paper, leaderboard, encodings, skills, problems, "
+            "decoders or probes."
         ),
     ] = "root",
     data: Annotated[Path | None, Option(help="Your corpus, in place of the profile's.")] = None,

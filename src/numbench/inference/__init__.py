@@ -1,4 +1,4 @@
-"""The public names for Python: evaluating, comparing, auditing and mending a model, and using one.
+"""The public names for Python: to evaluate, compare, probe, audit, mend and use a model.
 
 Each name is imported when it is first used, so that no command waits for another's libraries.
 """
@@ -11,9 +11,19 @@ if TYPE_CHECKING:
     from numbench.audit.results import Audit
     from numbench.inference.api import compare, evaluate
     from numbench.inference.predictor import Guess, NumeralPredictor
+    from numbench.inference.probing import probe
     from numbench.inference.rewriter import NumberRewriter
 
-__all__ = ["Audit", "Guess", "NumberRewriter", "NumeralPredictor", "audit", "compare", "evaluate"]
+__all__ = [
+    "Audit",
+    "Guess",
+    "NumberRewriter",
+    "NumeralPredictor",
+    "audit",
+    "compare",
+    "evaluate",
+    "probe",
+]
 
 _MODULE_OF = {
     "Audit": "numbench.audit.results",
@@ -23,6 +33,7 @@ _MODULE_OF = {
     "audit": "numbench.audit.api",
     "compare": "numbench.inference.api",
     "evaluate": "numbench.inference.api",
+    "probe": "numbench.inference.probing",
 }
 
 

@@ -36,6 +36,7 @@ from numbench.runs.replies import TaskReplies
 from numbench.runs.runner import Runner
 from numbench.scoring.gradings.written import WRITTEN, exact_by_length
 from numbench.scoring.pooling import mean_of_tasks
+from numbench.scoring.slices import has_carries, with_carries
 from numbench.scoring.summary import Summary, as_single_guess, summarise
 from numbench.scoring.variants import against_original
 from numbench.steps.fingerprints import Code
@@ -272,6 +273,8 @@ def _results(evaluated: Mapping[str, Evaluated], records: Mapping[str, RecordFil
 def _result(evaluated: Evaluated, record: RecordFiles) -> Result:
     run, transcript, facts = evaluated
     made, settings = run.provenance, run.provenance["settings"]
+    if has_carries(run.task):
+        run = with_carries(run, {row["id"]: row["question"] for row in transcript})
     result: Result = {**summarise({"": [run]})[""]}
     result |= {"n_groups": run.records["group"].nunique(), "n_available": facts["n_available"]}
     result |= made.get("left_out", {})

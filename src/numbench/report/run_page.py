@@ -7,6 +7,7 @@ from numbench.io.records import Metrics
 from numbench.io.usage import total_usage
 from numbench.report import run_tables
 from numbench.report.run_tables import Scored, Sides, Tasks
+from numbench.report.slices import slice_tables
 from numbench.report.table import Figure, Plot, Table, decimals_of, figure_of
 from numbench.report.templates import Picture, render_html
 from numbench.report.words import listed, usage_figures
@@ -68,6 +69,13 @@ def _render(
 ) -> str:
     columns = {name or "right": tasks for name, tasks in sides.items()}
     parts = [run_tables.length_table(columns), run_tables.kinds_table(columns)]
+    named = ["task", "model"][: len(sides)]
+    runs = [
+        ([task, side][: len(sides)], tasks[task].metrics)
+        for task in next(iter(sides.values()))
+        for side, tasks in sides.items()
+    ]
+    parts += slice_tables("by", named, runs)
     return render_html(
         "run.html",
         own_style="run.css",

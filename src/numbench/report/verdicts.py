@@ -24,7 +24,7 @@ _AUDITS = (
     "named rewrite changes, and is corrected for the five rewrites."
 )
 _AUDIT_OUTCOMES = {"leans": "leans", "does_not_lean": "does not lean", "inconclusive": "undecided"}
-_NOT_IN_POINTS = ("mdae", "mdape", "lmae", "lmae_large", "log_error")
+_NOT_IN_POINTS = ("mdae", "mdape", "lmae", "lmae_large", "log_error", "log_error_size")
 _MOST_NAMED = 6
 
 

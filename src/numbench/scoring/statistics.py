@@ -52,10 +52,13 @@ def median_of(values: np.ndarray, within: np.ndarray | None = None) -> Statistic
     return median
 
 
-def reach_of(correct: np.ndarray, lengths: np.ndarray) -> Statistic:
+def reach_of(
+    correct: np.ndarray, lengths: np.ndarray, within: np.ndarray | None = None
+) -> Statistic:
     """Build the reach: the greatest length up to which 9 rows in 10 are right, or else 0."""
-    steps = np.unique(lengths)
-    at_step = lengths[:, None] == steps
+    counted = np.ones(len(lengths), bool) if within is None else within
+    steps = np.unique(lengths[counted])
+    at_step = (lengths[:, None] == steps) & counted[:, None]
     surplus = at_step * (10 * correct[:, None] - 9)  # Its sum is 0 at exactly 9 in 10.
     rows, holds_in_all = at_step.astype(float), surplus.sum(axis=0) >= 0
 

@@ -42,11 +42,8 @@ def open_listed(module: str, listed: QuestionList) -> Questions:
     return questions
 
 
-def ask_listed_model(inputs: Inputs, cell: Path, results: Path, module: str) -> None:
-    """Ask the model of a cell's question list, and store its replies.
-
-    `results` is the folder that the replies will be graded into, and `module` opens the tasks.
-    """
+def read_listed(inputs: Inputs, cell: Path) -> QuestionList:
+    """Read a cell's question list, and watch the files that its model is made of."""
     if not (file := questions_file(cell)).is_file():
         raise UserError(f"{file} has not been made. Run `dvc repro`, without --single-item.")
     listed: QuestionList = read_json(file)
@@ -55,9 +52,18 @@ def ask_listed_model(inputs: Inputs, cell: Path, results: Path, module: str) -> 
             raise UserError(
                 f"{source} changed after the questions were listed. Run `dvc repro` again."
             )
+    return listed
+
+
+def ask_listed_model(inputs: Inputs, cell: Path, results: Path, module: str) -> None:
+    """Ask the model of a cell's question list, and store its replies.
+
+    `results` is the folder that the replies will be graded into, and `module` opens the tasks.
+    """
+    listed = read_listed(inputs, cell)
     # Taken before the list is watched, since a new task or `batch_size` changes no answer.
     made_by = [inputs.digest(), listed["settings"]]
-    inputs.file(file)
+    inputs.file(questions_file(cell))
     model = find_model(ModelEntry(**listed["model"]), Training(**listed["training"]))
     questions = open_listed(module, listed)
     public = {key for key, task in listed["tasks"].items() if task["is_public"]}

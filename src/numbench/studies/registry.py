@@ -23,6 +23,7 @@ STUDIES = (
     "papers",
     "evaluation",
     "decoders",
+    "probes",
 )
 
 

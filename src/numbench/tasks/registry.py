@@ -9,7 +9,7 @@ from pathlib import Path
 
 from numbench.io.errors import UserError, suggest
 from numbench.io.importing import import_named, is_import_path, reporting_failure
-from numbench.tasks.problems.variants import EVERY_VARIANT, variants_of
+from numbench.tasks.problems.variants import EVERY_VARIANT, SEPARABLE_SKILLS, variants_of
 from numbench.tasks.prompt import Request
 from numbench.tasks.task import Task, TaskOptions
 
@@ -53,7 +53,9 @@ def expand_names(names: Iterable[str]) -> list[str]:
     """
     expanded = []
     for name in names:
-        if original := original_of(name):
+        if name == "skills/separators":
+            expanded += [x for skill in SEPARABLE_SKILLS for x in (skill, *variants_of(skill))]
+        elif original := original_of(name):
             is_all = name.endswith(f"/{_ALL}")
             expanded += [original, *(variants_of(original) if is_all else [name])]
         else:
@@ -82,7 +84,7 @@ def require_task(name: str, key: str) -> None:
 
 def is_generated(name: str) -> bool:
     """Tell whether a task is a skill or a drill, whose items numbench makes itself."""
-    return name in expand_names(["skills", "drills"])
+    return (original_of(name) or name) in expand_names(["skills", "drills"])
 
 
 def is_users_file(name: str) -> bool:

@@ -127,7 +127,7 @@ class Task(ABC):
     def run_of(self, columns: Columns) -> Run:
         return Run.of(self.name, self.grading.name, self.examples, columns)
 
-    def variant(self, name: str) -> Self:
+    def variant(self, name: str) -> "Task":
         """Return the variant with a name such as `svamp/redrawn`, whose numbers are changed."""
         raise UserError(f"{name}: {self.name} has no word problems, so it has no variants.")
 

@@ -84,7 +84,7 @@ def build_decoder(
     encoding = make_encoding(settings["encoding"], **setup)
     _require_room(encoding, settings["encoding"]["class"])
     decoder = Decoder(body, encoding, tokenizer)
-    decoder.packs_up_to = _longest_packed(decoder)
+    decoder.packs_up_to = longest_packed(decoder)
     return decoder
 
 
@@ -109,7 +109,7 @@ def _with_lora(body: Any, options: Mapping[str, Any]) -> Any:
 
 
 @torch.no_grad()
-def _longest_packed(decoder: Decoder) -> int:
+def longest_packed(decoder: Decoder) -> int:
     """Return the longest row that the model can take packed, or 0 if packing changes its logits.
 
     A packed row must fit in any sliding window that the model has.

@@ -12,6 +12,7 @@ from numbench.studies.decoders.paths import decoder_task
 from numbench.studies.decoders.results import DecoderResults
 from numbench.studies.evaluation.results import EvaluationResults
 from numbench.studies.prediction.results import PredictionResults
+from numbench.studies.probes.results import ProbeResults
 from numbench.studies.registry import load_workspace
 
 Place = Literal["this host", "a node", "an offline node"]
@@ -26,6 +27,9 @@ def prefetch(verb: str, subject: str, *arguments: str) -> Place:
         section = load_workspace().results_as("evaluation", EvaluationResults).section
         entry = section.models[arguments[-1]]
         return _fetch_for(entry, [*section.tasks, *entry.more_tasks])
+    if subject in ("pairs", "layers"):
+        probed = load_workspace().results_as("probes", ProbeResults).section.models
+        return _fetch_for(probed[arguments[-1]].as_model(), [])
     if subject == "decoder":
         _fetch_for_decoder(verb, task=arguments[0])
         return "an offline node"

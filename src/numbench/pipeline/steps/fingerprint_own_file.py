@@ -1,12 +1,13 @@
-"""The `evaluation_file` and `decoder_file` stages: a hash of a user's code, questions or model."""
+"""The stages such as `evaluation_file`: a hash of a user's code, questions or model."""
 
 from numbench.io.files import write_text
 from numbench.steps.inputs import Inputs
 from numbench.steps.own_code import watch_own_file
 from numbench.studies.decoders.paths import DECODER_FILES
 from numbench.studies.evaluation.paths import EVALUATION_FILES
+from numbench.studies.probes.storing import PROBE_FILES
 
-_FOLDERS = {"evaluation": EVALUATION_FILES, "decoders": DECODER_FILES}
+_FOLDERS = {"evaluation": EVALUATION_FILES, "decoders": DECODER_FILES, "probes": PROBE_FILES}
 
 
 def run(inputs: Inputs, name: str, section: str = "evaluation") -> None:

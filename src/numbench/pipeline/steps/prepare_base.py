@@ -37,5 +37,6 @@ def _model(inputs: Inputs, kind: str, name: str) -> str | None:
         "encoder": ("encoder_folders", name),
         "own_model": ("prediction", "own_models", name, "path"),
         "asked": ("evaluation", "models", name, "model"),
+        "probed": ("probes", "models", name, "model"),
     }
     return inputs.parameter(*keys[kind])

@@ -28,6 +28,7 @@ PROFILES = (
     "skills",
     "problems",
     "decoders",
+    "probes",
 )
 _IGNORED = [
     *("/data/", "/models/", "/.scratch/", "/dvc_plots/", f"/{CODE}/.venv"),
@@ -43,7 +44,7 @@ _DATA_OUTPUTS = (
     *("validated", "raw", "prepared", "encoders", "examples", "vocabularies", "methods"),
     *("own_models", "transfers", "samples", "encodings", "own_encodings"),
     *("evaluation_files", "transcripts", "decoders", "decoder_files", "decoder_replies"),
-    *("bases", "questions", "replies"),
+    *("bases", "questions", "replies", "probe_files"),
 )
 
 

@@ -4,11 +4,12 @@ from numbench.io.errors import UserError
 from numbench.io.runs import Run
 from numbench.scoring.gradings.labels import LABELS
 from numbench.scoring.gradings.numerals import NUMERALS
+from numbench.scoring.gradings.probes import PROBES
 from numbench.scoring.gradings.spans import SPANS
 from numbench.scoring.gradings.written import WRITTEN
 from numbench.scoring.metric import Grading, Label, Metric
 
-GRADINGS = {grading.name: grading for grading in (NUMERALS, LABELS, SPANS, WRITTEN)}
+GRADINGS = {grading.name: grading for grading in (NUMERALS, LABELS, SPANS, WRITTEN, PROBES)}
 METRIC_LABELS = {
     **{key: label for grading in GRADINGS.values() for key, label in grading.labels.items()},
     "answers_changed": Label(words="answers changed"),  # The audit's measure, which has no grading.

@@ -19,6 +19,7 @@ from numbench.scoring.metric import (
     of_twice_the_length,
 )
 from numbench.scoring.scale_slips import OFF_BY_SCALE, find_scale_slips
+from numbench.scoring.slices import slice_metrics
 from numbench.scoring.statistics import median_of, reach_of
 
 EVERY = "right_in_every_variant"  # The share of word problems solved in all their variants.
@@ -68,6 +69,7 @@ def _metrics(run: Run) -> dict[str, Metric]:
         metrics |= {
             f"{_AT_LENGTH}{x}": detail_metric(correct, digits == x) for x in np.unique(digits)
         }
+        metrics |= slice_metrics(records, counted)
     for column in ("kind", "part"):
         if column not in records:
             continue

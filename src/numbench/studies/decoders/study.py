@@ -13,11 +13,13 @@ from numbench.io.records import Metrics
 from numbench.report.example_texts import Texts, credit_of_tasks, task_texts
 from numbench.report.examples import AnsweredSet
 from numbench.report.page import Section
+from numbench.report.slices import slice_tables
 from numbench.report.table import Plot, Table
 from numbench.report.verdicts import verdicts_table
 from numbench.runs.cell import Cell
 from numbench.runs.claims import Verdict
 from numbench.runs.scores import by_test_set, score_test_set
+from numbench.scoring.slices import has_carries
 from numbench.scoring.summary import round_for_json
 from numbench.studies.decoders.asking import grade_method, replies_key
 from numbench.studies.decoders.claims import findings, plan_tests
@@ -76,7 +78,10 @@ def graders(results: DecoderResults) -> Iterator[tuple[Path, Callable[[], None]]
 def score(results: DecoderResults) -> Iterator[tuple[str, Metrics]]:
     """Score each cell, and add what its training cost."""
     for cells in by_test_set(results.cells):
-        for cell, metrics in score_test_set(cells).items():
+        is_of_sums = all(map(has_carries, results.tested_tasks(cells[0])))
+        texts = _read_texts(results.section, cells[0]) if is_of_sums else {}
+        questions = {key: question for key, (question, *_) in texts.items()}
+        for cell, metrics in score_test_set(cells, questions).items():
             gigaflops = results.provenance(cell)["flops"] / 1e9
             yield cell.key, metrics | {"training_gflops": round_for_json(gigaflops)}
 
@@ -84,6 +89,10 @@ def score(results: DecoderResults) -> Iterator[tuple[str, Metrics]]:
 def sections(results: DecoderResults, verdicts: list[Verdict]) -> Iterator[Section]:
     parts: list[Table | str] = ["decoders_examples", "decoders_length"]
     parts += decoder_tables(results, verdicts)
+    runs = [
+        ([results.place_of(x), results.cell_name(x)], results.metrics(x)) for x in results.cells
+    ]
+    parts += slice_tables(results.study, ["task", "method"], runs)
     parts.append(verdicts_table(results.workspace, verdicts, results.study))
     yield Section(results.study, "Training decoders", parts)
 

@@ -16,12 +16,14 @@ from numbench.report.examples import AnsweredSet
 from numbench.report.findings import Finding
 from numbench.report.leaderboard import HOW_TO_READ, RANKS, Leaderboard
 from numbench.report.page import Section
+from numbench.report.slices import slice_tables
 from numbench.report.table import Entry, Name, Table, figure_of
 from numbench.report.words import fault_notes
 from numbench.runs.cell import Cell
 from numbench.runs.claims import Verdict
 from numbench.runs.scores import rank_cells, score_test_set
 from numbench.scoring.gradings import GRADINGS
+from numbench.scoring.slices import has_carries
 from numbench.steps.own_code import watched_entry
 from numbench.studies.evaluation.asking import grade_model, replies_key
 from numbench.studies.evaluation.params import Evaluation
@@ -76,7 +78,9 @@ def score(results: EvaluationResults) -> Iterator[tuple[str, Metrics]]:
     losses = score_variants(results)
     for _, cells in results.by_protocol():
         standings = rank_cells(cells)
-        for cell, metrics in score_test_set(cells).items():
+        texts = _read_texts(results.section, cells) if has_carries(cells[0].task) else {}
+        questions = {key: question for key, (question, *_) in texts.items()}
+        for cell, metrics in score_test_set(cells, questions).items():
             standing = standings[cell.corpus][cell.name]
             metrics |= {key: standing[key] for key in ("rank_best", "rank_worst")}
             metrics |= results.provenance(cell).get("left_out", {})
@@ -92,6 +96,9 @@ def sections(results: EvaluationResults, verdicts: list[Verdict]) -> Iterator[Se
     yield Section(SKILLS, "Number skills", [SKILLS, *Skills(results).table()])
     yield Section(PROBLEMS, "Word problems", [variants_table(results)])
     yield Section("tasks", "Each model on each task", [_tasks_table(results)])
+    runs = [([x.task, results.model_in_words(x)], results.metrics(x)) for x in results.cells]
+    slices = slice_tables(results.study, ["task", "model"], runs)
+    yield Section("slices", "Where the answers go wrong", slices)
 
 
 def answered_sets(results: EvaluationResults) -> Iterator[AnsweredSet]:

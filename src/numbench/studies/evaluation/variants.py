@@ -19,6 +19,7 @@ _WITH = {
     "larger": "numbers a thousand times larger",
     "words": "the same numbers in words",
     "rescaled": "millions for thousands, or the reverse",
+    "separators": "thousands separators",
 }
 
 

@@ -27,14 +27,21 @@ _IN_A_LIST = re.compile(r"\d[-–,]\d")  # As in `3-4` and `1,2,3`.
 _UNCLEAR_MARK = re.compile(r"[1-9]\d{0,2}(?:\.\d{3}|(?: \d{3})+)")
 _MOST_DIGITS = 18
 
-EVERY_VARIANT = ("redrawn", "larger", "words", "rescaled")
+EVERY_VARIANT = ("redrawn", "larger", "words", "rescaled", "separators")
 FACTOR_OF = {"redrawn": 1, "larger": 1000}  # The size of the new numbers, over that of the old.
+# In a list, a comma would be unclear. The other skills are about how a number is written.
+SEPARABLE_SKILLS = tuple(
+    f"skills/{name}"
+    for name in ("add", "subtract", "multiply", "divide", "larger", "round", "convert", "percent")
+)
 _USUAL_VARIANTS = ("redrawn", "larger", "words")
 _VARIANTS_OF = {"gsm8k": ("redrawn", "larger"), "tatqa": ("redrawn", "rescaled")}
 
 
 def variants_of(task: str) -> list[str]:
-    """Return the names of the variants of a set of problems, such as `svamp/redrawn`."""
+    """Return the names of the variants of a task, such as `svamp/redrawn`."""
+    if task.startswith(("skills/", "drills/")):
+        return [f"{task}/separators"] if task in SEPARABLE_SKILLS else []
     return [f"{task}/{variant}" for variant in _VARIANTS_OF.get(task, _USUAL_VARIANTS)]
 
 

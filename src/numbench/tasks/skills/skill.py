@@ -14,6 +14,9 @@ from typing import Any, ClassVar, Literal
 from numbench.io.errors import UserError
 from numbench.io.files import digest_text
 from numbench.tasks.item import Item
+from numbench.tasks.problems.variants import SEPARABLE_SKILLS, variants_of
+from numbench.tasks.skills.separators import WithSeparators
+from numbench.tasks.task import Task
 from numbench.tasks.written import WrittenTask
 from numbench.text.asked import Wanted
 from numbench.text.numerals import format_exact
@@ -101,6 +104,12 @@ class Skill(WrittenTask):
 
     def held_out(self, split: str) -> Iterator[Item]:
         return self.items(split)
+
+    def variant(self, name: str) -> Task:
+        if name not in variants_of(self.name):
+            known = ", ".join(skill.removeprefix("skills/") for skill in SEPARABLE_SKILLS)
+            raise UserError(f"there is no {name}. The variant `separators` is for {known}.")
+        return WithSeparators(name, self)
 
     def _next_item(self, draw: Draw, split: str, asked: set[str]) -> Item:
         repeats = 0

@@ -1,0 +1,1 @@
+"""The probes study: what the tokens and hidden states of several models hold of numbers."""

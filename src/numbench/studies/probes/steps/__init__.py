@@ -1,0 +1,1 @@
+"""What this study's stages run: one module each."""
