@@ -133,6 +133,7 @@ CASES = {
     "export_skills": Case(
         "numbench export skills --limit {limit} -o drawn.jsonl", write_limit, 200
     ),
+    "probe": Case("numbench probe {models}/encoder"),
     "predict": Case("numbench predict {sentence} --model {models}/encoder", write_sentence, 40),
     "check": Case("numbench check document.txt --model {models}/encoder", write_texts, 50),
     "init": Case("numbench init . --profile demo --data texts.csv", write_texts, 300),

@@ -73,7 +73,8 @@ def test_digits_are_found_and_their_sum_is_not_unless_it_is_there():
         return np.concatenate(list(map(one_hot, numbers)))
 
     metrics = score_probes([run_of(operands)])
-    assert metrics["digits"] == metrics["digits_beyond"] == 100
+    assert metrics["digits"] == 100
+    assert 95 < metrics["digits_beyond"] < 100  # No training number has a 0 in the hundreds.
     assert metrics["larger"] > 95 and metrics["larger_beyond"] < 65  # It has no thousands.
     assert metrics["sum_place_1"] < 20
     metrics = score_probes([run_of(operands, lambda *numbers: one_hot(sum(numbers)))])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from helpers.small_decoders import trainable_of
+from helpers.small_decoders import job_of
 from helpers.small_models import make_causal, make_classifier, make_t5
 from helpers.support import make_encoder
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -19,16 +19,15 @@ from numbench.config.training import EncoderSettings
 from numbench.io.errors import UserError
 from numbench.probes import planning
 from numbench.probes.examples import Wording
-from numbench.probes.networks import network_loader
+from numbench.probes.networks import find_network
 from numbench.tasks.prompt import Reply
+from numbench.training.trainables.decoder import DecoderTrainable
 
 TEXTS = ["The cat has 12", "The cat has 372 legs , 945 ?", "The dog has 4"]
 
 
 def states_of(folder, texts=TEXTS, is_random=False):
-    loader = network_loader(EncoderSettings(model=str(folder)), "auto")
-    with loader as load:
-        network = load(is_random)
+    network = find_network(EncoderSettings(model=str(folder)), "auto")(is_random)
     with torch.inference_mode():
         return torch.stack(network.hidden_states(texts))
 
@@ -67,7 +66,7 @@ def model_that_knows_sizes(folder):
     ).save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"n_embd": 16, "n_head": 2, "n_layer": 1, "bos_token_id": 0, "eos_token_id": 0}
-    model = transformers.GPT2LMHeadModel(transformers.GPT2Config(len(words), **sizes))
+    model = transformers.GPT2LMHeadModel(transformers.GPT2Config(vocab_size=len(words), **sizes))
     with torch.no_grad():
         model.transformer.wte.weight[1:, 0] = torch.tensor([math.log(int(x)) for x in words[1:]])
         model.transformer.ln_f.weight.zero_()  # So every logit is 0, and the first token wins.
@@ -88,7 +87,7 @@ def test_the_command_prints_sentences_or_json_and_writes_a_page(here, numbench):
     assert "&lt;b&gt;sizes" in page and "<b>sizes" not in page and "data:image/png" in page
     said = " ".join(numbench("probe", "<b>sizes").out.split())
     assert "reads a number's size, to within a tenth, 100% of the time from layer 0 of 1" in said
-    assert "the model is right 0% of the time" in said
+    assert "the model gets 0% right" in said
 
 
 def test_an_encoder_is_asked_nothing_and_a_rerun_gives_the_same(encoder):
@@ -99,9 +98,10 @@ def test_an_encoder_is_asked_nothing_and_a_rerun_gives_the_same(encoder):
 
 
 def saved_decoder(folder, method):
-    trainable = trainable_of(folder, method)
+    job = job_of(folder, method)
+    torch.manual_seed(0)
     (target := folder / "model").mkdir()
-    save_decoder(trainable.model, trainable.job.settings, target)
+    save_decoder(DecoderTrainable(job).decoder, job.settings, target)
     return target
 
 

@@ -75,7 +75,8 @@ def test_a_model_that_never_carries(here, numbench):
     assert [result[f"exact_carries_{count}"] for count in range(5)] == [100, 0, 0, 0, 0]
     assert result["wrong_place_1"] == 0 and 40 < result["wrong_place_2"] < 70
     assert "by the number of carries" in Path("page.html").read_text()
-    assert re.search(r"drills/add +100 \[\d+, 100\] +0 \[", numbench("score", "out").out)
+    assert re.search(r"drills/add +100 \[\d+, 100\] +0 \[", numbench(*command).out)
+    assert numbench("score", "out").json["drills/add"]["exact_carries_0"] == 100
 
 
 def test_the_reach_of_each_kind_and_the_loss_with_separators(here, numbench):

@@ -26,7 +26,10 @@ def test_models_as_they_come_and_trained_ones_reach_the_report(here, encoder, nu
     with editing_params() as params:
         params["prediction"]["baselines"] = []
         params["probes"] = {
-            "models": {"writer": {"model": "writer"}, "reader": {"model": str(encoder)}},
+            "models": {
+                "writer": {"model": "writer", "shots": 0},
+                "reader": {"model": str(encoder)},
+            },
             "trained_on": ["animals"],
             "files": {"writer": "writer", "reader": str(encoder)},
         }
@@ -39,7 +42,10 @@ def test_models_as_they_come_and_trained_ones_reach_the_report(here, encoder, nu
         run_stage("predict", "trained_layers", "animals", method, "small")
     run_reports("score", "plot", "tables", "samples", "report")
 
-    stored, asked = load("metrics/probes/models/writer.json"), inference.probe("writer")["probes"]
+    stored, asked = (
+        load("metrics/probes/models/writer.json"),
+        inference.probe("writer", shots=0)["probes"],
+    )
     for name, figures in asked.items():
         assert stored[name] == figures["best"]
         assert stored.get(f"{name}_answered") == figures["answered"]

@@ -26,6 +26,9 @@ def probe(
         Literal["plain", "chat"] | None,
         Option(help="Of the questions. By default, whichever does better on validation items."),
     ] = None,
+    shots: Annotated[
+        int | None, Option(min=0, help="Solved examples before a question; 5.")
+    ] = None,
     max_tokens: Annotated[
         int | None, Option(min=1, help="Of a reply in chat style or with thinking; 32768.")
     ] = None,
@@ -42,7 +45,7 @@ def probe(
     if url:
         raise refusal_of_served()
     options = given(digits=digits, report=report, revision=revision, precision=precision)
-    options |= given(style=style, max_tokens=max_tokens)
+    options |= given(style=style, shots=shots, max_tokens=max_tokens)
     with redirect_stdout(sys.stderr):  # A user's encoding may print.
         result = inference.probe(model_folder(model), **options)
     if as_json:

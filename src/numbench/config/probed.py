@@ -18,6 +18,7 @@ class ProbedModel(Settings):
     revision: str | None = None
     precision: Literal["auto", "float32", "bfloat16"] | None = None
     style: Literal["plain", "chat"] | None = None
+    shots: int = Field(default=5, ge=0, le=100)
     max_tokens: PositiveInt = DEFAULT_MAX_TOKENS
     threads: PositiveInt | None = None
 

@@ -25,6 +25,7 @@ def probe(
     revision: str | None = None,
     precision: Literal["auto", "float32", "bfloat16"] | None = None,
     style: Literal["plain", "chat"] | None = None,
+    shots: int | None = None,
     max_tokens: int | None = None,
 ) -> dict[str, Any]:
     """Probe a local model's tokens and layers, and return what `numbench probe --json` prints.
@@ -33,8 +34,9 @@ def probe(
     """
     if not isinstance(model, str | os.PathLike):
         raise UserError("`model` must be a name on the Hub or a folder. Save a loaded model first.")
-    given = {"revision": revision, "precision": precision, "style": style, "max_tokens": max_tokens}
-    given = {key: value for key, value in given.items() if value is not None}
+    options = {"revision": revision, "precision": precision}
+    asking = {"style": style, "shots": shots, "max_tokens": max_tokens}
+    given = {key: value for key, value in {**options, **asking}.items() if value is not None}
     entry = parse_settings(ProbedModel, {"model": os.fspath(model), **given}, file="probe")
     entry.require_local()
     if not FEWEST_DIGITS <= digits <= MOST_DIGITS:

@@ -19,7 +19,7 @@ from numbench.io.provenance import LIBRARIES, provenance
 from numbench.io.runs import Run
 from numbench.probes.examples import PROBES, Subject, Wording, examples_of
 from numbench.probes.linear import Reading, Targets, read_layers
-from numbench.probes.networks import Network, network_loader
+from numbench.probes.networks import Network, find_network
 from numbench.probes.tokens import TokenFacts, describe_tokens
 
 _TEXTS_AT_ONCE = 200
@@ -40,7 +40,8 @@ def probe_model(
     pretrained.quieten_transformers()
     configure_process(training)
     started = time.monotonic()
-    with network_loader(source, training.precision) as load, explaining_full_memory(_TOO_LARGE):
+    load = find_network(source, training.precision)
+    with explaining_full_memory(_TOO_LARGE):
         _free_memory()  # Of a model that has just been asked.
         network = load(False)
         tokens, precision = describe_tokens(network.split), network.precision
@@ -58,7 +59,7 @@ def probe_model(
 
 def read_network(network: Network, digits: int, wording: Wording, title: str) -> dict[str, Reading]:
     """Fit every probe to one network. The vectors of one kind of text are held at a time."""
-    readings = {}
+    readings: dict[str, Reading] = {}
     for subject in get_args(Subject):
         examples = examples_of(subject, digits)
         texts = [wording.text(subject, example) for example in examples]

@@ -1,8 +1,6 @@
 """Each kind of local model as a `Network`, which gives its hidden states at a text's last token."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
@@ -24,7 +22,6 @@ from numbench.backends.kernels import with_fast_products
 from numbench.backends.masked.batch import Contents, TokenSequence
 from numbench.backends.masked.encoder import Encoder, load_pretrained
 from numbench.backends.masked.end_to_end import EndToEnd
-from numbench.backends.masked.fetch import fetch_encoder
 from numbench.backends.masked.numerals import NumeralTokenizer
 from numbench.backends.masked.tokens import SlotTokenizer
 from numbench.backends.placement import load_on_device
@@ -59,33 +56,28 @@ class Network(Protocol):
 Loader = Callable[[bool], Network]
 
 
-@contextmanager
-def network_loader(source: EncoderSettings, precision: str) -> Iterator[Loader]:
+def find_network(source: EncoderSettings, precision: str) -> Loader:
     """Find a model by its name, or refuse it. Only a model that writes takes the `precision`."""
     folder = Path(source.model)
     with pretrained.explaining_failure(source.model):
         config = pretrained.load_config(source)
-    kind = pretrained.kind_of(config)
     if is_fetched_encoder(folder):  # A trained encoder's folder is one too.
-        yield partial(_load_encoder, folder)
-    elif read_decoder_description(folder):
-        yield partial(_load_trained_decoder, folder)
-    elif kind == "masked":
-        with tempfile.TemporaryDirectory() as scratch:
-            fetch_encoder(source, Path(scratch, "encoder"))
-            yield partial(_load_encoder, Path(scratch, "encoder"))
-    elif kind:
+        return partial(_load_own_encoder, folder)
+    if read_decoder_description(folder):
+        return partial(_load_trained_decoder, folder)
+    if (kind := pretrained.kind_of(config)) == "masked":
+        return partial(_load_stock_encoder, source, config)
+    if kind:
         dtype = getattr(torch, generative_precision(precision, config))
-        yield partial(_load_generative, source, config, dtype)
-    else:
-        raise UserError(
-            f"{source.model} cannot be probed: it is a {config.model_type} model. Name an encoder, "
-            "or a causal or sequence-to-sequence language model."
-        )
+        return partial(_load_generative, source, config, dtype)
+    raise UserError(
+        f"{source.model} cannot be probed: it is a {config.model_type} model. Name an encoder, or "
+        "a causal or sequence-to-sequence language model."
+    )
 
 
-class EncoderNetwork:
-    """An encoder, with any number encoding that it was trained with."""
+class OwnEncoderNetwork:
+    """An encoder that the pipeline fetched or trained, with any number encoding that it has."""
 
     precision = "float32"
 
@@ -144,8 +136,8 @@ class CausalNetwork:
     """A causal model with its number encoding. Texts that begin alike share that part's work."""
 
     def __init__(self, decoder: Decoder) -> None:
-        self._decoder = with_fast_products(decoder.eval(), is_frozen=True)
         self.precision = _precision_of(decoder.body)
+        self._decoder = with_fast_products(decoder.eval(), is_frozen=True)
         decoder.packs_up_to = longest_packed(decoder)
 
     def split(self, before: str, numeral: str) -> list[str]:
@@ -175,13 +167,13 @@ class CausalNetwork:
         return layers
 
 
-class Seq2SeqNetwork:
-    """The encoder of a sequence-to-sequence model, which is the part that reads the text."""
+class StockEncoderNetwork:
+    """An encoder as transformers runs it. It can be that of a sequence-to-sequence model."""
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self._encoder = with_fast_products(model.get_encoder().eval(), is_frozen=True)
-        self._tokenizer, self._device = tokenizer, model.device
-        self.precision = _precision_of(model)
+    def __init__(self, encoder: Any, tokenizer: Any) -> None:
+        self._tokenizer, self._device = tokenizer, encoder.device
+        self.precision = _precision_of(encoder)
+        self._encoder = with_fast_products(encoder.eval(), is_frozen=True)
 
     def split(self, before: str, numeral: str) -> list[str]:
         return pieces_by_tokenizer(self._tokenizer.backend_tokenizer, before, numeral)
@@ -199,15 +191,28 @@ class Seq2SeqNetwork:
         return [layer[range(len(texts)), last] for layer in outputs.hidden_states]
 
 
-def _load_encoder(folder: Path, is_random: bool) -> Network:
+def _load_stock_encoder(source: EncoderSettings, config: Any, is_random: bool) -> Network:
+    """Load the body alone, so that it does not matter which head a model has."""
+    with pretrained.explaining_failure(source.model):
+        tokenizer = pretrained.load_tokenizer(source)
+        if is_random:
+            return StockEncoderNetwork(_with_random_weights("AutoModel", config), tokenizer)
+        model, missing = pretrained.load_model("AutoModelForMaskedLM", source, torch.float32)
+    has_tokenizer = tokenizer.is_fast and len(tokenizer) > len(tokenizer.all_special_ids) + 1
+    if not has_tokenizer or any(key.startswith(f"{model.base_model_prefix}.") for key in missing):
+        raise UserError(f"{source.model} cannot be used: its tokenizer or a weight is missing.")
+    return StockEncoderNetwork(model.base_model.to(choose_device()), tokenizer)
+
+
+def _load_own_encoder(folder: Path, is_random: bool) -> Network:
     if not is_trained_model(folder):
-        return EncoderNetwork(load_pretrained(folder, weights=not is_random)[0], folder)
+        return OwnEncoderNetwork(load_pretrained(folder, weights=not is_random)[0], folder)
     description = read_description(folder)
     build = NumeralModel if description["task"] == "numerals" else build_model
     model = build(folder, description, description["training"]["window"], weights=False)
     if not is_random:
         model.take_weights(read_weights(folder))
-    return EncoderNetwork(model.encoder, folder)
+    return OwnEncoderNetwork(model.encoder, folder)
 
 
 def _load_trained_decoder(folder: Path, is_random: bool) -> Network:
@@ -230,7 +235,7 @@ def _load_generative(
     else:
         model, tokenizer = load_on_device(auto_class, source, dtype)
     if config.is_encoder_decoder:
-        return Seq2SeqNetwork(model, tokenizer)
+        return StockEncoderNetwork(model.get_encoder(), tokenizer)
     encoding = subwords.ENCODING(Setup(options=None))
     return CausalNetwork(Decoder(model, encoding, DecoderTokenizer(tokenizer, encoding)))
 

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from numbench.backends import pretrained
+from numbench.backends.decoder.building import longest_row
 from numbench.backends.decoder.store import read_decoder_description
 from numbench.backends.loading import find_model
 from numbench.config.evaluated import ModelEntry
 from numbench.config.training import EncoderSettings
-from numbench.probes.examples import Wording
+from numbench.probes.examples import MOST_DIGITS, Wording
 from numbench.probes.questions import open_questions
 from numbench.runs.asking import TRIAL_SIZE
 from numbench.runs.runner import Runner
@@ -20,9 +21,9 @@ def wording_for(entry: ModelEntry, digits: int) -> Wording:
     source = EncoderSettings(model=entry.model, revision=entry.revision)
     with pretrained.explaining_failure(entry.model):
         config = pretrained.load_config(source)
-    if (description := read_decoder_description(Path(entry.model))) and _knows_no_words(source):
-        longest = len(f"{description['setup']['largest_read']:.0f}")
-        return _best_drill_wording(entry, digits, range(digits, max(digits, longest) + 1))
+    if read_decoder_description(Path(entry.model)) and _knows_no_words(source):
+        widest = min(MOST_DIGITS, longest_row(config) // 3)  # Two numbers and an answer must fit.
+        return _best_drill_wording(entry, digits, range(digits, max(digits, widest) + 1))
     is_generative = pretrained.kind_of(config) in ("causal", "seq2seq")
     # A classifier can have a generative body, and writes nothing.
     return Wording(is_asked=is_generative and "generate" in find_model(entry).answers)

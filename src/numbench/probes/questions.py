@@ -5,8 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Self
 
-import pandas as pd
-
 from numbench.io.runs import Run
 from numbench.probes.examples import Example, Subject, Wording, digits_of, examples_of
 from numbench.tasks.item import Item
@@ -66,7 +64,7 @@ def with_answers(probed: Run, answered: Mapping[str, Run]) -> Run:
 
 
 def _digits_right(read: str | None, gold: int, places: int) -> list[bool]:
-    if pd.isna(read):
+    if not isinstance(read, str):
         return [False] * places
     digits = digits_of(abs(int(Fraction(read))), places), digits_of(gold, places)
     return [said == right for said, right in zip(*digits, strict=True)]

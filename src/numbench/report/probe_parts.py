@@ -36,7 +36,10 @@ _CONCLUSIONS = {
     "level": "What it holds and what it says are level",
     "undecided": "What it holds cannot be told from what it says",
 }
-_QUESTIONS = {"larger": "Asked which is larger", "sum": "Asked for the sum"}
+_QUESTIONS = {
+    "larger": "Asked which of two numbers is larger, the model gets {:.0f}% right",
+    "sum": "Asked for a sum, the model gets {:.0f}% of the digits right",
+}
 _NOTATION_WORDS = {
     "whole": "whole",
     "separators": "with separators",
@@ -50,7 +53,7 @@ def summary_sentence(metrics: Metrics) -> str:
     held = [PROBE_WORDS[x] for x in PROBES if metrics[f"{x}_against_control"] == "better"]
     if not held:
         return "Nothing is read from its layers better than from random weights."
-    return f"Its layers hold more than random weights do of {listed(held)}."
+    return f"A probe reads these better from its layers than from random weights: {listed(held)}."
 
 
 def token_sentences(tokens: TokenFacts) -> Iterator[str]:
@@ -86,14 +89,11 @@ def probe_sentences(metrics: Metrics) -> Iterator[str]:
 def gap_sentences(metrics: Metrics) -> Iterator[str]:
     for name, asked in _QUESTIONS.items():
         if verdict := metrics.get(f"{name}_verdict"):
-            right = (
-                "has {:.0f}% of those digits right"
-                if name == "sum"
-                else "is right {:.0f}% of the time"
-            )
+            gap, low, high = (metrics[f"{name}_gap{end}"] for end in ("", "_low", "_high"))
             yield (
-                f"{asked}, the model {right.format(metrics[f'{name}_answered'])}. "
-                f"{_CONCLUSIONS[verdict]}: the gap is {figure_of(metrics, f'{name}_gap')} points."
+                f"{asked.format(metrics[f'{name}_answered'])}, and the probe {metrics[name]:.0f}%. "
+                f"{_CONCLUSIONS[verdict]} (a gap of {gap:.1f} points; 95% interval {low:.1f} to "
+                f"{high:.1f})."
             )
 
 
@@ -115,9 +115,9 @@ def layers_table(models: Mapping[str, Metrics], digits: int) -> Table:
     caption = (
         f"How often a linear probe is right, in percent with 95% intervals, on generated {digits}-"
         "digit numbers that it was not fitted on. A size is right within a tenth. The control is "
-        "the same architecture with random weights, at its own best layer; better and worse are the "
-        f"outcomes against it, after Holm's correction. Beyond is on {digits + 1}-digit numbers. "
-        f"Layer 0 is the embeddings. {LIMIT}"
+        "the same architecture with random weights, at its own best layer; better and worse are "
+        f"the outcomes against it, after Holm's correction. Beyond is on {digits + 1}-digit "
+        f"numbers. Layer 0 is the embeddings. {LIMIT}"
     )
     header = ["model", "what is read", "layer", "probe", "control", "beyond", "from the units up"]
     return _table("probes_layers", "What the best layer holds", caption, header, rows, models)
@@ -215,4 +215,4 @@ def _how_often(share: float) -> str:
 
 
 def _joined(pieces: list[str]) -> str:
-    return "·".join(pieces)
+    return "|".join(pieces)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -35,7 +36,7 @@ def layers_plot(name: str, models: Mapping[str, tuple[Metrics, Runs]], digits: i
 def _draw(models: Mapping[str, tuple[Metrics, Runs]]) -> Figure:
     figure = Figure((9.2, 0.6 + 1.75 * len(models)), layout="constrained")
     grid = figure.subplots(len(models), len(PROBES), sharey=True, squeeze=False)
-    legend = {}
+    legend: dict[str, Artist] = {}
     for panels, (model, (metrics, runs)) in zip(grid, models.items(), strict=True):
         for panel, probe in zip(panels, PROBES, strict=True):
             _draw_probe(panel, probe, metrics, runs)
@@ -45,7 +46,7 @@ def _draw(models: Mapping[str, tuple[Metrics, Runs]]) -> Figure:
     for top, bottom, probe in zip(grid[0], grid[-1], PROBES, strict=True):
         top.set_title(PROBE_WORDS[probe])
         bottom.set_xlabel("layer")
-    figure.legend(legend.values(), legend, loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(handles=legend.values(), loc="outside upper left", ncols=4, frameon=False)
     return figure
 
 

@@ -15,7 +15,7 @@ from numbench.text.carries import carries_in
 BY_CARRIES, BY_PLACE, REACH_BY_KIND = "exact_carries_", "wrong_place_", "reach_kind_"
 MOST_CARRIES = 4  # It stands for any more too.
 _MOST_PLACES = 9
-_WHOLE_PART = r"^-?([0-9]+)(?:\.[0-9]+)?$"
+_WHOLE_PART = r"^-?0*([0-9]+)(?:\.[0-9]+)?$"
 _SUMS = ("skills/add", "skills/subtract", "drills/add", "drills/subtract")
 
 
@@ -54,7 +54,7 @@ def slice_metrics(records: pd.DataFrame, counted: np.ndarray) -> dict[str, Metri
 def _wrong_by_place(records: pd.DataFrame, counted: np.ndarray) -> dict[str, Metric]:
     """Score each digit before the point, from the units up, among the answers that have it."""
     gold, read = (
-        records[name].astype("string").str.extract(_WHOLE_PART)[0].fillna("").str.lstrip("0")
+        records[name].astype("string").str.extract(_WHOLE_PART)[0].fillna("")
         for name in ("gold", "read")
     )
     lengths, metrics = gold.str.len().to_numpy(int), {}

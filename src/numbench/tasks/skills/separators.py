@@ -10,7 +10,8 @@ from numbench.tasks.item import Item
 from numbench.tasks.task import TaskOptions
 from numbench.tasks.written import WrittenTask
 
-_LONG_WHOLE_PART = re.compile(r"(?<![0-9.])[0-9]{4,}")
+# Nobody writes them after a point, or in a fraction.
+_LONG_WHOLE_PART = re.compile(r"(?<![0-9./])[0-9]{4,}+(?!/)")
 
 
 class WithSeparators(WrittenTask):
