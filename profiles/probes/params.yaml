@@ -12,7 +12,7 @@ probes:
     smollm2_135m: {model: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac, threads: 1}
     smollm2_360m: {model: HuggingFaceTB/SmolLM2-360M-Instruct, revision: a10cc1512eabd3dde888204e902eca88bddb4951, threads: 1}
     smollm2_1700m: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct, revision: 31b70e2e869a7173562077fd711b654946d38674, threads: 1}
-  trained_on: [wp, ft]
+  trained_on: {wp: {}, ft: {}}
   files: {}
 
 encoders:

@@ -29,7 +29,7 @@ vars:
       files: {}
     probes:
       models: {}
-      trained_on: []
+      trained_on: {}
       files: {}
 
 plots:

@@ -30,7 +30,7 @@ def test_models_as_they_come_and_trained_ones_reach_the_report(here, encoder, nu
                 "writer": {"model": "writer", "shots": 0},
                 "reader": {"model": str(encoder)},
             },
-            "trained_on": ["animals"],
+            "trained_on": {"animals": {}},
             "files": {"writer": "writer", "reader": str(encoder)},
         }
     for name in ("writer", "reader"):

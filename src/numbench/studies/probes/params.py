@@ -12,5 +12,5 @@ class Probes(Settings):
 
     digits: int = Field(default=USUAL_DIGITS, ge=FEWEST_DIGITS, le=MOST_DIGITS)
     models: dict[Name, ProbedModel] = Field(default_factory=dict)
-    trained_on: list[Name] = Field(default_factory=list)  # Corpora of the prediction study.
+    trained_on: dict[Name, Settings] = Field(default_factory=dict)  # Corpora of `prediction`.
     files: dict[Name, str] = Field(default_factory=dict)  # The user's own, whose edits rerun them.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from numbench.config.params import require_distinct, require_existing, require_known
+from numbench.config.params import require_existing, require_known
 from numbench.io.errors import UserError
 from numbench.io.files import write_text
 from numbench.io.paths import PARAMS
@@ -26,7 +26,6 @@ HOLDS_MORE_SIZE = Claim(
 def check(results: ProbeResults) -> None:
     section = results.section
     require_known("probes.trained_on", section.trained_on, results.prediction.section.corpora)
-    require_distinct("probes.trained_on", section.trained_on)
     if AS_THEY_COME in section.trained_on:
         raise UserError(f"{PARAMS}: probes cannot take a corpus named {AS_THEY_COME}. Rename it.")
 
