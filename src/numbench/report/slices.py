@@ -10,8 +10,11 @@ Row = tuple[Sequence[Entry], Metrics]  # What names a run, and its metrics.
 _PLACES = ("units", "tens", "hundreds")
 
 
-def slice_tables(name: str, header: list[str], runs: Sequence[Row]) -> list[Table]:
-    """Make the tables that have any rows. They begin with this `name` and this `header`."""
+def slice_tables(name: str, header: list[str], runs: Sequence[Row], note: str = "") -> list[Table]:
+    """Make the tables that have any rows. They begin with this `name` and this `header`.
+
+    `note` ends each caption.
+    """
 
     def grid(prefix: str, heading_of: Callable[[str], str]) -> tuple[list[str], list[list[Entry]]]:
         keys = sorted({key for _, metrics in runs for key in metrics if _is_of(prefix, key)})
@@ -48,6 +51,8 @@ def slice_tables(name: str, header: list[str], runs: Sequence[Row]) -> list[Tabl
             has_real_names=True,
         ),
     ]
+    for table in tables:
+        table.caption += f" Skills and drills are generated.{note}"
     return [table for table in tables if table.rows]
 
 

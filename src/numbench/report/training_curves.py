@@ -17,7 +17,7 @@ from numbench.runs.training_record import TrainingRecord, is_validated, read_tra
 _ACROSS = 4
 # In inches. They are fixed, since a layout engine takes seconds over some dozen panels.
 _WIDTH, _HEIGHT = 3.1, 2.15
-_LEFT, _RIGHT, _BOTTOM, _TOP = 0.55, 0.8, 0.42, 0.48
+_LEFT, _RIGHT, _BOTTOM, _TOP = 0.7, 0.75, 0.42, 0.48
 _LOSS, _VALIDATION = "#666666", COLOURS[0]
 _CAPTION = (
     "A panel for each model, and a line for each seed. Grey is the training loss. Blue is the "

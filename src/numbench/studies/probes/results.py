@@ -72,6 +72,8 @@ class ProbeResults(Results):
         return "Probes" if corpus == AS_THEY_COME else self.prediction.title(corpus)
 
     def place_of(self, cell: Cell) -> Name:
+        if cell.trained_on:
+            return self.prediction.corpus_name(cell.corpus)
         return Name(cell.corpus, self.title(cell.corpus))
 
     def setting_of(self, cell: Cell) -> Setting:
