@@ -19,7 +19,7 @@ from numbench.studies.registry import load_workspace
 # All that DVC may cache, and so push: models, and hashes.
 HOLDS_NO_TEXT = re.compile(
     r"models/.*|data/(validated|examples/README\.md|encodings|"
-    r"(encoders|methods|questions|own_models|transfers|own_encodings|evaluation_files|decoder_files)/.*)"
+    r"(encoders|methods|questions|own_models|transfers|own_encodings|(evaluation|decoder|probe)_files)/.*)"
 )
 
 

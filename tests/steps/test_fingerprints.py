@@ -37,9 +37,16 @@ from numbench.studies.decoders import plans
 ENCODER_STEPS = {
     *("train_numerals", "predict_numerals", "predict_untuned", "train_arms", "predict_arms"),
 }
-MODEL_STEPS = {*ENCODER_STEPS, "download_encoder", "prepare_decoders", "train_decoder"}
+PROBING_STEPS = {"prepare_pairs", "predict_layers", "predict_trained_layers"}
+MODEL_STEPS = {
+    *ENCODER_STEPS,
+    *PROBING_STEPS,
+    "download_encoder",
+    "prepare_decoders",
+    "train_decoder",
+}
 # They import torch only for a local model.
-ASKING_STEPS = {"predict_model", "predict_tasks", "predict_decoder"}
+ASKING_STEPS = {"predict_model", "predict_tasks", "predict_decoder", "predict_pairs"}
 # These list questions or grade replies. They share modules with the back ends, but run no model.
 AROUND_ASKING = {
     *("prepare_gaps", "prepare_tasks"),
@@ -105,7 +112,7 @@ def test_comments_docstrings_and_layout_change_no_fingerprint(code):
         ("training/fit.py", {"train_numerals", "train_arms", "train_decoder"}),
         (
             "backends/trained/reader.py",
-            {"train_arms", "predict_arms", "prepare_decoders", *ASKING_STEPS},
+            {"train_arms", "predict_arms", "prepare_decoders", *ASKING_STEPS, *PROBING_STEPS},
         ),
         ("report/table.py", set()),
         ("cli/main.py", set()),
@@ -263,6 +270,7 @@ for (verb, *arguments), packages in json.loads(commands):
 # What a step loads by name, and how its stages depend on that all the same.
 DECODER_PARTS = ["decoders.losses.cel", "decoders.encodings.fone"]
 LOADED_BY_NAME = {
+    "predict_pairs": ["studies.probes.asking"],
     # By the fingerprint of a plug-in or a task, in a file of its own or in a decoder's plan.
     "train_numerals": ["methods.hybrid"],
     "predict_numerals": ["methods.hybrid"],
@@ -302,6 +310,8 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         params["decoders"] = {"model": TINY, "tasks": {"add": task}, "methods": {"cel_fone": {}}}
         params["prediction"]["methods"]["hybrid"] = {"epochs": 1}
         params["masking"]["corpora"]["animals"] = {"epochs": 1}
+        small = "data/encoders/small"
+        params["probes"] = {"models": {"small": {"model": small}}, "files": {"small": small}}
     run_stage("fingerprint", "code")
     commands = """validate params corpora.yaml, download corpus topic corpora.yaml,
         prepare corpus topic, prepare file animals, download encoder small, mask numerals animals,
@@ -314,7 +324,8 @@ def test_a_fingerprint_covers_all_that_a_real_run_loads_and_calls(finished, serv
         prepare gaps animals chat, predict model animals chat, grade model animals chat,
         prepare tasks chat, predict tasks chat, grade tasks chat, prepare decoders add,
         train decoder add cel_fone, predict decoder add cel_fone, grade decoder add cel_fone,
-        predict outside llm, fingerprint models to_zoo,
+        prepare pairs small, predict pairs small, predict layers small,
+        predict trained_layers animals hybrid small, predict outside llm, fingerprint models to_zoo,
         fingerprint encodings, score predictions, report plots, report tables,
         report samples, report page""".split(",")
     code, steps = Code(), ["_".join(command.split()[:2]) for command in commands]

@@ -14,6 +14,8 @@ from numbench.report.old_reader import MEANING, is_by_old_reader
 from numbench.studies.registry import load_workspace
 from numbench.studies.reporting import all_findings, all_sections
 
+SLICES = ("carries", "places", "reach")
+
 
 def tables_of(profile, version):
     """Make a published profile's tables as if its runs had been graded by `version`."""
@@ -43,10 +45,10 @@ def test_the_provenance_decides(request_, version, is_old):
 @pytest.mark.parametrize(
     ("profile", "marked"),
     [
-        ("skills", {"skills", "evaluation", "findings"}),
+        ("skills", {"skills", "evaluation", "findings", *(f"evaluation_{x}" for x in SLICES)}),
         ("problems", {"variants", "evaluation", "findings"}),
         ("leaderboard", {"leaderboard_written", "prediction_written", "findings"}),
-        ("decoders", {"decoders"}),
+        ("decoders", {"decoders", *(f"decoders_{x}" for x in SLICES)}),
     ],
 )
 def test_every_table_with_such_rows_says_so_until_they_are_run_again(here, profile, marked):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from numbench.io.records import Metrics
+from numbench.report.old_reader import OLD_READER, explain_old_reader
 from numbench.report.table import Entry, Figure, Table, figure_of
 from numbench.scoring.slices import BY_CARRIES, BY_PLACE, MOST_CARRIES, REACH_BY_KIND
 
@@ -10,11 +11,8 @@ Row = tuple[Sequence[Entry], Metrics]  # What names a run, and its metrics.
 _PLACES = ("units", "tens", "hundreds")
 
 
-def slice_tables(name: str, header: list[str], runs: Sequence[Row], note: str = "") -> list[Table]:
-    """Make the tables that have any rows. They begin with this `name` and this `header`.
-
-    `note` ends each caption.
-    """
+def slice_tables(name: str, header: list[str], runs: Sequence[Row]) -> list[Table]:
+    """Make the tables that have any rows. They begin with this `name` and this `header`."""
 
     def grid(prefix: str, heading_of: Callable[[str], str]) -> tuple[list[str], list[list[Entry]]]:
         keys = sorted({key for _, metrics in runs for key in metrics if _is_of(prefix, key)})
@@ -52,7 +50,8 @@ def slice_tables(name: str, header: list[str], runs: Sequence[Row], note: str = 
         ),
     ]
     for table in tables:
-        table.caption += f" Skills and drills are generated.{note}"
+        marks = (OLD_READER in str(entry) for row in table.rows for entry in row)
+        table.caption += f" Skills and drills are generated.{explain_old_reader(marks)}"
     return [table for table in tables if table.rows]
 
 
