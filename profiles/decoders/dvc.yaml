@@ -1101,6 +1101,7 @@ stages:
       sh ${root}stages/run.sh predict trained_layers ${item.corpus} ${item.method} ${item.encoder}
     deps:
       - .fingerprints/predict_trained_layers
+      - .fingerprints/method_${item.method}
       - models/prediction/${item.corpus}/${item.method}__${item.encoder}
     params:
       - seeds

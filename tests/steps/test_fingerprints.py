@@ -270,10 +270,10 @@ for (verb, *arguments), packages in json.loads(commands):
 # What a step loads by name, and how its stages depend on that all the same.
 DECODER_PARTS = ["decoders.losses.cel", "decoders.encodings.fone"]
 LOADED_BY_NAME = {
-    "predict_pairs": ["studies.probes.asking"],
     # By the fingerprint of a plug-in or a task, in a file of its own or in a decoder's plan.
     "train_numerals": ["methods.hybrid"],
     "predict_numerals": ["methods.hybrid"],
+    "predict_trained_layers": ["methods.hybrid"],
     "predict_untuned": ["methods.mwp"],
     "train_decoder": DECODER_PARTS,
     "grade_tasks": ["tasks.skills.larger"],
@@ -282,6 +282,7 @@ LOADED_BY_NAME = {
     "prepare_tasks": ["tasks.skills.larger"],
     "prepare_decoders": [*DECODER_PARTS, "tasks.drills"],
     # By the digests of the questions that these modules make.
+    "predict_pairs": ["studies.probes.asking"],
     "predict_model": ["studies.prediction.asking"],
     "predict_tasks": ["studies.evaluation.asking", "tasks.skills.larger"],
     "predict_decoder": [*DECODER_PARTS, "studies.decoders.asking", "tasks.drills"],

@@ -48,7 +48,7 @@ def test_the_provenance_decides(request_, version, is_old):
         ("skills", {"skills", "evaluation", "findings", *(f"evaluation_{x}" for x in SLICES)}),
         ("problems", {"variants", "evaluation", "findings"}),
         ("leaderboard", {"leaderboard_written", "prediction_written", "findings"}),
-        ("decoders", {"decoders", *(f"decoders_{x}" for x in SLICES)}),
+        ("decoders", {"decoders", "decoders_places", "decoders_reach"}),
     ],
 )
 def test_every_table_with_such_rows_says_so_until_they_are_run_again(here, profile, marked):

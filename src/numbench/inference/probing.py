@@ -45,6 +45,8 @@ def probe(
         check_report(Path(report), [])
 
     # These take seconds to import, so a refusal comes first.
+    from threadpoolctl import threadpool_limits
+
     from numbench.probes.measure import probe_model
     from numbench.probes.planning import wording_for
     from numbench.probes.questions import with_answers
@@ -54,7 +56,9 @@ def probe(
     wording = wording_for(entry.as_model(), digits)
     answered = _ask(entry.as_model(), digits, wording) if wording.is_asked else {}
     source = EncoderSettings(model=entry.model, revision=entry.revision)
-    run, tokens = probe_model(source, entry.as_model().within(Training()), digits, wording)
+    # NumPy and SciPy each keep threads of their own, which hold each other up in small fits.
+    with threadpool_limits(1, "blas"):
+        run, tokens = probe_model(source, entry.as_model().within(Training()), digits, wording)
     run = with_answers(run, answered)
     metrics = score_probes([run])
     if report:

@@ -12,7 +12,6 @@ from numbench.io.paths import PARAMS
 from numbench.io.records import Metrics
 from numbench.report.example_texts import Texts, credit_of_tasks, task_texts
 from numbench.report.examples import AnsweredSet
-from numbench.report.old_reader import explain_old_reader
 from numbench.report.page import Section
 from numbench.report.slices import slice_tables
 from numbench.report.table import Plot, Table
@@ -93,8 +92,7 @@ def sections(results: DecoderResults, verdicts: list[Verdict]) -> Iterator[Secti
     runs = [
         ([results.place_of(x), results.cell_name(x)], results.metrics(x)) for x in results.cells
     ]
-    marks = explain_old_reader(map(results.is_by_old_reader, results.cells))
-    parts += slice_tables(results.study, ["task", "method"], runs, marks)
+    parts += slice_tables(results.study, ["task", "method"], runs)
     parts.append(verdicts_table(results.workspace, verdicts, results.study))
     yield Section(results.study, "Training decoders", parts)
 

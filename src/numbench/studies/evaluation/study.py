@@ -97,9 +97,7 @@ def sections(results: EvaluationResults, verdicts: list[Verdict]) -> Iterator[Se
     yield Section(PROBLEMS, "Word problems", [variants_table(results)])
     yield Section("tasks", "Each model on each task", [_tasks_table(results)])
     runs = [([x.task, results.model_in_words(x)], results.metrics(x)) for x in results.cells]
-    slices = slice_tables(
-        results.study, ["task", "model"], runs, results.explain_marks(results.cells)
-    )
+    slices = slice_tables(results.study, ["task", "model"], runs)
     yield Section("slices", "Where the answers go wrong", slices)
 
 
