@@ -4,7 +4,7 @@ title: "Number skills of pretrained models"
 seeds: [0]
 
 evaluation:
-  tasks: [skills]
+  tasks: [skills, skills/add/separators, skills/larger/separators]
   models:
     smollm2_135m: {model: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac, max_tokens: 512, threads: 1}
     smollm2_360m: {model: HuggingFaceTB/SmolLM2-360M-Instruct, revision: a10cc1512eabd3dde888204e902eca88bddb4951, max_tokens: 512, precision: bfloat16, threads: 1}
