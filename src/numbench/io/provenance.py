@@ -43,10 +43,12 @@ class Provenance(TypedDict, total=False):
     validation: list[float]
     validation_metric: str  # Such as `hit@1, %`.
     last_validated_step: int  # Training can go on after it, over the validation split.
-    validated_on: str
+    validated_on: str  # A decoder's: `answers`, `near answers` or `tokens`.
+    validation_longer: float  # A decoder's last score on numbers longer than those of training.
     losses: dict[str, float]  # A decoder's curve, by step. An encoder's has a file of its own.
     learning_rate: float
-    search: dict[str, float]  # The validation score of each learning rate that was tried.
+    search: dict[str, float]  # The validation score of each trial.
+    options: dict[str, Any]  # Those that a decoder's search chose.
     examples_seen: int
     tokens: int
     flops: int

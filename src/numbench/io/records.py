@@ -47,6 +47,8 @@ class CorpusRecord(TypedDict, total=False):
     source: str  # The corpus that a transfer's models were trained on.
     # Of a decoder's task.
     tests: dict[str, TestRecord]
+    distinct_examples: int  # Of the training split.
+    trials: int  # How many settings each method chooses from.
 
 
 def read_record(path: Path) -> Any:

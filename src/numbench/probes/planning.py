@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from numbench.backends import pretrained
-from numbench.backends.decoder.building import longest_row
+from numbench.backends.decoder.network import longest_row
 from numbench.backends.decoder.store import read_decoder_description
 from numbench.backends.loading import find_model
 from numbench.config.evaluated import ModelEntry

@@ -16,7 +16,7 @@ BY_CARRIES, BY_PLACE, REACH_BY_KIND = "exact_carries_", "wrong_place_", "reach_k
 MOST_CARRIES = 4  # It stands for any more too.
 _MOST_PLACES = 9
 _WHOLE_PART = r"^-?0*([0-9]+)(?:\.[0-9]+)?$"
-_SUMS = ("skills/add", "skills/subtract", "drills/add", "drills/subtract")
+_SUMS = [f"{x}/{y}" for x in ("skills", "drills", "long") for y in ("add", "subtract")]
 
 
 def has_carries(task: str) -> bool:

@@ -24,10 +24,16 @@ class Inputs:
 
     def __init__(self) -> None:
         self._watched: dict[str, tuple[Callable[[], Any], Any]] = {}
+        self._only_guarded: set[str] = set()
 
     def watch(self, name: str, read: Callable[[], T]) -> T:
         """Return what `read` gives now. The stage fails if it gives anything else at the end."""
         return self._watched.setdefault(name, (read, read()))[1]
+
+    def guard(self, name: str, read: Callable[[], Any]) -> None:
+        """Watch what decides how much a stage does, but no part of it: the digest leaves it out."""
+        self.watch(name, read)
+        self._only_guarded.add(name)
 
     def all_parameters(self) -> dict[str, Any]:
         """Return the whole of params.yaml."""
@@ -95,7 +101,9 @@ class Inputs:
 
     def digest(self) -> str:
         """Return a hash of all that has been read so far."""
-        values = {name: value for name, (_, value) in self._watched.items()}
+        values = {
+            name: x for name, (_, x) in self._watched.items() if name not in self._only_guarded
+        }
         return digest_text(json.dumps(values, sort_keys=True, default=str))
 
     def require_unchanged(self) -> None:

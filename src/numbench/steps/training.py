@@ -16,7 +16,7 @@ from numbench.io.files import atomic_folder, digest_text, write_json
 from numbench.io.provenance import LIBRARIES, Provenance, provenance, versions
 from numbench.steps.inputs import Inputs
 from numbench.training.checkpoints import checkpoints_for, is_first_process
-from numbench.training.search import train_at_best_rate
+from numbench.training.search import train_best_trial
 from numbench.training.trainable import Job, Trainable
 
 _TOO_LARGE = (
@@ -44,7 +44,7 @@ def _train(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> Non
     fingerprint = run_fingerprint(inputs, job)
     notes = paths.SCRATCH / "searches" / fingerprint  # A search is shared by all seeds.
     with checkpoints_for(output, fingerprint) as checkpoints, explaining_full_memory(_TOO_LARGE):
-        (trainable, history), scores = train_at_best_rate(kind, job, checkpoints, notes)
+        (trainable, history), search = train_best_trial(kind, job, checkpoints, notes)
         if not is_first_process():
             return
         # Checked before the checkpoints go, so that undoing an edit lets the run resume.
@@ -59,18 +59,8 @@ def _train(inputs: Inputs, kind: type[Trainable], job: Job, output: Path) -> Non
             last_validated_step=max(history.scores),
             trained_on=summarise_examples(job.examples),
         )
-        record |= _search_record(scores)
+        record |= search
         with atomic_folder(output) as folder:
             trainable.save(job, folder)
             write_curve(folder / "curve.csv", history.losses)
             write_json(folder / "provenance.json", record)
-
-
-def _search_record(scores: dict[float, float]) -> Provenance:
-    """Return what a model's provenance says of the search for its learning rate, if it had one."""
-    if not scores:
-        return {}
-    return {
-        "learning_rate": max(scores, key=scores.__getitem__),
-        "search": {str(rate): round(score, 4) for rate, score in scores.items()},
-    }

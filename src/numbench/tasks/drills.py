@@ -23,7 +23,6 @@ DRILLS: dict[str, tuple[str, Callable[[int, int], int]]] = {
 }
 _USUAL_DIGITS = 6
 _SPLITS = ("test", "validation", *["train"] * 6)
-_LAPS = 50
 _TRIES = 1000  # After so many draws that were asked already, a length has no more items.
 
 
@@ -35,6 +34,7 @@ class Drill(WrittenTask):
 
     note, is_generated = "generated", True
     wording_tokens = 4
+    test_laps = 50
 
     @property
     def digits(self) -> int:
@@ -47,17 +47,18 @@ class Drill(WrittenTask):
         lengths = [*range(1, self.digits + 1)]
         if split == "train":
             return (self._item(*next(self._pairs(draw, x, split))) for x in cycle(lengths))
-        if split == "test":  # The lengths that the two scores are of get more items.
-            between = range(self.digits + 1, 2 * self.digits)
-            lengths = [self.digits, 2 * self.digits, *lengths[:-1]] * 3 + [
-                *between,
-                *[2 * self.digits] * 2,
-            ]
-        laps = _LAPS if split == "test" and not self.options.limit else MOST_QUESTIONS
-        return self._distinct_items(draw, lengths, laps, split)
+        if split == "validation":
+            return self._distinct_items(draw, lengths, MOST_QUESTIONS, split)
+        laps = MOST_QUESTIONS if self.options.limit else self.test_laps
+        return self._distinct_items(draw, self._test_lap(), laps, split)
 
     def held_out(self, split: str) -> Iterator[Item]:
         return self.items(split)
+
+    def longer_validation(self) -> Iterator[Item]:
+        """Yield validation items of the lengths between the trained ones and twice the longest."""
+        draw = random.Random(self.options.seed_for(f"{self.name} longer"))
+        return self._distinct_items(draw, self._between, MOST_QUESTIONS, "validation")
 
     def questions(self, request: Request) -> list[Prompt]:
         style, template = self.options.style or "plain", self.options.template or "{question}"
@@ -69,6 +70,15 @@ class Drill(WrittenTask):
     def grade(self, request: Request, answers: Sequence[Reply]) -> Columns:
         stretch = [item.details["digits"] / self.digits for item in self.asked]
         return super().grade(request, answers) | {"stretch": stretch}
+
+    @property
+    def _between(self) -> list[int]:
+        return [*range(self.digits + 1, 2 * self.digits)]
+
+    def _test_lap(self) -> list[int]:
+        """List the lengths of one lap of the test. Those of the two scores come more often."""
+        twice = 2 * self.digits
+        return [self.digits, twice, *range(1, self.digits)] * 3 + [*self._between, twice, twice]
 
     def _distinct_items(
         self, draw: random.Random, lengths: list[int], laps: int, split: str
@@ -90,10 +100,7 @@ class Drill(WrittenTask):
             first, second = draw.randrange(least, 10**digits), draw.randrange(least, 10**digits)
             if is_compared and (own := 10 ** draw.randint(1, digits)) < 10**digits:
                 second = first - first % own + second % own
-            key = zlib.crc32(f"{min(first, second)} {max(first, second)}".encode())
-            if _SPLITS[key % 1009 % len(_SPLITS)] == split and not (
-                is_compared and first == second
-            ):
+            if split_of(first, second) == split and not (is_compared and first == second):
                 yield first, second
 
     def _item(self, first: int, second: int) -> Item:
@@ -110,9 +117,15 @@ class Drill(WrittenTask):
         )
 
 
+def split_of(first: int, second: int) -> str:
+    """Return the split that a pair of numbers belongs to, in either order."""
+    key = zlib.crc32(f"{min(first, second)} {max(first, second)}".encode())
+    return _SPLITS[key % 1009 % len(_SPLITS)]
+
+
 def is_built_in_drill(name: str) -> bool:
-    """Tell whether a name stands for one of these drills, or for them all."""
-    return name in DRILLS or name == "drills"
+    """Tell whether a name stands for a drill of numbench's, or for a family of them."""
+    return name in DRILLS or name in ("drills", "long", "long/add", "long/subtract")
 
 
 def longest_trained(task: Task, examples: int = MOST_QUESTIONS) -> int | None:

@@ -36,6 +36,8 @@ TASKS = {
     "drills/subtract": "drills:Drill",
     "drills/multiply": "drills:Drill",
     "drills/compare": "drills:Drill",
+    "long/add": "long_drills:LongDrill",
+    "long/subtract": "long_drills:LongDrill",
     "svamp": "problems.svamp:open_svamp",
     "gsm8k": "problems.gsm8k:open_gsm8k",
     "tatqa": "problems.tatqa:open_tatqa",
@@ -84,7 +86,7 @@ def require_task(name: str, key: str) -> None:
 
 def is_generated(name: str) -> bool:
     """Tell whether a task is a skill or a drill, whose items numbench makes itself."""
-    return (original_of(name) or name) in expand_names(["skills", "drills"])
+    return (original_of(name) or name) in expand_names(["skills", "drills", "long"])
 
 
 def is_users_file(name: str) -> bool:

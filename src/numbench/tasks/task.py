@@ -55,6 +55,7 @@ class TaskOptions:
     reading: Mapping[str, Any] = field(default_factory=dict)  # How a user's file is read.
     label_map: Mapping[str, str] = field(default_factory=dict)  # From a model's labels to ours.
     seed: int = 0  # Of generated and redrawn numbers. Scores are always on those of 0.
+    test_digits: int | None = None  # The longest numbers that a long drill is tested on.
 
     def seed_for(self, name: str) -> int:
         """Return the seed of one stream of random numbers, such as a split of a skill."""

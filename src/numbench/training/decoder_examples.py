@@ -1,11 +1,13 @@
 """Tokenise a decoder's training examples with one method's encoding, once for all its seeds."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from numbench.backends.decoder.building import EncodingSetup, load_start, longest_row
+from numbench.backends.decoder.building import EncodingSetup, load_start
+from numbench.backends.decoder.network import longest_row
 from numbench.backends.decoder.tokenizer import DecoderTokenizer, TokenizedSequences, value_of
 from numbench.backends.descriptions import JobSettings
 from numbench.decoders.common.registry import find_loss, make_encoding
@@ -25,6 +27,7 @@ class TrainingExamples:
     tokenizer: DecoderTokenizer
     train: TokenizedSequences
     validation: TokenizedSequences
+    longer: TokenizedSequences | None  # Validation items with more digits than any in training.
     numerals: EncodingSetup  # Statistics of the training split's numerals.
     has_exact_answers: bool  # False for worked solutions and plain text, which can vary.
 
@@ -34,6 +37,10 @@ class DecoderJob(Job):
     """A job with its examples already tokenised, since all the seeds of a method share them."""
 
     tokenized: TrainingExamples
+    candidates: Mapping[str, "DecoderJob"] = field(default_factory=dict)
+
+    def trials(self) -> Mapping[str, Job]:
+        return self.candidates
 
 
 def read_training_examples(start: Path, examples: Path, settings: JobSettings) -> TrainingExamples:
@@ -42,18 +49,23 @@ def read_training_examples(start: Path, examples: Path, settings: JobSettings) -
     tokenizer = DecoderTokenizer(base_tokenizer, make_encoding(settings["encoding"]))
     window = min(settings["training"]["window"], longest_row(config))
     with_places = find_loss(settings["loss"]).needs_places
-    train, validation = (read_split(examples, x).to_pydict() for x in ("train", "validation"))
-    splits = []
-    for split in (train, validation):
+    train, validation, longer = (
+        read_split(examples, split).to_pydict() for split in ("train", "validation", "longer")
+    )
+
+    def tokenised(split: dict[str, list[str]]) -> TokenizedSequences:
         with reporting_failure(settings["encoding"]["class"]):
             pairs = list(zip(split["prompt"], split["gold"], strict=True))
-            splits.append(
-                _fit_to_window(window, tokenizer.encode(pairs, with_places), split["prompt"])
-            )
-    numerals: EncodingSetup = {}
-    if tokenizer.has_values:
-        numerals = _describe_numerals(train["prompt"], train["gold"])
-    return TrainingExamples(tokenizer, splits[0], splits[1], numerals, all(validation["is_exact"]))
+            return _fit_to_window(window, tokenizer.encode(pairs, with_places), split["prompt"])
+
+    return TrainingExamples(
+        tokenizer,
+        tokenised(train),
+        tokenised(validation),
+        tokenised(longer) if longer["prompt"] else None,
+        _describe_numerals(train["prompt"], train["gold"]) if tokenizer.has_values else {},
+        all(validation["is_exact"]),
+    )
 
 
 def _fit_to_window(

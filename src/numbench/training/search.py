@@ -1,7 +1,8 @@
-"""Train a job: at its one learning rate, or at the one of several that is best on validation.
+"""Train a job as it is, or as the best of its trials: several learning rates, or options.
 
-The rate is chosen at seed 0 and holds for every seed. Each rate's score is noted, so that the other
-seeds and a resumed run need not find it again. Without the notes they would find the same.
+The trial is chosen on validation at seed 0, and holds for every seed. Each trial's score is noted,
+so that the other seeds and a resumed run need not find it again. Without the notes they would find
+the same.
 """
 
 from dataclasses import replace
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from numbench.backends.device import seed_generators
 from numbench.io.errors import UserError, say
 from numbench.io.files import read_json, write_json
+from numbench.io.provenance import Provenance
 from numbench.training.checkpoints import Checkpoints
 from numbench.training.fit import History, fit
 from numbench.training.processes import process_count
@@ -33,38 +35,43 @@ def train_once(kind: type[Trainable], job: Job, checkpoints: Checkpoints) -> Tra
     return Trained(trainable, fit(trainable, job.training, job.seed, checkpoints))
 
 
-def train_at_best_rate(
+def train_best_trial(
     kind: type[Trainable], job: Job, checkpoints: Checkpoints, notes: Path
-) -> tuple[Trained, dict[float, float]]:
-    """Return the job's model, and the score of each rate if there are several to choose from.
+) -> tuple[Trained, Provenance]:
+    """Return the job's model, and what its provenance says of the search, if it had one.
 
-    Of equal scores, the first in the list wins.
+    Of equal scores, the first trial wins.
     """
-    if not job.training.learning_rates:
+    if not (trials := job.trials()):
         return train_once(kind, job, checkpoints), {}
     if process_count() > 1:
         raise UserError(
-            "`learning_rates` are searched in one process. Leave out --processes, or set one "
-            "`learning_rate`."
+            "`learning_rates` and lists of options are searched in one process. Leave out "
+            "--processes, or give each one value."
         )
+    numbers = {name: number for number, name in enumerate(trials)}
 
-    def train_at(rate: float, seed: int) -> Trained:
-        own = Checkpoints(checkpoints.folder / f"{rate}-seed{seed}")
-        return train_once(kind, replace(job, seed=seed, learning_rate=rate), own)
+    def train(name: str, seed: int) -> Trained:
+        own = Checkpoints(checkpoints.folder / f"trial{numbers[name]}-seed{seed}")
+        return train_once(kind, replace(trials[name], seed=seed), own)
 
-    scores: dict[float, float] = {}
+    scores: dict[str, float] = {}
     kept: Trained | None = None
-    for rate in job.training.learning_rates:
-        note, trained = notes / f"{rate}.json", None
+    for name, number in numbers.items():
+        note, trained = notes / f"{number}.json", None
         if not note.is_file():
-            say(f"Trying the learning rate {rate:g}, at seed {_SEED}.")
-            trained = train_at(rate, _SEED)
-            write_json(note, max(trained.history.scores.values()))
+            say(f"Trying the learning rate {name}, at seed {_SEED}.")
+            trained = train(name, _SEED)
+            write_json(note, trained.trainable.trial_score(max(trained.history.scores.values())))
             trained.trainable.model.cpu()  # The next needs the device's memory.
         score = read_json(note)
         if not scores or score > max(scores.values()):
             kept = trained if job.seed == _SEED else None
-        scores[rate] = score
+        scores[name] = score
     best = max(scores, key=scores.__getitem__)
-    say(f"The learning rate {best:g} is best on validation.")
-    return kept or train_at(best, job.seed), scores
+    say(f"The learning rate {best} is best on validation.")
+    record: Provenance = {
+        "learning_rate": trials[best].training.learning_rate,
+        "search": {name: round(score, 4) for name, score in scores.items()},
+    }
+    return kept or train(best, job.seed), record

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -33,6 +33,11 @@ class Job:
         if self.learning_rate:
             fields["learning_rate"] = self.learning_rate
         return Training(**fields)
+
+    def trials(self) -> Mapping[str, "Job"]:
+        """Return the jobs to choose from on validation, each by a name that says how it differs."""
+        rates = self.training.learning_rates
+        return {str(rate): replace(self, learning_rate=rate) for rate in rates}
 
 
 class Sequences(Protocol):
@@ -83,8 +88,12 @@ class Trainable:
         return ValidationMetric("score", unit="")
 
     def validate(self) -> float:
-        """Return the score that chooses the epoch and the learning rate. Higher is better."""
+        """Return the score that chooses the epoch. Higher is better."""
         raise NotImplementedError
+
+    def trial_score(self, best_validation: float) -> float:
+        """Return the trained model's score among a job's trials. By default, its best epoch's."""
+        return best_validation
 
     def save(self, job: Job, folder: Path) -> None:
         """Write all that is needed to load the trained model."""

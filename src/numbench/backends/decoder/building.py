@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from numbench.backends import pretrained
-from numbench.backends.decoder.network import Decoder
+from numbench.backends.decoder.network import UNLIMITED, Decoder
 from numbench.backends.decoder.tokenizer import DecoderTokenizer
 from numbench.backends.descriptions import Identity, JobSettings
 from numbench.config.training import EncoderSettings
@@ -22,7 +22,7 @@ from numbench.io.errors import UserError
 from numbench.io.files import read_json
 
 ORIGIN = "origin.json"  # In a start's folder.
-_UNLIMITED = 100_000
+_REFUSALS = (AttributeError, LookupError, TypeError, ValueError, RuntimeError)
 
 
 class Weights(TypedDict):
@@ -45,6 +45,7 @@ class EncodingSetup(TypedDict, total=False):
     largest_read: float
     largest_written: float
     decimals: int
+    heads: int
 
 
 def read_origin(start: Path) -> Origin:
@@ -55,11 +56,6 @@ def load_start(start: Path) -> tuple[Any, Any]:
     """Return the config and the tokenizer that every method of a task starts from."""
     source = EncoderSettings(model=str(start))
     return pretrained.load_config(source), pretrained.load_tokenizer(source)
-
-
-def longest_row(config: Any) -> int:
-    """Return the most tokens that a model with this config takes."""
-    return pretrained.positions_of(config.get_text_config()) or _UNLIMITED
 
 
 def build_decoder(
@@ -80,11 +76,18 @@ def build_decoder(
         body = _with_lora(body, lora)
         for table in (body.get_input_embeddings(), body.get_output_embeddings()):
             table.weight.requires_grad_(has_new_tokens)
-    setup: EncodingSetup = {"width": words.shape[1], **numerals}
+    heads = getattr(body.config.get_text_config(), "num_attention_heads", 1)
+    setup: EncodingSetup = {"width": words.shape[1], "heads": heads, **numerals}
     encoding = make_encoding(settings["encoding"], **setup)
     _require_room(encoding, settings["encoding"]["class"])
     decoder = Decoder(body, encoding, tokenizer)
-    decoder.packs_up_to = longest_packed(decoder)
+    if not encoding.has_own_attention:
+        decoder.packs_up_to = longest_packed(decoder)
+    elif not _obeys_a_bias(body):
+        raise UserError(
+            f"{settings['encoding']['class']} shapes the attention, which a "
+            f"{body.config.model_type} model does not allow. Take one such as GPT-2 or Llama."
+        )
     return decoder
 
 
@@ -109,6 +112,20 @@ def _with_lora(body: Any, options: Mapping[str, Any]) -> Any:
 
 
 @torch.no_grad()
+def _obeys_a_bias(body: Any) -> bool:
+    """Tell whether a bias that hides a token keeps the model from seeing it, at any distance."""
+    if _shortest_window(body.config) < UNLIMITED:
+        return False
+    tokens = torch.tensor([[3, 5], [4, 5]])
+    only_itself = torch.eye(2).log().expand(2, 1, 2, 2)
+    try:
+        one, other = body.eval()(input_ids=tokens, attention_mask=only_itself).logits[:, -1]
+    except _REFUSALS:
+        return False
+    return torch.allclose(one, other, atol=1e-4)
+
+
+@torch.no_grad()
 def longest_packed(decoder: Decoder) -> int:
     """Return the longest row that the model can take packed, or 0 if packing changes its logits.
 
@@ -118,13 +135,16 @@ def longest_packed(decoder: Decoder) -> int:
     lengths = np.array([4, 3, 3])
     rows = tokens, np.zeros(tokens.shape), lengths, np.arange(4) < lengths[:, None], np.zeros(3)
     padded = decoder.eval()(decoder.lay_out(*rows)).logits
-    decoder.packs_up_to = _UNLIMITED
+    decoder.packs_up_to = UNLIMITED
     try:
         packed = decoder(decoder.lay_out(*rows)).logits
-    except (AttributeError, LookupError, TypeError, ValueError, RuntimeError):
+    except _REFUSALS:
         return 0
     if (packed - padded).abs().max() > 1e-4 * padded.abs().max():
         return 0
-    config = decoder.body.config.get_text_config()
-    windows = (getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size"))
-    return min(window or _UNLIMITED for window in windows)
+    return _shortest_window(decoder.body.config)
+
+
+def _shortest_window(config: Any) -> int:
+    names = ("sliding_window", "attention_chunk_size")
+    return min(getattr(config.get_text_config(), name, None) or UNLIMITED for name in names)

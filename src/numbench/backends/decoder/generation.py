@@ -1,14 +1,16 @@
 """Greedy generation with a decoder whose number encoding a plain tokenizer cannot express."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 
-from numbench.backends.decoder.building import longest_row
-from numbench.backends.decoder.network import Decoder, moved
+from numbench.backends.decoder.network import Decoder, Outputs, moved
 from numbench.io.errors import UserError
 from numbench.tasks.prompt import Prompt, Reply
+
+_READ_AT_ONCE = 128  # Tokens. A bias for a whole long prompt would grow with its square.
 
 
 def generate_replies(
@@ -16,7 +18,7 @@ def generate_replies(
 ) -> Iterator[tuple[int, Reply]]:
     """Yield each prompt's index and its reply. A batch has one length, so nothing is padded."""
     sequences = decoder.tokenizer.encode([(prompt.as_lines(), None) for prompt in prompts])
-    room = longest_row(decoder.body.config)
+    room = decoder.room
     if sequences.lengths.max() >= room:
         raise UserError(
             f"{decoder.body.name_or_path} holds {room:,} tokens, and a prompt has "
@@ -38,13 +40,11 @@ def _generate_batch(
     """Generate a reply for each row of a batch, of at most `most` tokens."""
     (count, given), tokenizer = tokens.shape, decoder.tokenizer
     cache, cached, has_ended = None, 0, np.zeros(count, bool)
+    while decoder.encoding.has_own_attention and (end := cached + _READ_AT_ONCE) < given:
+        cache, cached = _read(decoder, tokens[:, :end], values[:, :end], cache, cached).cache, end
     while not (has_ended | (tokens.shape[1] - given >= most)).all():
-        width = tokens.shape[1]
-        is_last = np.broadcast_to(np.arange(width) == width - 1, tokens.shape)
-        rows = tokens, values, np.full(count, width), is_last, np.zeros(count)
-        inputs = moved(decoder.lay_out(*rows, cached), decoder.body.device)
-        logits, hidden, cache = decoder(inputs, cache, keeps_cache=True)
-        cached = 0 if cache is None else width
+        logits, hidden, cache = _read(decoder, tokens, values, cache, cached)
+        cached = 0 if cache is None else tokens.shape[1]
         chosen = logits.argmax(dim=-1).cpu().numpy()
         numbers = decoder.values(hidden) if tokenizer.has_values else np.zeros(count)
         tokens, values = np.column_stack([tokens, chosen]), np.column_stack([values, numbers])
@@ -57,3 +57,15 @@ def _generate_batch(
         text = tokenizer.decode(kept, numbers.tolist()).strip()
         replies.append(Reply(text, "finished" if is_finished else "cut_short"))
     return replies
+
+
+def _read(
+    decoder: Decoder, tokens: np.ndarray, values: np.ndarray, cache: Any, cached: int
+) -> Outputs:
+    """Pass the tokens that the cache lacks through the model, and predict the next of each row."""
+    count, width = tokens.shape
+    is_last = np.broadcast_to(np.arange(width) == width - 1, tokens.shape)
+    inputs = decoder.lay_out(
+        tokens, values, np.full(count, width), is_last, np.zeros(count), cached
+    )
+    return decoder(moved(inputs, decoder.body.device), cache, keeps_cache=True)

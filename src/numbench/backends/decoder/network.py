@@ -9,12 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from numbench.backends import pretrained
 from numbench.backends.decoder import packing
 from numbench.backends.decoder.packing import Packing, pack
 from numbench.backends.decoder.tokenizer import DecoderTokenizer
 from numbench.decoders.common.encoding import Encoding, ValueEncoding
+from numbench.io.errors import UserError
 
 T = TypeVar("T")
+UNLIMITED = 100_000  # Tokens.
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Inputs:
     numbers: Tensor
     features: Tensor | None
     packing: Packing | None
+    in_numeral: Tensor | None = None  # Of whole rows, for an encoding that shapes the attention.
 
 
 class Outputs(NamedTuple):
@@ -50,6 +54,12 @@ class Decoder(nn.Module):
         super().__init__()
         self.body, self.encoding, self.tokenizer = body, encoding, tokenizer
         self.packs_up_to = 0
+        self._position_ids = longest_row(body.config)
+
+    @property
+    def room(self) -> int:
+        """The most tokens in a row. An encoding with ids of its own can use each many times."""
+        return UNLIMITED if self.encoding.has_own_positions else self._position_ids
 
     def lay_out(
         self,
@@ -63,6 +73,11 @@ class Decoder(nn.Module):
         """Turn padded rows into the inputs of a pass, leaving out the first `cached` columns."""
         in_numeral = np.isin(tokens, self.tokenizer.numeral_tokens)
         positions = self.encoding.positions(in_numeral, draws)
+        if positions.max() >= self._position_ids:
+            raise UserError(
+                f"the encoding gives the position id {positions.max():,}, and the model has only "
+                f"{self._position_ids:,}. Give the model more positions."
+            )
         tokens, values, positions, is_asked = (
             table[:, cached:] for table in (tokens, values, positions, is_asked)
         )
@@ -78,7 +93,8 @@ class Decoder(nn.Module):
         if isinstance(self.encoding, ValueEncoding) and len(numbers):
             features = torch.tensor(self.encoding.features(values.ravel()[numbers])).float()
         places = map(as_longs, (tokens, positions, asked, numbers))
-        return Inputs(*places, features, packed)  # type: ignore[call-arg, arg-type]
+        layout = torch.from_numpy(in_numeral) if self.encoding.has_own_attention else None
+        return Inputs(*places, features, packed, layout)  # type: ignore[call-arg, arg-type]
 
     def forward(self, inputs: Inputs, cache: Any = None, keeps_cache: bool = False) -> Outputs:
         given: dict[str, Any] = {"input_ids": inputs.tokens, "use_cache": keeps_cache}
@@ -88,6 +104,8 @@ class Decoder(nn.Module):
             given["cache"] = cache
         if inputs.packing:
             given["numbench_packing"] = inputs.packing
+        elif inputs.in_numeral is not None:
+            given["attention_mask"] = self._causal_bias(inputs.in_numeral, inputs.tokens.shape[1])
         elif cache is None:  # Without a mask, ids that start again are taken for packed rows.
             given["attention_mask"] = torch.ones_like(inputs.tokens)
         with self._hooked(inputs) as hidden:
@@ -106,6 +124,12 @@ class Decoder(nn.Module):
         with np.errstate(all="ignore"):
             values = self.encoding.values(self.head(hidden).cpu().double().numpy())
             return np.round(values, self.encoding.setup.decimals)
+
+    def _causal_bias(self, in_numeral: Tensor, queries: int) -> Tensor:
+        """Return the encoding's bias of the attention, with every later token hidden."""
+        columns = torch.arange(in_numeral.shape[1], device=in_numeral.device)
+        is_later = columns > columns[-queries:, None]
+        return self.encoding.attention_bias(in_numeral, queries).masked_fill(is_later, -torch.inf)
 
     @contextmanager
     def _hooked(self, inputs: Inputs) -> Iterator[list[Tensor]]:
@@ -138,6 +162,11 @@ class Decoder(nn.Module):
                 yield hidden
             finally:
                 config._attn_implementation = usual
+
+
+def longest_row(config: Any) -> int:
+    """Return the most tokens that a model with this config has position ids for."""
+    return pretrained.positions_of(config.get_text_config()) or UNLIMITED
 
 
 def as_longs(array: np.ndarray) -> Tensor:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import Any, TypedDict, cast
 
 import torch
 import transformers
@@ -22,7 +22,12 @@ from numbench.decoders.common.registry import make_encoding
 from numbench.io.errors import UserError
 from numbench.io.files import read_json, write_json
 
-DECODER_FORMAT = 1
+DECODER_FORMAT = 2
+# The options that keep a built-in encoding as it was in format 1, by its module.
+_OPTIONS_IN_FORMAT_1: dict[str, dict[str, Any]] = {
+    "decoders.encodings.coupled": {"columns": False},
+    "decoders.encodings.xval": {"scale": "linear"},
+}
 _DESCRIPTION, _OF_THE_ENCODING = "decoder.json", "encoding.safetensors"
 
 
@@ -72,6 +77,10 @@ def _read_description(folder: Path) -> DecoderDescription:
         description = read_json(folder / _DESCRIPTION)
     if description["format_version"] > DECODER_FORMAT:
         raise UserError(f"{folder} was written by a newer numbench. Upgrade to load it.")
+    if description["format_version"] == 1:
+        encoding = description["settings"]["encoding"]
+        module = encoding["class"].partition(":")[0].removeprefix("numbench.")
+        encoding["options"] |= _OPTIONS_IN_FORMAT_1.get(module, {})
     return description
 
 

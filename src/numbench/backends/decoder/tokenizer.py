@@ -53,6 +53,8 @@ class DecoderTokenizer:
         self._backend.encode_special_tokens = True
         probe = self._backend.encode("1")
         self._before = probe.ids[: probe.special_tokens_mask.index(0)]  # Such as a start token.
+        if encoding.is_in_columns:
+            self._before = self._before or [self._start]
         self._known = self.size = self._backend.get_vocab_size()
         self.has_values = isinstance(encoding, ValueEncoding)
         self._numeral = NUMERAL if self.has_values else RUN_OF_DIGITS
@@ -78,6 +80,8 @@ class DecoderTokenizer:
         lengths, given = [], []
         for prompt, answer in pairs:
             start = len(tokens)
+            if self._encoding.is_in_columns:
+                prompt, answer = _in_columns(prompt, answer)
             # A model needs a first token to go on from.
             self._extend(tokens, values, self._before or ([] if prompt else [self._start]))
             self._add(prompt, tokens, values, False)
@@ -116,9 +120,12 @@ class DecoderTokenizer:
         return np.concatenate([[0], np.cumsum(~(in_numeral[1:] & in_numeral[:-1]))])
 
     def _read(self, parts: list[str], value: float) -> str:
-        if not self.has_values:
-            return self._encoding.read(parts)
-        return format_numeral(value) if math.isfinite(value) else "?"
+        if self.has_values:
+            return format_numeral(value) if math.isfinite(value) else "?"
+        numeral = self._encoding.read(parts)
+        if self._encoding.is_in_columns and numeral.isdigit():
+            return numeral.lstrip("0") or "0"
+        return numeral
 
     def _add(self, text: str, tokens: list[int], values: list[float], with_places: bool) -> None:
         text = text.replace(_GAP, "")
@@ -150,6 +157,16 @@ class DecoderTokenizer:
             else:
                 stretches[-1].append(token)
         return stretches
+
+
+def _in_columns(prompt: str, answer: str | None) -> tuple[str, str | None]:
+    """Fill a prompt's whole numbers with zeros to the longest, and its answer's to one more."""
+    width = max((len(x) for x in RUN_OF_DIGITS.findall(prompt) if x.isdigit()), default=0)
+
+    def filled(text: str, digits: int) -> str:
+        return RUN_OF_DIGITS.sub(lambda x: x[0].zfill(digits) if x[0].isdigit() else x[0], text)
+
+    return filled(prompt, width), answer and filled(answer, width + 1)
 
 
 def value_of(numeral: str) -> float:

@@ -21,6 +21,7 @@ class Setup:
     largest_read: float = 1.0
     largest_written: float = 1.0
     decimals: int = 0  # The most digits after a point.
+    heads: int = 1  # Of the model's attention.
 
 
 class Encoding(nn.Module):
@@ -32,6 +33,9 @@ class Encoding(nn.Module):
     Options: ClassVar[type[Settings]] = Settings
     new_tokens: ClassVar[tuple[str, ...]] = ()  # For `spell`, besides the digits, `.` and `,`.
     is_tokenizers_own: ClassVar[bool] = False  # Then numerals are text like any other.
+    # The form of arithmetic in columns: a start token, a question's whole numbers filled with zeros
+    # to the longest, and its answer to one digit more, so that the question tells where it ends.
+    is_in_columns = False
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
@@ -57,14 +61,27 @@ class Encoding(nn.Module):
         """
         return np.broadcast_to(np.arange(in_numeral.shape[1]), in_numeral.shape)
 
+    def attention_bias(self, in_numeral: Tensor, queries: int) -> Tensor:
+        """Return what every layer adds to the attention scores of each row's last `queries` tokens.
+
+        Its shape is rows, heads, queries and tokens. Minus infinity hides a token, and later tokens
+        are hidden anyway. Without this method, attention is the model's own.
+        """
+        raise NotImplementedError
+
     @property
     def has_own_positions(self) -> bool:
         return type(self).positions is not Encoding.positions
 
     @property
+    def has_own_attention(self) -> bool:
+        return type(self).attention_bias is not Encoding.attention_bias
+
+    @property
     def is_as_written(self) -> bool:
         """Whether a tokenizer alone can give a model its input, and read its output."""
-        return type(self).spell is Encoding.spell and not self.has_own_positions
+        changes_layout = self.has_own_positions or self.has_own_attention or self.is_in_columns
+        return type(self).spell is Encoding.spell and not changes_layout
 
 
 class ValueEncoding(Encoding):
@@ -72,6 +89,9 @@ class ValueEncoding(Encoding):
 
     Values are never negative. What comes out is rounded to `setup.decimals` places.
     """
+
+    # For a head that regresses. It is trained in float32, and validated and judged by its errors.
+    is_approximate: ClassVar[bool] = False
 
     def spell(self, numeral: str) -> list[str]:
         return [NUMBER]
@@ -99,6 +119,12 @@ class ValueEncoding(Encoding):
     def values(self, outputs: np.ndarray) -> np.ndarray:
         """Return the value that each row of outputs stands for."""
         raise NotImplementedError
+
+
+def places_in_rows(in_numeral: Tensor) -> Tensor:
+    """Count each token's place in its numeral from 1. Any other token gets 0."""
+    seen = in_numeral.cumsum(dim=1)
+    return seen - (seen * ~in_numeral).cummax(dim=1).values
 
 
 def places_of(numeral: str) -> list[int]:

@@ -15,7 +15,7 @@ class Targets:
     tokens: Tensor
     digits: Tensor  # The digit that a token is, or else -1.
     numerals: Tensor  # The same number for all the digits of one numeral.
-    places: Tensor  # The digit's place value over 1 + its numeral. Needs `needs_places`.
+    places: Tensor  # The digit's place value over 1 + its numeral, if the loss `needs_places`.
     digit_share: float  # The share of digits among the whole step's targets.
 
     @property

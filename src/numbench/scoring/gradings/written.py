@@ -67,9 +67,10 @@ def _metrics(run: Run) -> dict[str, Metric]:
         reach = partial(reach_of, lengths=digits)
         metrics["reach"] = Metric(1.0 * correct, reach, bounds=(0, digits.max()), is_rate=False)
         metrics |= {
-            f"{_AT_LENGTH}{x}": detail_metric(correct, digits == x) for x in np.unique(digits)
+            key_of_length(x): detail_metric(correct, digits == x) for x in np.unique(digits)
         }
         metrics |= slice_metrics(records, counted)
+        metrics |= _by_length_and_kind(records)
     for column in ("kind", "part"):
         if column not in records:
             continue
@@ -77,6 +78,28 @@ def _metrics(run: Run) -> dict[str, Metric]:
         for kind in np.unique(kinds):
             metrics[f"exact_{column}_{kind}"] = detail_metric(correct, counted & (kinds == kind))
     return metrics
+
+
+def _by_length_and_kind(records: pd.DataFrame) -> dict[str, Metric]:
+    if "kind" not in records or records["kind"].nunique() < 2:
+        return {}
+    correct = records["correct"].to_numpy(bool)
+    digits, kinds = records["digits"].to_numpy(int), records["kind"].to_numpy(str)
+    return {
+        key_of_length(length, kind): detail_metric(correct, (digits == length) & (kinds == kind))
+        for length, kind in sorted({*zip(digits.tolist(), kinds.tolist(), strict=True)})
+    }
+
+
+def key_of_length(digits: int, kind: str = "") -> str:
+    """Name the metric of the exact answers at one length, on one kind of item or on all."""
+    return f"exact_at_{digits}_{kind}" if kind else f"{_AT_LENGTH}{digits}"
+
+
+def kinds_by_length(summary: Mapping[str, Any]) -> list[str]:
+    """List the kinds of item that a run's summary scores at each length."""
+    keys = (key.split("_", 3) for key in summary if key.startswith("exact_at_"))
+    return list(dict.fromkeys(parts[3] for parts in keys))
 
 
 def faults_of_replies(

@@ -13,12 +13,12 @@ from numbench.io.errors import UserError
 from numbench.io.files import digest_text
 from numbench.io.runs import Run
 from numbench.studies.decoders.params import Material
-from numbench.tasks.drills import Drill
+from numbench.tasks.drills import Drill, longest_trained
 from numbench.tasks.hidden_numerals import HiddenNumerals
 from numbench.tasks.prompt import Prompt
 from numbench.tasks.registry import open_tasks
 from numbench.tasks.task import Task, TaskOptions
-from numbench.tasks.written import WrittenTask
+from numbench.tasks.written import Item, WrittenTask
 
 
 class _TrainingExample(NamedTuple):
@@ -32,7 +32,7 @@ def open_material(material: Material) -> dict[str, list[Task]]:
 
     They are asked as a decoder is trained: in plain lines, with no solved example.
     """
-    of_drills = material.model_dump(include={"digits", "padded"})
+    of_drills = material.model_dump(include={"digits", "test_digits", "padded"})
     options = TaskOptions(material.limit, "test", shots=0, style="plain", **of_drills)
 
     def opened(names: list[str]) -> list[Task]:
@@ -51,7 +51,8 @@ def training_examples(
 ) -> pa.Table:
     """Return a table of training and validation examples, none of which is in any test.
 
-    The tasks that are trained on take turns. `key` names their entry in params.yaml, for errors.
+    The split `longer` has a drill's validation items with more digits than any in training. The
+    tasks that are trained on take turns. `key` names their entry in params.yaml, for errors.
     """
     for tasks in tests.values():
         if not any(
@@ -63,11 +64,12 @@ def training_examples(
     written = [x for tasks in tests.values() for x in tasks if isinstance(x, WrittenTask)]
     tested = {item.text for task in written for item in task.asked}
     rows = []
-    for split, most in (("train", material.examples), ("validation", material.validation)):
-        in_turn = zip_longest(*(_examples_of(task, split, tested) for task in tests[""]))
+    for split in ("train", "validation", "longer"):
+        most = material.examples if split == "train" else material.validation
+        in_turn = zip_longest(*(_examples_of(x, split, tested, material) for x in tests[""]))
         examples = islice(filter(None, chain.from_iterable(in_turn)), most)
         found = [(split, *x) for x in tqdm(examples, split, most, leave=False, delay=3)]
-        if not found:
+        if not found and split != "longer":
             raise UserError(f"{key}: no {split} example is left beside those that are tested.")
         rows += found
     splits, prompts, answers, are_exact = zip(*rows, strict=True)
@@ -87,15 +89,30 @@ def pool_runs(name: str, runs: Sequence[Run]) -> Run:
     return replace(runs[0], task=name, records=pd.concat(parts, join="inner", ignore_index=True))
 
 
-def _examples_of(task: Task, split: str, tested: set[str]) -> Iterator[_TrainingExample]:
-    if isinstance(task, HiddenNumerals):
+def _examples_of(
+    task: Task, split: str, tested: set[str], material: Material
+) -> Iterator[_TrainingExample]:
+    if isinstance(task, HiddenNumerals) and split != "longer":
         for text in sorted(task.texts(split), key=digest_text):
             yield _TrainingExample("", text, is_exact=False)
     elif isinstance(task, WrittenTask):
         first = task.questions("generate")[0]
-        for item in task.held_out(split):
+        for item in _items_of(task, split, material):
             if item.text not in tested:
                 prompt = Prompt(item.text, first.instruction, template=first.template).as_lines()
                 space = "" if prompt.endswith("=") else " "
                 continuation = f"{space}{item.working or item.answer}"
                 yield _TrainingExample(prompt, continuation, is_exact=not item.working)
+
+
+def _items_of(task: WrittenTask, split: str, material: Material) -> Iterator[Item]:
+    if isinstance(task, Drill):
+        return task.longer_validation() if split == "longer" else task.held_out(split)
+    if split == "train":
+        return task.held_out(split)
+    longest = longest_trained(task, material.examples)
+
+    def is_longer(item: Item) -> bool:
+        return longest is not None and item.details.get("digits", 0) > longest
+
+    return (x for x in task.held_out("validation") if is_longer(x) == (split == "longer"))

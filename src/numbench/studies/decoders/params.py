@@ -1,5 +1,6 @@
 """The section `decoders` of params.yaml. docs/decoders.md explains each key."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -18,12 +19,6 @@ _WHOLE = {"learning_rate": 1e-4, "batch_size": 16, "epochs": 1}
 _WITH_LORA = _WHOLE | {"learning_rate": 5e-4}
 
 
-def split_method(method: str) -> tuple[str, str]:
-    """Return the loss and the encoding of a method, which params.yaml names `<loss>_<encoding>`."""
-    loss, _, encoding = method.partition("_")
-    return loss, encoding
-
-
 class DecoderModel(Settings):
     """A pretrained model by its `name`, or else one from nothing with this `config`."""
 
@@ -39,6 +34,7 @@ class Material(Settings):
     train: list[str] = Field(min_length=1)
     tests: list[str] = Field(default_factory=list)
     digits: int | None = Field(default=None, ge=1, le=50)
+    test_digits: int | None = Field(default=None, ge=1, le=1000)
     padded: bool = False
     examples: int = Field(default=100_000, ge=1, le=5_000_000)
     validation: PositiveInt = 500
@@ -57,6 +53,8 @@ class DecoderTask(Material):
 class DecoderMethod(Settings):
     """The options of a loss and of an encoding. It has no training settings: all train alike."""
 
+    method: Name | None = None  # Its `<loss>_<encoding>`, where its own name is another.
+    rivals: list[Name] = Field(default_factory=list)  # Besides cross-entropy.
     loss: dict[str, Any] = Field(default_factory=dict)
     encoding: dict[str, Any] = Field(default_factory=dict)
 
@@ -81,17 +79,35 @@ class Decoders(Settings):
     def material_of(self, task: str) -> Material:
         return Material(**self.tasks[task].model_dump(include=set(Material.model_fields)))
 
+    def pair_of(self, method: str) -> tuple[str, str]:
+        """Return the names of a method's loss and encoding."""
+        loss, _, encoding = (self.methods[method].method or method).partition("_")
+        return loss, encoding
+
+    def plain_method(self, task: str, encodings: Iterable[str] = PLAIN_ENCODINGS) -> str | None:
+        """Name a task's method that is cross-entropy on the first of these encodings with one."""
+        own_names_first = sorted(self.methods_on(task), key=lambda x: bool(self.methods[x].method))
+        for encoding in encodings:
+            for method in own_names_first:
+                if self.pair_of(method) == (PLAIN_LOSS, encoding):
+                    return method
+        return None
+
     def reference_of(self, task: str, method: str) -> str | None:
         """Name what a method is judged against: cross-entropy on its encoding, or on digits."""
-        methods = self.methods_on(task)
-        for encoding in (split_method(method)[1], *PLAIN_ENCODINGS):
-            if (rival := f"{PLAIN_LOSS}_{encoding}") in methods and rival != method:
-                return None if method == f"{PLAIN_LOSS}_{PLAIN_ENCODINGS[0]}" else rival
-        return None
+        loss, encoding = self.pair_of(method)
+        own = [] if loss == PLAIN_LOSS else [encoding]
+        reference = self.plain_method(task, [*own, *PLAIN_ENCODINGS])
+        return None if reference == method else reference
+
+    def rivals_of(self, task: str, method: str) -> list[str]:
+        """Name the further methods that a method is judged against on a task."""
+        others = set(self.methods_on(task)) - {method, self.reference_of(task, method)}
+        return [rival for rival in self.methods[method].rivals if rival in others]
 
     def parts_of(self, method: str) -> dict[str, Any]:
         """Return the class and the options of a method's loss, and of its encoding."""
-        loss, encoding = split_method(method)
+        loss, encoding = self.pair_of(method)
         classes = {
             "loss": self.losses.get(loss, f"numbench.decoders.losses.{loss}:LOSS"),
             "encoding": self.encodings.get(

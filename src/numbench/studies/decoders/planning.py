@@ -23,6 +23,8 @@ def files_of_method(section: Decoders, method: str) -> list[str]:
 
 def make_plan(inputs: Inputs, section: Decoders, task: str, method: str, seeds: list[int]) -> Plan:
     """Make the plan of a method. It is empty for one that the task leaves out."""
+    from numbench.studies.decoders.trials import plan_trials  # It imports torch.
+
     if method not in section.methods_on(task):
         return {}
     settings = section.settings_of(task, method)
@@ -30,7 +32,12 @@ def make_plan(inputs: Inputs, section: Decoders, task: str, method: str, seeds: 
     sources = [name for name in modules if name.startswith(BUILT_IN)]
     sources += [*files_of_method(section, method), *files_of_task(section, task)[0]]
     code = {source: fingerprint(inputs, source) for source in sources}
-    return {"settings": settings, "seeds": section.tasks[task].seeds or seeds, "sources": code}
+    return {
+        "settings": settings,
+        "trials": plan_trials(section, task, method),
+        "seeds": section.tasks[task].seeds or seeds,
+        "sources": code,
+    }
 
 
 def _entries(section: Decoders, names: list[str]) -> list[str]:

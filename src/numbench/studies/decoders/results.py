@@ -14,7 +14,7 @@ from numbench.report.words import task_in_words
 from numbench.runs.cell import Cell, Layout, Role
 from numbench.runs.claims import Setting
 from numbench.runs.store import read_corpus_record, read_provenance
-from numbench.studies.decoders.params import PLAIN_ENCODINGS, PLAIN_LOSS, Decoders, split_method
+from numbench.studies.decoders.params import PLAIN_ENCODINGS, PLAIN_LOSS, Decoders
 from numbench.tasks.drills import is_built_in_drill
 
 
@@ -87,7 +87,7 @@ class DecoderResults(Results):
         for task, entry in self.section.tasks.items():
             for test in ("", *entry.tests):
                 for name in self.section.methods_on(task):
-                    loss, encoding = split_method(name)
+                    loss, encoding = self.section.pair_of(name)
                     yield Cell(
                         self.study,
                         paths.task_folder(f"{task}/{test}"),

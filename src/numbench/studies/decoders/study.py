@@ -24,7 +24,7 @@ from numbench.scoring.summary import round_for_json
 from numbench.studies.decoders.asking import grade_method, replies_key
 from numbench.studies.decoders.claims import findings, plan_tests
 from numbench.studies.decoders.material import open_material
-from numbench.studies.decoders.params import PLAIN_LOSS, Decoders, split_method
+from numbench.studies.decoders.params import PLAIN_LOSS, Decoders
 from numbench.studies.decoders.paths import DECODER_FILES
 from numbench.studies.decoders.planning import files_of_method, files_of_task
 from numbench.studies.decoders.results import DecoderResults
@@ -41,8 +41,10 @@ def check(results: DecoderResults) -> None:
     require_distinct("decoders.losses and the built-in ones", losses)
     require_distinct("decoders.encodings and the built-in ones", encodings)
     for method in section.methods:
-        loss, encoding = split_method(method)
-        key = f"decoders.methods.{method}, which is read as <loss>_<encoding>"
+        loss, encoding = section.pair_of(method)
+        own = f"decoders.methods.{method}"
+        require_known(f"{own}.rivals", section.methods[method].rivals, section.methods)
+        key = f"{own}, whose `method` or else its name is read as <loss>_<encoding>"
         require_known(key, [loss], losses)
         require_known(key, [encoding], encodings)
     for name in section.tasks:
@@ -58,10 +60,12 @@ def validate(results: DecoderResults) -> None:
             require_task(each, f"{PARAMS}: decoders.tasks.{name}")
         files_of_task(section, name)
     for method in section.methods:
-        from numbench.decoders.common.registry import check_method  # It imports torch.
+        # It imports torch.
+        from numbench.decoders.common.registry import check_method, option_choices
 
         files_of_method(section, method)
-        check_method(method, section.parts_of(method))
+        for parts in option_choices(method, section.parts_of(method)):
+            check_method(method, parts, section.pair_of(method))
     # So that the folder exists, for other stages to depend on.
     write_text(DECODER_FILES / "README.md", "The fingerprints of `decoders.files`.\n")
 
@@ -121,12 +125,14 @@ def _check_task(section: Decoders, name: str) -> None:
     require_known(f"{key}.methods", methods, section.methods)
     require_distinct(f"{key}.seeds", task.seeds or [])
     require_distinct(f"{key}.tests", task.tests)
-    parts = list(map(split_method, methods))
+    parts = list(map(section.pair_of, methods))
     unjudged = [method for method in methods if section.reference_of(name, method) is None]
     if len(unjudged) != 1 or not any(loss == PLAIN_LOSS for loss, _ in parts):
         raise UserError(
             f"{PARAMS}: {key}: its methods are judged against cross-entropy. Add cel_digits."
         )
+    if task.test_digits and not all(x.startswith("long/") for x in expand_names(task.train)):
+        raise UserError(f"{PARAMS}: {key}: `test_digits` is for long/add and long/subtract alone.")
     if model.config if model.name else model.revision or model.lora is not None:
         raise UserError(
             f"{PARAMS}: {key}: a model has a `name`, with any `revision` and `lora`, or else a "

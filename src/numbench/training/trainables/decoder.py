@@ -28,6 +28,12 @@ from numbench.training.trainable import Job, Step, Trainable
 _MOST_VALIDATIONS = 10
 _TRAINED_FOR_EACH_VALIDATED = 5  # At least, so that validating stays a small part of the time.
 _TIE_BREAK = 1e-5  # The weight of token accuracy, for when no whole answer is right yet.
+_NEAR = 0.01  # The relative error within which validation counts an approximate answer as right.
+_VALIDATION_METRICS = {
+    "answers": "exact answers",
+    "near answers": f"answers within {_NEAR:.0%}",
+    "tokens": "right tokens",
+}
 
 
 @dataclass
@@ -79,6 +85,9 @@ class DecoderTrainable(Trainable):
         self.train, self.validation = map(
             _Examples.of, (self.tokenized.train, self.tokenized.validation)
         )
+        encoding = self.decoder.encoding
+        self._is_approximate = isinstance(encoding, ValueEncoding) and encoding.is_approximate
+        self._longer_score: float | None = None
         self._digit_of = np.full(tokenizer.size, -1)
         if not tokenizer.has_values:
             self._digit_of[tokenizer.digit_tokens] = range(10)
@@ -142,35 +151,53 @@ class DecoderTrainable(Trainable):
 
     @property
     def validation_metric(self) -> ValidationMetric:
-        is_exact = self.tokenized.has_exact_answers
-        return ValidationMetric("exact answers" if is_exact else "right tokens")
+        return ValidationMetric(_VALIDATION_METRICS[self._validated_on])
+
+    def validate(self) -> float:
+        return self._score(self.validation)
+
+    def finish(self) -> None:
+        if self.tokenized.longer:
+            self._longer_score = self._score(_Examples.of(self.tokenized.longer))
+
+    def trial_score(self, best_validation: float) -> float:
+        """Count the longer numbers as much as the trained lengths, on which trials often tie."""
+        if self._longer_score is None:
+            return best_validation
+        return (best_validation + self._longer_score) / 2
+
+    @property
+    def _validated_on(self) -> str:
+        if not self.tokenized.has_exact_answers:
+            return "tokens"
+        return "near answers" if self._is_approximate else "answers"
 
     @torch.no_grad()
-    def validate(self) -> float:
+    def _score(self, examples: _Examples) -> float:
         """Return the percentage of answers in which the likeliest token is always right.
 
         That equals the accuracy of greedy generation, at the cost of one pass. Where answers are
         not exact, return the percentage of such tokens instead.
         """
         self.model.eval()
-        order, size = np.argsort(self.validation.lengths, kind="stable"), self.training.batch_size
-        is_right = np.concatenate(
-            [self._right_tokens(order[at : at + size]) for at in range(0, len(order), size)]
-        )
+        order, size = np.argsort(examples.lengths, kind="stable"), self.training.batch_size
+        steps = (Step(examples, order[at : at + size]) for at in range(0, len(order), size))
+        is_right = np.concatenate(list(map(self._right_tokens, steps)))
         if not self.tokenized.has_exact_answers:
             return 100 * is_right.mean()
-        targets = self.validation.targets[order]
+        targets = examples.targets[order]
         is_exact = np.logical_and.reduceat(is_right, targets.cumsum() - targets)
         return 100 * (is_exact.mean() + _TIE_BREAK * (is_right.mean() - is_exact.mean()))
 
-    def _right_tokens(self, indices: np.ndarray) -> np.ndarray:
-        batch = self.batch(Step(self.validation, indices)).to(choose_device())
+    def _right_tokens(self, step: Step) -> np.ndarray:
+        batch = self.batch(step).to(choose_device())
         with autocast(self.training.precision):
             logits, hidden, _ = self.decoder(batch.inputs)
         is_right = (logits.argmax(dim=-1) == batch.targets.tokens).cpu().numpy()
         if len(batch.values):
             predicted = self.decoder.values(hidden.index_select(0, batch.numbers))
-            is_right[batch.numbers.cpu().numpy()] &= predicted == batch.values
+            allowed = _NEAR * batch.values if self._is_approximate else 0
+            is_right[batch.numbers.cpu().numpy()] &= np.abs(predicted - batch.values) <= allowed
         return is_right
 
     def save(self, job: Job, folder: Path) -> None:
@@ -194,11 +221,16 @@ class DecoderTrainable(Trainable):
             int(counts.sum()) * self.training.epochs
             for counts in (self.train.lengths - 1, self.train.targets)
         )
-        return {
+        record: Provenance = {
             "model": origin["model"],
             "revision": origin["revision"],
             "examples_seen": len(self.train.lengths) * self.training.epochs,
-            "validated_on": "answers" if self.tokenized.has_exact_answers else "tokens",
+            "learning_rate": self.training.learning_rate,
+            "options": self.settings["loss"]["options"] | self.settings["encoding"]["options"],
+            "validated_on": self._validated_on,
             "tokens": tokens,
             "flops": tokens * operations(inner) + targets * operations([output]),
         }
+        if self._longer_score is not None:
+            record["validation_longer"] = round(self._longer_score, 4)
+        return record

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from numbench.decoders.common.registry import check_method, find_loss
+from numbench.decoders.common.registry import check_method, find_loss, option_choices
 from numbench.io import paths
 from numbench.io.errors import UserError
 from numbench.io.examples import summarise_examples
@@ -19,6 +19,7 @@ from numbench.studies.decoders.paths import decoder_task
 from numbench.studies.decoders.planning import files_of_task, make_plan
 from numbench.studies.decoders.plans import fingerprint
 from numbench.studies.decoders.starts import require_suited, write_start
+from numbench.studies.decoders.trials import count_trials
 from numbench.tasks.hidden_numerals import HiddenNumerals
 from numbench.tasks.task import Task
 
@@ -45,7 +46,13 @@ def run(inputs: Inputs, task: str) -> None:
             write_json(folder / "plans" / f"{method}.json", plan)
         about = summarise_examples(folder / "examples.parquet")
     described = {name: _describe(tasks) for name, tasks in tests.items()}
-    write_json(paths.corpus_record("decoders", task), {**about, "tests": described})
+    record = {
+        **about,
+        "distinct_examples": trained_on.group_by(["prompt", "gold"]).aggregate([]).num_rows,
+        "trials": count_trials(section, task),
+        "tests": described,
+    }
+    write_json(paths.corpus_record("decoders", task), record)
 
 
 def _describe(tasks: list[Task]) -> TestRecord:
@@ -59,9 +66,9 @@ def _describe(tasks: list[Task]) -> TestRecord:
 
 def _check(section: Decoders, method: str, start: Path, has_gaps: bool, key: str) -> None:
     """Refuse a method that does not suit the task's model, or cannot take its tests."""
-    parts = section.parts_of(method)
-    encoding = check_method(method, parts)
-    require_suited(start, find_loss(parts["loss"]), encoding, method, key)
+    parts, pair = option_choices(method, section.parts_of(method))[0], section.pair_of(method)
+    encoding = check_method(method, parts, pair)
+    require_suited(start, find_loss(parts["loss"]), encoding, "_".join(pair), key)
     if has_gaps and not encoding.is_as_written:
         raise UserError(
             f"{key}: a corpus is tested by ranking numerals as they are written, which {method} "
