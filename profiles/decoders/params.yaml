@@ -8,35 +8,51 @@ decoders:
   training: {learning_rates: [1e-3, 2e-3], precision: bfloat16, threads: 1}
   methods:
     cel_digits: {}
-    ntl_digits: {}
-    soft_digits: {}
+    ntl_digits: {loss: {weight: [0.3, 1]}}
+    soft_digits: {loss: {weight: [0.1, 0.3]}, rivals: [ntl_digits]}
     ln_digits: {}
     cel_reversed: {}
     cel_groups: {}
     cel_coupled: {}
+    coupled_wide: {method: cel_coupled, encoding: {ring: 102}}
+    cel_local: {rivals: [cel_coupled]}
     cel_xval: {}
     cel_fone: {}
     cel_bits: {}
   tasks:
-    add: {train: [drills/add], digits: 6, padded: true, examples: 160000}
-    multiply: {train: [drills/multiply], digits: 3, padded: true, examples: 64000}
-    compare: {train: [drills/compare], digits: 6, padded: true, examples: 32000}
-    add_unpadded:
+    add_long:
+      train: [long/add]
+      digits: 6
+      test_digits: 1000
+      examples: 128000
+      model: {config: {n_positions: 3072}}
+      methods: [cel_digits, cel_reversed, cel_groups, cel_coupled, coupled_wide, cel_local]
+    subtract_long:
+      train: [long/subtract]
+      digits: 6
+      test_digits: 1000
+      examples: 128000
+      model: {config: {n_positions: 3072}}
+      methods: [cel_digits, cel_reversed, cel_groups, cel_coupled, cel_local]
+    multiply_long:
+      train: [long/multiply]
+      digits: 6
+      test_digits: 12
+      examples: 192000
+      training: {learning_rates: [2e-3, 4e-3]}
+      methods: [cel_digits, cel_reversed, cel_local]
+    add:
       train: [drills/add]
       digits: 6
+      padded: true
       examples: 160000
-      methods: [cel_digits, cel_coupled, cel_fone]
-    skills:
-      model: {name: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac}
-      train: [skills/add, skills/subtract, skills/multiply, skills/larger, skills/percent]
-      tests: [svamp]
-      digits: 4
-      examples: 1600
-      validation: 200
-      limit: 200
-      training: {learning_rates: [1e-4, 3e-4]}
-      seeds: [0, 1, 2]
-      methods: [cel_digits, ntl_digits]
+      methods: [cel_digits, ntl_digits, soft_digits, ln_digits, cel_xval, cel_fone, cel_bits]
+    compare:
+      train: [drills/compare]
+      digits: 6
+      padded: true
+      examples: 96000
+      methods: [cel_digits, ntl_digits, cel_local, cel_fone]
 
 encoders: {}
 encoder_folders: {}

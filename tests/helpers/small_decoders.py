@@ -14,7 +14,7 @@ TINY = {"config": {"n_embd": 64, "n_inner": 64, "n_head": 2}}
 SUMS = {"train": ["drills/add"], "digits": 3, "examples": 96, "validation": 12, "limit": 12}
 METHODS = [
     *(f"{loss}_digits" for loss in ("cel", "ntl", "soft", "ln")),
-    *(f"cel_{x}" for x in ("reversed", "groups", "coupled", "xval", "fone", "bits")),
+    *(f"cel_{x}" for x in ("reversed", "groups", "coupled", "local", "xval", "fone", "bits")),
 ]
 
 

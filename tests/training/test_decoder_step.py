@@ -124,7 +124,7 @@ def test_nan_stops_the_run_and_the_last_good_checkpoint_stays(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(
-    "method", ["cel_groups", "cel_coupled", "cel_xval", "cel_fone", "cel_bits"]
+    "method", ["cel_groups", "cel_coupled", "cel_local", "cel_xval", "cel_fone", "cel_bits"]
 )
 def test_a_saved_model_writes_the_answers_that_it_has_learnt(tmp_path, method):
     task = SUMS | {"digits": 2, "examples": 3, "validation": 1}

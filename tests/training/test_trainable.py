@@ -14,7 +14,7 @@ from torch import nn
 
 from numbench.backends.device import choose_device
 from numbench.training.checkpoints import Checkpoints
-from numbench.training.search import train_at_best_rate, train_once
+from numbench.training.search import train_best_trial, train_once
 from numbench.training.trainable import Job, Trainable
 
 TOKENS, WIDTH = 7, 16
@@ -114,6 +114,6 @@ def test_the_best_epoch_is_kept(tmp_path):
 def test_the_search_gives_the_model_of_the_best_rate(tmp_path):
     rates = {"learning_rate": 1.0, "learning_rates": [1e-6, 0.05, 1e-5]}
     job = replace(JOB, settings={"training": TRAINING | rates})
-    found, scores = train_at_best_rate(Counting, job, Checkpoints(tmp_path), tmp_path / "notes")
+    found, scores = train_best_trial(Counting, job, Checkpoints(tmp_path), tmp_path / "notes")
     assert max(scores, key=scores.get) == 0.05
     assert_same_weights(found, train_once(Counting, JOB, Checkpoints(tmp_path / "plain")))

@@ -1,4 +1,4 @@
-"""A finding: a question, its answer in a sentence, and the figures behind that."""
+"""A finding: a question, and its answer in one sentence with one figure at most."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -11,28 +11,26 @@ from numbench.runs.scores import by_test_set
 
 
 class Finding(NamedTuple):
-    """One line of the findings. `section` is the id of the part of the page with the evidence."""
+    """One line of the findings. `evidence` is the id of the table or the row with its figure."""
 
-    section: str
     question: str
     answer: str
-    details: str = ""
+    evidence: str = ""
 
 
 def what_is_missing(workspace: Workspace) -> Iterator[Finding]:
     """Name the models that have not been run, and the cells that are out of date."""
     if not_run := " ".join(_list_not_run(workspace)):
-        yield Finding("", "Not run.", not_run)
+        yield Finding("Not run.", not_run)
     if out_of_date := list_out_of_date(workspace, workspace.cells.values()):
-        yield Finding("", "Out of date.", f"{out_of_date}.")
+        yield Finding("Out of date.", f"{out_of_date}.")
 
 
 def as_markdown(findings: Iterable[Finding]) -> str:
-    """Write a list with a line for each answer, and one below it for the details."""
+    """Write a list with a line for each finding."""
     return "".join(
         f"- **{escape_markdown(question)}** {escape_markdown(answer)}\n"
-        + (f"  {escape_markdown(details)}\n" if details else "")
-        for _, question, answer, details in findings
+        for question, answer, _ in findings
     )
 
 

@@ -54,7 +54,7 @@ def _latex_entry(entry: Entry) -> str:
         return escape_latex(entry)
     low, high = entry.interval or ("", "")
     ends = rf"$_{{\mbox{{\tiny {low}}}}}^{{\mbox{{\tiny {high}}}}}$" if low else ""
-    value = entry.show(entry.value).replace("<", "$<$")
+    value = entry.shown.replace("<", "$<$")
     return (value + ends + entry.shown_mark).replace("-", "--")
 
 
@@ -102,4 +102,4 @@ def _letters(entry: Entry) -> float:
     if isinstance(entry, str):
         return len(entry)
     ends = max(map(len, entry.interval)) if entry.interval else 0
-    return 0.88 * len(entry.show(entry.value) + entry.shown_mark) + 0.78 * ends
+    return 0.88 * len(entry.shown + entry.shown_mark) + 0.78 * ends

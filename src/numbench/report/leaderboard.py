@@ -62,13 +62,13 @@ class Leaderboard:
         return str(best) if best == worst else f"{best}-{worst}"
 
     def name_the_best(self, unit: str) -> str:
-        """Give the highest score with its interval in a sentence, and the rows tied with it."""
+        """Give the highest score in a sentence, and the rows that are tied with it."""
         best = self.ranked[0]
-        value, low, high = (self.standings[best][self.metric + x] for x in ("", "_low", "_high"))
         tied = [self.words[row] for row in self.leaders if row != best]
-        told = f"{self.words[best]}, with {value:.1f}% {unit} "
-        told += f"(95% interval {low:.1f} to {high:.1f})"
-        return f"The best is {told}" + (f", tied with {listed(tied)}." if tied else ".")
+        told = (
+            f"The best is {self.words[best]}, with {self.standings[best][self.metric]:.1f}% {unit}"
+        )
+        return told + (f"; it is tied with {listed(tied)}." if tied else ".")
 
     def name_the_leaders(self) -> str:
         """Say which row is best and which are tied with it, with no figure."""

@@ -26,7 +26,7 @@ def is_by_old_reader(provenance: Provenance) -> bool:
 def marked_ranking(answer: str, explanation: str) -> str:
     """Say that a ranking rests on such rows, if it has an `explanation` and names none of them."""
     if explanation and OLD_READER not in answer:
-        return f"{answer} The {OLD_READER} graded other rows."
+        return f"{answer.removesuffix('.')}; the {OLD_READER} graded other rows."
     return answer
 
 

@@ -45,6 +45,7 @@ _NOTATION_WORDS = {
     "separators": "with separators",
     "decimal": "with two decimals",
 }
+GAPS = "probes_said"
 _SHOWN_LENGTH = 6
 
 
@@ -123,13 +124,20 @@ def layers_table(models: Mapping[str, Metrics], digits: int) -> Table:
     return _table("probes_layers", "What the best layer holds", caption, header, rows, models)
 
 
+def gap_of(metrics: Metrics, probe: str) -> Figure:
+    """Return a probe's lead over the model's own answers."""
+    gap = Figure(*(metrics[f"{probe}_gap{end}"] for end in ("", "_low", "_high")))
+    return gap.between(metrics[probe], metrics[f"{probe}_answered"])
+
+
 def gaps_table(models: Mapping[str, Metrics]) -> Table:
     """Make a row for each question that a model was asked too."""
     rows: list[list[Entry]] = [
         [
             model,
             PROBE_WORDS[name],
-            *(figure_of(metrics, name + key) for key in ("", "_answered", "_gap")),
+            *(figure_of(metrics, name + key) for key in ("", "_answered")),
+            gap_of(metrics, name),
             VERDICT_WORDS[metrics[f"{name}_verdict"]],
         ]
         for model, metrics in models.items()
@@ -142,7 +150,7 @@ def gaps_table(models: Mapping[str, Metrics]) -> Table:
         f"correction for a model's questions. {WHAT_LEVEL_IS}"
     )
     header = ["model", "what is read", "held", "said", "gap", "verdict"]
-    return _table("probes_said", "Held and said", caption, header, rows, models)
+    return _table(GAPS, "Held and said", caption, header, rows, models)
 
 
 def splits_table(tokens: TokenFacts) -> Table:
@@ -181,9 +189,7 @@ def tokens_table(models: Mapping[str, TokenFacts]) -> Table:
     )
     header = ["model", "example", "tokens", "lined up", "with separators"]
     header += ["alike after -", "alike after $"]
-    return Table(
-        "probes_tokens", "How numbers are split", caption, header, rows, has_real_names=True
-    )
+    return Table("probes_tokens", "How numbers are split", caption, header, rows)
 
 
 def _table(
@@ -197,7 +203,7 @@ def _table(
     """Leave out the column of models where the only one has no name, as on its own page."""
     first = 1 if list(models) == [""] else 0
     rows = [row[first:] for row in rows]
-    return Table(name, title, caption, header[first:], rows, has_real_names=True)
+    return Table(name, title, caption, header[first:], rows)
 
 
 def _mark_of(metrics: Metrics, probe: str) -> str:

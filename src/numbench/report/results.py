@@ -49,8 +49,7 @@ class Workspace:
 
     def verdict_on(self, study: str, judgement: Judgement) -> Verdict:
         """Turn what a test of a study's claim found into its record, with where that was."""
-        cell = judgement.test.model
-        return judgement.as_verdict(study, self.results_of(cell).setting_of(cell))
+        return self.results_of(judgement.test.model).verdict_on(study, judgement)
 
 
 class Results:
@@ -101,6 +100,10 @@ class Results:
         """Describe where a cell was tested, for a verdict on it."""
         size = counts_of(read_runs(cell.files[:1])[0])["n"]
         return Setting(study=cell.study, corpus=cell.corpus, n=size, seeds=len(cell.seeds))
+
+    def verdict_on(self, study: str, judgement: Judgement) -> Verdict:
+        """Make the record of a test of one of these cells, for the `study` that claims it."""
+        return judgement.as_verdict(study, self.setting_of(judgement.test.model))
 
     @cached_property
     def cells(self) -> list[Cell]:

@@ -30,7 +30,6 @@ def slice_tables(name: str, header: list[str], runs: Sequence[Row]) -> list[Tabl
             "With 95% intervals. A borrow counts as a carry, and fractions are left "
             "out. Longer numbers have more carries, so length is part of the fall.",
             *grid(BY_CARRIES, lambda x: f"{x} or more" if x == str(MOST_CARRIES) else x),
-            has_real_names=True,
         ),
         Table(
             f"{name}_places",
@@ -38,7 +37,6 @@ def slice_tables(name: str, header: list[str], runs: Sequence[Row]) -> list[Tabl
             "Among the right answers that have a digit there, from the units up. A reply "
             "with no such digit is wrong there.",
             *grid(BY_PLACE, lambda x: _PLACES[int(x) - 1] if int(x) <= len(_PLACES) else f"{x}th"),
-            has_real_names=True,
         ),
         Table(
             f"{name}_reach",
@@ -46,7 +44,6 @@ def slice_tables(name: str, header: list[str], runs: Sequence[Row]) -> list[Tabl
             "The most digits at which 9 answers in 10 are right, there and below, with 95% "
             "intervals. A kind can have few questions of each length.",
             *grid(REACH_BY_KIND, str),
-            has_real_names=True,
         ),
     ]
     for table in tables:

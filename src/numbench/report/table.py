@@ -1,5 +1,6 @@
 """The parts of a report in no format yet: a table of figures and text, and a plot."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
@@ -19,6 +20,20 @@ class Figure(NamedTuple):
     high: float | None = None
     decimals: int | None = 1  # None for as many as it has.
     mark: str = ""  # A sign that the caption explains. CSV files leave it out.
+    stand_in: float | None = None  # What a reader is shown for the value. See `between`.
+
+    def between(self, first: float | None, second: float | None) -> Self:
+        """Show this difference as a reader would work it out from the two rounded figures."""
+        if first is None or second is None or self.value is None:
+            return self
+        if not math.isclose(first - second, self.value, abs_tol=1e-3):
+            return self
+        return self._replace(stand_in=round(first, self.decimals) - round(second, self.decimals))
+
+    @property
+    def shown(self) -> str:
+        """The value, rounded for reading."""
+        return self.show(self.value if self.stand_in is None else self.stand_in)
 
     def show(self, number: float | None) -> str:
         """Round the value, or an end of its interval, for reading."""
@@ -40,7 +55,7 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         interval = f" [{', '.join(self.interval)}]" if self.interval else ""
-        return self.show(self.value) + interval + self.shown_mark
+        return self.shown + interval + self.shown_mark
 
 
 class PValue(Figure):
@@ -72,6 +87,8 @@ def in_words(entry: Entry) -> Entry:
 
 
 def decimals_of(metric: str) -> int:
+    if metric == "median_relative_error":
+        return 2
     return 3 if metric.startswith(("lmae", "log_error")) else 1
 
 
@@ -92,6 +109,11 @@ class Plot(NamedTuple):
     figure: "matplotlib.figure.Figure"
 
 
+def table_anchor(name: str) -> str:
+    """Return the id of a table on the page."""
+    return f"table-{name}"
+
+
 def training_plot_name(study: str) -> str:
     """Name the plot of a study's training curves."""
     return f"training_{study}"
@@ -108,9 +130,9 @@ class Table:
     rows: list[list[Entry]]
     notes: list[str] = field(default_factory=list)
     only_in_csv: frozenset[str] = frozenset()  # The headings of columns that a reader is spared.
-    has_real_names: bool = False  # Its keys are mere aliases, so Markdown and LaTeX have words too.
     terms: Terms = field(default_factory=dict)  # What the page says that some headings mean.
     shown_in: Literal["both", "page", "files"] = "both"  # report.html, and tables/.
+    anchors: list[str] = field(default_factory=list)  # Each row's id on the page, if any has one.
 
     def for_reading(self) -> Self:
         """Return the table without the columns that are for programs."""
@@ -119,10 +141,8 @@ class Table:
         return replace(self, header=[self.header[at] for at in kept], rows=rows)
 
     def for_print(self) -> Self:
-        """Return the table as Markdown and LaTeX show it: with keys, unless those are aliases."""
+        """Return the table as Markdown and LaTeX show it: in words. Only CSV has the keys."""
         table = self.for_reading()
-        if not self.has_real_names:
-            return table
         header = [str(in_words(heading)) for heading in table.header]
         return replace(table, header=header, rows=[list(map(in_words, row)) for row in table.rows])
 

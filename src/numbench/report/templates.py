@@ -86,7 +86,7 @@ def _narrowest(table: Table) -> int:
         if not isinstance(entry, Figure):
             return min(max(map(len, str(in_words(entry)).split()), default=0), 14)
         ends = len(", ".join(entry.interval)) + 2 if entry.interval else 0
-        return max(len(entry.show(entry.value)), 0.8 * ends, 0.8 * len(entry.mark))
+        return max(len(entry.shown), 0.8 * ends, 0.8 * len(entry.mark))
 
     columns = zip(table.header, *table.rows, strict=True)
     return round(sum(0.72 * max(map(longest_word, column)) + 0.8 for column in columns))

@@ -1,6 +1,7 @@
-"""Verdicts as a table, and in sentences."""
+"""Verdicts as a table."""
 
-from collections import Counter
+import re
+from dataclasses import replace
 
 from numbench.audit.causes import MARGIN
 from numbench.audit.wording import WHEN
@@ -8,10 +9,10 @@ from numbench.report.old_reader import OLD_READER, explain_old_reader
 from numbench.report.results import OUT_OF_DATE, Workspace
 from numbench.report.staleness import warn_out_of_date
 from numbench.report.table import Entry, Figure, Name, PValue, Table, decimals_of
-from numbench.report.words import listed
 from numbench.runs.cell import Cell
 from numbench.runs.claims import Verdict
 from numbench.scoring.gradings import label_of
+from numbench.scoring.gradings.numerals import WITHOUT_ENTITY
 from numbench.scoring.paired import FEWEST_GROUPS, LEVEL_WITHIN
 
 WHAT_LEVEL_IS = (
@@ -23,9 +24,10 @@ _AUDITS = (
     f"number, with a margin of {MARGIN:g} point. Its effect is the share of answers that the "
     "named rewrite changes, and is corrected for the five rewrites."
 )
+_ENTITY = (
+    "Exact guesses leave out the 39 of the undecoded HTML entity &#39;, which other tables count."
+)
 _AUDIT_OUTCOMES = {"leans": "leans", "does_not_lean": "does not lean", "inconclusive": "undecided"}
-_NOT_IN_POINTS = ("mdae", "mdape", "lmae", "lmae_large", "log_error", "log_error_size")
-_MOST_NAMED = 6
 
 
 def cells_of(workspace: Workspace, verdict: Verdict) -> list[Cell]:
@@ -50,58 +52,14 @@ def place_of(workspace: Workspace, verdict: Verdict) -> Name:
 
 
 def difference_of(verdict: Verdict) -> Figure:
-    return Figure(verdict.effect, verdict.low, verdict.high, decimals_of(verdict.metric))
+    """Return a verdict's effect, which is shown as the difference of its two figures as shown."""
+    effect = Figure(verdict.effect, verdict.low, verdict.high, decimals_of(verdict.metric))
+    return effect.between(verdict.value, verdict.reference_value)
 
 
-def in_brackets(verdict: Verdict) -> str:
-    """Give a verdict's difference with its interval, as it ends a sentence."""
-    difference = difference_of(verdict)
-    notes = [f"a difference of {difference.show(difference.value)}{_unit_of(verdict)}"]
-    if ends := difference.interval:
-        notes.append(f"95% interval {' to '.join(ends)}")
-    excludes_zero = (verdict.low or 0) * (verdict.high or 0) > 0
-    if verdict.answer == "inconclusive" and excludes_zero:
-        notes.append("not enough for a verdict")
-    return f"({'; '.join([*notes, *_marks_of(verdict)])})"
-
-
-def tally(workspace: Workspace, verdicts: list[Verdict], yes: str = "yes", no: str = "no") -> str:
-    """Say where the answer is which, and by how much. Many tests are only counted."""
-    places = [place_of(workspace, verdict).words for verdict in verdicts]
-    is_named = len({*places}) == len(places) <= _MOST_NAMED
-    counts, parts = Counter(verdict.answer for verdict in verdicts), []
-    words = {"supported": yes, "contradicted": no, "level": "level", "inconclusive": "undecided"}
-    for answer, word in words.items():
-        if counts[answer] and is_named:
-            where = (
-                place + _by_how_much(verdict)
-                for place, verdict in zip(places, verdicts, strict=True)
-                if verdict.answer == answer
-            )
-            parts.append(f"{word} on {listed(where)}")
-        elif counts[answer]:
-            of_all = "all" if counts[answer] == len(verdicts) else f"{counts[answer]} of"
-            parts.append(f"{word} in {of_all} {len(verdicts)} tests")
-    return "; ".join(parts)
-
-
-def count_old_reader(workspace: Workspace, verdicts: list[Verdict]) -> str:
-    """Say on how many of an answer's tasks the old reader graded. With none, say nothing."""
-    places = {place_of(workspace, verdict) for verdict in verdicts}
-    old = {place_of(workspace, verdict) for verdict in verdicts if verdict.old_reader}
-    if not old:
-        return ""
-    return f"; {OLD_READER}" + (f" on {len(old)} of {len(places)} tasks" if old < places else "")
-
-
-def as_sentence(workspace: Workspace, text: str, verdicts: list[Verdict]) -> str:
-    """Give an answer a capital, and end it with the seeds that it rests on."""
-    seeds = sorted({verdict.setting.seeds for verdict in verdicts})
-    runs = "at one seed" if seeds == [1] else f"over {' or '.join(map(str, seeds))} seeds"
-    if 1 in seeds and not all(_is_of_one_model(workspace, verdict) for verdict in verdicts):
-        subject = ", which" if seeds == [1] else ", and one seed"
-        runs += f"{subject} compares two models and not two methods"
-    return f"{text[0].upper()}{text[1:]}; {runs}."
+def anchor_of(verdict: Verdict) -> str:
+    """Return the id of a verdict's row on the page."""
+    return re.sub(r"\W+", "-", f"verdict {verdict.id} {verdict.cell_keys[0]} {verdict.reference}")
 
 
 def verdicts_table(
@@ -117,6 +75,8 @@ def verdicts_table(
             place_of(workspace, verdict),
             _comparison(workspace, verdict),
             _AUDIT_OUTCOMES[verdict.audit] if verdict.audit else verdict.outcome,
+            Figure(verdict.value, decimals=decimals_of(verdict.metric)),
+            Figure(verdict.reference_value, decimals=decimals_of(verdict.metric)),
             difference_of(verdict),
             PValue(verdict.p_adjusted),
             verdict.verdict,
@@ -129,40 +89,26 @@ def verdicts_table(
         "correction for all the tests of the same two methods, and holds only for the model and "
         "the data that were run.",
         f"{WHAT_LEVEL_IS} Undecided does not mean equal.",
+        _ENTITY if any(verdict.metric == WITHOUT_ENTITY for verdict in verdicts) else "",
         _AUDITS if any(verdict.audit for verdict in verdicts) else "",
         models,
     ]
-    header = ["claim", "corpus", "comparison", "outcome", "effect", "corrected p"]
-    header.append(Name("verdict", "the claim is"))
+    header = ["claim", "corpus", "comparison", "outcome", "first", "second", "effect"]
+    header += ["corrected p", Name("verdict", "the claim is")]
     studies = {verdict.setting.study for verdict in verdicts}
     cells = [cell for cell in workspace.cells.values() if cell.study in studies]
     warning = warn_out_of_date(workspace, cells)
     warning += explain_old_reader(verdict.old_reader for verdict in verdicts)
     text = " ".join(filter(None, caption)) + warning
     if section:
-        return Table(f"verdicts_{section}", "Verdicts", text, header, rows, shown_in="page")
+        table = Table(f"verdicts_{section}", "Verdicts", text, header, rows, shown_in="page")
+        return replace(table, anchors=list(map(anchor_of, verdicts)))
     return Table("claims", "Verdicts", text, header, rows, shown_in="files")
-
-
-def _is_of_one_model(workspace: Workspace, verdict: Verdict) -> bool:
-    """Say whether a verdict is on one model's answers to two kinds of text."""
-    return len({cell.output for cell in cells_of(workspace, verdict)}) == 1
-
-
-def _unit_of(verdict: Verdict) -> str:
-    return "" if verdict.metric in _NOT_IN_POINTS else " points"
 
 
 def _marks_of(verdict: Verdict) -> list[str]:
     marks = {OUT_OF_DATE: verdict.out_of_date, OLD_READER: verdict.old_reader}
     return [mark for mark, holds in marks.items() if holds]
-
-
-def _by_how_much(verdict: Verdict) -> str:
-    if verdict.verdict == "inconclusive" or verdict.effect is None or verdict.audit:
-        return ""
-    unit = " in median error" if verdict.metric == "mdae" else _unit_of(verdict)
-    return f" by {difference_of(verdict).show(abs(verdict.effect))}{unit}"
 
 
 def _comparison(workspace: Workspace, verdict: Verdict) -> Name:

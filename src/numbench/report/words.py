@@ -15,12 +15,32 @@ _FAULTS = {
     "same_answer": "the same",
 }
 _FEWEST_FOR_SAMENESS = 4
+_SMALL = (
+    "none",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+)
 
 
 def listed(names: Iterable[str]) -> str:
     """Join names as in `a, b and c`."""
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def in_letters(count: int) -> str:
+    """Spell out a small count, so that a sentence's one figure stands out."""
+    return _SMALL[count] if count < len(_SMALL) else f"{count:,}"
 
 
 def task_in_words(task: str) -> str:

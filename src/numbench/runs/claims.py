@@ -24,6 +24,7 @@ from numbench.scoring.paired import Contrast, Difference, differences, draws_for
 from numbench.scoring.summary import round_for_json
 
 OURS = "numbench"
+NOT_LEARNT = "not learnt at this budget"  # The outcome, in place of `worse`, of a model cut short.
 Ruling = Literal["supported", "contradicted", "inconclusive"]
 
 
@@ -78,7 +79,7 @@ class Verdict(BaseModel):
     study: str  # The one that makes the claim. It can be on the cells of another.
     claim: str
     verdict: Ruling
-    outcome: str = ""  # `better`, `worse`, `level` or `undecided`, for a test of two cells.
+    outcome: str = ""  # Of two cells: `better`, `worse`, `level`, `undecided` or `NOT_LEARNT`.
     audit: str = ""  # In place of that, an audit's verdict on one cell.
     source: str
     model: str
@@ -101,8 +102,8 @@ class Verdict(BaseModel):
 
     @property
     def answer(self) -> str:
-        """The verdict, or `level`, which is an answer too and so is told from the undecided."""
-        return "level" if self.outcome == "level" else self.verdict
+        """The verdict, or else an outcome that says more than that it is inconclusive."""
+        return self.outcome if self.outcome in ("level", NOT_LEARNT) else self.verdict
 
     @property
     def cell_keys(self) -> list[str]:

@@ -125,7 +125,7 @@ def split_of(first: int, second: int) -> str:
 
 def is_built_in_drill(name: str) -> bool:
     """Tell whether a name stands for a drill of numbench's, or for a family of them."""
-    return name in DRILLS or name in ("drills", "long", "long/add", "long/subtract")
+    return name in (*DRILLS, "drills", "long", "long/add", "long/subtract", "long/multiply")
 
 
 def longest_trained(task: Task, examples: int = MOST_QUESTIONS) -> int | None:

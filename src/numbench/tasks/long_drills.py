@@ -1,4 +1,4 @@
-"""Sums and differences in columns, which are trained on short numbers and tested on long ones.
+"""Arithmetic in columns, which is trained on short numbers and tested on long ones.
 
 Every encoding gets the same form, in which the question tells where the answer ends: the shorter
 number is filled with zeros, the answer has one digit more, and a difference is never negative.
@@ -80,6 +80,22 @@ class LongDrill(Drill):
             kind = "even" if len(str(first)) == len(str(second)) else "uneven"
         details = {"digits": digits, "kind": kind, "operands": [str(first), str(second)]}
         return Item(question, f"{answer:0{digits + 1}}", details, "decimal")
+
+
+class LongProduct(LongDrill):
+    """A number times one digit, which every column needs, however far it is from the units."""
+
+    def _pairs(self, draw: random.Random, digits: int, split: str) -> Iterator[tuple[int, int]]:
+        while True:
+            first, second = _number(draw, digits), draw.randint(2, 9)
+            if split_of(first, second) == split:
+                yield first, second
+
+    def _item(self, first: int, second: int) -> Item:
+        digits = len(str(first))
+        details = {"digits": digits, "operands": [str(first), str(second)]}
+        answer = f"{first * second:0{digits + 1}}"
+        return Item(f"{first}*{second:0{digits}}=", answer, details, "decimal")
 
 
 def _number(draw: random.Random, digits: int) -> int:

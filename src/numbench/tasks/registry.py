@@ -38,6 +38,7 @@ TASKS = {
     "drills/compare": "drills:Drill",
     "long/add": "long_drills:LongDrill",
     "long/subtract": "long_drills:LongDrill",
+    "long/multiply": "long_drills:LongProduct",
     "svamp": "problems.svamp:open_svamp",
     "gsm8k": "problems.gsm8k:open_gsm8k",
     "tatqa": "problems.tatqa:open_tatqa",

@@ -29,6 +29,7 @@ _METRIC_LABELS = {
     "exact": Label(words="exact answers"),
     "exact_longer": Label(words="exact answers at twice the length"),
     "log_error": Label(words="log error"),
+    "median_relative_error": Label(words="median relative error"),
     "wrong_sign": Label(words="answers that are right but for their sign"),
     "wrong_scale": Label(words="answers that are right but for their scale"),
 }

@@ -1,39 +1,44 @@
-"""A decoder's exact answers against the examples that it has seen, and against their length."""
+"""A decoder's right answers against the examples that it has seen, and against their length."""
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from numbench.io.records import Metrics
+from numbench.io.runs import read_runs
 from numbench.runs.cell import Cell
 from numbench.runs.store import read_provenance
-from numbench.scoring.gradings.written import exact_by_length
 
 _FEWEST_POINTS = 3
 
 
 class Curve(NamedTuple):
-    """Exact answers at each of several points: the mean over the seeds, and any range."""
+    """Right answers in percent at several points: the mean over the seeds, and their range."""
 
     points: list[float]
     mean: list[float]
-    ends: tuple[list[float], list[float]] | None = None
+    worst: list[float]
+    best: list[float]
 
 
 def learning_curve(cell: Cell) -> Curve | None:
     """Return the validation scores during training, for a cell of the task that was trained on."""
     seeds = list(read_provenance(cell).values())
-    if cell.task or not seeds or seeds[0]["validated_on"] != "answers":
+    if cell.task or not seeds or seeds[0]["validated_on"] == "tokens":
         return None
     scores = np.array([seed["validation"] for seed in seeds])
     if (count := scores.shape[1]) < _FEWEST_POINTS:
         return None
-    points = seeds[0]["examples_seen"] * np.arange(1, count + 1) / count
-    ends = scores.min(axis=0).tolist(), scores.max(axis=0).tolist()
-    return Curve(points.tolist(), scores.mean(axis=0).tolist(), ends)
+    return _over_seeds(seeds[0]["examples_seen"] * np.arange(1, count + 1) / count, scores)
 
 
-def length_curve(metrics: Metrics) -> Curve | None:
-    """Return the exact answers at each number of digits, if the task has lengths."""
-    by_length = exact_by_length(metrics)
-    return Curve([*by_length], [*by_length.values()]) if by_length else None
+def length_curve(cell: Cell) -> Curve:
+    """Return the exact answers at each number of digits, for a cell of a drill."""
+    seeds = [run.records.groupby("digits")["correct"].mean() for run in read_runs(cell.files)]
+    scores = 100 * pd.concat(seeds, axis=1)
+    return _over_seeds(scores.index.to_numpy(), scores.to_numpy().T)
+
+
+def _over_seeds(points: np.ndarray, scores: np.ndarray) -> Curve:
+    summaries = (scores.mean(axis=0), scores.min(axis=0), scores.max(axis=0))
+    return Curve(points.tolist(), *(summary.tolist() for summary in summaries))

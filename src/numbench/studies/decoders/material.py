@@ -20,6 +20,8 @@ from numbench.tasks.registry import open_tasks
 from numbench.tasks.task import Task, TaskOptions
 from numbench.tasks.written import Item, WrittenTask
 
+_LOOKED_AT = 20  # Validation items of a user's own drill, for each one that is wanted.
+
 
 class _TrainingExample(NamedTuple):
     prompt: str
@@ -110,9 +112,8 @@ def _items_of(task: WrittenTask, split: str, material: Material) -> Iterator[Ite
         return task.longer_validation() if split == "longer" else task.held_out(split)
     if split == "train":
         return task.held_out(split)
-    longest = longest_trained(task, material.examples)
-
-    def is_longer(item: Item) -> bool:
-        return longest is not None and item.details.get("digits", 0) > longest
-
-    return (x for x in task.held_out("validation") if is_longer(x) == (split == "longer"))
+    if (longest := longest_trained(task, material.examples)) is None:
+        return iter(()) if split == "longer" else task.held_out(split)
+    # A user's split may never end, and need hold no longer item.
+    items = islice(task.held_out("validation"), _LOOKED_AT * material.validation)
+    return (x for x in items if (x.details.get("digits", 0) > longest) == (split == "longer"))

@@ -12,9 +12,10 @@ from numbench.report.staleness import differing_settings
 from numbench.report.table import Name, Terms
 from numbench.report.words import task_in_words
 from numbench.runs.cell import Cell, Layout, Role
-from numbench.runs.claims import Setting
+from numbench.runs.claims import NOT_LEARNT, Judgement, Setting, Verdict
 from numbench.runs.store import read_corpus_record, read_provenance
-from numbench.studies.decoders.params import PLAIN_ENCODINGS, PLAIN_LOSS, Decoders
+from numbench.studies.decoders.learning import is_still_improving, trials_made
+from numbench.studies.decoders.params import PLAIN_ENCODINGS, PLAIN_LOSS, Decoders, Material
 from numbench.tasks.drills import is_built_in_drill
 
 
@@ -52,7 +53,12 @@ ENCODINGS = {
         "reversed digits, where those of one place value share a position",
         True,
     ),
-    "xval": Words("xVal", "one token times the value, and a head that regresses it"),
+    "local": Words(
+        "local attention",
+        "reversed digits with no positions, where a token sees only nearby place values. It is "
+        "built for arithmetic that works place by place",
+    ),
+    "xval": Words("xVal", "one token times the value on a log scale, and a head that regresses it"),
     "fone": Words(
         "FoNE", "one token with sines and cosines of the value, and a head that gives each digit"
     ),
@@ -65,6 +71,11 @@ _DRILLS = {
     "drills/subtract": "differences",
     "drills/multiply": "products",
     "drills/compare": "comparisons",
+}
+_LONG_DRILLS = {
+    "long/add": "long sums",
+    "long/subtract": "long differences",
+    "long/multiply": "products with one digit",
 }
 
 
@@ -107,6 +118,11 @@ class DecoderResults(Results):
         """Read what is known of a cell's test set, once its task is prepared."""
         return read_corpus_record(self.study, cell.trained_on).get("tests", {}).get(cell.task)
 
+    def is_generated(self, cell: Cell) -> bool:
+        """Say whether a cell's test items are known to be generated."""
+        test = self.test_record(cell)
+        return bool(test and test["generated"])
+
     def grading_name(self, cell: Cell) -> str:
         """Name a cell's grading. Until its task is prepared, it is taken to be written."""
         test = self.test_record(cell)
@@ -125,12 +141,28 @@ class DecoderResults(Results):
             return
         now = self.section.settings_of(cell.trained_on, cell.stem)
         now["material"] = self.section.material_of(cell.trained_on).model_dump()
-        yield from differing_settings(self.provenance(cell)["settings"], now)
+        then = self.provenance(cell)["settings"]
+        # A key that is newer than the run had its default then.
+        then = then | {"material": Material(**then["material"]).model_dump()}
+        yield from differing_settings(then, now)
         if tuple(records) != cell.seeds:
             yield "seeds"
-        examples = read_corpus_record(self.study, cell.trained_on).get("digest")
-        if any(record["trained_on"]["digest"] != examples for record in records.values()):
+        task = read_corpus_record(self.study, cell.trained_on)
+        if any(record["trained_on"]["digest"] != task.get("digest") for record in records.values()):
             yield "examples"
+        if "trials" in task and task["trials"] != trials_made(self.provenance(cell)):
+            yield "trials"
+
+    def verdict_on(self, study: str, judgement: Judgement) -> Verdict:
+        """Withhold `worse` from a method that more training might have changed."""
+        verdict = super().verdict_on(study, judgement)
+        if verdict.outcome == "worse" and is_still_improving(judgement.test.model):
+            return verdict.model_copy(update={"outcome": NOT_LEARNT, "verdict": "inconclusive"})
+        return verdict
+
+    def is_approximate(self, cell: Cell) -> bool:
+        """Say whether a cell's encoding regresses its numbers, so that few are exactly right."""
+        return self.provenance(cell).get("validated_on") == "near answers"
 
     def is_by_old_reader(self, cell: Cell) -> bool:
         record = self.provenance(cell)
@@ -143,8 +175,12 @@ class DecoderResults(Results):
     def cell_in_words(self, cell: Cell, joint: str = ", ") -> str:
         """Say `Number Token Loss on digits`, or `FoNE`: cross-entropy goes without saying there."""
         if cell.method == PLAIN_LOSS and cell.encoding not in PLAIN_ENCODINGS:
-            return encoding_of(cell).words
-        return f"{loss_of(cell).words} on {encoding_of(cell).words}"
+            return encoding_of(cell).words + self.own_name(cell)
+        return f"{loss_of(cell).words} on {encoding_of(cell).words}{self.own_name(cell)}"
+
+    def own_name(self, cell: Cell) -> str:
+        """Give, in brackets, the name of a method that is not called after its parts."""
+        return f" ({cell.stem})" if self.section.methods[cell.stem].method else ""
 
     def place_of(self, cell: Cell) -> Name:
         """Say `padded sums`, or `SVAMP after training on skills`. No two are the same."""
@@ -166,6 +202,8 @@ class DecoderResults(Results):
     def _training_in_words(self, task: str) -> str:
         entry, model = self.section.tasks[task], self.section.model_of(task)
         name = task
-        if len(entry.train) == 1 and entry.train[0] in _DRILLS:
+        if len(entry.train) == 1 and entry.train[0] in _LONG_DRILLS:
+            name = _LONG_DRILLS[entry.train[0]]
+        elif len(entry.train) == 1 and entry.train[0] in _DRILLS:
             name = f"{'padded' if entry.padded else 'unpadded'} {_DRILLS[entry.train[0]]}"
         return f"{name} with {model.name.rstrip('/').rpartition('/')[2]}" if model.name else name

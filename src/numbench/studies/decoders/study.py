@@ -22,13 +22,15 @@ from numbench.runs.scores import by_test_set, score_test_set
 from numbench.scoring.slices import has_carries
 from numbench.scoring.summary import round_for_json
 from numbench.studies.decoders.asking import grade_method, replies_key
-from numbench.studies.decoders.claims import findings, plan_tests
+from numbench.studies.decoders.claims import plan_tests
+from numbench.studies.decoders.findings import findings
 from numbench.studies.decoders.material import open_material
 from numbench.studies.decoders.params import PLAIN_LOSS, Decoders
 from numbench.studies.decoders.paths import DECODER_FILES
 from numbench.studies.decoders.planning import files_of_method, files_of_task
 from numbench.studies.decoders.results import DecoderResults
-from numbench.studies.decoders.tables import decoder_tables
+from numbench.studies.decoders.seeds import score_each_seed
+from numbench.studies.decoders.tables import length_tables, score_tables, seeds_table
 from numbench.studies.study import Study
 from numbench.tasks.registry import expand_names, require_task
 
@@ -80,19 +82,19 @@ def graders(results: DecoderResults) -> Iterator[tuple[Path, Callable[[], None]]
 
 
 def score(results: DecoderResults) -> Iterator[tuple[str, Metrics]]:
-    """Score each cell, and add what its training cost."""
+    """Score each cell, and add each seed's score and what its training cost."""
     for cells in by_test_set(results.cells):
         is_of_sums = all(map(has_carries, results.tested_tasks(cells[0])))
         texts = _read_texts(results.section, cells[0]) if is_of_sums else {}
         questions = {key: question for key, (question, *_) in texts.items()}
         for cell, metrics in score_test_set(cells, questions).items():
-            gigaflops = results.provenance(cell)["flops"] / 1e9
-            yield cell.key, metrics | {"training_gflops": round_for_json(gigaflops)}
+            cost = {"training_gflops": round_for_json(results.provenance(cell)["flops"] / 1e9)}
+            yield cell.key, metrics | score_each_seed(cell) | cost
 
 
 def sections(results: DecoderResults, verdicts: list[Verdict]) -> Iterator[Section]:
-    parts: list[Table | str] = ["decoders_examples", "decoders_length"]
-    parts += decoder_tables(results, verdicts)
+    parts: list[Table | str] = [*score_tables(results, verdicts), "decoders_length"]
+    parts += [*length_tables(results), "decoders_examples", seeds_table(results)]
     runs = [
         ([results.place_of(x), results.cell_name(x)], results.metrics(x)) for x in results.cells
     ]
@@ -132,7 +134,7 @@ def _check_task(section: Decoders, name: str) -> None:
             f"{PARAMS}: {key}: its methods are judged against cross-entropy. Add cel_digits."
         )
     if task.test_digits and not all(x.startswith("long/") for x in expand_names(task.train)):
-        raise UserError(f"{PARAMS}: {key}: `test_digits` is for long/add and long/subtract alone.")
+        raise UserError(f"{PARAMS}: {key}: `test_digits` is for the drills of long/ alone.")
     if model.config if model.name else model.revision or model.lora is not None:
         raise UserError(
             f"{PARAMS}: {key}: a model has a `name`, with any `revision` and `lora`, or else a "

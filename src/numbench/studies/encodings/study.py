@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from numbench.report.answers import as_sentence, how_much
 from numbench.report.findings import Finding
 from numbench.report.page import Section
 from numbench.report.results import Results, Workspace
 from numbench.report.staleness import warn_out_of_date
-from numbench.report.table import Entry, Name, Plot, Table, figure_of
-from numbench.report.verdicts import WHAT_LEVEL_IS, as_sentence, in_brackets
-from numbench.report.words import listed
+from numbench.report.table import Entry, Name, Plot, Table, figure_of, table_anchor
+from numbench.report.verdicts import WHAT_LEVEL_IS, anchor_of
+from numbench.report.words import in_letters, listed
 from numbench.runs.claims import Verdict
 from numbench.scoring.gradings import label_of
 from numbench.studies.encoders.captions import (
@@ -31,10 +32,6 @@ from numbench.studies.encodings.contests import (
 )
 from numbench.studies.study import Study
 
-_DEFAULTS = {
-    "mean": "mean (one position, the mean of a numeral's pieces) for guessing a hidden numeral",
-    "subwords": "subwords (the tokenizer's own pieces) for classifying and for answering questions",
-}
 _SIGNS = {"better": "+", "worse": "-", "level": "="}
 
 
@@ -74,27 +71,24 @@ def findings(results: Results, verdicts: list[Verdict]) -> Iterator[Finding]:
         tested = [each for each in judged if not (is_generated and each.encoding == "relative")]
         if not tested:
             continue
-        wins, losses, level = (
-            [each for each in tested if each.verdict.outcome == outcome]
-            for outcome in ("better", "worse", "level")
-        )
-        winners = dict.fromkeys(each.encoding for each in wins)
-        opening = f"yes, in places, with {listed(winners)}" if wins else f"no, on {where} none does"
-        undecided = len(tested) - len(wins) - len(losses) - len(level)
-        answer = (
-            f"{opening}: of {len(tested)} tests, {len(wins)} {'is' if len(wins) == 1 else 'are'} "
-            f"better, {len(losses)} worse, {len(level)} level and {undecided} undecided"
-        )
-        defaults = dict.fromkeys(_DEFAULTS[x.contest.results.default_encoding] for x in tested)
-        details = [f"The default is {', and '.join(defaults)}.", *map(_quote, [*wins, *losses])]
-        if len(tested) < len(judged):
-            details.append(f"relative is left out.{warn_of_given_answers(workspace)}")
-        yield Finding(
-            results.study,
-            f"Does any encoding of numerals beat the default on {where}?",
-            as_sentence(workspace, answer, [each.verdict for each in tested]),
-            " ".join(details),
-        )
+        question = f"Does any encoding of numerals beat the default on {where}?"
+        yield _answer(workspace, question, tested)
+
+
+def _answer(workspace: Workspace, question: str, tested: list[JudgedEncoding]) -> Finding:
+    """Name the encodings that win anywhere, and quote the first win."""
+    wins = [each for each in tested if each.verdict.outcome == "better"]
+    verdicts = [each.verdict for each in tested]
+    if not wins:
+        answer = as_sentence(workspace, f"no, in none of {in_letters(len(tested))} tests", verdicts)
+        return Finding(question, answer, table_anchor(f"verdicts_{verdicts[0].study}"))
+    contest, encoding, verdict = wins[0]
+    where = contest.results.place_of(contest.default).words
+    if contest.distance:
+        where += f", {RANGES[contest.distance]}"
+    winners = listed(dict.fromkeys(each.encoding for each in wins))
+    answer = f"yes, in places, with {winners}: {encoding} wins {how_much(verdict)} on {where}"
+    return Finding(question, as_sentence(workspace, answer, verdicts), anchor_of(verdict))
 
 
 def plots(results: Results) -> Iterator[Plot]:
@@ -143,17 +137,6 @@ def _score_name(contest: Contest) -> Name:
     key = f"{label.heading}, {distance or cell.stem}{cell.suffix}"
     words = RANGES[distance] + cell.suffix if distance else contest.results.cell_in_words(cell)
     return Name(key, f"{label.words}, {words}", cell.key)
-
-
-def _quote(judged: JudgedEncoding) -> str:
-    contest, encoding, verdict = judged
-    where = contest.results.place_of(contest.default).words
-    if contest.distance:
-        where += f", {RANGES[contest.distance]}"
-    return (
-        f"On {where}, {encoding} is {verdict.outcome}: {verdict.value:.1f}% "
-        f"against {verdict.reference_value:.1f}% {in_brackets(verdict)}."
-    )
 
 
 STUDY = Study(

@@ -6,8 +6,8 @@ from numbench.io.records import Metrics
 from numbench.report.findings import Finding
 from numbench.report.leaderboard import HOW_TO_READ, RANKS, Leaderboard
 from numbench.report.old_reader import marked_ranking
-from numbench.report.table import Entry, Figure, Plot, Table
-from numbench.report.words import fault_notes
+from numbench.report.table import Entry, Figure, Plot, Table, table_anchor
+from numbench.report.words import fault_notes, in_letters
 from numbench.runs.cell import Cell
 from numbench.runs.scores import rank_cells
 from numbench.runs.store import read_metrics
@@ -64,13 +64,11 @@ class Skills:
 
     def finding(self) -> Iterator[Finding]:
         if self.cells and (board := self._read_board()).ranked:
-            explanation = self._results.explain_marks(self.cells)
-            yield Finding(
-                SKILLS,
-                "Which model has the best number skills?",
-                marked_ranking(board.name_the_best("exact answers"), explanation),
-                f"That is the mean over {len(self.names)} generated skills.{explanation}",
+            unit = f"exact answers as the mean over {in_letters(len(self.names))} generated skills"
+            answer = marked_ranking(
+                board.name_the_best(unit), self._results.explain_marks(self.cells)
             )
+            yield Finding("Which model has the best number skills?", answer, table_anchor(SKILLS))
 
     def plot(self) -> Iterator[Plot]:
         from numbench.report.figures import heat_maps  # Only this stage needs matplotlib.

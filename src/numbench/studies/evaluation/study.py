@@ -33,7 +33,7 @@ from numbench.studies.evaluation.skills import SKILLS, Skills
 from numbench.studies.evaluation.variants import (
     PROBLEMS,
     score_variants,
-    variants_finding,
+    variants_findings,
     variants_table,
 )
 from numbench.studies.study import Study
@@ -89,7 +89,7 @@ def score(results: EvaluationResults) -> Iterator[tuple[str, Metrics]]:
 
 
 def findings(results: EvaluationResults, verdicts: list[Verdict]) -> list[Finding]:
-    return [*Skills(results).finding(), *variants_finding(results)]
+    return [*Skills(results).finding(), *variants_findings(results)]
 
 
 def sections(results: EvaluationResults, verdicts: list[Verdict]) -> Iterator[Section]:

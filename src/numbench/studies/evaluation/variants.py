@@ -6,9 +6,9 @@ from typing import NamedTuple
 from numbench.io.records import Metrics
 from numbench.io.runs import read_runs
 from numbench.report.findings import Finding
-from numbench.report.table import Entry, Figure, Table, figure_of
+from numbench.report.table import Entry, Figure, Table, figure_of, table_anchor
 from numbench.report.verdicts import WHAT_LEVEL_IS
-from numbench.report.words import listed, task_in_words
+from numbench.report.words import task_in_words
 from numbench.scoring.gradings.written import EVERY
 from numbench.scoring.variants import against_original
 from numbench.studies.evaluation.results import EvaluationResults
@@ -49,7 +49,7 @@ def variants_table(results: EvaluationResults) -> Table:
     for problems, model, original, variants in _read_losses(results):
         shown |= {*variants}
         for variant, metrics in variants.items():
-            before, loss = metrics["exact_original"], figure_of(metrics, "loss")
+            before, loss = metrics["exact_original"], _loss_of(metrics)
             scores = Figure(before), Figure(before - metrics["loss"]), loss, metrics["verdict"]
             rows.append([model, f"{problems}/{variant}", f"{metrics['n_paired']:,}", *scores])
         if EVERY in original:
@@ -70,29 +70,35 @@ def variants_table(results: EvaluationResults) -> Table:
     return Table("variants", "Word problems with changed numbers", caption, header, rows, notes)
 
 
-def variants_finding(results: EvaluationResults) -> Iterator[Finding]:
-    """Say what the best model loses in each variant, and in the details what the others do."""
-    best_first = sorted(_read_losses(results), key=lambda losses: -losses.original["exact"])
-    sentences = [
-        f"On {original['n']:,} problems of {task_in_words(problems)}, "
-        f"{model} solves {original['exact']:.1f}%; it "
-        f"{listed(_loss_in_words(*pair) for pair in variants.items())}."
-        for problems, model, original, variants in best_first
-    ]
-    if sentences:
-        question = "How much is lost when only a problem's numbers change?"
-        details = " ".join(sentences[1:]) + _explain_marks(results)
-        yield Finding(PROBLEMS, question, sentences[0], details.strip())
+def variants_findings(results: EvaluationResults) -> Iterator[Finding]:
+    """Say for each set of problems what its best model loses in its worst variant."""
+    by_problems: dict[str, list[_Losses]] = {}
+    for losses in _read_losses(results):
+        by_problems.setdefault(losses.problems, []).append(losses)
+    if skills := [name for name in by_problems if name.startswith("skills/")]:
+        by_problems["the generated skills"] = [x for name in skills for x in by_problems.pop(name)]
+    for problems, every in by_problems.items():
+        best = max(every, key=lambda losses: losses.original["exact"]).model
+        own = [(x, variant) for x in every if x.model == best for variant in x.variants]
+        losses, variant = max(own, key=lambda pair: pair[0].variants[pair[1]]["loss"])
+        metrics, where = losses.variants[variant], f"with {_WITH[variant]}"
+        if losses.problems != problems:
+            where += f" in {losses.problems}"
+        if metrics["verdict"] == "worse":
+            told = f"loses most {where}: {_loss_of(metrics).shown} points"
+        else:
+            told = "is not shown to lose anything"
+        yield Finding(
+            f"How much is lost on {task_in_words(problems)} when only the numbers change?",
+            f"The best model, {best}, {told}.",
+            table_anchor("variants"),
+        )
 
 
-def _loss_in_words(variant: str, metrics: Metrics) -> str:
-    sign = -1 if metrics["loss"] < 0 else 1
-    low, high = sorted(sign * metrics[end] for end in ("loss_low", "loss_high"))
-    outcome = {"inconclusive": "; undecided", "level": "; level"}.get(metrics["verdict"], "")
-    return (
-        f"{'gains' if sign < 0 else 'loses'} {abs(metrics['loss']):.1f} points with "
-        f"{_WITH[variant]} (95% interval {low:z.1f} to {high:z.1f}{outcome})"
-    )
+def _loss_of(metrics: Metrics) -> Figure:
+    before = metrics["exact_original"]
+    loss = Figure(metrics["loss"], metrics["loss_low"], metrics["loss_high"])
+    return loss.between(before, before - metrics["loss"])
 
 
 def _read_losses(results: EvaluationResults) -> Iterator[_Losses]:

@@ -8,7 +8,7 @@ from numbench.studies.encoders.checks import validate_encodings
 from numbench.studies.encoders.findings import Question, answer_question
 from numbench.studies.encoders.results import score_with_encoders
 from numbench.studies.masking.answers import answered_sets, label_confusions
-from numbench.studies.masking.claims import SCORES, arm_tests
+from numbench.studies.masking.claims import arm_tests
 from numbench.studies.masking.params import ArmSection
 from numbench.studies.masking.results import ArmResults
 from numbench.studies.masking.study import check_arms
@@ -19,7 +19,6 @@ _BEYOND = Claim("worse_beyond", "The model does worse on numbers above those it 
 _QUESTION = Question(
     "Does a model do worse on numbers larger than those it was trained on?",
     [_BEYOND],
-    SCORES + "within the range of its training, and {reference}% beyond it",
     no="no, it does better",
 )
 _TABLES = ArmTables(

@@ -8,7 +8,6 @@ from numbench.studies.encoders.findings import Question, answer_question
 from numbench.studies.masking.audits import LEANS, STILL_LEANS
 from numbench.studies.masking.results import ArmResults, MaskingResults
 
-SCORES = "{encoder} scores {value}% ({metric}) "
 _PAPER = "Pei, Shi and Yang"
 _HELPS = "Training on masked text beats training on the original"
 _IN_CLASSIFICATION = Claim("masking_helps_classification", f"{_HELPS}, in classification", _PAPER)
@@ -21,27 +20,11 @@ _QUESTIONS = (
     Question(
         "Does training with the numbers masked give a better model?",
         [_IN_CLASSIFICATION, _IN_TRANSFER, _IN_QA],
-        SCORES + "when trained on masked text, and {reference}% when trained on the original",
     ),
+    Question("Does the task need its numbers?", [_NEEDED], no="no, it does better without them"),
+    Question("Does a trained classifier lean on numbers?", [LEANS], no="no"),
     Question(
-        "Does the task need its numbers?",
-        [_NEEDED],
-        SCORES + "when trained and tested with them, and {reference}% without",
-        no="no, it does better without them",
-    ),
-    Question(
-        "Does a trained classifier lean on numbers?",
-        [LEANS],
-        "{encoder} changes its answer for {value}% of the texts that hold one when {rewrite}, and "
-        "for {reference}% in the control",
-        no="no",
-    ),
-    Question(
-        "Does a classifier still lean after training on rewritten numbers?",
-        [STILL_LEANS],
-        "{encoder}, {trained}, changes its answer for {value}% of the texts that hold a number "
-        "when {rewrite}, and for {reference}% in the control",
-        no="no",
+        "Does a classifier still lean after training on rewritten numbers?", [STILL_LEANS], no="no"
     ),
 )
 

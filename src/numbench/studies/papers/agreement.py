@@ -8,7 +8,7 @@ from numbench.io.records import Metrics
 from numbench.report.findings import Finding
 from numbench.report.results import Workspace
 from numbench.report.staleness import warn_out_of_date
-from numbench.report.table import Entry, Figure, Name, Table, figure_of
+from numbench.report.table import Entry, Figure, Name, Table, figure_of, table_anchor
 from numbench.runs.cell import Cell
 from numbench.scoring.gradings import label_of
 from numbench.studies.encoders.captions import describe_encoders
@@ -75,10 +75,8 @@ def agreement_table(workspace: Workspace) -> Table:
 def agreement_findings(workspace: Workspace) -> Iterator[Finding]:
     counts = Counter(agreement.reading for agreement in agreements(workspace))
     if total := counts[LEVEL] + counts[HIGHER] + counts[LOWER]:
-        yield Finding(
-            SECTION,
-            "Do the papers' figures reproduce?",
-            f"Our 95% interval holds the paper's figure for {counts[LEVEL]} of {total}; ours is "
-            f"higher for {counts[HIGHER]} and lower for {counts[LOWER]}.",
-            "The papers used base-sized encoders and whole corpora.",
-        )
+        answer = f"Our interval holds the paper's figure in {counts[LEVEL]} of {total} rows"
+        if counts[HIGHER] != counts[LOWER]:
+            mostly = HIGHER if counts[HIGHER] > counts[LOWER] else LOWER
+            answer += f", and in the others ours is mostly {mostly}"
+        yield Finding("Do the papers' figures reproduce?", f"{answer}.", table_anchor("agreement"))

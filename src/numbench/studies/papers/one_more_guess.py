@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from numbench.report.findings import Finding
 from numbench.report.results import Workspace
-from numbench.report.table import Entry, Figure, Table, figure_of
-from numbench.report.words import listed
+from numbench.report.table import Entry, Figure, Table, figure_of, table_anchor
 from numbench.runs.cell import Cell
 from numbench.studies.encoders.captions import describe_encoders
 from numbench.studies.encoders.published import published_cells
 from numbench.studies.encoders.results import EncoderResults
-from numbench.studies.papers.agreement import LEVEL, LOWER, SECTION, agreements, read_against
+from numbench.studies.papers.agreement import LEVEL, agreements, read_against
 from numbench.studies.prediction.scores import ONE_MORE
 
 
@@ -51,30 +50,18 @@ def one_more_guess_table(workspace: Workspace) -> Table:
 
 
 def weigh_hypothesis(workspace: Workspace) -> Iterator[Finding]:
-    """Answer in a sentence, and then say what speaks for the hypothesis and against it."""
+    """Say whether more of the paper's figures reproduce if it is read that way."""
     if not (found := list(_read_both_ways(workspace))):
         return
-    in_favour = [each for each in found if each.with_one_more == LEVEL]
-    against = [each for each in found if each.with_one_more != LEVEL]
+    with_one_more = sum(each.with_one_more == LEVEL for each in found)
     as_printed = sum(each.as_printed == LEVEL for each in found)
-    evidence = {"For it": in_favour, "Against it": against}
+    than = "more" if with_one_more > as_printed else "no more"
     yield Finding(
-        SECTION,
         "Does the first paper's hit@k count one guess more than ours?",
-        f"That is a hypothesis, since the paper has no code: of its {len(found)} figures, our "
-        f"interval holds {as_printed} as they are printed, and {len(in_favour)} with one more "
-        "guess.",
-        " ".join(f"{side}: {_describe(some)}." for side, some in evidence.items() if some),
+        f"That is a hypothesis, since the paper has no code: read that way, {with_one_more} of its "
+        f"{len(found)} figures reproduce, which is {than} than as they are printed.",
+        table_anchor("one_more_guess"),
     )
-
-
-def _describe(found: list[_Readings]) -> str:
-    metrics: dict[str, list[str]] = {}
-    for results, cell, metric, _, _, reading in found:
-        subject = f"{results.cell_in_words(cell)} on {results.unmarked_corpus(cell.corpus)}"
-        told = f"{subject} {'stays' if reading == LOWER else 'is'} {reading}"
-        metrics.setdefault(told, []).append(metric)
-    return "; ".join(f"{told} at {listed(keys)}" for told, keys in metrics.items())
 
 
 def _read_both_ways(workspace: Workspace) -> Iterator[_Readings]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from numbench.report.findings import Finding
-from numbench.report.verdicts import tally
 from numbench.runs.claims import Claim, ClaimTest, Verdict
 from numbench.scoring.gradings.numerals import WITHOUT_ENTITY
 from numbench.studies.encoders.findings import Question, answer_question
@@ -67,35 +66,22 @@ _QUESTIONS = (
     Question(
         "Does fine-tuning help a model to guess a hidden numeral?",
         [FINE_TUNING_HELPS],
-        "fine-tuning takes {encoder} from {reference}% exact guesses to {value}%",
         no="no, it harms",
     ),
     Question(
         "Does Loss_NUM, which weighs a miss by its size, bring the guesses nearer?",
         [LOSS_NUM_HELPS],
-        "the median error of {encoder} is {value} with Loss_NUM and {reference} with cross-entropy",
     ),
     Question(
         "Does regression make fewer gross errors than choosing from a vocabulary?",
         [_FEWER_GROSS_ERRORS],
-        "{encoder} is wrong by two digits or more in {value}% of its guesses with regression, and "
-        "in {reference}% with cross-entropy",
     ),
     Question(
         "Does our hybrid, which can also copy from the text, guess better?",
         [more_hits("hybrid").claim],
-        "{encoder} guesses {value}% exactly with the hybrid and {reference}% with cross-entropy",
     ),
 )
 _EXACT = ("hit@1", WITHOUT_ENTITY)
-# The other scores that a finding reports of a method: their metrics, and a word for each outcome.
-_OTHER_SCORES = {
-    "exact guesses": (_EXACT, "more", "fewer"),
-    "median errors in percent": (("mdape",), "smaller", "larger"),
-    "log errors": (("lmae",), "smaller", "larger"),
-    "log errors on large numerals": (("lmae_large",), "smaller", "larger"),
-}
-_AS_A_GAIN = {"better": "supported", "worse": "contradicted"}
 
 
 def plan_tests(results: PredictionResults) -> Iterator[ClaimTest]:
@@ -118,8 +104,7 @@ def method_findings(results: PredictionResults, verdicts: list[Verdict]) -> Iter
         if own := question.answered_by(verdicts):
             pairs = {(verdict.model, verdict.reference) for verdict in own}
             others = [x for x in verdicts if (x.model, x.reference) in pairs and x not in own]
-            details = list(_describe_other_scores(results, others))
-            yield answer_question(results, question, own, _warn_of_fewer_hits(others), details)
+            yield answer_question(results, question, own, _warn_of_fewer_hits(others))
 
 
 def _against_cross_entropy(method: str) -> list[_Comparison]:
@@ -138,23 +123,10 @@ def _questions_on_further_methods(results: PredictionResults) -> Iterator[Questi
             yield Question(
                 f"Does the method {name} guess better than cross-entropy?",
                 [more_hits(method.name).claim],
-                "{encoder} guesses {value}% exactly with it and {reference}% with cross-entropy",
             )
 
 
-def _describe_other_scores(results: PredictionResults, verdicts: list[Verdict]) -> Iterator[str]:
-    """Say how a method does on each other score, whatever was claimed of it there."""
-    for score, (metrics, gain, loss) in _OTHER_SCORES.items():
-        if found := [
-            verdict.model_copy(update={"verdict": _AS_A_GAIN.get(verdict.outcome, "inconclusive")})
-            for verdict in verdicts
-            if verdict.metric in metrics
-        ]:
-            yield f"Its {score} are {tally(results.workspace, found, gain, loss)}."
-
-
 def _warn_of_fewer_hits(verdicts: list[Verdict]) -> str:
-    outcomes = [verdict.outcome for verdict in verdicts if verdict.metric in _EXACT]
-    if len(outcomes) > 1 and set(outcomes) == {"worse"}:
-        return "; it guesses fewer numerals exactly in every test"
-    return ""
+    """Say so if a method that is asked about its errors pays for them in exact guesses."""
+    outcomes = {verdict.outcome for verdict in verdicts if verdict.metric in _EXACT}
+    return "it always guesses fewer numerals exactly" if outcomes == {"worse"} else ""

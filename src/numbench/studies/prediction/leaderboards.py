@@ -7,8 +7,8 @@ from numbench.report.findings import Finding
 from numbench.report.leaderboard import HOW_TO_READ, RANKS, Leaderboard
 from numbench.report.old_reader import explain_old_reader, marked_ranking
 from numbench.report.staleness import warn_out_of_date
-from numbench.report.table import Entry, Name, Table
-from numbench.report.words import common_faults, describe_replies, listed
+from numbench.report.table import Entry, Name, Table, table_anchor
+from numbench.report.words import common_faults, describe_replies, in_letters, listed
 from numbench.runs.cell import Cell, Role
 from numbench.runs.scores import rank_cells
 from numbench.runs.store import read_metrics
@@ -27,6 +27,7 @@ _KINDS_OF_OTHERS = {
     Role.BASELINE: "baseline",
     Role.OUTSIDE: "run elsewhere",
 }
+_SOME = {"sample": "samples", "stand-in": "stand-ins", "generated": "generated text"}
 _WHAT_KINDS_DO = {
     "masked": "a masked model fills the gap from the words on both sides",
     "causal": "a causal model writes from left to right",
@@ -146,7 +147,7 @@ def leaderboard_table(ranking: Ranking) -> Table:
         caption = f"{WRITTEN_APART} {caption}"
     caption += f" {ranking.describe_corpora(results.title)}"
     notes = [*_ties(results, boards), *_explain_kinds(ranking), *_notes_on_models(ranking)]
-    return Table(ranking.name, title, caption, header, rows, notes, RANKS, has_real_names=True)
+    return Table(ranking.name, title, caption, header, rows, notes, RANKS)
 
 
 def leader_finding(ranking: Ranking) -> Finding:
@@ -154,17 +155,19 @@ def leader_finding(ranking: Ranking) -> Finding:
     boards = {corpus: board for corpus, board in ranking.read_boards().items() if board.ranked}
     first, board = next(iter(boards.items()))
     corpora = list(boards)[1:] if first == OVERALL else [first]
-    where = listed(ranking.results.corpus_name(corpus).words for corpus in corpora)
-    answer = board.name_the_best("exact guesses")
+    if first != OVERALL:
+        where = ranking.results.corpus_name(first).words
+    else:
+        marks = dict.fromkeys(x for corpus in corpora for x in ranking.results.marks(corpus))
+        some = f" (with {listed(_SOME[mark] for mark in marks)})" if marks else ""
+        where = f"{in_letters(len(corpora))} corpora{some}"
+    answer = board.name_the_best(f"exact guesses on {where}")
     if ranking.cells_of(board.ranked[0])[0].role is Role.BASELINE:
-        answer = f"No model beats the baselines. {answer}"
-    on = "the mean over" if first == OVERALL else "on"
-    explanation = ranking.explain_marks()
+        answer = f"No model beats the baselines: t{answer[1:]}"
     return Finding(
-        "leaderboard",
         f"Which model {'writes' if ranking.is_written else 'guesses'} hidden numerals best?",
-        marked_ranking(answer, explanation),
-        f"That is {on} {where}: {board.size:,} examples.{explanation}",
+        marked_ranking(answer, ranking.explain_marks()),
+        table_anchor(ranking.name),
     )
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from numbench.io.files import read_json
 from numbench.io.records import Metrics
 from numbench.report import probe_parts
+from numbench.report.answers import answer_from
 from numbench.report.findings import Finding
 from numbench.report.page import Section
 from numbench.report.staleness import warn_out_of_date
-from numbench.report.table import Entry, Plot, Table, figure_of
-from numbench.report.verdicts import as_sentence, in_brackets, place_of, tally, verdicts_table
-from numbench.report.words import listed
+from numbench.report.table import Entry, Plot, Table, figure_of, table_anchor
+from numbench.report.verdicts import verdicts_table
+from numbench.report.words import in_letters
 from numbench.runs.cell import Cell
 from numbench.runs.claims import Verdict
 from numbench.scoring.gradings.probes import SIZE_ERROR
@@ -21,17 +22,11 @@ from numbench.studies.probes.storing import TOKENS
 def findings(results: ProbeResults, verdicts: list[Verdict]) -> Iterator[Finding]:
     asked = {name: x for name, x in _scores(results).items() if "larger_verdict" in x}
     if asked:
-        yield Finding(results.study, "Does a model hold more than it says?", *_held_and_said(asked))
+        question = "Does a model hold more than it says?"
+        yield Finding(question, _held_and_said(asked), table_anchor(probe_parts.GAPS))
     if verdicts:
-        answer = as_sentence(results.workspace, tally(results.workspace, verdicts), verdicts)
-        details = " ".join(
-            f"After training on {place_of(results.workspace, x).words}, the size that is read is "
-            f"off by {x.value:.3f} in log10 with Loss_NUM, and by {x.reference_value:.3f} with "
-            f"cross-entropy {in_brackets(x)}."
-            for x in verdicts
-        )
         question = "Does Loss_NUM put more of a number's size into the hidden states?"
-        yield Finding(results.study, question, answer, details)
+        yield answer_from(results.workspace, question, verdicts, no="no")
 
 
 def sections(results: ProbeResults, verdicts: list[Verdict]) -> Iterator[Section]:
@@ -57,16 +52,16 @@ def plots(results: ProbeResults) -> Iterator[Plot]:
         yield layers_plot(results.study, models, _digits(results, cells))
 
 
-def _held_and_said(asked: dict[str, Metrics]) -> tuple[str, str]:
-    """Say which models hold the larger of two numbers and do not say it, with the widest gap."""
+def _held_and_said(asked: dict[str, Metrics]) -> str:
+    """Say how many models hold the larger of two numbers and do not say it, with the widest gap."""
     holding = [name for name, x in asked.items() if x["larger_verdict"] == "holds_more"]
+    total = in_letters(len(asked))
     if not holding:
-        return f"None of {len(asked)} is shown to, on the larger of two numbers.", ""
+        return f"None of {total} is shown to, on the larger of two generated numbers."
     widest = max(holding, key=lambda name: asked[name]["larger_gap"])
     return (
-        f"Yes, {len(holding)} of {len(asked)} do on the larger of two numbers: {listed(holding)}.",
-        f"A probe reads it from {widest} {asked[widest]['larger']:.1f}% of the time, and that "
-        f"model answers {asked[widest]['larger_answered']:.1f}% of the same generated questions.",
+        f"Yes, {in_letters(len(holding))} of {total} do on the larger of two generated numbers, "
+        f"and {widest} by the most: {probe_parts.gap_of(asked[widest], 'larger').shown} points."
     )
 
 
@@ -89,7 +84,7 @@ def _trained_table(results: ProbeResults) -> Table:
         f"examples and the {len(results.params.seeds)} seeds."
     )
     header = ["trained on", "method", *keys.values()]
-    return Table("probes_trained", "After training", caption, header, rows, has_real_names=True)
+    return Table("probes_trained", "After training", caption, header, rows)
 
 
 def _digits(results: ProbeResults, cells: list[Cell]) -> int:
