@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from numbench.audit.causes import FOLLOWING, family_of
-from numbench.audit.driver import AnswerTable
-from numbench.audit.leaning import JudgedCause, excess_changes, judge_effects
+from numbench.audit.driver import AGAIN, AnswerTable
+from numbench.audit.leaning import JudgedCause, changed_shares, excess_changes, judge_effects
 from numbench.audit.results import (
+    MOST_TRACED,
     ArmResult,
     AuditVerdict,
     CauseResult,
@@ -100,9 +101,9 @@ class Measures:
         """Yield, for each arm, the distinct texts whose answer changed, each with one rewrite."""
         table = self._table
         for arm in table.arms:
-            for place, new_row, new_answer in table.changes.get(arm, []):
+            for number, (place, new_row, new_answer) in enumerate(table.changes.get(arm, [])):
                 answer, gold = table.originals[place]
-                yield ChangedText(
+                change = ChangedText(
                     arm=arm,
                     label=", ".join(map(str, gold)) if isinstance(gold, list) else gold,
                     text=as_shown(table.rewriter.rows[place]),
@@ -110,6 +111,9 @@ class Measures:
                     new_text=as_shown(new_row),
                     new_answer=table.coder.shown(new_answer),
                 )
+                if number < MOST_TRACED:
+                    change["edits"], change["new_edits"] = table.rewriter.edits(place, arm, new_row)
+                yield change
 
     def _sampled(self, arm: str) -> np.ndarray:
         """Flag the rows of the sample that an arm was asked about."""
@@ -132,6 +136,7 @@ class Measures:
             accuracy_lost = measure_effect((right[control] - right[arm])[rows], self.places[rows])
         effect, low, high = rounded(judged.effect)
         lost, lost_low, lost_high = rounded(accuracy_lost)
+        in_arm, in_control = changed_shares(self._answers, cause)
         return CauseResult(
             verdict=judged.verdict,
             n=int(self._table.is_rewritten[arm][:, distinct].any(axis=0).sum()),
@@ -140,6 +145,9 @@ class Measures:
             low=low,
             high=high,
             p_adjusted=round_for_json(judged.p_adjusted),
+            counted=int(rows.sum()),
+            changed=round(float(in_arm[rows].sum()), 2),
+            changed_in_control=round(float(in_control[rows].sum()), 2),
             accuracy_lost=lost,
             accuracy_lost_low=lost_low,
             accuracy_lost_high=lost_high,
@@ -153,6 +161,7 @@ class Measures:
         accuracy, accuracy_low, accuracy_high = rounded(right)
         changed = self._rate(answers != self._answers["num"], rows)
         flipped, flipped_low, flipped_high = rounded(changed)
+        has_changed = (answers != self._answers["num"]).any(axis=0) & rows
         return ArmResult(
             accuracy=accuracy,
             accuracy_low=accuracy_low,
@@ -161,7 +170,9 @@ class Measures:
             flipped_low=flipped_low,
             flipped_high=flipped_high,
             n=int(rows.sum()),
-            n_changed=self._table.n_changed[arm],
+            n_changed=self._table.n_changed[arm]
+            if arm != AGAIN
+            else self._count_texts(has_changed),
         )
 
     def _rate(self, flags: np.ndarray, rows: np.ndarray) -> Measured | None:

@@ -5,8 +5,9 @@ interval. A figure is None where nothing could be measured. docs/audit.md explai
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
+MOST_TRACED = 200
 AuditVerdict = Literal["leans", "does_not_lean", "inconclusive"]
 # A reason why answers that stay the same do not clear a model.
 Doubt = Literal["unanswered", "one_answer", "does_not_follow"]
@@ -39,6 +40,10 @@ class CauseResult(TypedDict, total=False):
     low: float | None
     high: float | None
     p_adjusted: float | None
+    # The effect is `changed` minus `changed_in_control`, over `counted`: texts, with any repeats.
+    counted: int
+    changed: float
+    changed_in_control: float
     accuracy_lost: float | None
     accuracy_lost_low: float | None
     accuracy_lost_high: float | None
@@ -76,6 +81,9 @@ class ChangedText(TypedDict):
     answer: str
     new_text: str
     new_answer: str
+    # The start and the end of each edit in the two texts, for an arm's first `MOST_TRACED`.
+    edits: NotRequired[list[tuple[int, int]]]
+    new_edits: NotRequired[list[tuple[int, int]]]
 
 
 class CauseChange(TypedDict):

@@ -3,13 +3,15 @@
 import random
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import accumulate
 
 import numpy as np
 
 from numbench.audit.scaling import Scaling
 from numbench.tasks.inputs import Fields, Input, texts_of, with_texts
-from numbench.text.changes import NumberedText, masked, with_other_words_masked
+from numbench.text.changes import NumberedText, TracedText
 from numbench.text.notation import PLAIN, Notation
+from numbench.text.rewrite import Span
 from numbench.text.shuffling import Deck, exchanged
 
 SHUFFLES = 5
@@ -19,8 +21,8 @@ _REWRITES: dict[str, list[Callable[[NumberedText], str]]] = {
     "format": [NumberedText.reformatted],
     "delete": [NumberedText.without_numbers],
     "delete_words": [NumberedText.without_other_words],
-    "mask": [lambda numbered: masked(numbered.text, numbered.notation)],
-    "words": [lambda numbered: with_other_words_masked(numbered.text, numbered.notation)],
+    "mask": [NumberedText.with_placeholders],
+    "words": [NumberedText.with_other_words_masked],
 }
 ARMS = ("shuffle", *_REWRITES)
 # A placeholder can startle a model that never saw one, so `mask` and `words` only explain.
@@ -80,18 +82,26 @@ class Rewriter:
         """Return each arm's rewrites of the row at a place."""
         row = self.rows[place]
         numbered = self._numbered(row)
+        return {
+            arm: [with_texts(row, texts) for texts in self._of_arm(arm, place, numbered)]
+            for arm in arms
+        }
 
-        def of_arm(arm: str) -> list[list[str]]:
-            if arm == "shuffle":
-                seeds = range(self._seed * self._shuffles, (self._seed + 1) * self._shuffles)
-                return [self._deck.deal(numbered, seed) for seed in seeds]
-            if arm == ORDER:
-                return [list(map(scaling, texts_of(row))) for scaling in self.scalings(place)]
-            if arm == EXCHANGE:
-                return [exchanged(numbered), self._deck.deal_apart(numbered, self._seed)]
-            return [list(map(rewrite, numbered)) for rewrite in _REWRITES[arm]]
-
-        return {arm: [with_texts(row, texts) for texts in of_arm(arm)] for arm in arms}
+    def edits(self, place: int, arm: str, new_row: Input) -> tuple[list[Span], list[Span]]:
+        """Return where one of an arm's rewrites changed a row: in the row as shown, and after."""
+        row = self.rows[place]
+        traced = [TracedText(text) for text in self._numbered(row)]
+        self._of_arm(arm, place, traced)
+        old: list[Span] = []
+        new: list[Span] = []
+        starts = zip(_starts_as_shown(row), _starts_as_shown(new_row), strict=True)
+        for text, new_text, (start, new_start) in zip(
+            traced, texts_of(new_row), starts, strict=True
+        ):
+            if rewritten := text.rewrites.get(new_text):
+                old += [(start + first, start + last) for first, last in rewritten.old]
+                new += [(new_start + first, new_start + last) for first, last in rewritten.new]
+        return old, new
 
     def scalings(self, place: int) -> list[Scaling]:
         """Return the scaling behind each of a row's rewrites in the arm `order`."""
@@ -112,5 +122,25 @@ class Rewriter:
         several = sum(sum(bool(x.numbers) for x in self._numbered(row)) > 1 for row in self.rows)
         return 2 * several >= len(self.rows)
 
+    def _of_arm(self, arm: str, place: int, row: Sequence[NumberedText]) -> list[list[str]]:
+        """Return the texts of each rewrite that an arm makes of a row."""
+        if arm == "shuffle":
+            seeds = range(self._seed * self._shuffles, (self._seed + 1) * self._shuffles)
+            return [self._deck.deal(row, seed) for seed in seeds]
+        if arm == ORDER:
+            return [list(map(scaling.of_scanned, row)) for scaling in self.scalings(place)]
+        if arm == EXCHANGE:
+            return [exchanged(row), self._deck.deal_apart(row, self._seed)]
+        return [list(map(rewrite, row)) for rewrite in _REWRITES[arm]]
+
     def _scan(self, row: Input) -> list[NumberedText]:
         return [NumberedText(text, self._notation) for text in texts_of(row)]
+
+
+def _starts_as_shown(row: Input) -> list[int]:
+    """Return where each of a row's texts begins in `as_shown`, which ends each line with one."""
+    if len(texts := texts_of(row)) == 1:
+        return [0]
+    assert isinstance(row, Fields)
+    lines = (len(f"{row.names[at]}: {row[at]}\n") for at in row.text_at)
+    return [end - 1 - len(text) for end, text in zip(accumulate(lines), texts, strict=True)]

@@ -30,10 +30,13 @@ class Scaling:
 
     def __call__(self, text: str, power: int = 1) -> str:
         """Rewrite a text of the row, or an answer that is a product of `power` of its amounts."""
+        return self.of_scanned(NumberedText(text, self._notation), power)
+
+    def of_scanned(self, text: NumberedText, power: int = 1) -> str:
+        """Rewrite a text whose numbers have been found already."""
         if not self._keeps_order:
-            return text
-        numbered = NumberedText(text, self._notation)
-        return numbered.with_numerals(self._moved(numbered, x, power) for x in numbered.numbers)
+            return text.text
+        return text.with_numerals(self._moved(text, number, power) for number in text.numbers)
 
     def _moved(self, text: NumberedText, number: Number, power: int) -> str:
         size = abs(number.quantity.number)

@@ -102,11 +102,15 @@ def aspects_sentence(audit: Audit) -> str:
 
 def arms_caption(audit: Audit) -> str:
     """Return the caption of the table of each arm's accuracy and changed answers."""
-    caption = "In percent of the texts that hold a number and were asked, with 95% intervals."
+    caption = "Of the texts that hold a number and were asked. Changed counts the distinct texts "
+    caption += "whose answer changed at any try."
     if not audit.numbers_decide:
         caption += " All but mask and words count towards the verdict."
     if audit.accuracy is not None:
-        caption += f" On all the texts as they are, accuracy is {audit.accuracy:.1f}."
+        caption += (
+            " Accuracy is in percent, with 95% intervals. On all the texts as they are, it is "
+        )
+        caption += f"{audit.accuracy:.1f}."
     return caption
 
 
@@ -135,27 +139,30 @@ def titled_results(audit: Audit) -> Iterator[tuple[str, dict[str, CauseResult]]]
             yield f"{name} ({size:,})", named
 
 
-def changes_heading(audit: Audit, arm: str, decides: bool) -> str:
-    """Return the heading over the texts whose answer an arm changed."""
+def changes_heading(arm: str, cause: CauseResult | None) -> str:
+    """Return the heading over the texts whose answer an arm changed. `cause` is what it tests."""
+    what = ARMS[arm].removeprefix("nothing: ")
+    if cause:
+        return f"When {what} ({arm}): an effect of {cause['effect']:z.1f} points"
     if arm in FOLLOWING:
-        role = ", where the answer should change"
-    else:
-        role = "" if decides else ", which does not decide the verdict by itself"
-    what, changed = ARMS[arm].removeprefix("nothing: "), audit.arms[arm]["flipped"]
-    return f"When {what} ({arm}{role}): {changed:.1f}% of answers change"
+        return f"When {what} ({arm}, where the answer should change)"
+    return f"When {what} ({arm}, which does not decide the verdict by itself)"
 
 
-def changes_caption(audit: Audit, arm: str, shown: int) -> str:
-    """Say how many texts an arm changed the answer to, of which the first `shown` are listed."""
-    found = audit.arms[arm]
-    caption = (
-        f"The percentage is of all the answers to {found['n']:,} texts, over every try of "
-        "this rewrite. Below, a distinct text stands once if any try changed its answer: "
-        f"{found['n_changed']:,} in all."
-    )
-    if shown < found["n_changed"]:
-        caption += f" The first {shown} are shown, and --json has more."
-    return caption
+def changes_caption(audit: Audit, arm: str, cause: CauseResult | None, shown: int) -> str:
+    """Give the counts behind an arm's effect, and say which of its texts are listed."""
+    sentences, distinct = [], audit.arms[arm]["n_changed"]
+    if cause:
+        tries = ", on average over the tries," if arm in ("shuffle", "order") else ","
+        sentences.append(
+            f"The answer changes for {cause['changed']:,.10g} of {cause['counted']:,} texts{tries} "
+            f"and for {cause['changed_in_control']:,.10g} in the control."
+        )
+    if not cause or distinct != cause["changed"]:
+        sentences.append(f"Distinct texts whose answer changed at any try: {distinct:,}.")
+    if shown < distinct:
+        sentences.append(f"The first {shown} are shown, and --json has more.")
+    return " ".join(sentences)
 
 
 def _notes(audit: Audit) -> Iterator[str]:
@@ -173,9 +180,11 @@ def _notes(audit: Audit) -> Iterator[str]:
         yield f"The old model{_OPENINGS_OF_OLD[old['verdict']]}."
         if old["accuracy_change"] is not None:
             ends = _ends(old["accuracy_change_low"], old["accuracy_change_high"])
+            # From the figures as they are shown, which a reader can subtract.
+            before, after = (round(x or 0, 1) for x in (old["accuracy"], audit.accuracy))
             yield (
-                f"Accuracy goes from {old['accuracy']:.1f} to {audit.accuracy:.1f}: a change of "
-                f"{old['accuracy_change']:z.1f} points (95% interval {ends})."
+                f"Accuracy goes from {before} to {after}: a change of "
+                f"{after - before:z.1f} points (95% interval {ends})."
             )
 
 

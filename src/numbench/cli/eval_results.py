@@ -118,8 +118,10 @@ def _square(exact: float | None) -> str:
 
 
 def _print_slices(results: "Results") -> None:
-    from numbench.report.slices import slice_tables
+    from numbench.report.slices import describe_reach, slice_tables
 
+    if sums := results.get("skills/add"):
+        print(f"\nOn sums it {describe_reach(sums)}.")
     for table in slice_tables("", ["task"], [([task], x) for task, x in results.items()]):
         print(f"\n{table.title}:")
         print_table(table.header, (list(map(str, row)) for row in table.rows))

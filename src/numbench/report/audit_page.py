@@ -1,24 +1,20 @@
 """Render an audit as one self-contained HTML page, for `numbench audit --report`."""
 
-import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from numbench.audit import wording
 from numbench.audit.causes import EVERY_CAUSE
-from numbench.audit.results import Audit, ChangedText, changed_by_arm, results_by_cause
+from numbench.audit.results import MOST_TRACED, Audit, ChangedText, changed_by_arm, results_by_cause
 from numbench.io.files import write_text
 from numbench.report import figures
 from numbench.report.audit_tables import audit_tables
 from numbench.report.table import Plot
 from numbench.report.templates import Picture, render_html
 
-MOST_SHOWN = 200  # Changed texts of one arm.
 _MOST_PANELS = 12
-_PIECE = re.compile(r"\d+(?:[.,]\d+)*|<NUM>|[^\W\d]+|\s+|.", re.DOTALL)
-_MOST_COMPARED = 2000  # Pieces of a text. Comparing them can take the square of their number.
 
 Marked = list[tuple[str, bool]]  # Stretches of a text, and whether each was changed.
 
@@ -47,34 +43,28 @@ def write_audit_page(audit: Audit, model: str, corpus: str, target: Path) -> Non
     write_text(target, page)
 
 
-def mark_changes(before: str, after: str) -> tuple[Marked, Marked]:
-    """Mark the numbers and words in which two texts differ, as far as they are compared."""
-    pieces = _PIECE.findall(before), _PIECE.findall(after)
-    old, new = (side[:_MOST_COMPARED] for side in pieces)
-    matcher = SequenceMatcher(str.isspace, old, new, autojunk=len(old) > 500)
-    marked: tuple[Marked, Marked] = [], []
-    for kind, *ends in matcher.get_opcodes():
-        for side, stretches, (start, end) in zip(pieces, marked, (ends[:2], ends[2:]), strict=True):
-            if end > start:
-                stretches.append(("".join(side[start:end]), kind != "equal"))
-    for side, stretches in zip(pieces, marked, strict=True):
-        if rest := "".join(side[_MOST_COMPARED:]):
-            stretches.append((rest, False))
-    return marked
+def _marked(text: str, edits: list[tuple[int, int]]) -> Marked:
+    """Cut a text at its edits. A deletion leaves nothing to mark."""
+    ends = [0, *(end for edit in edits for end in edit), len(text)]
+    stretches = (text[start:end] for start, end in pairwise(ends))
+    return [(stretch, at % 2 == 1) for at, stretch in enumerate(stretches) if stretch]
 
 
 def _groups(audit: Audit) -> Iterator[_Group]:
     """Yield each arm's changed texts: the verdict's cause, other causes by effect, the rest."""
     found, changed = results_by_cause(audit), changed_by_arm(audit)
     causes = sorted(found, key=lambda cause: (cause != audit.cause, -(found[cause]["effect"] or 0)))
-    deciding = [EVERY_CAUSE[cause].arm for cause in causes]
+    deciding = {EVERY_CAUSE[cause].arm: found[cause] for cause in causes}
     for arm in dict.fromkeys([*deciding, *changed]):
-        if shown := changed.get(arm, [])[:MOST_SHOWN]:
+        if shown := changed.get(arm, [])[:MOST_TRACED]:
             yield _Group(
-                wording.changes_heading(audit, arm, decides=arm in deciding),
-                wording.changes_caption(audit, arm, len(shown)),
+                wording.changes_heading(arm, deciding.get(arm)),
+                wording.changes_caption(audit, arm, deciding.get(arm), len(shown)),
                 shown[0]["label"] is not None,
-                [(change, *mark_changes(change["text"], change["new_text"])) for change in shown],
+                [
+                    (x, _marked(x["text"], x["edits"]), _marked(x["new_text"], x["new_edits"]))
+                    for x in shown
+                ],
             )
 
 

@@ -18,26 +18,23 @@ def _against_table(audit: Audit, old_model: OldModelResult) -> Table:
         old = old_model["leaning"][cause]
         effects = Figure(old["effect"]), Figure(new["effect"])
         change = Figure(old["change"], old["change_low"], old["change_high"])
+        change = change.between(new["effect"], old["effect"])
         rows.append([wording.CAUSE_NAMES[cause], *effects, change])
     header = ["of the numbers", "old", "new", "change"]
     return Table("against", "Against the old model", wording.AGAINST_CAPTION, header, rows)
 
 
 def _arms_table(audit: Audit) -> Table:
-    """Tabulate each arm's accuracy and share of changed answers."""
+    """Tabulate each arm's accuracy, and count the texts whose answer it changed."""
     is_labelled = audit.accuracy is not None
     header = ["arm", "what changes", "texts"]
-    header += ["accuracy", "answers changed"] if is_labelled else ["answers changed"]
+    header += ["accuracy", "changed"] if is_labelled else ["changed"]
     rows = []
     for arm, found in audit.arms.items():
         row: list[Entry] = [arm, wording.ARMS[arm], Figure(found["n"], decimals=0)]
         if is_labelled:
             row.append(Figure(found["accuracy"], found["accuracy_low"], found["accuracy_high"]))
-        if arm == "num":  # The first answers cannot differ from themselves.
-            row.append(Figure(found["flipped"]))
-        else:
-            row.append(Figure(found["flipped"], found["flipped_low"], found["flipped_high"]))
-        rows.append(row)
+        rows.append([*row, Figure(found["n_changed"], decimals=0)])
     return Table("arms", "Each arm", wording.arms_caption(audit), header, rows)
 
 

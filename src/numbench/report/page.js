@@ -2,6 +2,7 @@
 "use strict";
 const ROWS_ON_A_PAGE = 50;
 const FEWEST_TO_FILTER = 12;
+const LETTER = String.raw`[\p{Script=Latin}\p{Script=Greek}\p{Script=Cyrillic}\p{N}]`;
 const collator = new Intl.Collator("en", { numeric: true });
 
 function element(tag, properties = {}) {
@@ -18,7 +19,7 @@ function sortKey(text) {
 function compare(one, other, sign) {
   const kind = (key) => (typeof key === "number" ? 0 : key ? 1 : 2);
   if (kind(one) !== kind(other)) return kind(one) - kind(other);
-  return sign * (typeof one === "number" ? one - other : collator.compare(one, other));
+  return sign * (typeof one === "number" ? (one > other) - (one < other) : collator.compare(one, other));
 }
 
 // A heading's first click sorts upwards, its second downwards, and its third not at all.
@@ -34,8 +35,33 @@ function sortOnClick(table, sort) {
   });
 }
 
-function holdsAll(text, filter) {
-  return filter.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+// Returns the items whose text has every word of a filter. If none has, the last word may be
+// unfinished. Scripts that put no space between words, such as Chinese, match anywhere.
+function matching(items, textOf, filter) {
+  const words = filter.split(/\s+/).filter(Boolean);
+  const withAll = (isLastOpen) => {
+    const patterns = words.map((word, at) => {
+      const escaped = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+      const isOpen = isLastOpen && at === words.length - 1 && !/\d$/.test(word);
+      const before = new RegExp(`^${LETTER}`, "u").test(word) ? `(?<!${LETTER})` : "";
+      const after = new RegExp(`${LETTER}$`, "u").test(word) && !isOpen ? `(?!${LETTER})` : "";
+      return new RegExp(before + escaped + after, "iu");
+    });
+    return items.filter((item) => patterns.every((pattern) => pattern.test(textOf(item))));
+  };
+  const whole = withAll(false);
+  return whole.length ? whole : withAll(true);
+}
+
+// The exact distance between two decimals of any length, or "" if either is none.
+function distance(...texts) {
+  const parts = texts.map((text) => /^(-?\d+)(?:\.(\d+))?$/.exec(text));
+  if (parts.includes(null)) return "";
+  const places = Math.max(...parts.map(([, , decimals = ""]) => decimals.length));
+  const [one, other] = parts.map(([, whole, decimals = ""]) => BigInt(whole + decimals.padEnd(places, "0")));
+  const digits = String(one > other ? one - other : other - one).padStart(places + 1, "0");
+  const point = digits.length - places;
+  return `${digits.slice(0, point)}.${digits.slice(point)}`.replace(/\.?0*$/, "");
 }
 
 function setUpTable(table) {
@@ -55,16 +81,18 @@ function setUpTable(table) {
   });
   if (rows.length >= FEWEST_TO_FILTER) {
     const filter = element("input", { type: "search", placeholder: "Filter the rows", ariaLabel: "Filter the rows" });
+    const count = element("output");
+    const textOf = (row) => [...row.cells].map((cell) => cell.textContent).join(" ");
     filter.addEventListener("input", () => {
-      for (const row of rows) {
-        const text = [...row.cells].map((cell) => cell.textContent).join(" ");
-        row.hidden = !holdsAll(text.toLowerCase(), filter.value);
-      }
+      const kept = new Set(matching(rows, textOf, filter.value));
+      for (const row of rows) row.hidden = !kept.has(row);
+      count.value = kept.size ? `${kept.size} of ${rows.length} rows` : "No row matches.";
+      if (!filter.value) count.value = "";
       markRepeats();
     });
     let tools = table.closest(".table")?.querySelector(".tools");
     if (!tools) table.before((tools = element("p", { className: "tools" })));
-    tools.append(filter);
+    tools.append(filter, count);
   }
   const first = table.tHead.rows[0].cells[0];
   new ResizeObserver(() => table.style.setProperty("--first", `${first.offsetWidth}px`)).observe(first);
@@ -79,11 +107,13 @@ function openLarge(image) {
   dialog.showModal();
 }
 
-// Returns a function that shows a cell's mistakes, and tells whether this page has them.
+// Returns a function that shows the mistakes of the first of some cells that this page has.
 function setUpExamples(browser) {
   const { set, model, which, words } = browser.querySelector("form").elements;
   const [earlier, later] = browser.querySelectorAll(".tools button");
   const table = browser.querySelector("table");
+  const headings = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+  const status = browser.querySelector("[role=status]");
   const stored = browser.querySelectorAll("script");
   let data, searched, columns, rows, first, order = [0, 0];
 
@@ -97,19 +127,17 @@ function setUpExamples(browser) {
   }
 
   function chooseModel() {
-    const { guesses } = data.models[model.selectedIndex];
-    const number = (text) => (/^-?[\d.]+$/.test(text) ? Number(text) : NaN);
-    const distance = (at) => Number(Math.abs(number(guesses[at]) - number(data.answers[at])).toPrecision(12));
-    const distances = guesses.map((_, at) => (Number.isNaN(distance(at)) ? "" : String(distance(at))));
-    columns = [data.texts, data.answers, guesses, distances];
-    searched = data.texts.map((text, at) => `${text} ${data.answers[at]} ${guesses[at]}`.toLowerCase());
+    const { guesses, replies } = data.models[model.selectedIndex];
+    const written = guesses.map((guess, at) => replies[at] ?? guess);
+    columns = [data.texts, data.answers, written, guesses.map((guess, at) => distance(guess, data.answers[at]))];
+    searched = data.texts.map((text, at) => `${text} ${data.answers[at]} ${written[at]}`);
     chooseRows();
   }
 
   function chooseRows() {
     const { guesses, right } = data.models[model.selectedIndex];
     const isWanted = (at) => guesses[at] !== null && (!which.value || right[at] === which.value);
-    rows = [...guesses.keys()].filter((at) => isWanted(at) && holdsAll(searched[at], words.value));
+    rows = matching([...guesses.keys()].filter(isWanted), (at) => searched[at], words.value);
     const [column, sign] = order;
     if (sign) {
       const keys = columns[column].map((text) => (column ? sortKey(text ?? "") : text));
@@ -123,22 +151,48 @@ function setUpExamples(browser) {
     const shown = rows.slice(first, first + ROWS_ON_A_PAGE);
     table.tBodies[0].replaceChildren(...shown.map(rowOf));
     const count = (number) => number.toLocaleString("en");
-    const range = shown.length ? `${count(first + 1)} to ${count(first + shown.length)} of ${count(rows.length)}` : "None";
-    const part = data.texts.length < data.of ? ` This page has ${count(data.texts.length)} of the ${count(data.of)} examples.` : "";
-    browser.querySelector("[role=status]").textContent = `${range}, at the first seed.${part} ${data.credit && `${data.credit}.`}`;
+    const none = words.value.trim() ? "No example matches" : "None";
+    const range = shown.length ? `${count(first + 1)} to ${count(first + shown.length)} of ${count(rows.length)}` : none;
+    const wrong = `of which this model gets ${count(data.models[model.selectedIndex].mistakes)} wrong`;
+    const part = data.texts.length < data.of ? ` This page has ${count(data.texts.length)} of the ${count(data.of)} examples, ${wrong}.` : "";
+    status.textContent = `${range}, at the first seed.${part} ${data.credit && `${data.credit}.`}`;
     earlier.disabled = first === 0;
     later.disabled = first + ROWS_ON_A_PAGE >= rows.length;
+    remember();
   }
 
   function rowOf(at) {
+    const { guesses, replies, right } = data.models[model.selectedIndex];
     const row = element("tr");
     row.append(...columns.map((column) => element("td", { textContent: column[at], dir: "auto" })));
-    const [text, , guess] = row.cells;
+    const [text, ...others] = row.cells;
+    others.forEach((cell, column) => (cell.dataset.heading = headings[column + 1]));
     const pieces = columns[0][at].split(/(\[MASK\])/);
     text.replaceChildren(...pieces.map((piece, odd) => (odd % 2 ? element("mark", { textContent: piece }) : piece)));
-    guess.classList.toggle("wrong", data.models[model.selectedIndex].right[at] === "0");
-    guess.textContent ||= "no answer";
+    const reply = row.cells[2];
+    reply.classList.toggle("wrong", right[at] === "0");
+    if (replies[at]) reply.append(element("small", { textContent: guesses[at] ? ` read as ${guesses[at]}` : " no answer was read" }));
+    else reply.textContent ||= "no answer";
     return row;
+  }
+
+  // What is shown belongs to the entry in the history, so that going back shows it again.
+  function remember() {
+    const { key } = data.models[model.selectedIndex];
+    history.replaceState({ set: set.selectedIndex, key, which: which.value, words: words.value, first }, "");
+  }
+
+  function show(state) {
+    [set.selectedIndex, which.value, words.value] = [state.set, state.which, state.words];
+    chooseSet(state.key);
+    showFrom(state.first);
+  }
+
+  function showMistakes(keys) {
+    const cells = [...set.options].map((option) => JSON.parse(option.dataset.cells));
+    const key = keys.find((each) => cells.flat().includes(each));
+    if (key) show({ set: cells.findIndex((each) => each.includes(key)), key, which: "0", words: "", first: 0 });
+    return Boolean(key);
   }
 
   if (stored.length) {
@@ -149,15 +203,11 @@ function setUpExamples(browser) {
     earlier.addEventListener("click", () => showFrom(first - ROWS_ON_A_PAGE));
     later.addEventListener("click", () => showFrom(first + ROWS_ON_A_PAGE));
     sortOnClick(table, (...chosen) => ((order = chosen), chooseRows()));
-    chooseSet();
+    addEventListener("popstate", ({ state }) => (state ? show(state) : remember()));
+    if (history.state?.set < stored.length) show(history.state);
+    else if (!showMistakes([new URLSearchParams(location.hash.slice(1)).get("cell")])) chooseSet();
   }
-  return (key) => {
-    const found = [...set.options].findIndex((option) => JSON.parse(option.dataset.cells).includes(key));
-    if (found < 0) return false;
-    [set.selectedIndex, which.value, words.value] = [found, "0", ""];
-    chooseSet(key);
-    return true;
-  };
+  return showMistakes;
 }
 
 document.querySelectorAll("table.sortable").forEach(setUpTable);
@@ -171,12 +221,15 @@ addEventListener("beforeprint", () => {
 const browser = document.getElementById("browser");
 if (browser) {
   const showMistakes = setUpExamples(browser);
-  showMistakes(new URLSearchParams(location.hash.slice(1)).get("cell"));
   for (const link of document.querySelectorAll("a[data-cell]")) {
-    link.addEventListener("click", () => {
-      const { cell } = link.dataset;
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      history.pushState(history.state, "", link.hash);
+      const { cell, more = "[]" } = link.dataset;
       document.querySelector("#elsewhere a").href = `${browser.dataset.elsewhere}#${new URLSearchParams({ cell })}`;
-      browser.hidden = !showMistakes(cell);
+      const isQuoted = showMistakes([cell, ...JSON.parse(more)]);
+      document.getElementById("unquoted").textContent = isQuoted ? "" : `This page may quote no example of ${link.textContent} on that test set.`;
+      document.getElementById("examples").scrollIntoView();
     });
   }
 }

@@ -7,7 +7,7 @@ from numbench.io.records import Metrics
 from numbench.io.usage import total_usage
 from numbench.report import run_tables
 from numbench.report.run_tables import Scored, Sides, Tasks
-from numbench.report.slices import slice_tables
+from numbench.report.slices import describe_reach, length_and_kind_table, slice_tables
 from numbench.report.table import Figure, Plot, Table, decimals_of, figure_of
 from numbench.report.templates import Picture, render_html
 from numbench.report.words import listed, usage_figures
@@ -18,6 +18,7 @@ from numbench.scoring.scale_slips import describe_scale_slips
 from numbench.tasks.task import TranscriptRow
 
 MOST_SHOWN = 50  # Mistakes of one group.
+_MOST_REACHES = 3  # With more tasks, only that of sums is told.
 _LONGEST = 4000  # Characters of a reply or a context. Its two ends are kept.
 
 
@@ -75,7 +76,7 @@ def _render(
         for task in next(iter(sides.values()))
         for side, tasks in sides.items()
     ]
-    parts += slice_tables("by", named, runs)
+    parts += [length_and_kind_table("by", named, runs), *slice_tables("by", named, runs)]
     return render_html(
         "run.html",
         own_style="run.css",
@@ -102,6 +103,9 @@ def _conclusion_of_run(tasks: Tasks) -> _Conclusion:
         for task, x in results.items()
         if x.get("verdict") == "worse"
     ]
+    reaching = [task for task, x in results.items() if "reach" in x]
+    for task in reaching if len(reaching) <= _MOST_REACHES else {"skills/add"} & {*reaching}:
+        sentences.append(f"On {task} it {describe_reach(results[task])}.")
     sentences += [f"{x}: {told}" for x, y in results.items() if (told := describe_scale_slips(y))]
     if cost := _describe_cost(tasks):
         sentences.append(f"It took {cost}.")
@@ -143,6 +147,7 @@ def _conclusion_of_tests(tests: Sequence[Metrics], a: Tasks, b: Tasks) -> _Concl
     decimals, verdict = decimals_of(main["metric"]), main["verdict"]
     of_a, of_b = (Figure(main[side], decimals=decimals) for side in "ab")
     effect = Figure(main["effect"], main["low"], main["high"], decimals)
+    effect = effect.between(main["b"], main["a"])
     stands = {"noise": "cannot be told from", "level": "is level with"}.get(
         verdict, f"is {verdict} than"
     )

@@ -91,6 +91,7 @@ def differences_table(tests: Sequence[Metrics]) -> Table:
             continue
         decimals = decimals_of(metric)
         effect = Figure(test["effect"], test["low"], test["high"], decimals)
+        effect = effect.between(test["b"], test["a"])
         a, b = (Figure(test[side], decimals=decimals) for side in "ab")
         outcome = "within noise" if test["verdict"] == "noise" else test["verdict"]
         rows.append([test["cell"], outcome, effect, a, b, metric, PValue(test["p_adjusted"])])

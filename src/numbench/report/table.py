@@ -68,14 +68,14 @@ class PValue(Figure):
 
 
 class Name(str):
-    """A key as files have it, with the words that a page shows for it, and any cell's key."""
+    """A key as files have it, with the words that a page shows for it, and its cells' keys."""
 
     words: str
-    cell: str
+    cells: tuple[str, ...]
 
-    def __new__(cls, key: str, words: str, cell: str = "") -> Self:
+    def __new__(cls, key: str, words: str, *cells: str) -> Self:
         name = super().__new__(cls, key)
-        name.words, name.cell = words, cell
+        name.words, name.cells = words, cells
         return name
 
 
@@ -157,6 +157,8 @@ class Table:
     def names_rows_twice(self) -> bool:
         """Say whether it takes two columns to tell a row, as with a corpus and a method."""
         firsts = [row[0] for row in self.rows]
+        if self.anchors:  # A verdict is told by its claim and its corpus.
+            return True
         return len({*firsts}) < len(firsts) and not self.holds_figures(1)
 
     def shown_rows(self) -> list[tuple[bool, list[Entry]]]:

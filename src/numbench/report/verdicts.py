@@ -73,11 +73,11 @@ def verdicts_table(
         [
             verdict.claim,
             place_of(workspace, verdict),
-            _comparison(workspace, verdict),
+            difference_of(verdict),
             _AUDIT_OUTCOMES[verdict.audit] if verdict.audit else verdict.outcome,
+            _comparison(workspace, verdict),
             Figure(verdict.value, decimals=decimals_of(verdict.metric)),
             Figure(verdict.reference_value, decimals=decimals_of(verdict.metric)),
-            difference_of(verdict),
             PValue(verdict.p_adjusted),
             verdict.verdict,
         ]
@@ -93,7 +93,7 @@ def verdicts_table(
         _AUDITS if any(verdict.audit for verdict in verdicts) else "",
         models,
     ]
-    header = ["claim", "corpus", "comparison", "outcome", "first", "second", "effect"]
+    header = ["claim", "corpus", "effect", "outcome", "comparison", "first", "second"]
     header += ["corrected p", Name("verdict", "the claim is")]
     studies = {verdict.setting.study for verdict in verdicts}
     cells = [cell for cell in workspace.cells.values() if cell.study in studies]

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from numbench.io import paths
 from numbench.io.errors import UserError
-from numbench.report.examples import AnsweredSet
+from numbench.report.examples import AnsweredSet, by_length
 from numbench.report.findings import Finding, what_is_missing
 from numbench.report.page import Section
 from numbench.report.results import Results, Workspace
@@ -67,11 +67,11 @@ def all_sections(workspace: Workspace, verdicts: list[Verdict]) -> Iterator[Sect
 
 def answered_sets(workspace: Workspace) -> list[AnsweredSet]:
     """Return each test set that any cell has answered, with those cells alone."""
-    answered = []
+    answered: list[AnsweredSet] = []
     for study, results in _in_page_order(workspace):
         for each in study.examples(results):
             if run := {name: cell for name, cell in each.cells.items() if cell.has_been_run}:
-                answered.append(each._replace(cells=run))
+                answered += by_length(each._replace(cells=run))
     return answered
 
 

@@ -15,7 +15,7 @@ from numbench.text.notation import PLAIN, Notation, find_written, write_like
 from numbench.text.number_words import in_words
 from numbench.text.numerals import format_exact
 from numbench.text.quantities import Quantity, find_quantities
-from numbench.text.rewrite import Edit, rewrite
+from numbench.text.rewrite import Edit, Rewritten, rewrite
 
 NumberKind = Literal[
     "amount",  # The only kind with a size and a format. A percentage is one too.
@@ -226,6 +226,15 @@ class NumberedText:
         count = sum(len(self.text[x.start : x.end].split()) for x, _, _ in self.numbers)
         return self._edited(Edit(*span, "") for span in other_words(self.text, count, seed=0))
 
+    def with_placeholders(self) -> str:
+        """Write the placeholder for each number, as `masked` does."""
+        return self._edited(_placeholders(self.text, self.notation))
+
+    def with_other_words_masked(self) -> str:
+        """Keep the numbers, and write as many placeholders for other words instead."""
+        spans = other_words(self.text, len(_placeholders(self.text, self.notation)), seed=0)
+        return self._edited(Edit(*span, TOKEN, True) for span in spans)
+
     def _with_amounts(self, change: Callable[[Number], str]) -> str:
         return self.with_numerals(
             x.spelling if x.kind != "amount" or x.is_one or x.has_exponent else change(x)
@@ -244,15 +253,23 @@ class NumberedText:
         return rewrite(self.text, edits).text
 
 
+class TracedText(NumberedText):
+    """A text that remembers where each of its rewrites made its edits, by the new text."""
+
+    def __init__(self, scanned: NumberedText) -> None:
+        self.text, self.notation, self.numbers = scanned.text, scanned.notation, scanned.numbers
+        self.rewrites: dict[str, Rewritten] = {}
+
+    def _edited(self, edits: Iterable[Edit]) -> str:
+        changing = (x for x in edits if x.replacement != self.text[x.start : x.end])
+        rewritten = rewrite(self.text, changing)
+        self.rewrites[rewritten.text] = rewritten
+        return rewritten.text
+
+
 def masked(text: str, notation: Notation = PLAIN) -> str:
     """Write the placeholder for each run of digits and each cardinal word, as the paper does."""
     return rewrite(text, _placeholders(text, notation)).text
-
-
-def with_other_words_masked(text: str, notation: Notation = PLAIN) -> str:
-    """Keep the numbers, and write as many placeholders for other words as `masked` writes."""
-    spans = other_words(text, len(_placeholders(text, notation)), seed=0)
-    return rewrite(text, (Edit(*span, TOKEN, True) for span in spans)).text
 
 
 def cased_like(original: str, words: str) -> str:

@@ -18,6 +18,7 @@ from numbench.report.table import Plot, Table
 from numbench.report.verdicts import verdicts_table
 from numbench.runs.cell import Cell
 from numbench.runs.claims import Verdict
+from numbench.runs.replies import StoredReplies
 from numbench.runs.scores import by_test_set, score_test_set
 from numbench.scoring.slices import has_carries
 from numbench.scoring.summary import round_for_json
@@ -31,6 +32,7 @@ from numbench.studies.decoders.planning import files_of_method, files_of_task
 from numbench.studies.decoders.results import DecoderResults
 from numbench.studies.decoders.seeds import score_each_seed
 from numbench.studies.decoders.tables import length_tables, score_tables, seeds_table
+from numbench.studies.example_replies import written_replies
 from numbench.studies.study import Study
 from numbench.tasks.registry import expand_names, require_task
 
@@ -118,6 +120,7 @@ def answered_sets(results: DecoderResults) -> Iterator[AnsweredSet]:
             {results.cell_in_words(cell) + results.reader_mark(cell): cell for cell in cells},
             credit_of_tasks(results.tested_tasks(first)),
             partial(_read_texts, results.section, first),
+            _read_replies,
         )
 
 
@@ -144,6 +147,17 @@ def _check_task(section: Decoders, name: str) -> None:
         raise UserError(
             f"{PARAMS}: {key}: a model from nothing has no subwords of its own. Use digits."
         )
+
+
+def _read_replies(cell: Cell) -> list[str]:
+    """Read a cell's replies at its first seed, to each of the tasks that its test pools."""
+    folder = replies_key(cell.trained_on, cell.stem)
+    if not StoredReplies.exist(folder):
+        return []
+    # The keys of a further test begin with its name.
+    listed = StoredReplies(folder).listed["tasks"]
+    keys = [key for key in listed if key.rpartition(": ")[0] == cell.task]
+    return written_replies(folder, [f"{cell.seeds[0]}/{key}" for key in keys])
 
 
 def _read_texts(section: Decoders, cell: Cell) -> Texts:

@@ -23,7 +23,12 @@ def describe_corpus(
     results: EncoderResults, corpus: str, with_training: bool = False, title: str = ""
 ) -> str:
     """Say in one sentence what a corpus is, and how much of it was used."""
-    about, title = results.about(corpus), title or results.title(corpus)
+    about, words, short = (
+        results.about(corpus),
+        results.unmarked_corpus(corpus),
+        results.title(corpus),
+    )
+    title = title or (short if words == short else f"{words[0].upper()}{words[1:]} ({short})")
     if not about:
         return f"{title}: not run."
     used, whole, sizes = results.sizes(corpus), about["available"], []

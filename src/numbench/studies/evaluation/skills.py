@@ -6,7 +6,8 @@ from numbench.io.records import Metrics
 from numbench.report.findings import Finding
 from numbench.report.leaderboard import HOW_TO_READ, RANKS, Leaderboard
 from numbench.report.old_reader import marked_ranking
-from numbench.report.table import Entry, Figure, Plot, Table, table_anchor
+from numbench.report.slices import describe_reach
+from numbench.report.table import Entry, Figure, Name, Plot, Table, table_anchor
 from numbench.report.words import fault_notes, in_letters
 from numbench.runs.cell import Cell
 from numbench.runs.scores import rank_cells
@@ -43,7 +44,8 @@ class Skills:
         rows: list[list[Entry]] = []
         for model in board.rows:
             scores = self._scores_of(model)
-            row: list[Entry] = [board.words[model], board.figure(model), board.rank(model)]
+            words, keys = board.words[model], (cell.key for cell in self._cells_of(model))
+            row: list[Entry] = [Name(words, words, *keys), board.figure(model), board.rank(model)]
             missing = "not run" if any(scores.values()) else ""
             for skill, metrics in scores.items():
                 row.append(Figure(metrics["exact"], decimals=0) if metrics else missing)
@@ -69,6 +71,13 @@ class Skills:
                 board.name_the_best(unit), self._results.explain_marks(self.cells)
             )
             yield Finding("Which model has the best number skills?", answer, table_anchor(SKILLS))
+            if sums := self._scores_of(board.ranked[0]).get("add"):
+                model = board.words[board.ranked[0]]
+                yield Finding(
+                    "Up to how many digits does the best model add?",
+                    f"On generated sums, {model} {describe_reach(sums)}.",
+                    table_anchor(f"{self._results.study}_reach"),
+                )
 
     def plot(self) -> Iterator[Plot]:
         from numbench.report.figures import heat_maps  # Only this stage needs matplotlib.

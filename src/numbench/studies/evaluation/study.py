@@ -16,7 +16,7 @@ from numbench.report.examples import AnsweredSet
 from numbench.report.findings import Finding
 from numbench.report.leaderboard import HOW_TO_READ, RANKS, Leaderboard
 from numbench.report.page import Section
-from numbench.report.slices import slice_tables
+from numbench.report.slices import length_and_kind_table, slice_tables
 from numbench.report.table import Entry, Name, Table, figure_of
 from numbench.report.words import fault_notes
 from numbench.runs.cell import Cell
@@ -36,6 +36,7 @@ from numbench.studies.evaluation.variants import (
     variants_findings,
     variants_table,
 )
+from numbench.studies.example_replies import written_replies
 from numbench.studies.study import Study
 from numbench.tasks.registry import TASKS, expand_names, open_tasks, original_of, require_task
 from numbench.tasks.task import TaskOptions
@@ -93,11 +94,12 @@ def findings(results: EvaluationResults, verdicts: list[Verdict]) -> list[Findin
 
 
 def sections(results: EvaluationResults, verdicts: list[Verdict]) -> Iterator[Section]:
-    yield Section(SKILLS, "Number skills", [SKILLS, *Skills(results).table()])
+    yield Section(SKILLS, "Number skills", [*Skills(results).table(), SKILLS])
     yield Section(PROBLEMS, "Word problems", [variants_table(results)])
     yield Section("tasks", "Each model on each task", [_tasks_table(results)])
     runs = [([x.task, results.model_in_words(x)], results.metrics(x)) for x in results.cells]
     slices = slice_tables(results.study, ["task", "model"], runs)
+    slices.append(length_and_kind_table(results.study, ["task", "model"], runs))
     yield Section("slices", "Where the answers go wrong", slices)
 
 
@@ -105,7 +107,8 @@ def answered_sets(results: EvaluationResults) -> Iterator[AnsweredSet]:
     for task, cells in results.by_task.items():
         named = {results.model_in_words(cell): cell for cell in cells}
         read = partial(_read_texts, results.section, cells)
-        yield AnsweredSet(f"{results.study}/{task}", task, named, credit_of_tasks([task]), read)
+        credit = credit_of_tasks([task])
+        yield AnsweredSet(f"{results.study}/{task}", task, named, credit, read, _read_replies)
 
 
 def _tasks_table(results: EvaluationResults) -> Table:
@@ -119,12 +122,12 @@ def _tasks_table(results: EvaluationResults) -> Table:
         for name in board.rows:
             cell, model, metrics = by_name[name], board.words[name], board.standings[name]
             if not metrics:
-                rows.append([task, model, "", "", "", "not run", ""])
+                rows.append([task, model, "not run", "", "", "", ""])
                 continue
             record = results.provenance(cell)
-            asked = [record.get("style") or "", f"{metrics['n']:,}", board.metric]
+            asked = [board.metric, f"{metrics['n']:,}", record.get("style") or ""]
             figures = [board.figure(name), board.rank(name)]
-            rows.append([task, Name(model, model, cell.key), *asked, *figures])
+            rows.append([task, Name(model, model, cell.key), *figures, *asked])
             notes[task] = record["note"]
             scored.setdefault(model, {})[task] = metrics
             if record.get("precision") in halved:
@@ -137,7 +140,7 @@ def _tasks_table(results: EvaluationResults) -> Table:
         if names:
             caption += f" Run in {precision}: {', '.join(names)}."
     caption += results.explain_marks(results.cells)
-    header = ["task", "model", "style", "n", "metric", "score", "rank"]
+    header = ["task", "model", "score", "rank", "metric", "n", "style"]
     faults = list(fault_notes(scored, "task"))
     below = [*faults, *_slip_notes(scored)]
     return Table("evaluation", "Models on tasks", caption, header, rows, below, RANKS)
@@ -161,6 +164,10 @@ def _read_board(results: EvaluationResults, cells: list[Cell]) -> Leaderboard:
     gradings = (GRADINGS[results.provenance(x)["grading"]] for x in cells if scores[x.name])
     metric = next((grading.headline for grading in gradings), "")
     return Leaderboard(metric, scores, {cell.name: results.model_in_words(cell) for cell in cells})
+
+
+def _read_replies(cell: Cell) -> list[str]:
+    return written_replies(replies_key(cell.model), [cell.task])
 
 
 def _read_texts(section: Evaluation, cells: list[Cell]) -> Texts:

@@ -50,8 +50,8 @@ def variants_table(results: EvaluationResults) -> Table:
         shown |= {*variants}
         for variant, metrics in variants.items():
             before, loss = metrics["exact_original"], _loss_of(metrics)
-            scores = Figure(before), Figure(before - metrics["loss"]), loss, metrics["verdict"]
-            rows.append([model, f"{problems}/{variant}", f"{metrics['n_paired']:,}", *scores])
+            scores = loss, metrics["verdict"], Figure(before), Figure(before - metrics["loss"])
+            rows.append([model, f"{problems}/{variant}", *scores, f"{metrics['n_paired']:,}"])
         if EVERY in original:
             notes.append(
                 f"{model} is right in the original and every variant on "
@@ -66,8 +66,8 @@ def variants_table(results: EvaluationResults) -> Table:
         "are 95%. A verdict needs a paired p below 0.05, after Holm's correction for a model's "
         f"variants. {WHAT_LEVEL_IS} Inconclusive does not mean equal.{_explain_marks(results)}"
     )
-    header = ["model", "variant", "pairs", "original", "changed", "points lost", "verdict"]
-    return Table("variants", "Word problems with changed numbers", caption, header, rows, notes)
+    header = ["model", "variant", "points lost", "verdict", "original", "changed", "pairs"]
+    return Table("variants", "The same problems with changed numbers", caption, header, rows, notes)
 
 
 def variants_findings(results: EvaluationResults) -> Iterator[Finding]:

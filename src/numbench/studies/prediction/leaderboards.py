@@ -77,7 +77,7 @@ class Ranking:
         cells = self.cells_of(row)
         cell = next(filter(self.results.metrics, cells), cells[0])
         mark = max(map(self.results.reader_mark, cells))
-        return Name(row, self.results.cell_in_words(cell) + mark, cell.key)
+        return Name(row, self.results.cell_in_words(cell) + mark, *(each.key for each in cells))
 
     def kind(self, row: str) -> str:
         """Say how a row's answers came about."""
