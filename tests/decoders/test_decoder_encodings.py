@@ -21,8 +21,8 @@ from numbench.text.numerals import format_exact
 NAMES = built_in_for_decoders("encodings")
 
 
-def built(name, **setup):
-    part = {"class": f"numbench.decoders.encodings.{name}:ENCODING", "options": {}}
+def built(name, options=(), **setup):
+    part = {"class": f"numbench.decoders.encodings.{name}:ENCODING", "options": dict(options)}
     return make_encoding(part, **setup)
 
 
@@ -38,10 +38,10 @@ def tokenizers(tmp_path_factory):
 @pytest.mark.parametrize("name", NAMES)
 @given(data=st.data())
 def test_a_value_survives_the_round_trip(tokenizers, name, data):
-    """A head that gives what it is trained to give, in 32 bits. Those hold 6 digits of xVal's."""
+    """A head that gives what it is trained to give, in 32 bits. Those hold 4 digits of xVal's."""
     (tokenizer, encoding), digits = (
         tokenizers[name],
-        {"xval": 6, "fone": 15, "bits": 15}.get(name, 40),
+        {"xval": 4, "fone": 15, "bits": 15}.get(name, 40),
     )
     hundredths = st.integers(0, 10**digits - 1).map(lambda x: format_exact(Fraction(x, 100)))
     text = f"It has {data.draw(hundredths)} legs, not -{data.draw(hundredths)}. <|end|>"
@@ -50,11 +50,12 @@ def test_a_value_survives_the_round_trip(tokenizers, name, data):
     if isinstance(encoding, ValueEncoding):
         outputs = encoding.wanted(values).astype(np.float32).astype(float)
         values = np.round(encoding.values(outputs), 2)
-    assert tokenizer.end not in sequences.tokens
-    assert tokenizer.decode(sequences.tokens.tolist(), values.tolist()) == text
+    start = int(encoding.is_in_columns)
+    assert tokenizer.end not in sequences.tokens[start:]
+    assert tokenizer.decode(sequences.tokens[start:].tolist(), values[start:].tolist()) == text
 
 
-@pytest.mark.parametrize("name", ["digits", "reversed", "groups", "coupled"])
+@pytest.mark.parametrize("name", ["digits", "reversed", "groups"])
 @given(text=st.text("0123456789., a-é", min_size=1))
 def test_any_text_survives_an_encoding_of_tokens(tokenizers, name, text):
     tokenizer, _ = tokenizers[name]
@@ -70,10 +71,30 @@ def test_known_spellings():
 
 
 def test_coupled_digits_of_one_place_share_an_id_round_the_ring():
-    in_numeral = np.array([[x.isdigit() for x in "321+54=861"]] * 2)
+    in_numeral = np.array([[x.isdigit() for x in "$321+54=861"]] * 2)
     at_first, later = built("coupled").positions(in_numeral, np.array([0, 0.99]))
-    assert at_first.tolist() == [1, 2, 3, 0, 1, 2, 0, 1, 2, 3]
-    assert later[[3, 0, 1, 2]].tolist() == [built("coupled").options.ring - 1, 0, 1, 2]
+    assert at_first.tolist() == [14, 1, 2, 3, 0, 1, 2, 0, 1, 2, 3]
+    assert later[[0, 4, 1, 2, 3]].tolist() == [14, 13, 0, 1, 2]
+
+
+@pytest.mark.parametrize("name", ["coupled", "local"])
+def test_in_columns_the_question_tells_where_the_answer_ends(tokenizers, name):
+    tokenizer, _ = tokenizers[name]
+    sequences = tokenizer.encode([("123+45=", "168")])
+    start, *tokens, end = sequences.tokens.tolist()
+    assert tokenizer.base.decode(tokens) == "321+540=8610" and start == end == tokenizer.end
+    assert tokenizer.decode(tokens[-4:], [0] * 4) == "168"
+
+
+def test_local_sees_the_start_and_the_places_within_two():
+    row = "$654321+000000=65432"
+    in_numeral = torch.tensor([[x.isdigit() for x in row]])
+    (bias,) = built("local", heads=2).attention_bias(in_numeral, queries=1)
+    assert bias.shape == (2, 1, len(row))
+    seen = "".join(
+        x if is_seen else "." for x, is_seen in zip(row, bias[0, 0].isfinite(), strict=True)
+    )
+    assert seen == "$..4321...0000...432"
 
 
 def test_known_features():
@@ -82,7 +103,9 @@ def test_known_features():
     assert built("fone").features(np.array([125.0]))[0, :6] == pytest.approx(expected)
     bits = built("bits").features(np.array([1.5]))[0]
     assert "".join("01"[int(bit > 0)] for bit in bits) == "0011111111111" + "0" * 51
-    assert built("xval", largest_read=200).features(np.array([80.0])).item() == 2
+    linear = built("xval", {"scale": "linear"}, largest_read=200)
+    assert linear.features(np.array([80.0])).item() == 2
+    assert built("xval", largest_read=99).features(np.array([9.0])).item() == pytest.approx(2.5)
 
 
 @pytest.mark.parametrize("name", ["xval", "fone", "bits"])

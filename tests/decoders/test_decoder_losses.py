@@ -93,4 +93,4 @@ def test_a_pair_with_no_meaning_is_refused(method, words):
         "encoding": {"class": f"numbench.decoders.encodings.{encoding}:ENCODING", "options": {}},
     }
     with pytest.raises(UserError, match=words):
-        check_method(method, parts)
+        check_method(method, parts, (loss, encoding))

@@ -34,10 +34,11 @@ NUMERAL_MODELS = {"0.1.0": [(name, "") for name in METHODS]}
 NUMERAL_MODELS["0.2.0"] = [*NUMERAL_MODELS["0.1.0"], ("cel", "fone")]
 ARM_MODELS = {"0.1.0": [("animals", "mask", ""), ("who", "mask", "")]}
 ARM_MODELS["0.2.0"] = [*ARM_MODELS["0.1.0"], ("animals", "num", ""), ("animals", "num", "log")]
-# 0.3 stored those as 0.2 did, so a few will do. Its decoders have the docs' own loss and encodings.
+# 0.3 stored those as 0.2 did, so a few will do. Its decoders have the docs' own loss and encodings,
+# and the two built-in encodings that format 2 changed.
 NUMERAL_MODELS["0.3.0"] = [("cel", ""), ("hybrid", "")]
 ARM_MODELS["0.3.0"] = [("animals", "num", "log")]
-DECODERS = ("cel_digits", "squared_tagged", "cel_logarithm")
+DECODERS = ("cel_digits", "squared_tagged", "cel_logarithm", "cel_coupled", "cel_xval")
 WRITTEN_TASKS = ("skills/larger", "dozens:Dozens")
 
 _WRITER = """

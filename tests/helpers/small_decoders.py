@@ -1,8 +1,12 @@
 """Small decoders and their jobs, which tests make for themselves. No network."""
 
+import shutil
+
 import pyarrow.parquet as pq
 import torch
 
+from helpers.asking import ask_in_stages
+from helpers.support import ROOT, editing_params, run_stage
 from numbench.config.base import parse_settings
 from numbench.studies.decoders.material import open_material, training_examples
 from numbench.studies.decoders.params import Decoders
@@ -38,3 +42,22 @@ def trainable_of(*arguments, **options):
 
 def first_step(trainable):
     return trainable.plan_steps(trainable.train, trainable.training, 0)[0]
+
+
+def set_up(methods, tasks, seeds=(0,), **section):
+    shutil.copy(ROOT / "profiles/decoders/params.yaml", "params.yaml")
+    training = {"batch_size": 16, "precision": "float32"}
+    with editing_params() as params:
+        params["seeds"] = list(seeds)
+        params["decoders"] = {"model": TINY, "training": training, "tasks": tasks} | section
+        params["decoders"]["methods"] = (
+            methods if isinstance(methods, dict) else {x: {} for x in methods}
+        )
+    run_stage("validate", "params", str(ROOT / "corpora.yaml"))
+
+
+def run_study(task, methods):
+    run_stage("prepare", "decoders", task)
+    for method in methods:
+        run_stage("train", "decoder", task, method)
+        ask_in_stages("decoder", task, method)

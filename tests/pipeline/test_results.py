@@ -121,7 +121,7 @@ def test_cells_come_from_the_parameters_and_one_not_run_says_so(finished):
     shutil.rmtree("predictions/masking/who")
     run_reports("score", "plot", "tables", "report")
     table = table_text("tables/prediction_table3.md")
-    assert "ntl" not in table and "| knn | not run |" in table and "paper" not in table
+    assert "ntl" not in table and "neighbours | not run |" in table and "paper" not in table
     assert not Path("metrics/prediction/animals/ntl.json").exists()
     assert "who: not run" in Path("tables/masking_who.md").read_text()
     assert "**Not run.** animals: knn. who: every model." in Path("tables/findings.md").read_text()

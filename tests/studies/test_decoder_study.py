@@ -9,14 +9,12 @@ from unittest.mock import patch
 import pandas as pd
 import pytest
 import torch
-from helpers.asking import ask_in_stages
-from helpers.small_decoders import SUMS, TINY
+from helpers.small_decoders import SUMS, run_study, set_up
 from helpers.small_models import make_causal
 from helpers.support import (
     ROOT,
     animal_rows,
     call,
-    editing_params,
     load,
     replace_in,
     run_reports,
@@ -39,25 +37,10 @@ LEGS = [(f"How many legs have {count} dogs?", 4 * count) for count in range(2, 6
 TWO = {"NUMBENCH_PROCESSES": "2", "NUMBENCH_DEVICE": "cpu", "GLOO_SOCKET_IFNAME": "lo"}
 
 
-def set_up(methods, tasks, seeds=(0,), **section):
-    shutil.copy(ROOT / "profiles/decoders/params.yaml", "params.yaml")
-    training = {"batch_size": 16, "precision": "float32"}
-    with editing_params() as params:
-        params["seeds"] = list(seeds)
-        params["decoders"] = {"model": TINY, "training": training, "tasks": tasks} | section
-        params["decoders"]["methods"] = {name: {} for name in methods}
-    run_stage("validate", "params", str(ROOT / "corpora.yaml"))
-
-
-def run_study(task, methods):
-    run_stage("prepare", "decoders", task)
-    for method in methods:
-        run_stage("train", "decoder", task, method)
-        ask_in_stages("decoder", task, method)
-
-
 def from_the_docs(language, containing):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/decoders.md").read_text(), re.S)
+    blocks = re.findall(
+        rf"```{language}\n(.*?)```", (ROOT / "docs/reference/decoders.md").read_text(), re.S
+    )
     return next(block for block in blocks if containing in block)
 
 
@@ -92,6 +75,7 @@ def test_every_method_has_metrics_and_a_verdict_against_cross_entropy(studied):
     page = (studied / "report.html").read_text()
     assert "squared" in page and "generated" in page and "Sakamoto" not in page
     quoted = load(studied / "report.examples.json")["decoders/add"]["texts"].values()
+    assert not any(studied.glob("models/decoders/add/cel_bits/seed*"))
     assert len(quoted) == 16 and all(re.fullmatch(r"\d+\+\d+=", text) for (text,) in quoted)
 
 
@@ -140,28 +124,33 @@ def test_a_clone_grades_the_decoders_replies_without_the_decoders(studied, here,
     assert pd.read_parquet(file)["correct"].all()
 
 
-DOUBLES = """
-from numbench.tasks import Item, WrittenTask
-
-
-class Doubles(WrittenTask):
-    def items(self, split):
-        numbers = {"train": range(10, 42), "validation": [50, 51], "test": [60, 61, 600, 6000]}
-        for number in numbers[split]:
-            yield Item(f"2*{number}=", 2 * number, {"digits": len(str(number))})
-"""
-
-
-def test_a_users_own_drill_keeps_longer_items_out_of_exact(here, numbench):
-    Path("doubles.py").write_text(DOUBLES)
-    set_up(["cel_digits"], {"own": {"train": ["doubles:Doubles"]}}, files={"a": "doubles.py"})
+def test_the_docs_own_drill_is_scored_and_plotted_beyond_its_trained_lengths(here, numbench):
+    Path("doubles.py").write_text(from_the_docs("python", "class Doubles"))
+    task = {"train": ["doubles:Doubles"], "examples": 64, "validation": 8}
+    set_up(["cel_digits"], {"own": task}, files={"a": "doubles.py"})
     run_study("own", ["cel_digits"])
-    run_reports("score", "tables")
+    run_reports("score", "tables", "plot")
     model = "models/decoders/own/cel_digits/seed0"
+    assert "validation_longer" in load(f"{model}/provenance.json")
     asked = numbench("eval", model, "--on", "doubles:Doubles", "--shots", 0, "--json").json
     for metrics in (load("metrics/decoders/own/cel_digits.json"), asked["doubles:Doubles"]):
-        assert (metrics["n"], metrics["n_longer"], metrics["n_asked"]) == (2, 1, 4)
+        assert (metrics["n"], metrics["n_longer"], metrics["n_asked"]) == (40, 20, 100)
     assert "twice as long" in pd.read_csv("tables/decoders.csv")
+    assert list(pd.read_csv("tables/decoders_lengths_own.csv"))[:5] == [
+        "method",
+        "5",
+        "7",
+        "10",
+        "20",
+    ]
+    assert Path("plots/png/decoders_length.png").is_file()
+
+
+def test_a_model_that_takes_no_bias_is_refused_an_encoding_that_shapes_attention(here):
+    model = {"name": str(make_causal(Path("base"), "mamba"))}
+    set_up(["cel_digits", "cel_local"], {"add": SUMS}, model=model, files={"base": "base"})
+    with pytest.raises(UserError, match="mamba"):
+        run_study("add", ["cel_local"])
 
 
 @pytest.mark.parametrize("lora", [None, {"r": 2}])

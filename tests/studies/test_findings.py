@@ -91,6 +91,7 @@ def test_a_caption_names_each_encoder_once(workspace):
 def verdict(corpus, status, n=100, effect=13.0, claim=FINE_TUNING_HELPS, **changes):
     fields = {
         **{"id": claim.id, "claim": claim.text, "source": claim.source, "study": "prediction"},
+        "outcome": {"supported": "better", "contradicted": "worse"}.get(status, "undecided"),
         **{"verdict": status, "metric": "hit@1", "model": "cel", "reference": "mwp"},
         **{"value": 19 + effect, "reference_value": 19},
         **{"effect": effect, "low": effect - 2, "high": effect + 2},
@@ -113,21 +114,13 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(wor
         verdict("ft", "supported", n=200),
         verdict("wp", "inconclusive", n=9000, effect=1),
     ]
-    assert as_markdown(all_findings(workspace, claims)).splitlines()[:4] == [
-        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes on scientific papers "
-        "(stand-in) by 40.0 points, article titles by 30.0 points and financial tweets by 13.0 "
-        "points; undecided on Wikipedia passages; at one seed, which compares two models and not "
-        "two methods.",
-        "  On financial tweets, fine-tuning takes BERT-base from 19.0% exact guesses to 32.0% (a "
-        "difference of 13.0 points; 95% interval 11.0 to 15.0).",
-        "- **Do the papers' figures reproduce?** Our 95% interval holds the paper's figure for 1 "
-        "of 2; ours is higher for 0 and lower for 1.",
-        "  The papers used base-sized encoders and whole corpora.",
+    assert as_markdown(all_findings(workspace, claims)).splitlines()[:2] == [
+        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes in three of four tests "
+        "(by 13.0 points on financial tweets); undecided in one; at one seed, which compares two "
+        "models and not two methods.",
+        "- **Do the papers' figures reproduce?** Our interval holds the paper's figure in 1 of 2 "
+        "rows, and in the others ours is mostly lower.",
     ]
-
-
-def told(workspace, claims):
-    return " ".join(all_findings(workspace, claims)[0][2:])
 
 
 @pytest.mark.parametrize(
@@ -135,25 +128,35 @@ def told(workspace, claims):
     [
         (
             [verdict("ft", "supported"), verdict("wp", "contradicted", effect=-5)],
-            "; no, it harms on Wikipedia passages by 5.0 points; .* On Wikipedia .* to 14.0% ",
+            r"^Yes on financial tweets \(by 13.0 points\); no, it harms on Wikipedia passages; at",
         ),
-        ([verdict("ft", "contradicted")] * 3, r"^No, it harms in all 3 tests; at one seed, .* On "),
+        (
+            [verdict("ft", "supported"), *[verdict("wp", "contradicted", effect=-5)] * 3],
+            r"^No, it harms in three of four tests \(by 5.0 points on Wiki.*; yes in one; at one",
+        ),
         (
             [verdict("wp", "inconclusive"), verdict("ft", "inconclusive", outcome="level")],
-            r"^Level on financial tweets; undecided on Wikipedia passages; .* On financial ",
+            r"^Level on financial tweets .*; undecided on Wikipedia passages; ",
         ),
-        ([verdict("ft", "inconclusive", effect=1)], r"^Undecided on financial .* to 3.0\).$"),
-        ([verdict("ft", "inconclusive", effect=3)], r"5.0; not enough for a verdict\).$"),
-        ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\), .*; out of date"),
+        ([verdict("ft", "inconclusive", effect=-1)], r"^Undecided .*a difference of -1.0 points"),
+        ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\) .*\(out of date\)"),
     ],
 )
 def test_a_finding_hides_nothing_that_speaks_against_it(workspace, claims, expected):
-    assert re.search(expected, told(workspace, claims))
+    assert re.search(expected, all_findings(workspace, claims)[0].answer)
 
 
-def test_a_finding_leads_with_the_score_without_an_undecoded_entity(workspace):
-    without = verdict("ft", "supported", effect=3.0, metric="hit@1_not_apostrophe")
-    assert re.search(r"to 22.0% .*&#39;.* it is 32.0% against 19.0%", told(workspace, [without]))
+def test_a_difference_is_that_of_the_two_figures_as_they_are_shown(workspace):
+    figures = {"value": 9.74, "reference_value": 15.36}
+    claims = [verdict("ft", "contradicted", effect=-5.62, **figures)]
+    (row,) = verdicts_table(workspace, claims).rows
+    assert (row[2].shown, str(row[5]), str(row[6]), row[2].value) == ("-5.7", "9.7", "15.4", -5.62)
+    assert "by 5.7 points" in all_findings(workspace, claims)[0].answer
+
+
+def test_the_verdicts_say_when_they_leave_out_an_undecoded_entity(workspace):
+    without = verdict("ft", "supported", metric="hit@1_not_apostrophe")
+    assert "&#39;" in verdicts_table(workspace, [without]).caption
 
 
 def test_the_finding_on_loss_num_says_that_it_is_worse_and_where(workspace):
@@ -167,25 +170,21 @@ def test_the_finding_on_loss_num_says_that_it_is_worse_and_where(workspace):
         ),
     ]
     assert all_findings(workspace, claims)[0].answer == (
-        "No, it is worse on financial tweets by 2.0 in median error; it guesses fewer numerals "
-        "exactly in every test; at one seed, which compares two models and not two methods."
+        "No, it is worse on financial tweets (by 2.0 in median error); it always guesses fewer "
+        "numerals exactly; at one seed, which compares two models and not two methods."
     )
     (row,) = verdicts_table(workspace, [verdict("wp", "supported", **worse)]).rows
-    assert (row[3], str(row[5]), row[6]) == ("worse", "<0.001", "supported")
+    assert (row[3], str(row[7]), row[8]) == ("worse", "<0.001", "supported")
 
 
-def test_one_more_guess_is_a_hypothesis_with_evidence_for_and_against(workspace):
+def test_one_more_guess_is_a_hypothesis(workspace):
     for method, hits in {"mwp": (15, 20, 24, 28), "cel": (30, 35, 40, 44)}.items():
         ends = {"": 0, "_low": -1, "_high": 1}
         metrics = {f"hit@{k}{x}": hit + ends[x] for k, hit in enumerate(hits, 1) for x in ends}
         write_json(Path(f"metrics/prediction/ft/{method}.json"), metrics | {"seeds": 1})
-    ((_, _, answer, evidence),) = weigh_hypothesis(workspace)
-    assert "hypothesis" in answer and "of its 4 figures, our interval holds 0 as" in answer
-    assert "and 2 with one more" in answer
-    assert evidence.endswith(
-        "Against it: cross-entropy on financial tweets stays lower at hit@1 and hit@3."
-    )
-    assert evidence.startswith("For it: untuned on financial tweets is level at hit@1 and hit@3.")
+    (finding,) = weigh_hypothesis(workspace)
+    assert "hypothesis" in finding.answer and finding.evidence == "table-one_more_guess"
+    assert "2 of its 4 figures reproduce, which is more than" in finding.answer
 
 
 def test_a_method_not_run_is_named_and_its_median_decoding_is_not(workspace, here):
@@ -233,11 +232,9 @@ def test_encodings_are_judged_on_real_text_apart_and_relative_wins_no_probe(monk
     monkeypatch.chdir(ROOT / "profiles/encodings")
     workspace = load_workspace()
     claims = read_verdicts(workspace)
-    real, probes = (x for x in all_findings(workspace, claims) if x.section == "encodings")
-    assert "real text" in real.question and "generated" not in real.details
-    assert real.details.startswith("The default is mean (") and "and subwords (" in real.details
-    assert "relative" not in probes.answer and "relative is better" not in probes.details
-    assert "hand the model the answer" in probes.details
+    real, probes = (x for x in all_findings(workspace, claims) if "any encoding" in x.question)
+    assert "real text" in real.question and "generated" not in real.answer
+    assert "scientific" in probes.answer and "relative" not in probes.answer
     tables = {x.name: x for section in all_sections(workspace, claims) for x in section.tables}
     assert "hand the model the answer" in tables["encodings"].caption
 
@@ -247,4 +244,4 @@ def test_a_leaderboard_that_a_baseline_leads_says_so(monkeypatch):
     results = load_workspace().results["prediction"]
     ranked, written = (leader_finding(ranking).answer for ranking in rankings(results))
     assert ranked.startswith("The best is ModernBERT-base,")
-    assert written.startswith("No model beats the baselines. The best is copy from the text,")
+    assert written.startswith("No model beats the baselines: the best is copy from the text,")

@@ -14,7 +14,7 @@ from numbench.report.old_reader import MEANING, is_by_old_reader
 from numbench.studies.registry import load_workspace
 from numbench.studies.reporting import all_findings, all_sections
 
-SLICES = ("carries", "places", "reach")
+SLICES = ("carries", "places", "reach", "lengths")
 
 
 def tables_of(profile, version):
@@ -48,15 +48,13 @@ def test_the_provenance_decides(request_, version, is_old):
         ("skills", {"skills", "evaluation", "findings", *(f"evaluation_{x}" for x in SLICES)}),
         ("problems", {"variants", "evaluation", "findings"}),
         ("leaderboard", {"leaderboard_written", "prediction_written", "findings"}),
-        ("decoders", {"decoders", "decoders_places", "decoders_reach"}),
+        ("decoders", set()),  # The replies to drills are bare digits.
     ],
 )
 def test_every_table_with_such_rows_says_so_until_they_are_run_again(here, profile, marked):
     tables = tables_of(profile, "0.3.0")
     assert {name for name, text in tables.items() if "old reader" in text} == marked
-    assert {name for name, text in tables.items() if MEANING in text} == marked
-    drills = [row for row in tables.get("decoders", "").splitlines() if "| FoNE" in row]
-    assert not any("old reader" in row for row in drills)
+    assert {name for name, text in tables.items() if MEANING in text} == marked - {"findings"}
     assert not any("ld reader" in text for text in tables_of(profile, "0.4.0").values())
 
 

@@ -41,7 +41,7 @@ def test_a_caption_never_claims_training_that_did_not_run(finished):
     table = table_text("tables/prediction_table3.md")
     assert "7 epochs" in table and "99 epochs" not in table
     assert "as they were run: cel, cel_median on animals (changed: epochs)." in table
-    assert "| cel (out of date) |" in table and "| ln |" in table
+    assert "| cross-entropy (out of date) |" in table and "| Loss_NUM |" in table
     for claim in load("tables/claims.json"):
         uses_cel = {"cel", "cel_median"} & {claim["model"], claim["reference"]}
         assert claim.get("out_of_date", False) == bool(uses_cel)

@@ -47,7 +47,7 @@ def losses_and_gradients(trainable, precision="float32"):
     return losses, [x.grad.clone() for x in trainable.model.parameters() if x.grad is not None]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [x for x in METHODS if x != "cel_local"])  # It is never packed.
 def test_packed_rows_give_the_losses_and_gradients_of_padded_ones(tmp_path, method):
     trainable = trainable_of(tmp_path, method)
     assert trainable.batch(first_step(trainable)).inputs.packing

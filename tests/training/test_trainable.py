@@ -114,6 +114,9 @@ def test_the_best_epoch_is_kept(tmp_path):
 def test_the_search_gives_the_model_of_the_best_rate(tmp_path):
     rates = {"learning_rate": 1.0, "learning_rates": [1e-6, 0.05, 1e-5]}
     job = replace(JOB, settings={"training": TRAINING | rates})
-    found, scores = train_best_trial(Counting, job, Checkpoints(tmp_path), tmp_path / "notes")
-    assert max(scores, key=scores.get) == 0.05
+    found, record = train_best_trial(Counting, job, Checkpoints(tmp_path), tmp_path / "notes")
+    assert (
+        record["learning_rate"] == 0.05
+        and max(record["search"], key=record["search"].get) == "0.05"
+    )
     assert_same_weights(found, train_once(Counting, JOB, Checkpoints(tmp_path / "plain")))

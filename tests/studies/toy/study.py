@@ -6,11 +6,12 @@ from pydantic import Field, PositiveInt
 
 from numbench.config.base import Name, Settings
 from numbench.io import paths
+from numbench.report.answers import answer_from
 from numbench.report.findings import Finding
 from numbench.report.page import Section
 from numbench.report.results import Results
 from numbench.report.table import Table, figure_of
-from numbench.report.verdicts import as_sentence, tally
+from numbench.report.verdicts import verdicts_table
 from numbench.runs.cell import Cell, Role
 from numbench.runs.claims import Claim, ClaimTest, Verdict
 from numbench.studies.study import Study
@@ -40,8 +41,7 @@ def plan_tests(results: ToyResults) -> Iterator[ClaimTest]:
 
 def findings(results: ToyResults, verdicts: list[Verdict]) -> Iterator[Finding]:
     if verdicts:
-        answer = as_sentence(results.workspace, tally(results.workspace, verdicts), verdicts)
-        yield Finding(results.study, "Does the last digit tell more?", answer)
+        yield answer_from(results.workspace, "Does the last digit tell more?", verdicts)
 
 
 def sections(results: ToyResults, verdicts: list[Verdict]) -> Iterator[Section]:
@@ -50,7 +50,8 @@ def sections(results: ToyResults, verdicts: list[Verdict]) -> Iterator[Section]:
         for cell in results.cells
     ]
     table = Table("parity", "Even or odd", "In percent.", ["rule", "accuracy"], rows)
-    yield Section(results.study, "Parity", [table])
+    judged = verdicts_table(results.workspace, verdicts, results.study)
+    yield Section(results.study, "Parity", [table, judged])
 
 
 STUDY = Study(ToyResults, parameters=Toy, tests=plan_tests, findings=findings, sections=sections)
