@@ -1,4 +1,4 @@
-# The root profile: every mirrored corpus with a small encoder. docs/parameters.md has every key.
+# The root profile: every mirrored corpus with a small encoder. docs/reference/parameters.md has every key.
 root: ""
 title: "Numbers in a 2-layer BERT: both papers on every corpus"
 seeds: [0]

@@ -1,5 +1,6 @@
-"""Test the GPU's step on a GPU, and time it beside the stock Trainer. docs/gpu.md has the method.
+"""Test the GPU's step on a GPU, and time it beside the stock Trainer.
 
+docs/reference/gpu.md has the method.
 The encoders have random weights and the text is generated, so only the times mean anything.
 """
 
@@ -30,7 +31,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # The floor on an H100: multiples of version 0.1's tokens a second there, and of the Trainer's.
 RELEASE = {"ft_cel": 12_000, "wp_cel_base": 18_000, "drop": 32_000}
 TIMES_THE_RELEASE, TIMES_THE_TRAINER = 5, 3
-# Millions of tokens that profiles/paper trains on (docs/speed.md), by the most similar workload.
+# Millions of tokens that profiles/paper trains on (docs/results/speed.md), by the nearest workload.
 PAPER = {"wp_cel": 1485, "wp_hybrid": 495, "ft_cel": 18, "at_cel": 300, "sms": 1.5, "drop": 178}
 _SHARING = 4
 _REAL_SIZE: dict[str, Any] = {"texts": 2000, "ours": Schedule(30, 120), "stock": Schedule(10, 50)}

@@ -1,4 +1,4 @@
-"""Time the pipeline's own code beside the stock Trainer. docs/speed.md gives the method."""
+"""Time the pipeline's own code beside the stock Trainer. docs/results/speed.md has the method."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Count what a GPU's training step costs the host. It needs no GPU; docs/gpu.md has the method."""
+"""Count what a GPU's training step costs the host. It needs no GPU: see docs/results/speed.md."""
 
 import argparse
 import json

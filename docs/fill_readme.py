@@ -3,8 +3,8 @@
 Each of these replaces all up to the next `<!-- end -->`:
 
 <!-- from FILE -->                  the file
-<!-- from FILE: WORDS | OTHERS -->  its lines that hold either; after `WORDS...`, the next line too
-<!-- from FILE: 3 columns -->       the first columns of its table, in rows that fill the last
+<!-- from FILE: WORDS | OTHERS -->  its lines that hold either
+<!-- from FILE: 3 rows -->          the headings of its table, and its first rows
 
 The first quotation of a page that has the mark of the old reader is followed by what that means.
 """
@@ -42,17 +42,13 @@ def filled(page: Path) -> str:
 
 
 def _chosen(lines: list[str], wanted: str) -> list[str]:
-    if columns := re.fullmatch(r"(\d+) columns", wanted):
-        rows = (line.split("|")[1 : int(columns[1]) + 1] for line in lines if line.startswith("|"))
-        filled_in = (row for row in rows if row[-1].strip())
-        return [f"|{'|'.join(row)}|\n" for row in filled_in]
-    words = wanted.removesuffix("...")
-    count = 1 if words == wanted else 2
-    return [x for at, line in enumerate(lines) if words in line for x in lines[at : at + count]]
+    if rows := re.fullmatch(r"(\d+) rows", wanted):
+        return [line for line in lines if line.startswith("|")][: 2 + int(rows[1])]
+    return [line for line in lines if wanted in line]
 
 
 if __name__ == "__main__":
     with errors_as_messages():
         docs = Path(__file__).parent
-        for page in [docs.parent / "README.md", *docs.glob("*.md")]:
+        for page in [docs.parent / "README.md", *docs.rglob("*.md")]:
             write_text(page, filled(page))

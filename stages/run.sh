@@ -29,7 +29,7 @@ if [ -n "${NUMBENCH_SLURM:-}" ]; then
             set -- -m numbench.pipeline.runners.slurm "$python" "$@" ;;
     esac
 fi
-# Under DVC, a stage is forked from a server that has imported its libraries: see docs/pipeline.md.
+# Under DVC, a stage is forked from a server that has imported its libraries: see docs/reference/pipeline.md.
 if [ "$1" != -m ] && [ -n "${DVC_STAGE:-}" ] && [ "${NUMBENCH_FORK:-1}" != 0 ]; then
     set -- -S -m numbench.pipeline.forks.client "$@"
 fi

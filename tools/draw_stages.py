@@ -1,4 +1,4 @@
-"""Print the root's stages as a Mermaid picture, made from `dvc dag`. docs/pipeline.md shows it."""
+"""Print the root's stages as a Mermaid picture from `dvc dag`, for docs/reference/pipeline.md."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-# Number losses and encodings in decoders, on generated sums. docs/decoders.md explains each key.
+# Number losses and encodings in decoders, on generated sums. docs/reference/decoders.md explains each key.
 root: ../../
 title: "Number losses and encodings in decoders"
 seeds: [0, 1, 2, 3, 4]

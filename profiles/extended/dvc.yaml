@@ -1,5 +1,5 @@
 # The same file serves every workspace: params.yaml decides which stages there are.
-# Data goes download, prepare, mask, train, predict, score, report: see docs/pipeline.md.
+# Data goes download, prepare, mask, train, predict, score, report: see docs/reference/pipeline.md.
 #
 # - A stage depends on a fingerprint of its code, in .fingerprints/, and never on source files.
 # - `*text` marks an output that quotes a corpus. DVC does not cache it, so it is never pushed.

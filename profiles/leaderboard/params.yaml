@@ -25,7 +25,7 @@ prediction:
     distilgpt2: {model: distilbert/distilgpt2, revision: 2290a62682d06624634c1f46a6ad5be0f47f38aa, limit: 500}
     gpt2: {model: openai-community/gpt2, revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e, limit: 500}
     smollm2: {model: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac, limit: 500}
-    # Start its server first: docs/leaderboard.md says how.
+    # Start its server first: docs/results/models.md says how.
     smollm2_served: {model: HuggingFaceTB/SmolLM2-135M-Instruct, url: "http://127.0.0.1:8000/v1", max_tokens: 64, limit: 500}
     t5_small: {model: google-t5/t5-small, revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4, limit: 500}
     flan_t5_base: {model: google/flan-t5-base, revision: 7bcac572ce56db69c1ea7c8af255c5d7c9672fc2, precision: bfloat16, limit: 500}

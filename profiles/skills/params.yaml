@@ -13,7 +13,7 @@ evaluation:
     pythia_70m: {model: EleutherAI/pythia-70m, revision: a39f36b100fe8a5377810d56c3f4789b9c53ac42, max_tokens: 512, threads: 1}
     flan_t5_base: {model: google/flan-t5-base, revision: 7bcac572ce56db69c1ea7c8af255c5d7c9672fc2, max_tokens: 512, precision: bfloat16, threads: 1}
     smollm2_135m_chat: {model: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac, max_tokens: 512, threads: 1, style: chat}
-    # Start its server first: docs/skills.md says how.
+    # Start its server first: docs/results/models.md says how.
     smollm2_135m_served: {model: HuggingFaceTB/SmolLM2-135M-Instruct, url: "http://127.0.0.1:8000/v1", max_tokens: 64}
   files: {}
 

@@ -271,7 +271,7 @@ def test_labels_match_whatever_their_type_or_case_and_a_mismatch_is_refused():
 
 
 def test_the_docs_program_runs_and_every_field_is_explained(here):
-    page = (ROOT / "docs/audit.md").read_text()
+    page = (ROOT / "docs/reference/audit.md").read_text()
     program, *_ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {"texts": orders(), "labels": by_rule("size")(orders())}
     exec(program, names)

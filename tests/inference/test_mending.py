@@ -109,7 +109,7 @@ def test_an_exported_classifier_gives_its_cells_labels(finished, numbench, arm):
 
 @pytest.mark.slow
 def test_the_docs_case_from_start_to_end(here, reference, numbench):
-    page = (ROOT / "docs/mending.md").read_text()
+    page = (ROOT / "docs/manual/mending.md").read_text()
     Path("spam.csv").symlink_to(next((reference / "messy").glob("*spam*")))
     Path("train.py").write_text(*re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines()

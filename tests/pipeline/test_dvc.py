@@ -30,7 +30,9 @@ OWN = {"method_code@smooth", "train_own@animals-smooth-small-0", "predict_own@an
 
 
 def from_the_docs(language, containing):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/methods.md").read_text(), re.S)
+    blocks = re.findall(
+        rf"```{language}\n(.*?)```", (ROOT / "docs/reference/methods.md").read_text(), re.S
+    )
     return next(block for block in blocks if containing in block)
 
 
@@ -131,7 +133,7 @@ def shape_of(line):
 
 def test_the_walk_through_runs_and_prints_what_it_shows(workspace, tmp_path):
     """The page's corpus is the demo's. This one is a user's own file, which git ignores."""
-    page = (ROOT / "docs/comparing-runs.md").read_text()
+    page = (ROOT / "docs/manual/comparing-runs.md").read_text()
     page = page.replace("facts", "animals").replace("tiny", "small")
     walk = "".join(re.findall(r"(?s)```console\n(.*?)```", page))
     steps = [step.splitlines() for step in re.split(r"(?m)^\$ ", walk)[1:]]

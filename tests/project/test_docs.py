@@ -9,7 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from helpers.support import ROOT, animal_rows, call, read_params, write_csv
+from helpers.small_decoders import set_up
+from helpers.support import ROOT, animal_rows, call, load, read_params, run_stage, write_csv
 from ruamel.yaml import YAML
 
 from numbench import backends, decoders, encodings, inference, methods, scoring, tasks, text
@@ -17,8 +18,8 @@ from numbench.io.errors import UserError
 from numbench.studies.registry import parse_workspace
 from numbench.text.arms import apply_arm
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-GUIDE = (ROOT / "docs/your-own.md").read_text()
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+GUIDE = (ROOT / "docs/manual/your-own.md").read_text()
 filled = runpy.run_path(str(ROOT / "docs/fill_readme.py"))["filled"]
 
 
@@ -47,7 +48,7 @@ def test_the_guides_commands_and_program(finished, numbench, capsys):
 
 
 def test_the_back_end_and_the_parameters_for_any_model(here, numbench):
-    page = (ROOT / "docs/any-model.md").read_text()
+    page = (ROOT / "docs/reference/any-model.md").read_text()
     Path("nearest.py").write_text(*blocks("python", page))
     Path("tickets.csv").write_text("text\nFrom 5 to 5 pages\nJust 7 pages\n")
     (command,) = re.findall(r"numbench (eval nearest:.*)", page)
@@ -71,7 +72,7 @@ def test_the_guides_parameters():
 
 
 def test_the_arms_do_what_the_protocol_shows():
-    page = (ROOT / "docs/protocol.md").read_text()
+    page = (ROOT / "docs/reference/protocol.md").read_text()
     shown = re.findall(r"^\| `(\w+)` \| `\w+` \| `(.*)` \|$", page, re.MULTILINE)
     assert len(shown) == 5
     for arm, expected in shown:
@@ -89,9 +90,32 @@ def test_the_quoted_figures_are_the_pipelines():
     assert [page.name for page in PAGES if filled(page) != page.read_text()] == []
 
 
-def test_the_readme_is_short():
-    shown = re.sub(r"<!--.*?-->|\]\([^)]*\)", " ", PAGES[0].read_text())
-    assert len([word for word in shown.split() if re.search(r"\w", word)]) <= 1000
+def words_in(page):
+    shown = re.sub(r"<!--.*?-->|\]\([^)]*\)", " ", page.read_text())
+    return len([word for word in shown.split() if re.search(r"\w", word)])
+
+
+def test_the_readme_is_short_and_the_manual_is_read_in_half_an_hour():
+    assert words_in(PAGES[0]) <= 1000
+    assert 1000 < sum(map(words_in, ROOT.glob("docs/manual/*.md"))) <= 30 * 200
+
+
+def test_the_index_leads_to_every_page():
+    index = "".join(
+        (ROOT / "docs" / name).read_text() for name in ("README.md", "results/README.md")
+    )
+    assert [page.name for page in PAGES[1:] if f"{page.name})" not in index] == []
+
+
+def test_the_manuals_loss_is_valid_beside_its_rival(here):
+    page = (ROOT / "docs/manual/your-method.md").read_text()
+    Path("mine.py").write_text(*blocks("python", page))
+    section = YAML(typ="safe").load(*blocks("yaml", page))["decoders"]
+    tasks = {"add": section.pop("tasks")["add"] | {"examples": 64, "validation": 8}}
+    set_up(section.pop("methods"), tasks, **section)
+    run_stage("prepare", "decoders", "add")
+    run_stage("train", "decoder", "add", "squared_digits")
+    assert len(load("models/decoders/add/squared_digits/seed0/provenance.json")["search"]) == 4
 
 
 def test_a_quotation_is_replaced_whole_or_by_its_lines(here):
@@ -101,9 +125,9 @@ def test_a_quotation_is_replaced_whole_or_by_its_lines(here):
     assert filled(Path("page.md")) == page.format("one \\1\ntwo\n\n", "two\n\n")
     Path("both.md").write_text("<!-- from t.md: two | one -->\n<!-- end -->")
     assert "-->\ntwo\none \\1\n\n<!--" in filled(Path("both.md"))
-    Path("t.md").write_text("one\n| a | b |\n|  | c |\n")
-    Path("both.md").write_text("<!-- from t.md: one... | 1 columns -->\n<!-- end -->")
-    assert "-->\none\n| a | b |\n| a |\n\n<!--" in filled(Path("both.md"))
+    Path("t.md").write_text("one\n| a |\n|---|\n| b |\n| c |\n")
+    Path("both.md").write_text("<!-- from t.md: one | 1 rows -->\n<!-- end -->")
+    assert "-->\none\n| a |\n|---|\n| b |\n\n<!--" in filled(Path("both.md"))
     with pytest.raises(UserError, match="no such line"):
         filled(Path("page.md"))
 
@@ -118,14 +142,17 @@ def test_the_example_in_contributing_names_code_that_exists():
 @pytest.mark.slow
 def test_the_picture_of_the_stages_is_dvcs():
     picture = call(sys.executable, ROOT / "tools/draw_stages.py").stdout
-    assert "train --> predict" in picture and picture in (ROOT / "docs/pipeline.md").read_text()
+    assert (
+        "train --> predict" in picture
+        and picture in (ROOT / "docs/reference/pipeline.md").read_text()
+    )
 
 
 def test_the_citation_names_this_version():
     assert YAML(typ="safe").load(ROOT / "CITATION.cff")["version"] == version("numbench")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         file = page.parent / target if target else page

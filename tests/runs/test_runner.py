@@ -57,7 +57,9 @@ def by_size(texts):
 @pytest.fixture
 def own(here, monkeypatch):
     """The task of the docs, and models whose answers are known."""
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/tasks.md").read_text(), re.DOTALL
+    )
     assert len(example.splitlines()) <= 20
     for name, code in (("dozens", example), ("known", MODELS)):
         monkeypatch.delitem(sys.modules, name, raising=False)

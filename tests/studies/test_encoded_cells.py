@@ -33,7 +33,7 @@ from numbench.text import find_numerals
 from numbench.text.arms import apply_arm
 from numbench.training import search
 
-PAGE = (ROOT / "docs/encodings.md").read_text()
+PAGE = (ROOT / "docs/reference/encodings.md").read_text()
 FORMATS = [".0f", ",.0f", ".1f", ",.2f"]
 
 

@@ -122,7 +122,7 @@ def test_any_list_is_read_back(values, line, opening):
 
 
 def test_the_docs_print_the_prompt():
-    page = (ROOT / "docs/any-model.md").read_text()
+    page = (ROOT / "docs/reference/any-model.md").read_text()
     solved = (("A week has [MASK] days.", "7"),)
     assert prompt_for(Question("John is ", " cm tall."), solved, TaskOptions()).as_lines() in page
     assert ONE_OF.partition("{")[0] in page

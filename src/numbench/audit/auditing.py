@@ -31,7 +31,7 @@ from numbench.text.notation import PLAIN, Notation
 
 @dataclass(frozen=True)
 class AuditOptions:
-    """How an audit is run. docs/audit.md explains each option."""
+    """How an audit is run. docs/reference/audit.md explains each option."""
 
     label_map: Mapping[Any, Any] = field(default_factory=dict)
     margin: float = MARGIN

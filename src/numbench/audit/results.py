@@ -1,7 +1,7 @@
 """The result of an audit, as Python returns it and `--json` prints it.
 
 Rates are in percent, and effects in percentage points. `low` and `high` are the ends of a 95%
-interval. A figure is None where nothing could be measured. docs/audit.md explains each field.
+interval. A figure is None where nothing could be measured. docs/reference/audit.md has each field.
 """
 
 from dataclasses import dataclass
@@ -110,7 +110,7 @@ class OldModelResult(TypedDict):
 
 @dataclass(frozen=True)
 class Audit:
-    """What an audit found. docs/audit.md explains each field. Rates are in percent."""
+    """What an audit found. docs/reference/audit.md explains each field. Rates are in percent."""
 
     verdict: AuditVerdict
     cause: str | None

@@ -18,7 +18,7 @@ DEFAULT_MAX_TOKENS = 32_768  # Of a reply with its thinking. One that is stuck e
 
 
 class Asking(Settings):
-    """How a model is asked. docs/any-model.md explains each key."""
+    """How a model is asked. docs/reference/any-model.md explains each key."""
 
     limit: PositiveInt | None = None
     left_only: bool = False

@@ -9,7 +9,7 @@ from numbench.config.base import Settings, parse_settings
 
 
 class Training(Settings):
-    """How one model is fine-tuned. docs/parameters.md explains each key."""
+    """How one model is fine-tuned. docs/reference/parameters.md explains each key."""
 
     learning_rate: PositiveFloat = 5e-5
     learning_rates: list[PositiveFloat] = Field(default_factory=list)

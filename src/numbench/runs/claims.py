@@ -71,7 +71,7 @@ class Setting(BaseModel):
 
 
 class Verdict(BaseModel):
-    """An entry of tables/claims.json. docs/statistics.md explains each field."""
+    """An entry of tables/claims.json. docs/reference/statistics.md explains each field."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -20,7 +20,7 @@ from numbench.text import find_numerals
 _FEW_ROWS = 1500  # Three epochs over fewer are too few steps to learn from.
 _MOST_EPOCHS = 12
 _ROWS_MEASURED = 2000
-# By the least mean number of numerals in a passage. docs/speed.md has the trial of these.
+# By the least mean number of numerals in a passage. docs/reference/speed.md has the trial of these.
 _SEVERAL_MASKS = {
     6: {"masks_per_pass": 8, "batch_size": 8},
     3: {"masks_per_pass": 4, "batch_size": 16},

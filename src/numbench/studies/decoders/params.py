@@ -1,4 +1,4 @@
-"""The section `decoders` of params.yaml. docs/decoders.md explains each key."""
+"""The section `decoders` of params.yaml. docs/reference/decoders.md explains each key."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any

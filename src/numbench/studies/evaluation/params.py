@@ -13,7 +13,7 @@ class AskedModel(ModelEntry):
 
 
 class Evaluation(Settings):
-    """The tasks, and the models that are asked them. docs/tasks.md explains each key."""
+    """The tasks, and the models that are asked them. docs/reference/tasks.md explains each key."""
 
     tasks: list[str] = Field(default_factory=list)
     models: dict[Name, AskedModel] = Field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The section `masking` of params.yaml. docs/parameters.md explains each key."""
+"""The section `masking` of params.yaml. docs/reference/parameters.md explains each key."""
 
 from pydantic import Field, PositiveInt
 

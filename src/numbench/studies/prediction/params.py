@@ -1,4 +1,4 @@
-"""The section `prediction` of params.yaml. docs/parameters.md explains each key."""
+"""The section `prediction` of params.yaml. docs/reference/parameters.md explains each key."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple

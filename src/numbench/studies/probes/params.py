@@ -1,4 +1,4 @@
-"""The section `probes` of params.yaml. docs/probes.md explains each key."""
+"""The section `probes` of params.yaml. docs/reference/probes.md explains each key."""
 
 from pydantic import Field
 
