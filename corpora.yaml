@@ -1,6 +1,6 @@
-# Every source of text; docs/reference/corpora.md describes them. `url` is one address, or a list that is tried
-# in turn. `sha256` lists each valid checksum; where only git's hash of the file is known,
-# `git_blob_sha1` stands in its place.
+# Every source of text; docs/reference/corpora.md describes them. `url` is one address, or a list
+# that is tried in turn. `sha256` lists each valid checksum; where only git's hash of the file is
+# known, `git_blob_sha1` stands in its place.
 
 sms:
   reader: sms
