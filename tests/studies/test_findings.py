@@ -115,8 +115,8 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(wor
         verdict("wp", "inconclusive", n=9000, effect=1),
     ]
     assert as_markdown(all_findings(workspace, claims)).splitlines()[:2] == [
-        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes in three of four tests "
-        "(by 13.0 points on financial tweets); undecided in one; at one seed, which compares two "
+        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes in three of four tests, "
+        "by 13.0 points on financial tweets; undecided in one; at one seed, which compares two "
         "models and not two methods.",
         "- **Do the papers' figures reproduce?** Our interval holds the paper's figure in 1 of 2 "
         "rows, and in the others ours is mostly lower.",
@@ -128,18 +128,18 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(wor
     [
         (
             [verdict("ft", "supported"), verdict("wp", "contradicted", effect=-5)],
-            r"^Yes on financial tweets \(by 13.0 points\); no, it harms on Wikipedia passages; at",
+            r"^Yes on financial tweets, by 13.0 points; no, it harms on Wikipedia passages; at",
         ),
         (
             [verdict("ft", "supported"), *[verdict("wp", "contradicted", effect=-5)] * 3],
-            r"^No, it harms in three of four tests \(by 5.0 points on Wiki.*; yes in one; at one",
+            r"^No, it harms in three of four tests, by 5.0 points on Wiki.*; yes in one; at one",
         ),
         (
             [verdict("wp", "inconclusive"), verdict("ft", "inconclusive", outcome="level")],
-            r"^Level on financial tweets .*; undecided on Wikipedia passages; ",
+            r"^Level on financial tweets, .*; undecided on Wikipedia passages; ",
         ),
         ([verdict("ft", "inconclusive", effect=-1)], r"^Undecided .*a difference of -1.0 points"),
-        ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\) .*\(out of date\)"),
+        ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\), .*\(out of date\)"),
     ],
 )
 def test_a_finding_hides_nothing_that_speaks_against_it(workspace, claims, expected):
@@ -170,7 +170,7 @@ def test_the_finding_on_loss_num_says_that_it_is_worse_and_where(workspace):
         ),
     ]
     assert all_findings(workspace, claims)[0].answer == (
-        "No, it is worse on financial tweets (by 2.0 in median error); it always guesses fewer "
+        "No, it is worse on financial tweets, by 2.0 in median error; it always guesses fewer "
         "numerals exactly; at one seed, which compares two models and not two methods."
     )
     (row,) = verdicts_table(workspace, [verdict("wp", "supported", **worse)]).rows

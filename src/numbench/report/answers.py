@@ -41,18 +41,18 @@ def answer_from(
     leading = max(groups, key=lambda word: (word in ("yes", no), len(groups[word])))
     quoted, places = groups[leading][0], {place_of(workspace, x).words for x in verdicts}
     are_named = len(places) == len(verdicts) <= _MOST_NAMED
-    clauses: list[str] = []
+    clauses = []
     for word in dict.fromkeys([leading, *groups]):
-        group = groups[word]
-        if are_named:
-            clause = f"{word} on {listed(place_of(workspace, x).words for x in group)}"
+        first, *others = (place_of(workspace, verdict).words for verdict in groups[word])
+        count = in_letters(len(groups[word]))
+        if word != leading:
+            where = f"on {listed([first, *others])}" if are_named else f"in {count}"
+        elif are_named:
+            where = f"on {first}, {how_much(quoted)}"
+            where += f", and on {listed(others)}" if others else ""
         else:
-            clause = f"{word} in {_count(len(group), len(verdicts), is_first=not clauses)}"
-        if word == leading:
-            is_placed = are_named and len(group) == 1
-            where = "" if is_placed else f" on {place_of(workspace, quoted).words}"
-            clause += f" ({how_much(quoted)}{where})"
-        clauses.append(clause)
+            where = f"in {_share(len(groups[word]), len(verdicts))}, {how_much(quoted)} on {first}"
+        clauses.append(f"{word} {where}")
     answer = as_sentence(workspace, "; ".join(filter(None, [*clauses, remark])), verdicts)
     return Finding(question, answer, anchor_of(quoted))
 
@@ -64,7 +64,7 @@ def how_much(verdict: Verdict) -> str:
     if verdict.metric.startswith(_NOT_IN_POINTS):
         unit = f"in {label_of(verdict.metric).words}"
     if verdict.audit or verdict.outcome not in ("better", "worse"):
-        return f"a difference of {shown} {unit}"
+        return f"with a difference of {shown} {unit}"
     return f"by {shown.removeprefix('-')} {unit}"
 
 
@@ -83,9 +83,7 @@ def as_sentence(workspace: Workspace, text: str, verdicts: Sequence[Verdict]) ->
     return f"{text[0].upper()}{text[1:]}; {runs}."
 
 
-def _count(count: int, total: int, is_first: bool) -> str:
-    if not is_first:
-        return in_letters(count)
+def _share(count: int, total: int) -> str:
     if count == total:
         return "both tests" if total == 2 else f"all {in_letters(total)} tests"
     return f"{in_letters(count)} of {in_letters(total)} tests"
