@@ -108,8 +108,9 @@ def test_the_index_leads_to_every_page():
 
 
 def test_the_manuals_loss_is_valid_beside_its_rival(here):
-    page = (ROOT / "docs/manual/your-method.md").read_text()
-    Path("mine.py").write_text(*blocks("python", page))
+    # Another test's `mine` may have been imported.
+    page = (ROOT / "docs/manual/your-method.md").read_text().replace("mine", "manual")
+    Path("manual.py").write_text(*blocks("python", page))
     section = YAML(typ="safe").load(*blocks("yaml", page))["decoders"]
     tasks = {"add": section.pop("tasks")["add"] | {"examples": 64, "validation": 8}}
     set_up(section.pop("methods"), tasks, **section)

@@ -64,6 +64,11 @@ function distance(...texts) {
   return `${digits.slice(0, point)}.${digits.slice(point)}`.replace(/\.?0*$/, "");
 }
 
+// A line may then end at a fraction's slash or a sum's sign, and not within a number.
+function breakable(text) {
+  return text.split(/(?<=\d[/+*=-])/).flatMap((piece, at) => (at ? [element("wbr"), piece] : [piece]));
+}
+
 function setUpTable(table) {
   const body = table.tBodies[0];
   const rows = [...body.rows];
@@ -164,11 +169,11 @@ function setUpExamples(browser) {
   function rowOf(at) {
     const { guesses, replies, right } = data.models[model.selectedIndex];
     const row = element("tr");
-    row.append(...columns.map((column) => element("td", { textContent: column[at], dir: "auto" })));
+    for (const column of columns) row.appendChild(element("td", { dir: "auto" })).append(...breakable(column[at]));
     const [text, ...others] = row.cells;
     others.forEach((cell, column) => (cell.dataset.heading = headings[column + 1]));
     const pieces = columns[0][at].split(/(\[MASK\])/);
-    text.replaceChildren(...pieces.map((piece, odd) => (odd % 2 ? element("mark", { textContent: piece }) : piece)));
+    text.replaceChildren(...pieces.flatMap((piece, odd) => (odd % 2 ? element("mark", { textContent: piece }) : breakable(piece))));
     const reply = row.cells[2];
     reply.classList.toggle("wrong", right[at] === "0");
     if (replies[at]) reply.append(element("small", { textContent: guesses[at] ? ` read as ${guesses[at]}` : " no answer was read" }));
