@@ -203,13 +203,16 @@ def test_a_rewriter_that_was_saved_with_its_deck_of_numbers_still_shuffles(relea
 
 @only_for("0.3.0")
 def test_the_losses_and_encodings_in_the_releases_docs_train_the_same_decoders(released):
+    shutil.rmtree("models/decoders/add/cel_xval")  # Its weights are now chosen by another score.
     before = {x: y for x, y in contents("models/decoders").items() if x.suffix == ".safetensors"}
     shutil.rmtree("models/decoders")
     without_stored_fingerprints()
+    with editing_params() as params:  # The changelog's upgrade step.
+        params["decoders"]["methods"]["cel_coupled"] = {"encoding": {"columns": False}}
     run_stage("prepare", "decoders", "add")
-    for name in DECODERS:
+    for name in set(DECODERS) - {"cel_xval"}:
         run_stage("train", "decoder", "add", name)
-    assert len(before) > len(DECODERS) and before.items() <= contents("models/decoders").items()
+    assert len(before) >= len(DECODERS) and before.items() <= contents("models/decoders").items()
 
 
 def replies_in(folder):

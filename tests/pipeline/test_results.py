@@ -299,5 +299,5 @@ def test_the_median_baseline_has_one_guess(finished):
     found = load("metrics/prediction/animals/median.json")
     assert found["hit@3"] is found["hit@10_high"] is None and found["hit@1"] > 0
     assert re.search(
-        r"\| median \| [^|]+ \| n/a \| n/a \|", table_text("tables/prediction_table3.md")
+        r"\| median numeral \| [^|]+ \| n/a \| n/a \|", table_text("tables/prediction_table3.md")
     )

@@ -360,6 +360,7 @@ def test_table_3_is_taken_away_in_words(visit):
     address = visit(ROOT / "report.html").get_attribute(f"{TABLE} a[download$=tex]", "href")
     latex = base64.b64decode(address.partition(",")[2]).decode()
     assert all(words in latex for words in ("cross-entropy", "untuned", "financial tweets"))
+    assert "MdAE: the median absolute error" in latex
     assert not re.search(r"& (ln|cel|mwp) &", latex)
 
 

@@ -95,7 +95,7 @@ def test_each_encoding_has_its_cells_its_verdicts_and_its_column(encoded):
     }
     table = table_text("tables/encodings.md")
     assert "| corpus | score | subwords | xval | log | mean | fone | scientific |" in table
-    assert f"| hit@1, cel | | | |{' 100.0 [95.3, 100.0] |' * 3}" in table
+    assert f"| exact guesses, cross-entropy | | | |{' 100.0 [95.3, 100.0] |' * 3}" in table
     assert "out of date" not in table.lower() and Path("plots/png/encodings.png").is_file()
 
 

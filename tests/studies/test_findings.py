@@ -115,9 +115,9 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(wor
         verdict("wp", "inconclusive", n=9000, effect=1),
     ]
     assert as_markdown(all_findings(workspace, claims)).splitlines()[:2] == [
-        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes in three of four tests, "
-        "by 13.0 points on financial tweets; undecided in one; at one seed, which compares two "
-        "models and not two methods.",
+        "- **Does fine-tuning help a model to guess a hidden numeral?** Yes in three of four "
+        "tests, by 13.0 points on financial tweets; undecided in one; at one seed, which compares "
+        "two models and not two methods.",
         "- **Do the papers' figures reproduce?** Our interval holds the paper's figure in 1 of 2 "
         "rows, and in the others ours is mostly lower.",
     ]

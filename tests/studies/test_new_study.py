@@ -45,7 +45,7 @@ def test_a_toy_study_reaches_the_metrics_the_verdicts_the_page_and_compare(here,
     (verdict,) = load("tables/claims.json")
     assert (verdict["id"], verdict["verdict"]) == ("last_is_better", "supported")
     page = Path("report.html").read_text()
-    assert '<h2 id="toy">Parity</h2>' in page and "Yes on parity by 50.0 points" in page
+    assert '<h2 id="toy">Parity</h2>' in page and "Yes on parity, by 50.0 points" in page
     compare = "python", "-c", "from numbench.cli.main import main; main()", "compare"
     cells = "parity/first_digit", "parity/last_digit"
     assert "better" in call(*compare, *cells, PYTHONPATH=".numbench/src").stdout

@@ -45,7 +45,10 @@ def test_the_provenance_decides(request_, version, is_old):
 @pytest.mark.parametrize(
     ("profile", "marked"),
     [
-        ("skills", {"skills", "evaluation", "findings", *(f"evaluation_{x}" for x in SLICES)}),
+        (
+            "skills",
+            {"skills", "variants", "evaluation", "findings", *(f"evaluation_{x}" for x in SLICES)},
+        ),
         ("problems", {"variants", "evaluation", "findings"}),
         ("leaderboard", {"leaderboard_written", "prediction_written", "findings"}),
         ("decoders", set()),  # The replies to drills are bare digits.

@@ -206,5 +206,9 @@ def test_the_pipeline_says_what_each_model_loses(remembered, numbench):
     run_reports("score", "tables")
     assert load("metrics/evaluation/sums_csv/redrawn/one.json")["loss"] == 50
     assert [x.name for x in Path("metrics/evaluation/skills/add").iterdir()] == ["two.json"]
-    assert "| sums.csv/larger | 40 | 100.0 | 50.0 | 50.0 [" in table_text("tables/variants.md")
-    assert "loses 50.0 points with other numbers" in Path("tables/findings.md").read_text()
+    row = r"\| sums.csv/larger \| 50.0 \[[^|]+\| worse \| 100.0 \| 50.0 \| 40 \|"
+    assert re.search(row, table_text("tables/variants.md"))
+    assert (
+        "loses most with the same numbers in words: 100.0 points"
+        in Path("tables/findings.md").read_text()
+    )

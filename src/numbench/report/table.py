@@ -131,6 +131,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     only_in_csv: frozenset[str] = frozenset()  # The headings of columns that a reader is spared.
     terms: Terms = field(default_factory=dict)  # What the page says that some headings mean.
+    printed_key: Terms = field(default_factory=dict)  # Markdown and LaTeX have no glossary.
     shown_in: Literal["both", "page", "files"] = "both"  # report.html, and tables/.
     anchors: list[str] = field(default_factory=list)  # Each row's id on the page, if any has one.
 
@@ -144,7 +145,10 @@ class Table:
         """Return the table as Markdown and LaTeX show it: in words. Only CSV has the keys."""
         table = self.for_reading()
         header = [str(in_words(heading)) for heading in table.header]
-        return replace(table, header=header, rows=[list(map(in_words, row)) for row in table.rows])
+        rows = [list(map(in_words, row)) for row in table.rows]
+        key = "; ".join(f"{term}: {meaning}" for term, meaning in table.printed_key.items())
+        notes = [f"{key}.", *table.notes] if key else table.notes
+        return replace(table, header=header, rows=rows, notes=notes)
 
     def holds_figures(self, column: int) -> bool:
         return any(isinstance(row[column], Figure) for row in self.rows)

@@ -45,10 +45,12 @@ def metric_table(
     caption += explain_old_reader(map(results.is_by_old_reader, cells))
     if any(isinstance(entry, Figure) and entry.interval for row in rows for entry in row):
         caption += " Intervals are 95%."
-    if not printed:
-        return Table(name, title, caption, header, rows)
-    caption += f" The paper used {results.papers_encoder} and whole corpora."
-    return Table(name, title, caption, header, rows, list(ERRATA.get(name, [])), terms=PAPER_COLUMN)
+    meanings = {label.heading: label.meaning for label in map(label_of, keys) if label.meaning}
+    table = Table(name, title, caption, header, rows, printed_key=meanings)
+    if printed:
+        table.caption += f" The paper used {results.papers_encoder} and whole corpora."
+        table.notes, table.terms = list(ERRATA.get(name, [])), PAPER_COLUMN
+    return table
 
 
 def note_near_duplicates(results: EncoderResults, corpus: str) -> list[str]:
