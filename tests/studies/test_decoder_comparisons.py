@@ -136,3 +136,9 @@ def test_no_published_method_that_was_still_improving_is_called_worse():
     )
     assert behind["high"] < 0
     assert (behind["outcome"], behind["verdict"]) == ("not learnt at this budget", "inconclusive")
+
+
+def test_a_method_that_gains_only_on_longer_numbers_is_not_recommended():
+    findings = (ROOT / "profiles/decoders/tables/findings.md").read_text()
+    assert "best for long sums?** Use local attention" in findings
+    assert "best for padded comparisons?** Use cross-entropy" in findings

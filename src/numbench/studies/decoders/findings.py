@@ -33,24 +33,28 @@ def findings(results: DecoderResults, verdicts: list[Verdict]) -> Iterator[Findi
 def _recommend(results: DecoderResults, cells: list[Cell], verdicts: list[Verdict]) -> Finding:
     """Name the best on validation of the methods that beat cross-entropy, or else that itself."""
     section, task = results.section, cells[0].trained_on
-    winners = {
-        verdict.model
-        for verdict in verdicts
-        if verdict.outcome == "better"
-        and verdict.reference == section.reference_of(task, verdict.model)
-    }
-    if better := [cell for cell in cells if cell.stem in winners]:
+    if better := [cell for cell in cells if _is_a_gain(results, cell, verdicts)]:
         chosen = max(better, key=validation_score)
         advice = f"use {results.cell_in_words(chosen)}"
     else:
         chosen = next(cell for cell in cells if not section.reference_of(task, cell.stem))
         advice = f"use {results.cell_in_words(chosen)}, which no other method is shown to beat"
+        if any(verdict.metric == LONGER and verdict.outcome == "better" for verdict in verdicts):
+            advice += " on the trained lengths"
     question = f"Which method is best for {results.place_of(chosen).words}?"
     if not results.metrics(chosen):
         return Finding(question, f"That is unknown until {chosen.stem} has been run.")
     score, table = _score_to_quote(results, chosen)
     answer = as_sentence(results.workspace, f"{advice}: {score}", verdicts)
     return Finding(question, answer, table_anchor(table))
+
+
+def _is_a_gain(results: DecoderResults, cell: Cell, verdicts: list[Verdict]) -> bool:
+    """Say whether a method beats cross-entropy in some test, and is not behind in exact answers."""
+    pair = cell.stem, results.section.reference_of(cell.trained_on, cell.stem)
+    outcomes = {x.metric: x.outcome for x in verdicts if (x.model, x.reference) == pair}
+    exact = outcomes.get(EXACT[results.grading_name(cell)])
+    return exact in ("better", "level") and "better" in outcomes.values()
 
 
 def _score_to_quote(results: DecoderResults, cell: Cell) -> tuple[str, str]:
