@@ -96,7 +96,10 @@ def on_shared_examples(models: Mapping[str, Runs]) -> dict[str, Runs]:
 
 def round_for_json(value: float) -> float | None:
     """Round to six digits, so that a sum's last bits never show. Infinity becomes null."""
-    return float(f"{value:.6g}") if math.isfinite(value) else None
+    if not math.isfinite(value):
+        return None
+    # First to twelve, or the last bit would decide a tie such as 12.56875.
+    return float(f"{float(f'{value:.12g}'):.6g}")
 
 
 def _mismatch(first: Run, second: Run) -> str | None:
