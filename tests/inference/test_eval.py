@@ -252,7 +252,7 @@ def test_models_in_the_parameters_are_stages_and_rows(finished, own, served, num
         ask_in_stages("model", corpus, name)
     run_reports("score", "tables", "plot", "report")
     whole = load("metrics/prediction/animals/four.json")["n"]
-    assert f"| llm (on 40 of {whole}) | 100.0" in table_text("tables/prediction_written.md")
+    assert f"| x (served) (on 40 of {whole}) | 100.0" in table_text("tables/prediction_written.md")
     board, written = (table_text(f"tables/leaderboard{x}.md") for x in ("", "_written"))
     assert "| x (served) | served | | 100.0 [91.2, 100.0] (best) | not run" in written
     assert "| never | | | not run |" in board and "0 empty, 0 cut short" in written

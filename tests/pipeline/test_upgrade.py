@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 from importlib.metadata import version
 from io import StringIO
 from itertools import cycle
@@ -205,8 +206,9 @@ def tables_of_metrics(workspace):
 
 
 def as_released(table):
-    """A table's CSV, without the words that it has gained: the old reader's mark, and `level`."""
-    text = to_csv(table)
+    """A table's CSV, without the words that it has gained: marks, and its corpora in words."""
+    caption = re.sub(r"(?<=\. )[A-Z][^.:()]* \(([^()]+)\): ", r"\1: ", table.caption)
+    text = to_csv(replace(table, caption=caption))
     for gained in (MEANING, f"({OLD_READER})", WHAT_LEVEL_IS):
         text = text.replace(f" {gained}", "")
     return text.replace(", (-) loses to it and (=) is level with it", " and (-) loses to it")
