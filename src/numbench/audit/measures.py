@@ -161,7 +161,9 @@ class Measures:
         accuracy, accuracy_low, accuracy_high = rounded(right)
         changed = self._rate(answers != self._answers["num"], rows)
         flipped, flipped_low, flipped_high = rounded(changed)
-        has_changed = (answers != self._answers["num"]).any(axis=0) & rows
+        n_changed = self._table.n_changed[arm]
+        if arm == AGAIN:  # The table counts the changes of rewrites alone.
+            n_changed = self._count_texts((answers != self._answers["num"]).any(axis=0) & rows)
         return ArmResult(
             accuracy=accuracy,
             accuracy_low=accuracy_low,
@@ -170,9 +172,7 @@ class Measures:
             flipped_low=flipped_low,
             flipped_high=flipped_high,
             n=int(rows.sum()),
-            n_changed=self._table.n_changed[arm]
-            if arm != AGAIN
-            else self._count_texts(has_changed),
+            n_changed=n_changed,
         )
 
     def _rate(self, flags: np.ndarray, rows: np.ndarray) -> Measured | None:

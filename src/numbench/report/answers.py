@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from numbench.report.findings import Finding
-from numbench.report.old_reader import OLD_READER
-from numbench.report.results import OUT_OF_DATE, Workspace
-from numbench.report.verdicts import anchor_of, cells_of, difference_of, place_of
+from numbench.report.results import Workspace
+from numbench.report.verdicts import anchor_of, cells_of, difference_of, marks_of, place_of
 from numbench.report.words import in_letters, listed
 from numbench.runs.claims import NOT_LEARNT, Verdict
 from numbench.scoring.gradings import label_of
 
-_NOT_IN_POINTS = ("mdae", "mdape", "lmae", "lmae_large", "log_error", "median_relative_error")
+_NOT_IN_POINTS = ("mdae", "mdape", "lmae", "log_error", "median_relative_error")
 _MOST_NAMED = 3  # More tests than that are counted.
 
 
@@ -75,12 +74,7 @@ def as_sentence(workspace: Workspace, text: str, verdicts: Sequence[Verdict]) ->
     if 1 in seeds and not all(_is_of_one_model(workspace, verdict) for verdict in verdicts):
         subject = ", which" if seeds == [1] else ", and one seed"
         runs += f"{subject} compares two models and not two methods"
-    marks = {
-        OUT_OF_DATE: any(verdict.out_of_date for verdict in verdicts),
-        OLD_READER: any(verdict.old_reader for verdict in verdicts),
-    }
-    runs += "".join(f" ({mark})" for mark, holds in marks.items() if holds)
-    return f"{text[0].upper()}{text[1:]}; {runs}."
+    return f"{text[0].upper()}{text[1:]}; {runs}{marks_of(*verdicts)}."
 
 
 def _share(count: int, total: int) -> str:

@@ -1,6 +1,7 @@
 """The parts of a report in no format yet: a table of figures and text, and a plot."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
@@ -135,11 +136,15 @@ class Table:
     shown_in: Literal["both", "page", "files"] = "both"  # report.html, and tables/.
     anchors: list[str] = field(default_factory=list)  # Each row's id on the page, if any has one.
 
-    def for_reading(self) -> Self:
-        """Return the table without the columns that are for programs."""
-        kept = [at for at, heading in enumerate(self.header) if heading not in self.only_in_csv]
+    def without(self, headings: Container[str]) -> Self:
+        """Return the table without the columns that have these headings."""
+        kept = [at for at, heading in enumerate(self.header) if heading not in headings]
         rows = [[row[at] for at in kept] for row in self.rows]
         return replace(self, header=[self.header[at] for at in kept], rows=rows)
+
+    def for_reading(self) -> Self:
+        """Return the table without the columns that are for programs."""
+        return self.without(self.only_in_csv)
 
     def for_print(self) -> Self:
         """Return the table as Markdown and LaTeX show it: in words. Only CSV has the keys."""

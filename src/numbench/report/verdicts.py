@@ -106,9 +106,13 @@ def verdicts_table(
     return Table("claims", "Verdicts", text, header, rows, shown_in="files")
 
 
-def _marks_of(verdict: Verdict) -> list[str]:
-    marks = {OUT_OF_DATE: verdict.out_of_date, OLD_READER: verdict.old_reader}
-    return [mark for mark, holds in marks.items() if holds]
+def marks_of(*verdicts: Verdict) -> str:
+    """Return the words in brackets that follow verdicts of which any has a mark."""
+    marks = {
+        OUT_OF_DATE: any(verdict.out_of_date for verdict in verdicts),
+        OLD_READER: any(verdict.old_reader for verdict in verdicts),
+    }
+    return "".join(f" ({mark})" for mark, holds in marks.items() if holds)
 
 
 def _comparison(workspace: Workspace, verdict: Verdict) -> Name:
@@ -118,7 +122,7 @@ def _comparison(workspace: Workspace, verdict: Verdict) -> Name:
     notes = f"; only {verdict.groups} passages" if verdict.groups < FEWEST_GROUPS else ""
     if len(verdict.rewrites) == 1:
         notes += "; no other rewrite was stored"
-    notes += "".join(f" ({mark})" for mark in _marks_of(verdict))
+    notes += marks_of(verdict)
     if verdict.audit:
         key = f"answers changed: {verdict.model}, {verdict.reference}"
         told = f"{words[0]}, when {WHEN[verdict.reference]}"

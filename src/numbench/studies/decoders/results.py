@@ -141,7 +141,8 @@ class DecoderResults(Results):
             return
         now = self.section.settings_of(cell.trained_on, cell.stem)
         now["material"] = self.section.material_of(cell.trained_on).model_dump()
-        then = self.provenance(cell)["settings"]
+        first = next(iter(records.values()))
+        then = first["settings"]
         # A key that is newer than the run had its default then.
         then = then | {"material": Material(**then["material"]).model_dump()}
         yield from differing_settings(then, now)
@@ -150,7 +151,7 @@ class DecoderResults(Results):
         task = read_corpus_record(self.study, cell.trained_on)
         if any(record["trained_on"]["digest"] != task.get("digest") for record in records.values()):
             yield "examples"
-        if "trials" in task and task["trials"] != trials_made(self.provenance(cell)):
+        if "trials" in task and task["trials"] != trials_made(first):
             yield "trials"
 
     def verdict_on(self, study: str, judgement: Judgement) -> Verdict:

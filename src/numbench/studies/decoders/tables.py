@@ -57,11 +57,7 @@ def score_tables(results: DecoderResults, verdicts: list[Verdict]) -> Iterator[T
             columns.pop(RELATIVE_ERROR, None)
         header = ["task", "method", *columns.values(), _RIVALS, "learning rate", _OPTIONS, "TFLOPs"]
         rows = [_row(results, cell, list(columns), verdicts) for cell in cells]
-        kept = [
-            at
-            for at, heading in enumerate(header)
-            if heading not in (_RIVALS, _OPTIONS) or any(row[at] for row in rows)
-        ]
+        empty = [x for x in (_RIVALS, _OPTIONS) if not any(row[header.index(x)] for row in rows)]
         caption = _CAPTION
         if any(verdict.outcome == NOT_LEARNT for verdict in verdicts):
             caption += f" {WHAT_NOT_LEARNT_IS}"
@@ -69,11 +65,11 @@ def score_tables(results: DecoderResults, verdicts: list[Verdict]) -> Iterator[T
             name,
             "Losses and encodings in decoders",
             caption + explain_old_reader(map(results.is_by_old_reader, cells)),
-            [header[at] for at in kept],
-            [[row[at] for at in kept] for row in rows],
+            header,
+            rows,
             [note for tested in by_test_set(cells) for note in notes_on(results, tested)],
             terms=_TERMS,
-        )
+        ).without(empty)
 
 
 def seeds_table(results: DecoderResults) -> Table:
