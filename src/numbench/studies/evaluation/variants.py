@@ -80,7 +80,8 @@ def variants_findings(results: EvaluationResults) -> Iterator[Finding]:
     for problems, every in by_problems.items():
         best = max(every, key=lambda losses: losses.original["exact"]).model
         own = [(x, variant) for x in every if x.model == best for variant in x.variants]
-        losses, variant = max(own, key=lambda pair: pair[0].variants[pair[1]]["loss"])
+        shown = [(x, variant) for x, variant in own if x.variants[variant]["verdict"] == "worse"]
+        losses, variant = max(shown or own, key=lambda pair: pair[0].variants[pair[1]]["loss"])
         metrics, where = losses.variants[variant], f"with {_WITH[variant]}"
         if losses.problems != problems:
             where += f" in {losses.problems}"
