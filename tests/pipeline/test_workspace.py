@@ -134,6 +134,10 @@ def test_help_imports_nothing_slow():
         ("[cel, hybrid]", "[reg]", "reg gives no distribution"),
         ("test_arms: [num, mask]", "test_arms: [num, masc]", "Did you mean 'mask'"),
         ("seeds: [0]", "seeds: [0, 0]", "stands twice"),
+        ("    ft: {}", "    ft: {seeds: [1]}", "ft.seeds: 1 is not among the `seeds`"),
+        ("    sms: {}", "    sms: {seeds: [0, 0]}", "sms.seeds: 0 stands twice"),
+        ("    sms: {}", "    sms: {seeds: []}", "at least 1 item"),
+        ("    ft: {}", "    ft: {sample: {audit: 5}}", "`audit` is for the classifiers"),
     ],
 )
 def test_a_mistake_in_the_parameters_is_refused(here, right, wrong, message):

@@ -118,8 +118,11 @@ def marks_of(*verdicts: Verdict) -> str:
 def _comparison(workspace: Workspace, verdict: Verdict) -> Name:
     """Say what a verdict compares: by keys for the files, and in words for the page."""
     results = workspace.results[verdict.setting.study]
-    words = [results.cell_in_words(cell, " and ") for cell in cells_of(workspace, verdict)]
+    cells = cells_of(workspace, verdict)
+    words = [results.cell_in_words(cell, " and ") for cell in cells]
     notes = f"; only {verdict.groups} passages" if verdict.groups < FEWEST_GROUPS else ""
+    if verdict.audit and verdict.setting.n < results.setting_of(cells[0]).n:
+        notes += f"; on a sample of {verdict.setting.n:,} texts"
     if len(verdict.rewrites) == 1:
         notes += "; no other rewrite was stored"
     notes += marks_of(verdict)

@@ -1,6 +1,7 @@
 """The sentences that say what made a table or a plot, written from the records of the runs."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 from numbench.config.training import Training
 from numbench.io.provenance import Provenance
@@ -8,6 +9,7 @@ from numbench.report.results import Workspace
 from numbench.report.staleness import warn_out_of_date
 from numbench.report.table import Table
 from numbench.report.verdicts import verdicts_table
+from numbench.report.words import listed
 from numbench.runs.cell import Cell, Role
 from numbench.runs.claims import Verdict
 from numbench.studies.encoders.results import EncoderResults, encoder_studies, weights_name
@@ -16,7 +18,7 @@ from numbench.studies.encoders.results import EncoderResults, encoder_studies, w
 def describe_setting(results: EncoderResults, corpora: list[str]) -> str:
     """Describe the encoders, and then each corpus with the training on it."""
     described = (describe_corpus(results, corpus, with_training=True) for corpus in corpora)
-    return " ".join([describe_encoders([results]), *described])
+    return " ".join([describe_encoders([results], corpora), *described])
 
 
 def describe_corpus(
@@ -50,8 +52,8 @@ def describe_corpus(
     return f"{title}: {'; '.join(filter(None, parts))}."
 
 
-def describe_encoders(studies: Sequence[EncoderResults]) -> str:
-    """Name the encoders of these studies in one sentence, with the number of seeds."""
+def describe_encoders(studies: Sequence[EncoderResults], corpora: Collection[str] = ()) -> str:
+    """Name these studies' encoders in one sentence, with the seeds on `corpora`, or on all."""
     if not any(results.section.encoders for results in studies):
         return "The models are as they come, with no fine-tuning."
     by_study = {results.study: _list_encoders(results) for results in studies}
@@ -59,17 +61,16 @@ def describe_encoders(studies: Sequence[EncoderResults]) -> str:
         names = ", and ".join(f"{names} for {study}" for study, names in by_study.items())
     else:
         names = "".join(distinct) or "none"
-    scored = (results.metrics(cell) for results in studies for cell in results.cells)
-    seeds = max((metrics["seeds"] for metrics in scored if metrics), default=0)
-    runs = {0: "not run", 1: "one seed"}.get(seeds, f"the mean of {seeds} seeds")
-    return f"{'Encoders' if ', ' in names else 'Encoder'}: {names}; {runs}."
+    seeds = _describe_seeds(studies, corpora)
+    return f"{'Encoders' if ', ' in names else 'Encoder'}: {names}; {seeds}."
 
 
 def describe_runs(results: EncoderResults, cells: list[Cell]) -> str:
     """End a plot's caption: the encoders, and any cells that are of a sample or out of date."""
     names = ", ".join(dict.fromkeys(cell.name for cell in cells if results.part_mark(cell)))
     of_parts = f" Scored on a sample of the test set: {names}." if names else ""
-    return describe_encoders([results]) + of_parts + warn_out_of_date(results.workspace, cells)
+    encoders = describe_encoders([results], {cell.corpus for cell in cells})
+    return encoders + of_parts + warn_out_of_date(results.workspace, cells)
 
 
 def tabulate_verdicts(workspace: Workspace, verdicts: list[Verdict], section: str = "") -> Table:
@@ -87,6 +88,28 @@ def _list_encoders(results: EncoderResults) -> str:
         + (f" (rows ending in __{alias})" if suffixes.get(alias) else "")
         for alias in results.section.encoders
     )
+
+
+def _describe_seeds(studies: Sequence[EncoderResults], corpora: Collection[str]) -> str:
+    """Say how many seeds were run, and name each corpus that has fewer than the others."""
+    scored = [(results, x) for results in studies for x in results.cells if results.metrics(x)]
+    seeds: dict[str, int] = defaultdict(int)
+    for results, cell in scored:
+        if cell.role is Role.TRAINED and (not corpora or cell.corpus in corpora):
+            corpus = results.unmarked_corpus(results.source_of(cell.corpus))
+            seeds[corpus] = max(seeds[corpus], results.metrics(cell)["seeds"])
+    if not seeds:
+        return "one seed" if scored else "not run"
+    most, *fewer = sorted(set(seeds.values()), reverse=True)
+    parts = [_seeds_in_words(most)]
+    for count in fewer:
+        names = [corpus for corpus in seeds if seeds[corpus] == count]
+        parts.append(f"but {_seeds_in_words(count)} on {listed(names)}")
+    return ", ".join(parts)
+
+
+def _seeds_in_words(count: int) -> str:
+    return "one seed" if count == 1 else f"the mean of {count} seeds"
 
 
 def _describe_training(results: EncoderResults, corpus: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from numbench.config.base import Name, Settings
 from numbench.config.training import Training
@@ -15,19 +15,21 @@ class Sample(Settings):
     validation: PositiveInt | None = None
     test: PositiveInt | None = None
     spread: bool = False  # Numerals from every passage, in place of whole passages.
+    audit: PositiveInt | None = None  # Of the test texts, for a classifier's audit.
 
     def sizes(self) -> dict[str, int | None]:
         return {"train": self.train, "validation": self.validation, "test": self.test}
 
     def recorded(self) -> dict[str, Any]:
         """Return it as it is stored with the results: the sizes alone, unless it is spread."""
-        return self.model_dump() if self.spread else self.sizes()
+        return {**self.sizes(), "spread": True} if self.spread else self.sizes()
 
 
 class CorpusEntry(Training):
-    """A corpus in a study: its sample, and the training settings that it overrides."""
+    """A corpus in a study: its sample, its seeds, and the training settings that it overrides."""
 
     sample: Sample = Sample()
+    seeds: list[NonNegativeInt] | None = Field(default=None, min_length=1)
 
 
 class EncodingEntry(Settings):

@@ -99,7 +99,7 @@ class EncoderResults(Results, ABC):
     def encoder_cells(self, corpus: str) -> Iterator[Cell]:
         """Make a cell for each encoder, encoding and way of training on a corpus."""
         aliases, order = self.section.encoders, self.encoder_order()
-        seeds, source = tuple(self.params.seeds), self.source_of(corpus)
+        seeds, source = self.seeds_of(corpus), self.source_of(corpus)
         for alias in aliases:
             suffix = "" if alias == min(aliases, key=order.index) else f"__{alias}"
             blank = Cell(self.study, corpus, "", Role.TRAINED, Path(), seeds, model=alias)
@@ -157,6 +157,11 @@ class EncoderResults(Results, ABC):
     def source_of(self, corpus: str) -> str:
         """Return the corpus that the models of a test set are trained on."""
         return corpus
+
+    def seeds_of(self, corpus: str) -> tuple[int, ...]:
+        """Return the seeds that the models of a test set are trained at."""
+        entry = self.section.corpora.get(self.source_of(corpus))
+        return tuple((entry and entry.seeds) or self.params.seeds)
 
     def is_the_papers(self, corpus: str) -> bool:
         """Say whether the papers print figures for a corpus. A user's file can have its name."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from numbench.report.findings import Finding
 from numbench.runs.claims import Claim, ClaimTest, Verdict
-from numbench.studies.encoders.checks import validate_encodings
+from numbench.studies.encoders.checks import refuse_audit_samples, validate_encodings
 from numbench.studies.encoders.findings import Question, answer_question
 from numbench.studies.encoders.results import score_with_encoders
 from numbench.studies.masking.answers import answered_sets, label_confusions
@@ -28,6 +28,11 @@ _TABLES = ArmTables(
 )
 
 
+def check(results: ArmResults) -> None:
+    check_arms(results)
+    refuse_audit_samples(results)
+
+
 def plan_tests(results: ArmResults) -> Iterator[ClaimTest]:
     metrics = {corpus: results.grading(corpus).headline for corpus in results.corpora}
     return arm_tests(results, _BEYOND, "num_on_num", "num_on_beyond", metrics)
@@ -40,7 +45,7 @@ def findings(results: ArmResults, verdicts: list[Verdict]) -> list[Finding]:
 STUDY = Study(
     ArmResults,
     parameters=ArmSection,
-    check=check_arms,
+    check=check,
     validate=validate_encodings,
     score=score_with_encoders,
     claims=[_BEYOND],

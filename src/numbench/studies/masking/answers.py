@@ -29,7 +29,7 @@ def answered_sets(results: ArmResults) -> Iterator[AnsweredSet]:
                 f"{results.corpus_name(corpus).words}, {ARM_WORDS[arm].words}",
                 {results.cell_in_words(cell): cell for cell in cells if cell.test_arm == arm},
                 GENERATED if results.about(corpus).get("generated") else "",
-                partial(_read_texts, results.study, corpus, arm, results.params.seeds[0]),
+                partial(_read_texts, results.study, corpus, arm, results.seeds_of(corpus)[0]),
             )
 
 

@@ -30,9 +30,11 @@ def judge_audits(results: MaskingResults) -> Iterator[Verdict]:
         if not cell.arm or cell.encoding or cell.test_arm != ORIGINAL:
             continue
         files = [paths.predictions_file(cell.folder, AUDIT, seed) for seed in cell.seeds]
-        records = [run.records[run.records["has_number"]] for run in read_runs(files)]
+        audited = [run.records for run in read_runs(files)]
+        records = [rows[rows["has_number"]] for rows in audited]
         if records and not records[0].empty:
-            yield _judge(cell, records, results.setting_of(cell))
+            setting = results.setting_of(cell).model_copy(update={"n": len(audited[0])})
+            yield _judge(cell, records, setting)
 
 
 def _judge(cell: Cell, records: list[pd.DataFrame], setting: Setting) -> Verdict:

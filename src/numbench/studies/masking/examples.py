@@ -1,7 +1,6 @@
 """The mask stage of the masking study: the same rows, once for each arm."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,10 +13,11 @@ from tqdm import tqdm
 from numbench.corpora.near_duplicates import near_duplicates_of
 from numbench.io import paths
 from numbench.io.errors import UserError, say
-from numbench.io.files import atomic_folder, digest_text, read_json
+from numbench.io.files import atomic_folder, read_json
 from numbench.studies.encoders.corpus_record import write_corpus_record
 from numbench.studies.encoders.params import Sample
 from numbench.studies.masking.params import Transfer
+from numbench.studies.masking.samples import sample_rows
 from numbench.text.arms import apply_arm, mask_numbers
 from numbench.text.rewrite import Rewritten, Span, map_span
 
@@ -36,7 +36,7 @@ def rewrite_corpus(study: str, corpus: str, sample: Sample, rewrites: Rewrites) 
     """Write a corpus's examples once for each arm, with at most `sample` of them in a split."""
     rows, about = _read_prepared(corpus)
     splits = {
-        split: _sample(rows.filter(pc.field("split") == split), most)
+        split: sample_rows(rows.filter(pc.field("split") == split), most)
         for split, most in sample.sizes().items()
     }
     about = _write_arms(study, corpus, splits, rewrites, about | {"available": about["rows"]})
@@ -57,7 +57,7 @@ def rewrite_transfer(name: str, transfer: Transfer, rewrites: Rewrites) -> None:
             f"have {list(known)} and {list(about.get('labels', {}))}."
         )
     about |= {"available": {"test": len(rows)}, "source": transfer.source}
-    test = {"test": _sample(rows, transfer.sample)}
+    test = {"test": sample_rows(rows, transfer.sample)}
     about = _write_arms("masking", name, test, rewrites, about)
     write_corpus_record(
         "masking", name, about, {"transfer": transfer.model_dump()}, rewrites.arms[0]
@@ -83,21 +83,6 @@ def _read_prepared(corpus: str) -> tuple[pa.Table, dict[str, Any]]:
             "Name its `label` column or its `content` in params.yaml."
         )
     return pq.read_table(folder / "rows.parquet"), about
-
-
-def _sample(rows: pa.Table, most: int | None) -> pa.Table:
-    """Choose at most `most` rows by a hash, and keep each label's share."""
-    if most is None or most >= len(rows):
-        return rows
-    by_label = defaultdict(list)
-    for index, key in enumerate(rows["id"].to_pylist()):
-        by_label[rows["label"][index].as_py()].append((digest_text("sample", key), index))
-    ranked = sorted(
-        (rank / len(members), index)
-        for members in by_label.values()
-        for rank, (_, index) in enumerate(sorted(members))
-    )
-    return rows.take(sorted(index for _, index in ranked[: max(most, len(by_label))]))
 
 
 def _write_arms(

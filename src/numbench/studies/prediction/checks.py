@@ -7,7 +7,7 @@ from numbench.config.evaluated import check_server
 from numbench.config.params import require_distinct, require_existing, require_known
 from numbench.io.errors import UserError
 from numbench.io.paths import PARAMS, built_in_methods
-from numbench.studies.encoders.checks import check_names, validate_encodings
+from numbench.studies.encoders.checks import check_names, refuse_audit_samples, validate_encodings
 from numbench.studies.encoders.settings import UNTUNED, import_path
 from numbench.studies.prediction.params import PredictionSection
 from numbench.studies.prediction.results import PredictionResults
@@ -21,6 +21,7 @@ def check(results: PredictionResults) -> None:
     further, methods = section.further, section.methods_on()
     require_distinct("prediction.corpora and probes", [*section.corpora, *section.probes])
     check_names(results, needs_an_encoder=not section.evaluated())
+    refuse_audit_samples(results)
     trainable = [name for name in built_in_methods() if name != UNTUNED]
     require_known("prediction.methods", section.methods, trainable)
     require_known("prediction.further.methods", further.methods, trainable)

@@ -77,11 +77,12 @@ def _trained_table(results: ProbeResults) -> Table:
         ]
         for cell in cells
     ]
+    seeds = " or ".join(map(str, sorted({len(cell.seeds) for cell in cells})))
     caption = (
         "Linear probes of the encoders that were trained to predict numerals, on generated "
         f"{_digits(results, cells)}-digit numbers: the mean distance in log10 of the size that is "
         "read, and then how often each probe is right, in percent. The 95% intervals cover the "
-        f"examples and the {len(results.params.seeds)} seeds."
+        f"examples and the {seeds} seeds."
     )
     header = ["trained on", "method", *keys.values()]
     return Table("probes_trained", "After training", caption, header, rows)

@@ -33,7 +33,7 @@ class ProbeResults(Results):
         for corpus in self.section.trained_on:
             for alias in self.prediction.section.encoders:
                 for method in self.prediction.section.methods:
-                    name, seeds = f"{method}__{alias}", tuple(self.params.seeds)
+                    name, seeds = f"{method}__{alias}", self.prediction.seeds_of(corpus)
                     cell = Cell(
                         self.study, corpus, name, Role.EVALUATED, probed_results(corpus, name)
                     )

@@ -18,7 +18,9 @@ from numbench.io.runs import Run, write_run
 from numbench.scoring.drop import score_spans
 from numbench.steps.inputs import Inputs
 from numbench.studies.encoders.models import record_model
+from numbench.studies.encoders.seeds import seeds_of
 from numbench.studies.encoders.settings import skip_if_default, with_encoding
+from numbench.studies.masking.samples import sample_rows
 from numbench.tasks.inputs import Input
 
 
@@ -32,7 +34,7 @@ def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str, encoding:
         return
     inputs.encoding_code(encoding)
     with atomic_folder(output) as results:
-        for seed in inputs.parameter("seeds"):
+        for seed in seeds_of(inputs, study, source):
             folder = inputs.file(paths.model(study, source, name, alias, seed))
             configure_process(Training(**read_description(folder)["training"]))
             model = load_arm_model(folder)
@@ -44,20 +46,22 @@ def run(inputs: Inputs, study: str, corpus: str, arm: str, alias: str, encoding:
                 write_run(paths.predictions_file(results, cell, seed), run)
                 is_audited = (study, corpus, name, test_arm) == ("masking", source, arm, "num")
                 if is_audited and isinstance(model, Classifier):
-                    audited = _audit(model, table, run, seed)
+                    most = inputs.parameter(study, "corpora", corpus, "sample", "audit")
+                    audited = _audit(model, sample_rows(table, most, "gold"), run, seed)
                     write_run(paths.predictions_file(results, AUDIT, seed), audited)
             record_model(folder, paths.examples_file(study, corpus, arms[0]), results, seed)
 
 
 def _audit(model: Classifier, table: pa.Table, run: Run, seed: int) -> Run:
-    """Return a classifier's run on the original texts, with its answers to their rewrites added."""
+    """Return a classifier's records of the texts in `table`, with its answers to their rewrites."""
 
     def ask(rows: list[Input]) -> list[str]:
         return model.label_texts(list(map(str, rows)), [[]] * len(rows))
 
     classifier = AuditedModel(ask, labels=model.labels, gives="label")
     texts = table["text"].to_pylist()
-    return run.with_records(with_audit_columns(run.records, texts, classifier, seed))
+    records = run.records[run.records["id"].isin(table["id"].to_pylist())]
+    return run.with_records(with_audit_columns(records, texts, classifier, seed))
 
 
 def _predict(corpus: str, model: Classifier | SpanReader, table: pa.Table) -> Run:

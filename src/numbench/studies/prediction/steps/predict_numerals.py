@@ -13,6 +13,7 @@ from numbench.io.predictions import ranking_columns
 from numbench.io.runs import Run, write_run
 from numbench.steps.inputs import Inputs
 from numbench.studies.encoders.models import record_model
+from numbench.studies.encoders.seeds import seeds_of
 from numbench.studies.encoders.settings import skip_if_default, with_encoding
 from numbench.studies.prediction.method_code import watch_method_code
 
@@ -25,7 +26,7 @@ def run(inputs: Inputs, corpus: str, method: str, alias: str, encoding: str = ""
     watch_method_code(inputs, method)
     inputs.encoding_code(encoding)
     with atomic_folder(output) as results:
-        for seed in inputs.parameter("seeds"):
+        for seed in seeds_of(inputs, "prediction", corpus):
             folder = inputs.file(paths.model("prediction", corpus, name, alias, seed))
             configure_process(Training(**read_description(folder)["training"]))
             write_cells(inputs, NumeralModel.load(folder), corpus, method, results, seed, encoding)

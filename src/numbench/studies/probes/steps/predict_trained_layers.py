@@ -8,6 +8,7 @@ from numbench.io.runs import write_run
 from numbench.probes.examples import Wording
 from numbench.probes.measure import probe_model
 from numbench.steps.inputs import Inputs
+from numbench.studies.encoders.seeds import seeds_of
 from numbench.studies.prediction.method_code import watch_method_code
 from numbench.studies.probes.params import Probes
 from numbench.studies.probes.storing import probed_results
@@ -17,7 +18,7 @@ def run(inputs: Inputs, corpus: str, method: str, alias: str) -> None:
     watch_method_code(inputs, method)
     digits, name = inputs.settings(Probes, "probes").digits, f"{method}__{alias}"
     with atomic_folder(probed_results(corpus, name)) as results:
-        for seed in inputs.parameter("seeds"):
+        for seed in seeds_of(inputs, "prediction", corpus):
             folder = inputs.file(paths.model("prediction", corpus, method, alias, seed))
             threads = Training(threads=read_description(folder)["training"]["threads"])
             source = EncoderSettings(model=str(folder))
