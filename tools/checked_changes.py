@@ -5,6 +5,7 @@ files. Both fingerprints are read from what the runs wrote, however each commit 
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -20,6 +21,7 @@ from numbench.steps.fingerprints import CheckedChanges, oldest_fingerprint
 _OF_THE_OCCASION = {"commit", "date", "kernels", "seconds", "versions"}
 # These cover the models' dates too, and so always differ. The models themselves are compared.
 _HASHES_OF_MODELS = Path("data/transfers")
+_TRAINED_MODEL = re.compile(r"seed\d+")  # Its `revision` is such a hash.
 
 
 class Change(NamedTuple):
@@ -140,4 +142,6 @@ def _content(file: Path) -> Any:
 def _without_occasion(record: Any) -> Any:
     if not isinstance(record, dict):
         return record
-    return {key: _without_occasion(x) for key, x in record.items() if key not in _OF_THE_OCCASION}
+    is_trained = _TRAINED_MODEL.fullmatch(str(record.get("model")))
+    left_out = _OF_THE_OCCASION | {"revision"} if is_trained else _OF_THE_OCCASION
+    return {key: _without_occasion(x) for key, x in record.items() if key not in left_out}

@@ -70,7 +70,9 @@ def write_finished_run(folder, version, stages, not_run=()):
     for name, dependencies in stages.items():
         write_text(folder / name / "weights", "1")
         write_json(folder / name / "provenance.json", {"steps": 1, "seeds": {0: {"date": version}}})
-        write_json_lines(folder / name / "replies.jsonl", [{"reply": "4", "date": version}])
+        trained = {"model": "seed0", "revision": version}  # A hash that covers its date.
+        lines = [{"reply": "4", "date": version}, trained, {"model": "us/m", "revision": "v1"}]
+        write_json_lines(folder / name / "replies.jsonl", lines)
         declared[name] = {"cmd": "true", "deps": dependencies, "outs": [name]}
         if name not in not_run:
             md5 = hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()
@@ -108,6 +110,7 @@ def test_all_that_ran_alike_is_checked_but_the_whole_package(tmp_path):
         lambda after: write_text(after / "train_b/weights", "2"),
         lambda after: write_text(after / "train_b/another", "1"),
         lambda after: replace_in(after / "train_b/replies.jsonl", '"4"', '"5"'),
+        lambda after: replace_in(after / "train_b/replies.jsonl", '"v1"', '"v2"'),
         lambda after: (after / "train_b/weights").unlink(),
         lambda after: replace_in(after / "train_b/provenance.json", '"steps": 1', '"steps": 2'),
     ],
