@@ -12,6 +12,7 @@ from helpers.support import editing_params, load, run_reports, run_stage, table_
 from hypothesis import given
 from hypothesis import strategies as st
 
+from numbench.io.errors import UserError
 from numbench.tasks.item import Item
 from numbench.tasks.problems.variants import Problem, redrawn, respelt
 from numbench.tasks.prompt import Reply
@@ -189,6 +190,28 @@ def test_no_loss_on_a_few_problems_still_has_a_wide_interval(remembered, served,
     found = results["sums.csv/redrawn"]
     assert (found["loss"], found["verdict"]) == (0, "inconclusive")
     assert found["loss_high"] == pytest.approx(100 * (1 - 0.025 ** (1 / 40)), abs=1e-3)
+
+
+def test_a_model_can_stand_twice_to_give_some_tasks_another_limit(remembered, numbench):
+    numbench("init", ".", "--profile", "problems")
+    model = {"model": "llm", "url": remembered}
+    models = {
+        "many": model | {"limit": 9, "more_tasks": ["skills/add"]},
+        "few": model | {"limit": 4, "more_tasks": ["skills/round"]},
+    }
+    with editing_params() as params:
+        params["evaluation"] = {"models": models | {"idle": model}}
+    with pytest.raises(UserError, match="idle has no task"):
+        run_stage("validate", "params", ".numbench/corpora.yaml")
+    with editing_params() as params:
+        del params["evaluation"]["models"]["idle"]
+    run_stage("validate", "params", ".numbench/corpora.yaml")
+    for name in models:
+        ask_in_stages("tasks", name)
+    run_reports("score", "tables")
+    assert load("metrics/evaluation/skills/add/many.json")["n"] == 9
+    assert load("metrics/evaluation/skills/round/few.json")["n"] == 4
+    assert table_text("tables/evaluation.md").count("| llm (served) |") == 2
 
 
 def test_the_pipeline_says_what_each_model_loses(remembered, numbench):

@@ -12,7 +12,7 @@ from numbench.report.staleness import differing_settings
 from numbench.runs.cell import Cell, Layout, Role
 from numbench.runs.scores import by_test_set
 from numbench.scoring.gradings.numerals import NUMERALS
-from numbench.studies.evaluation.params import Evaluation
+from numbench.studies.evaluation.params import AskedModel, Evaluation
 from numbench.studies.evaluation.paths import asked_results
 from numbench.tasks.drills import is_built_in_drill
 from numbench.tasks.registry import expand_names, original_of
@@ -27,7 +27,7 @@ class EvaluationResults(Results):
     def list_cells(self) -> Iterator[Cell]:
         for task in expand_names(self.section.every_task):
             for model, entry in self.section.models.items():
-                if task in expand_names([*self.section.tasks, *entry.more_tasks]):
+                if task in self._tasks_of(entry):
                     yield Cell(
                         self.study,
                         paths.task_folder(task),
@@ -40,6 +40,9 @@ class EvaluationResults(Results):
                         subfolder=paths.task_folder(task),
                         layout=Layout.ENTRY_FOR_EACH_TASK,
                     )
+
+    def _tasks_of(self, entry: AskedModel) -> set[str]:
+        return set(expand_names([*self.section.tasks, *entry.more_tasks]))
 
     @property
     def by_task(self) -> dict[str, list[Cell]]:
@@ -79,15 +82,17 @@ class EvaluationResults(Results):
         return explain_old_reader(map(self.is_by_old_reader, cells))
 
     def subjects(self) -> list[str]:
-        return list(self.section.tasks)
+        return list(dict.fromkeys(self.section.every_task))
 
     def model_in_words(self, cell: Cell, others: Iterable[Cell] = ()) -> str:
         """Give the real name of the model that was run, with what sets its row apart.
 
         `others` are any further cells that the row's figures rest on.
         """
-        entries = self.section.models.values()
         entry = self.section.models[cell.model]
+        tasks = self._tasks_of(entry)
+        # Entries that share no task never stand side by side, and so need not be told apart.
+        entries = [x for x in self.section.models.values() if tasks & self._tasks_of(x)]
         marks = ["served"] if entry.url else []
         alike = [x for x in entries if (x.model, bool(x.url)) == (entry.model, bool(entry.url))]
         if sum(other.style == entry.style for other in alike) > 1:

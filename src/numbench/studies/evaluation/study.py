@@ -44,9 +44,9 @@ from numbench.tasks.task import TaskOptions
 
 def check(results: EvaluationResults) -> None:
     section = results.section
-    if section.models and not section.tasks:
-        raise UserError(f"{PARAMS}: evaluation has models and no task. Name one under `tasks`.")
     for name, entry in section.models.items():
+        if not section.tasks and not entry.more_tasks:
+            raise UserError(f"{PARAMS}: evaluation: {name} has no task. Name one under `tasks`.")
         check_server(entry, f"{PARAMS}: evaluation.models.{name}.url")
 
 
