@@ -1,7 +1,7 @@
 # The papers' own encoders, on samples that a CPU gets through overnight.
 root: ../../
 title: "The two papers, with BERT-base and RoBERTa-base"
-seeds: [0]
+seeds: [0, 1, 2]
 
 encoders:
   bert: {model: google-bert/bert-base-uncased, revision: 86b5e0934494bd15c9632b12f734a8a67f723594}
@@ -22,10 +22,10 @@ prediction:
   encoders: [bert]
   training: {learning_rate: 5e-5, epochs: 1, batch_size: 32, window: 256}
   corpora:
-    wp: {masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
-    sp: {masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
-    ft: {epochs: 4, masks_per_pass: 4, batch_size: 20, learning_rate: 1e-4, train_on_validation: true}
-    at: {epochs: 3, sample: {validation: 500}}
+    wp: {seeds: [0], masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
+    sp: {seeds: [0], masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
+    ft: {seeds: [0], epochs: 4, masks_per_pass: 4, batch_size: 20, learning_rate: 1e-4, train_on_validation: true}
+    at: {seeds: [0], epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
   methods:
     cel: {}
@@ -46,8 +46,8 @@ masking:
   training: {learning_rate: 3e-5, epochs: 1, batch_size: 16, window: 512}
   corpora:
     sms: {epochs: 2, window: 128}
-    enron: {window: 128, sample: {train: 2000, validation: 200, test: 1500}}
-    drop: {sample: {validation: 100, test: 600}}
+    enron: {seeds: [0], window: 128, sample: {train: 2000, validation: 200, test: 1500}}
+    drop: {seeds: [0], sample: {validation: 100, test: 600}}
   train_arms: {num: {}, mask: {}}
   test_arms: [num, mask]
   baselines: [majority, digit_count, tfidf]
