@@ -4,11 +4,13 @@ title: "Word problems with their numbers changed"
 seeds: [0]
 
 evaluation:
-  tasks: [svamp/all]
+  tasks: []
   models:
-    smollm2_135m: {model: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac, style: plain, precision: bfloat16, threads: 1}
-    smollm2_360m: {model: HuggingFaceTB/SmolLM2-360M-Instruct, revision: a10cc1512eabd3dde888204e902eca88bddb4951, style: plain, precision: bfloat16, threads: 1}
-    smollm2_1700m: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct, revision: 31b70e2e869a7173562077fd711b654946d38674, max_tokens: 512, precision: bfloat16, threads: 1, limit: 250, more_tasks: [gsm8k]}
+    smollm2_135m: {model: HuggingFaceTB/SmolLM2-135M-Instruct, revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac, max_tokens: 512, precision: bfloat16, threads: 1, more_tasks: [svamp/all]}
+    smollm2_360m: {model: HuggingFaceTB/SmolLM2-360M-Instruct, revision: a10cc1512eabd3dde888204e902eca88bddb4951, max_tokens: 512, precision: bfloat16, threads: 1, more_tasks: [svamp/all]}
+    smollm2_1700m: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct, revision: 31b70e2e869a7173562077fd711b654946d38674, max_tokens: 512, precision: bfloat16, threads: 1, limit: 250, more_tasks: [svamp/all]}
+    # Longer problems, and so a smaller sample.
+    smollm2_1700m_long: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct, revision: 31b70e2e869a7173562077fd711b654946d38674, max_tokens: 512, precision: bfloat16, threads: 1, limit: 80, more_tasks: [gsm8k/all, tatqa/all]}
   files: {}
 
 encoders: {}
