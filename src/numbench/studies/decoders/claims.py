@@ -14,10 +14,10 @@ EXACT = {"written": "exact", "numerals": "hit@1"}  # By grading.
 _ERROR = {"written": "log_error", "numerals": "lmae"}
 LONGER, RELATIVE_ERROR = "exact_longer", "median_relative_error"
 _CLAIMS = {
-    "more_exact": "has more exact answers than {}",
-    "smaller_errors": "has smaller errors than {}",
-    "smaller_relative_errors": "has smaller relative errors than {}",
-    "better_on_longer": "is right more often than {} on numbers twice as long",
+    "more_exact": "more exact answers than {}",
+    "smaller_errors": "smaller errors than {}",
+    "smaller_relative_errors": "smaller relative errors than {}",
+    "better_on_longer": "right more often than {} on numbers twice as long",
 }
 
 
@@ -33,7 +33,8 @@ def plan_tests(results: DecoderResults) -> Iterator[ClaimTest]:
             rivals = [section.reference_of(task, cell.stem), *section.rivals_of(task, cell.stem)]
             for rival in filter(None, rivals):
                 for key, metric in _metrics(results, cell, by_name[rival], has_longer).items():
-                    text = f"{cell.stem} {_CLAIMS[key].format(rival)}"
+                    own, other = map(results.cell_in_words, (cell, by_name[rival]))
+                    text = f"{own}: {_CLAIMS[key].format(other)}"
                     claim = Claim(f"{cell.stem}_{key}_than_{rival}", text)
                     yield ClaimTest(claim, cell, by_name[rival], metric, body)
 
