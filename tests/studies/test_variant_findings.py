@@ -12,4 +12,7 @@ def test_a_larger_loss_that_is_undecided_does_not_hide_one_that_is_shown(monkeyp
     losses = [variants._Losses("svamp", "m", {"exact": 50}, changed)]
     monkeypatch.setattr(variants, "_read_losses", lambda results: losses)
     (finding,) = variants.variants_findings(None)
-    assert finding.answer.endswith("the same numbers in words: 4.0 points.")
+    assert finding.answer == "m loses most with the same numbers in words: 4.0 points."
+    losses.append(variants._Losses("svamp", "other", {"exact": 20}, changed))
+    (finding,) = variants.variants_findings(None)
+    assert finding.answer.startswith("The best model, m, loses most")

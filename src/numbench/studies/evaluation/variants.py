@@ -89,9 +89,11 @@ def variants_findings(results: EvaluationResults) -> Iterator[Finding]:
             told = f"loses most {where}: {_loss_of(metrics).shown} points"
         else:
             told = "is not shown to lose anything"
+        has_rivals = any(x.model != best for x in every)
+        subject = f"The best model, {best}," if has_rivals else best
         yield Finding(
             f"How much is lost on {task_in_words(problems)} when only the numbers change?",
-            f"The best model, {best}, {told}.",
+            f"{subject} {told}.",
             table_anchor("variants"),
         )
 
