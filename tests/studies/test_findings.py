@@ -37,8 +37,12 @@ from numbench.text.arms import ARMS
 
 @pytest.fixture
 def workspace(here):
-    """The base profile, with the paper's 19.9 inside one interval and its 40.5 above another."""
+    """`base` at one seed, with the paper's 19.9 inside one interval and its 40.5 above another."""
     shutil.copy(ROOT / "profiles/base/params.yaml", here)
+    with editing_params(here) as params:
+        params["seeds"] = [0]
+        for entry in params["prediction"]["corpora"].values():
+            entry.pop("seeds", None)
     for cell, (low, value, high) in {
         "ft/mwp": (18, 19, 20),
         "ft/cel": (30, 32, 34),
