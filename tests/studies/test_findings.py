@@ -1,7 +1,6 @@
 """The comparison with the papers, and the findings, from metrics that the test makes up."""
 
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,11 +37,8 @@ from numbench.text.arms import ARMS
 @pytest.fixture
 def workspace(here):
     """`base` at one seed, with the paper's 19.9 inside one interval and its 40.5 above another."""
-    shutil.copy(ROOT / "profiles/base/params.yaml", here)
-    with editing_params(here) as params:
-        params["seeds"] = [0]
-        for entry in params["prediction"]["corpora"].values():
-            entry.pop("seeds", None)
+    params = (ROOT / "profiles/base/params.yaml").read_text().replace("seeds: [0], ", "")
+    Path("params.yaml").write_text(params.replace("seeds: [0, 1, 2]", "seeds: [0]"))
     for cell, (low, value, high) in {
         "ft/mwp": (18, 19, 20),
         "ft/cel": (30, 32, 34),
