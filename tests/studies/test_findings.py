@@ -245,3 +245,9 @@ def test_a_leaderboard_that_a_baseline_leads_says_so(monkeypatch):
     ranked, written = (leader_finding(ranking).answer for ranking in rankings(results))
     assert ranked.startswith("The best is ModernBERT-base,")
     assert written.startswith("No model beats the baselines: the best is copy from the text,")
+
+
+def test_a_term_is_not_found_inside_a_hyphenated_name(workspace):
+    glossary = Glossary(workspace)
+    assert list(glossary.for_text("F1-based scores in QA")) == ["F1", "QA"]
+    assert not glossary.for_text("on TAT-QA")

@@ -16,3 +16,6 @@ def test_a_larger_loss_that_is_undecided_does_not_hide_one_that_is_shown(monkeyp
     losses.append(variants._Losses("svamp", "other", {"exact": 20}, changed))
     (finding,) = variants.variants_findings(None)
     assert finding.answer.startswith("The best model, m, loses most")
+    losses[0] = losses[0]._replace(is_sample=True)
+    (finding,) = variants.variants_findings(None)
+    assert finding.answer.endswith("4.0 points; on a sample.")

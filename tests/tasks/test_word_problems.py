@@ -212,6 +212,7 @@ def test_a_model_can_stand_twice_to_give_some_tasks_another_limit(remembered, nu
     assert load("metrics/evaluation/skills/add/many.json")["n"] == 9
     assert load("metrics/evaluation/skills/round/few.json")["n"] == 4
     assert table_text("tables/evaluation.md").count("| llm (served) |") == 2
+    assert "Asked a sample of the questions: llm (served)." in table_text("tables/evaluation.md")
 
 
 def test_the_pipeline_says_what_each_model_loses(remembered, numbench):

@@ -30,7 +30,8 @@ class Glossary:
                     self._in_prose[cell.name] = found
 
     def for_text(self, text: str) -> Terms:
-        return _look_up(re.findall(r"[\w@]+", text), self._in_prose)
+        # Capitals that are joined by a hyphen are one name: TAT-QA does not hold the term QA.
+        return _look_up(re.findall(r"[A-Z]+(?:-[A-Z]+)+\b|[\w@]+", text), self._in_prose)
 
     def for_table(self, table: Table) -> Terms:
         entries = [entry for row in table.rows for entry in row if isinstance(entry, str)]

@@ -81,6 +81,16 @@ class EvaluationResults(Results):
         """Return the end of a caption or a finding on these cells, if the old reader graded any."""
         return explain_old_reader(map(self.is_by_old_reader, cells))
 
+    def is_sample(self, cell: Cell) -> bool:
+        """Say whether a `limit` decided how many of a task's questions a model was asked."""
+        limit = self.provenance(cell).get("settings", {}).get("limit")
+        return limit is not None and self.metrics(cell).get("n") == limit
+
+    def name_samples(self, cells: Iterable[Cell]) -> str:
+        """Return the end of a caption on these cells, if any is of a sample."""
+        models = dict.fromkeys(self.model_in_words(x) for x in cells if self.is_sample(x))
+        return f" Asked a sample of the questions: {', '.join(models)}." if models else ""
+
     def subjects(self) -> list[str]:
         return list(dict.fromkeys(self.section.every_task))
 

@@ -139,7 +139,7 @@ def _tasks_table(results: EvaluationResults) -> Table:
     for precision, names in halved.items():
         if names:
             caption += f" Run in {precision}: {', '.join(names)}."
-    caption += results.explain_marks(results.cells)
+    caption += results.name_samples(results.cells) + results.explain_marks(results.cells)
     header = ["task", "model", "score", "rank", "metric", "n", "style"]
     faults = list(fault_notes(scored, "task"))
     below = [*faults, *_slip_notes(scored)]

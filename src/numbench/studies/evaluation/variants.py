@@ -30,6 +30,7 @@ class _Losses(NamedTuple):
     model: str
     original: Metrics
     variants: dict[str, Metrics]
+    is_sample: bool = False
 
 
 def score_variants(results: EvaluationResults) -> dict[str, Metrics]:
@@ -46,7 +47,7 @@ def variants_table(results: EvaluationResults) -> Table:
     """Make a row for each model and variant, with its paired loss."""
     rows: list[list[Entry]] = []
     notes, shown = [], set[str]()
-    for problems, model, original, variants in _read_losses(results):
+    for problems, model, original, variants, _ in _read_losses(results):
         shown |= {*variants}
         for variant, metrics in variants.items():
             before, loss = metrics["exact_original"], _loss_of(metrics)
@@ -93,7 +94,7 @@ def variants_findings(results: EvaluationResults) -> Iterator[Finding]:
         subject = f"The best model, {best}," if has_rivals else best
         yield Finding(
             f"How much is lost on {task_in_words(problems)} when only the numbers change?",
-            f"{subject} {told}.",
+            f"{subject} {told}{'; on a sample' if losses.is_sample else ''}.",
             table_anchor("variants"),
         )
 
@@ -113,9 +114,10 @@ def _read_losses(results: EvaluationResults) -> Iterator[_Losses]:
         }
         if variants:
             model = results.model_in_words(original, cells)
-            yield _Losses(original.task, model, results.metrics(original), variants)
+            is_sample = results.is_sample(original)
+            yield _Losses(original.task, model, results.metrics(original), variants, is_sample)
 
 
 def _explain_marks(results: EvaluationResults) -> str:
-    pairs = results.with_variants()
-    return results.explain_marks(x for original, cells in pairs for x in (original, *cells))
+    cells = [x for original, variants in results.with_variants() for x in (original, *variants)]
+    return results.name_samples(cells) + results.explain_marks(cells)
