@@ -73,14 +73,15 @@ def test_base_trains_reg_and_hybrid_on_wp_alone(here, numbench):
     with Repo() as repo:
         stages = {stage.name: stage for stage in repo.index.stages}
     assert [name for name in stages if "train" in name and ("reg" in name or "hybrid" in name)] == [
-        "train_further@wp-reg-bert-0",
-        "train_further@wp-hybrid-bert-0",
+        f"train_further@wp-{method}-bert-{seed}"
+        for method in ("reg", "hybrid")
+        for seed in range(3)
     ]
     (tracked,) = stages["train_further@wp-reg-bert-0"].params
     assert "prediction.further.methods.reg" in tracked.params
-    assert [cell.corpus for cell in load_workspace().cells.values() if cell.method == "reg"] == [
-        "wp"
-    ]
+    # DVC has a stage for every seed, but WP keeps to one.
+    cells = load_workspace().cells.values()
+    assert [(cell.corpus, cell.seeds) for cell in cells if cell.method == "reg"] == [("wp", (0,))]
 
 
 def test_a_transfer_waits_for_its_sources_models_alone(here, numbench):
