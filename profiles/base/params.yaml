@@ -46,7 +46,7 @@ masking:
   training: {learning_rate: 3e-5, epochs: 1, batch_size: 16, window: 512}
   corpora:
     sms: {epochs: 2, window: 128}
-    enron: {seeds: [0], window: 128, sample: {train: 2000, validation: 200, test: 1500}}
+    enron: {window: 64, batch_size: 32, sample: {validation: 500, audit: 500}}
     drop: {seeds: [0], sample: {validation: 100, test: 600}}
   train_arms: {num: {}, mask: {}}
   test_arms: [num, mask]
