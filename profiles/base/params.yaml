@@ -24,7 +24,7 @@ prediction:
   corpora:
     wp: {seeds: [0], masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
     sp: {seeds: [0], masks_per_pass: 8, batch_size: 8, sample: {validation: 150, test: 2000, spread: true}}
-    ft: {seeds: [0], epochs: 4, masks_per_pass: 4, batch_size: 20, learning_rate: 1e-4, train_on_validation: true}
+    ft: {epochs: 4, masks_per_pass: 4, batch_size: 20, learning_rate: 1e-4, train_on_validation: true}
     at: {seeds: [0], epochs: 3, sample: {validation: 500}}
   untuned: [mwp]
   methods:
