@@ -303,7 +303,6 @@ def test_ctrl_c_ends_a_run_whose_server_hangs_and_keeps_a_late_reply(ask, served
         return knows_animals(request)
 
     served.reply = reply
-    monkeypatch.setattr(workers, "_GRACE", 0.5)
     monkeypatch.setattr(workers, "say", lambda message: (stopping.set(), say(message)))
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     stopped = ask("--concurrency", 2)
