@@ -138,7 +138,12 @@ def test_a_finding_quotes_the_largest_real_corpus_and_not_the_largest_effect(wor
             [verdict("wp", "inconclusive"), verdict("ft", "inconclusive", outcome="level")],
             r"^Level on financial tweets, .*; undecided on Wikipedia passages; ",
         ),
-        ([verdict("ft", "inconclusive", effect=-1)], r"^Undecided .*a difference of -1.0 points"),
+        ([verdict("ft", "inconclusive", effect=-1)], r"^Undecided .*coming out 1.0 points lower"),
+        ([verdict("ft", "inconclusive", effect=0)], r"^Undecided .*a difference of 0.0 points"),
+        (
+            [verdict("ft", "inconclusive", effect=1.6, metric="mdae")],
+            r"^Undecided .*coming out 1.6 higher in median error",
+        ),
         ([verdict("sp", "supported", out_of_date=True)], r"papers \(stand-in\), .*\(out of date\)"),
     ],
 )

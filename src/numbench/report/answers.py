@@ -57,14 +57,17 @@ def answer_from(
 
 
 def how_much(verdict: Verdict) -> str:
-    """Give a verdict's difference as its table shows it."""
+    """Give a verdict's difference as its table shows it. Where neither side won, say which way."""
     shown = difference_of(verdict).shown
-    unit = "points"
-    if verdict.metric.startswith(_NOT_IN_POINTS):
-        unit = f"in {label_of(verdict.metric).words}"
-    if verdict.audit or verdict.outcome not in ("better", "worse"):
+    size = shown.removeprefix("-")
+    is_in_points = not verdict.metric.startswith(_NOT_IN_POINTS)
+    unit = "points" if is_in_points else f"in {label_of(verdict.metric).words}"
+    if not verdict.audit and verdict.outcome in ("better", "worse"):
+        return f"by {size} {unit}"
+    if verdict.audit or not any(digit in size for digit in "123456789"):
         return f"with a difference of {shown} {unit}"
-    return f"by {shown.removeprefix('-')} {unit}"
+    way = "lower" if shown.startswith("-") else "higher"
+    return f"coming out {size} {unit} {way}" if is_in_points else f"coming out {size} {way} {unit}"
 
 
 def as_sentence(workspace: Workspace, text: str, verdicts: Sequence[Verdict]) -> str:
